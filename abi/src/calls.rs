@@ -1,0 +1,164 @@
+//! How compiled code and the runtime call each other on x86-64.
+//!
+//! # Java calls
+//!
+//! Every method, compiled or not, is called with LLVM's `preserve_nonecc`. Integers and references (as whole
+//! addresses) go in `r12 r13 r14 r15 rdi rsi rdx rcx r8 r9 r11 rax`, floats and doubles in `xmm0`-`xmm7`, and what
+//! does not fit goes on the stack, eight bytes each, first argument lowest, popped by the caller. The result is in
+//! `rax` or `xmm0`. Types narrower than `int` are extended to 32 bits; the upper half of an `int` is garbage. Only
+//! `rbp` survives a call, and every frame starts with `push rbp; mov rbp, rsp`.
+//!
+//! The caller has checked the receiver for null and initialised the class of a static method. A `synchronized`
+//! method takes its own lock.
+//!
+//! A method that is native, replaced or not compiled has a stub for an entry: it puts its [`MethodId`] in `r10` and
+//! jumps to [`ENTER_SYMBOL`].
+//!
+//! # The entry check
+//!
+//! A compiled method that calls others starts like this, before it has a frame:
+//!
+//! ```text
+//!         call gs:[entry_check_failed]     ; returns to `entry`
+//! entry:  cmp rsp, gs:[stack_limit]
+//!         jbe <the call above>
+//! ```
+//!
+//! The routine must keep the arguments (whose types it learns from the [site](crate::image::Site) at `entry`),
+//! and either serve a poll or throw `StackOverflowError` into the method's caller.
+//!
+//! # Exceptions
+//!
+//! To throw, the runtime follows `rbp` to the first call site that [has a handler](crate::image::Site::has_handler),
+//! sets [`ThreadState::exception`](crate::thread::ThreadState::exception), and returns to that site. Only such sites
+//! test for it. A compiled frame that holds a lock always has a handler that releases it.
+
+use std::ops::Range;
+
+pub const INTEGER_ARGUMENT_REGISTERS: usize = 12;
+pub const FLOAT_ARGUMENT_REGISTERS: usize = 8;
+
+/// Where to call a method, as a distance from the start of the compiled code.
+pub type Entry = i32;
+
+/// A method as a class record's address and an index into its class file's methods.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[repr(C)]
+pub struct MethodId {
+    pub class: u32,
+    pub index: u16,
+    /// Nonzero in an interface table whose class selects no usable method for this interface method:
+    /// entering it throws the error that selection gives for the receiver.
+    pub selection_failed: u16,
+}
+
+impl MethodId {
+    pub const fn new(class: u32, index: u16) -> Self {
+        Self { class, index, selection_failed: 0 }
+    }
+
+    pub const fn to_bits(self) -> u64 {
+        self.class as u64 | (self.index as u64) << 32 | (self.selection_failed as u64) << 48
+    }
+
+    pub const fn from_bits(bits: u64) -> Self {
+        Self { class: bits as u32, index: (bits >> 32) as u16, selection_failed: (bits >> 48) as u16 }
+    }
+}
+
+/// The runtime's routine that runs the method in `r10`.
+pub const ENTER_SYMBOL: &str = "jaot_enter";
+/// The runtime's routine that runs the [`Helper`] in `r11`.
+pub const HELPER_SYMBOL: &str = "jaot_helper";
+
+macro_rules! listed_enum {
+    ($(#[$meta:meta])* pub enum $name:ident { $($(#[$doc:meta])* $variant:ident,)* }) => {
+        $(#[$meta])*
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+        #[repr(u8)]
+        pub enum $name { $($(#[$doc])* $variant,)* }
+
+        impl $name {
+            /// Every variant, at the index of its number.
+            pub const ALL: &[Self] = &[$(Self::$variant),*];
+        }
+    };
+}
+
+listed_enum! {
+    /// The slow paths of compiled code. Each may collect, run Java code and throw.
+    ///
+    /// They use `preserve_allcc`: up to three arguments in `rdi rsi rdx` (the upper half of an `int` or a class is
+    /// garbage), and every register but `r11` survives, `xmm0`-`xmm15` included, even when the helper throws to
+    /// a handler at the site that called it. A result goes to
+    /// [`ThreadState::helper_result`](crate::thread::ThreadState::helper_result).
+    pub enum Helper {
+        /// `()`: a loop saw [`POLL_REQUESTED`](crate::thread::POLL_REQUESTED).
+        Poll,
+        /// `(class) -> object`. The class is initialised.
+        New,
+        /// `(array class, length) -> array`. The length may be negative.
+        NewArray,
+        /// `(array class, int[] lengths) -> array`
+        NewMultiArray,
+        /// `(class)`
+        Initialize,
+        /// `(class) -> java.lang.Class`
+        Mirror,
+        /// `(object)`
+        MonitorEnter,
+        /// `(object)`
+        MonitorExit,
+        /// `(&LinkCell)`: links the instruction at the calling site, or throws.
+        Link,
+        /// `(MemberName, receiver) -> entry`: selects the target of `linkToVirtual` or `linkToInterface`.
+        SelectMember,
+        /// `(exception)`, which is not null. This and the rest never return normally.
+        Throw,
+        /// `()`
+        ThrowNullPointer,
+        /// `(index, length)`
+        ThrowIndexOutOfBounds,
+        /// `()`
+        ThrowDivisionByZero,
+        /// `(object, class)`
+        ThrowClassCast,
+        /// `(object)`: the element that did not fit.
+        ThrowArrayStore,
+        /// `(object, interface)`: the receiver of an `invokeinterface` does not implement the interface.
+        ThrowNotImplemented,
+    }
+}
+
+/// An instruction that the compiler left for the runtime to link: an `invokedynamic`, a signature-polymorphic
+/// call, a dynamic constant, or any instruction whose symbolic reference did not resolve at build time.
+///
+/// Compiled code calls `entry` with the instruction's operands, deepest first, and then the appendix. The result, if
+/// any, is what the instruction pushes. Cells lie among the static values.
+#[repr(C)]
+pub struct LinkCell {
+    /// Zero until linked; written last.
+    pub entry: Entry,
+    /// The byte offset in [`ROOT_SLOTS_SYMBOL`] of the appendix. Slot zero is always null.
+    pub appendix: u32,
+}
+
+/// The runtime's array of compressed references that the collector treats as roots: static fields and the like.
+/// The image says how much of its start the compiler has used.
+pub const ROOT_SLOTS_SYMBOL: &str = "jaot_root_slots";
+/// The runtime's zeroed array for all other static data, shared out in the same way.
+pub const STATIC_VALUES_SYMBOL: &str = "jaot_static_values";
+pub const ROOT_SLOTS_CAPACITY: usize = 128 << 20;
+pub const STATIC_VALUES_CAPACITY: usize = 128 << 20;
+
+/// A class's static values start with a byte that is nonzero once it is fully initialised.
+pub const INITIALIZED_FLAG: Range<u32> = 0..1;
+
+/// Runtime functions with the C convention that neither collect nor throw. Objects are whole addresses.
+pub mod leaf {
+    /// `(class: u32, target: u32) -> u32`: whether an instance of `class` can be cast to `target`.
+    pub const IS_SUBTYPE: &str = "jaot_is_subtype";
+    /// `(source, from: i32, destination, to: i32, length: i32) -> u32`: `System.arraycopy`, barrier included.
+    /// Returns zero, having changed nothing, if it would throw or needs to check elements one by one.
+    pub const ARRAY_COPY: &str = "jaot_array_copy";
+}

@@ -1,0 +1,122 @@
+//! The image: class records, string literals and the tables that describe compiled code.
+//!
+//! The executable carries it page-aligned between [`IMAGE_SYMBOL`] and [`IMAGE_END_SYMBOL`], and the runtime moves
+//! that mapping to the start of the [class space](crate::memory::CLASS_SPACE). It begins with a [`Header`].
+//! When nothing is compiled, the image is a page of zeros.
+
+use crate::calls::Entry;
+
+pub const CODE_SYMBOL: &str = "jaot_code";
+pub const IMAGE_SYMBOL: &str = "jaot_image";
+pub const IMAGE_END_SYMBOL: &str = "jaot_image_end";
+
+/// Items at an address in the image.
+#[repr(C)]
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Slice {
+    pub address: u32,
+    pub length: u32,
+}
+
+#[repr(C)]
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Header {
+    /// How many bytes of compiled code there are, stubs included.
+    pub code_size: u32,
+    /// How many bytes of the root slots and of the static values are taken.
+    pub root_slots_used: u32,
+    pub static_values_used: u32,
+    /// A [hash table](probe) of class records' addresses, by the [`name_hash`] of their templates' names.
+    pub templates: Slice,
+    /// A hash table of compressed references to `String`s, by [`literal_hash`]. They count as interned.
+    pub literals: Slice,
+    /// The [`Site`]s, in order of their return offsets.
+    pub sites: Slice,
+    /// For each [`SITE_PAGE_SHIFT`]-sized page of code and one more, the `u32` index of the first site at or after it.
+    pub site_pages: Slice,
+}
+
+pub const SITE_PAGE_SHIFT: u32 = 8;
+
+/// Where a compiled class came from.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[repr(u32)]
+pub enum Origin {
+    /// The JDK. Its class file is in the carried library, and its loader is its module's.
+    Library,
+    /// The class path, so it belongs to the application class loader.
+    ClassPath,
+    /// The compiler wrote it in place of an `invokedynamic` (see [`crate::jdk::call_site_class`]). It is a hidden class
+    /// in its host's nest, loader and package, with its host's access and more: its references are not access-checked.
+    Generated,
+    /// An array class.
+    Array,
+}
+
+/// What the image knows of a class besides its record. Its supertypes and its component are templates too.
+#[repr(C)]
+#[derive(Clone, Copy, Debug)]
+pub struct Template {
+    /// In internal form, as UTF-8.
+    pub name: Slice,
+    pub origin: Origin,
+    /// The record of a generated class's host.
+    pub host: u32,
+    /// The class file as one zstd frame; empty for the library's classes and for arrays.
+    pub class_file: Slice,
+    /// An [`Entry`] for each method of the class file: zero if the image has neither code nor a stub for it.
+    /// May be empty. A vtable holds these same values, and compiled code compares them, so subclasses must copy them.
+    pub entries: Slice,
+    /// Entries from this one up are stubs, which lead back to the runtime.
+    pub first_stub: Entry,
+}
+
+/// A place that a call in compiled code returns to.
+#[repr(C)]
+#[derive(Clone, Copy, Debug)]
+pub struct Site {
+    /// The return address, as a distance from the start of the code.
+    pub return_offset: u32,
+    /// The address of the innermost [`Frame`].
+    pub frame: u32,
+    /// The address of the root set, with [`Site::HANDLER`] in its low bit. A root set is `u32`s: a count, then for
+    /// each live reference how many bytes below `rbp` it is. It is stored as a whole address, and may be null.
+    pub roots_and_handler: u32,
+}
+
+impl Site {
+    pub const HANDLER: u32 = 1;
+
+    pub const fn has_handler(&self) -> bool {
+        self.roots_and_handler & Self::HANDLER != 0
+    }
+
+    pub const fn roots(&self) -> u32 {
+        self.roots_and_handler & !Self::HANDLER
+    }
+}
+
+/// A logical frame: one method, which may have been inlined into its caller.
+#[repr(C)]
+#[derive(Clone, Copy, Debug)]
+pub struct Frame {
+    pub class: u32,
+    pub method: u16,
+    pub bci: u16,
+    /// The address of the frame that it was inlined into, or zero.
+    pub caller: u32,
+}
+
+/// The slots to try in a hash table, whose length is zero or a power of two; a slot that holds zero ends the search.
+pub fn probe(hash: u32, length: u32) -> impl Iterator<Item = usize> {
+    (0..length).map(move |step| (hash.wrapping_add(step) & (length - 1)) as usize)
+}
+
+pub fn name_hash(name: &str) -> u32 {
+    literal_hash(name.bytes().map(u16::from))
+}
+
+/// FNV-1a over UTF-16 code units.
+pub fn literal_hash(units: impl IntoIterator<Item = u16>) -> u32 {
+    units.into_iter().fold(0x811c_9dc5, |hash, unit| (hash ^ u32::from(unit)).wrapping_mul(0x0100_0193))
+}

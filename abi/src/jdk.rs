@@ -1,0 +1,50 @@
+//! Every place where jaot departs from the JDK's class files. The compiler checks these against the user's JDK.
+
+use jaot_classfile::Storage;
+
+/// Methods that have bytecode, but which the runtime implements as if they were native: class, name, descriptor.
+pub const REPLACED_METHODS: &[(&str, &str, &str)] = &[];
+
+pub fn is_replaced(class: &str, name: &str, descriptor: &str) -> bool {
+    REPLACED_METHODS.contains(&(class, name, descriptor))
+}
+
+/// A field that the VM adds to a class of the JDK, after those it declares.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct InjectedField {
+    pub class: &'static str,
+    pub name: &'static str,
+    pub storage: Storage,
+}
+
+/// The address of the record that a `Class` stands for.
+pub const CLASS_RECORD: InjectedField =
+    InjectedField { class: "java/lang/Class", name: "record", storage: Storage::Int };
+/// The bits of a resolved method's [`MethodId`](crate::calls::MethodId).
+pub const METHOD_ID: InjectedField =
+    InjectedField { class: "java/lang/invoke/ResolvedMethodName", name: "id", storage: Storage::Long };
+/// Its [`Entry`](crate::calls::Entry), which `invokeBasic`, `linkToStatic` and `linkToSpecial` call.
+pub const METHOD_ENTRY: InjectedField =
+    InjectedField { class: "java/lang/invoke/ResolvedMethodName", name: "entry", storage: Storage::Int };
+/// A resolved field's offset, or whatever else the runtime needs to remember about a member.
+pub const MEMBER_INDEX: InjectedField =
+    InjectedField { class: "java/lang/invoke/MemberName", name: "vmindex", storage: Storage::Long };
+/// The runtime's own data for a class loader.
+pub const LOADER_DATA: InjectedField =
+    InjectedField { class: "java/lang/ClassLoader", name: "loaderData", storage: Storage::Long };
+/// The runtime's own data for a module.
+pub const MODULE_DATA: InjectedField =
+    InjectedField { class: "java/lang/Module", name: "moduleData", storage: Storage::Long };
+
+pub const INJECTED_FIELDS: &[InjectedField] =
+    &[CLASS_RECORD, METHOD_ID, METHOD_ENTRY, MEMBER_INDEX, LOADER_DATA, MODULE_DATA];
+
+/// The name of the class that stands in for the `invokedynamic` constant `index` of `host`, if the compiler made one.
+/// Its static method [`CALL_SITE_METHOD`] has the call site's descriptor and does what the linked site would.
+pub fn call_site_class(host: &str, index: u16) -> String {
+    format!("{host}{CALL_SITE_INFIX}{index:#06x}")
+}
+
+/// With this in its name, `Class.getName` looks as it does on HotSpot: `Host$$Lambda/0x002a`.
+pub const CALL_SITE_INFIX: &str = "$$Lambda+";
+pub const CALL_SITE_METHOD: &str = "call$site";

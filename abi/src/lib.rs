@@ -1,0 +1,15 @@
+//! What the compiler and the runtime must agree on, defined once.
+//!
+//! A class that the compiler emits and one that is defined at run time go through the same [`linking`] rules
+//! and end up as the same [`record`].
+
+#![forbid(unsafe_code)]
+
+pub mod calls;
+pub mod image;
+pub mod jdk;
+pub mod linking;
+pub mod memory;
+pub mod object;
+pub mod record;
+pub mod thread;

@@ -1,0 +1,34 @@
+//! The part of a thread that compiled code uses. The `gs` segment register points at it.
+
+use crate::memory::Address;
+
+/// [`ThreadState::stack_limit`] when the runtime wants the thread's attention, to stop it for a collection, say.
+pub const POLL_REQUESTED: usize = usize::MAX;
+
+/// References here are whole addresses, and roots for the collector.
+#[repr(C)]
+#[derive(Debug, Default)]
+pub struct ThreadState {
+    /// A method that calls others compares the stack pointer with this on entry; loops compare it with
+    /// [`POLL_REQUESTED`].
+    pub stack_limit: usize,
+    /// The routine that a failed entry check calls: see [`crate::calls`].
+    pub entry_check_failed: usize,
+    /// The address of [`CODE_SYMBOL`](crate::image::CODE_SYMBOL), which every [entry](crate::calls::Entry) is relative to.
+    pub code_base: usize,
+    /// Zeroed young memory that only this thread allocates from, upwards.
+    pub allocation_top: Address,
+    pub allocation_end: Address,
+    /// The exception being delivered to a call site that has a handler; the handler clears it.
+    pub exception: Address,
+    /// What the last [helper](crate::calls::Helper) returned. Not a root: it is read at once.
+    pub helper_result: usize,
+    /// `Thread.currentThread()`.
+    pub current_thread: Address,
+    /// `Thread.currentCarrierThread()`.
+    pub carrier_thread: Address,
+    /// `Thread.scopedValueCache()`.
+    pub scoped_value_cache: Address,
+    /// The status word of an object that the current Java thread has locked once.
+    pub lock_word: u32,
+}

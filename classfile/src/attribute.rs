@@ -1,0 +1,147 @@
+//! Attributes (JVMS 4.7). They stay as bytes until someone asks for one.
+
+use crate::{Constant, ConstantPool, FormatError, Reader, Result};
+
+/// A table of attributes whose lengths have been checked.
+#[derive(Clone, Copy, Debug)]
+pub struct Attributes<'a> {
+    entries: &'a [u8],
+}
+
+impl<'a> Attributes<'a> {
+    pub fn parse(reader: &mut Reader<'a>) -> Result<Self> {
+        let count = reader.u16()?;
+        let start = reader.rest();
+        for _ in 0..count {
+            read_attribute(reader)?;
+        }
+        Ok(Self { entries: &start[..start.len() - reader.rest().len()] })
+    }
+
+    /// Each attribute's name, as a constant pool index, and its contents.
+    pub fn iter(self) -> impl Iterator<Item = (u16, &'a [u8])> {
+        let mut reader = Reader::new(self.entries);
+        std::iter::from_fn(move || read_attribute(&mut reader).ok())
+    }
+
+    pub fn named(self, pool: &ConstantPool, name: &str) -> impl Iterator<Item = &'a [u8]> {
+        self.iter()
+            .filter(move |&(index, _)| matches!(pool.get(index), Constant::Utf8(text) if text == name.as_bytes()))
+            .map(|(_, contents)| contents)
+    }
+
+    pub fn find(self, pool: &ConstantPool, name: &str) -> Option<&'a [u8]> {
+        self.named(pool, name).next()
+    }
+
+    /// The value of an attribute that is one constant pool index, such as `SourceFile` or `ConstantValue`.
+    pub fn find_index(self, pool: &ConstantPool, name: &str) -> Option<u16> {
+        Reader::new(self.find(pool, name)?).u16().ok()
+    }
+
+    /// Whether `RuntimeVisibleAnnotations` lists the annotation with this descriptor.
+    pub fn has_annotation(self, pool: &ConstantPool, descriptor: &str) -> bool {
+        let Some(contents) = self.find(pool, "RuntimeVisibleAnnotations") else { return false };
+        let types = Reader::new(contents).list(|reader| read_annotation(reader, 0)).unwrap_or_default();
+        types.into_iter().any(|index| pool.utf8_bytes(index) == Ok(descriptor.as_bytes()))
+    }
+}
+
+fn read_attribute<'a>(reader: &mut Reader<'a>) -> Result<(u16, &'a [u8])> {
+    let name = reader.u16()?;
+    let length = reader.u32()?;
+    Ok((name, reader.bytes(length as usize)?))
+}
+
+/// Steps over one annotation and returns the index of its type.
+fn read_annotation(reader: &mut Reader, depth: u8) -> Result<u16> {
+    let type_index = reader.u16()?;
+    reader.list(|reader| reader.u16().and_then(|_name| skip_element_value(reader, depth)))?;
+    Ok(type_index)
+}
+
+fn skip_element_value(reader: &mut Reader, depth: u8) -> Result<()> {
+    let depth = depth.checked_add(1).ok_or_else(|| FormatError::malformed("annotations are nested too deeply"))?;
+    match reader.u8()? {
+        b'@' => read_annotation(reader, depth).map(drop),
+        b'[' => reader.list(|reader| skip_element_value(reader, depth)).map(drop),
+        b'e' => reader.u32().map(drop),
+        _ => reader.u16().map(drop),
+    }
+}
+
+/// A method's body.
+#[derive(Debug)]
+pub struct Code<'a> {
+    pub max_stack: u16,
+    pub max_locals: u16,
+    pub bytecode: &'a [u8],
+    pub handlers: Vec<Handler>,
+    pub attributes: Attributes<'a>,
+}
+
+/// One row of an exception table: it covers the bytecode from `start` up to `end`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Handler {
+    pub start: u16,
+    pub end: u16,
+    pub target: u16,
+    /// The constant that names the class caught; `None` catches everything.
+    pub catch_type: Option<u16>,
+}
+
+impl Handler {
+    pub fn covers(&self, bci: u16) -> bool {
+        (self.start..self.end).contains(&bci)
+    }
+}
+
+impl<'a> Code<'a> {
+    pub(crate) fn parse(contents: &'a [u8]) -> Result<Self> {
+        let mut reader = Reader::new(contents);
+        let (max_stack, max_locals, length) = (reader.u16()?, reader.u16()?, reader.u32()?);
+        if !(1..=0xffff).contains(&length) {
+            return Err(FormatError::malformed(format!("invalid method code length {length}")));
+        }
+        let bytecode = reader.bytes(length as usize)?;
+        let handlers = reader.list(|reader| {
+            let (start, end, target) = (reader.u16()?, reader.u16()?, reader.u16()?);
+            if start >= end || u32::from(end) > length || u32::from(target) >= length {
+                return Err(FormatError::malformed("illegal exception table range"));
+            }
+            Ok(Handler { start, end, target, catch_type: Some(reader.u16()?).filter(|&index| index != 0) })
+        })?;
+        Ok(Self { max_stack, max_locals, bytecode, handlers, attributes: Attributes::parse(&mut reader)? })
+    }
+
+    /// The source line of the instruction at `bci`.
+    pub fn line_at(&self, pool: &ConstantPool, bci: u16) -> Option<u16> {
+        let rows = self.attributes.named(pool, "LineNumberTable").flat_map(|table| {
+            let rows = table.get(2..).unwrap_or_default().as_chunks().0.iter();
+            rows.map(|&[a, b, c, d]| (u16::from_be_bytes([a, b]), u16::from_be_bytes([c, d])))
+        });
+        let mut nearest: Option<(u16, u16)> = None;
+        for (start, line) in rows {
+            if start == bci {
+                return Some(line);
+            }
+            if start < bci && nearest.is_none_or(|(best, _)| start >= best) {
+                nearest = Some((start, line));
+            }
+        }
+        nearest.map(|(_, line)| line)
+    }
+}
+
+/// An entry of `BootstrapMethods`, as constant pool indices.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct BootstrapMethod {
+    pub handle: u16,
+    pub arguments: Vec<u16>,
+}
+
+impl BootstrapMethod {
+    pub(crate) fn parse_all(contents: &[u8]) -> Result<Vec<Self>> {
+        Reader::new(contents).list(|reader| Ok(Self { handle: reader.u16()?, arguments: reader.list(Reader::u16)? }))
+    }
+}
