@@ -224,6 +224,28 @@ impl<'a> Instruction<'a> {
         Ok((instruction, (bytecode.len() - reader.rest().len()) as u16))
     }
 
+    /// The bcis that it names as places to go: a switch's default comes before its cases.
+    pub fn branch_targets(self) -> impl Iterator<Item = u16> {
+        let (first, switch) = match self {
+            Self::If(.., target) | Self::IfZero(.., target) | Self::Goto(target) | Self::Jsr(target) => {
+                (Some(target), None)
+            }
+            Self::Switch(switch) => (Some(switch.default), Some(switch)),
+            _ => (None, None),
+        };
+        first.into_iter().chain(switch.into_iter().flat_map(Switch::cases).map(|(_, target)| target))
+    }
+
+    /// Whether the following instruction can be the very next to run.
+    pub fn falls_through(self) -> bool {
+        !matches!(self, Self::Goto(_) | Self::Jsr(_) | Self::Ret(_) | Self::Switch(_) | Self::Return(_) | Self::Throw)
+    }
+
+    /// Whether it ends a basic block.
+    pub fn transfers_control(self) -> bool {
+        matches!(self, Self::If(..) | Self::IfZero(..)) || !self.falls_through()
+    }
+
     fn read(reader: &mut Reader<'a>, bci: u16) -> Result<Self> {
         use {Condition::*, Instruction::*, Operator::*, StackOp::*, Storage as S};
         const KINDS: [Kind; 5] = [Kind::Int, Kind::Long, Kind::Float, Kind::Double, Kind::Reference];

@@ -9,6 +9,7 @@ mod bytecode;
 mod class;
 mod descriptor;
 mod error;
+pub mod flow;
 pub mod modified_utf8;
 mod pool;
 mod reader;
