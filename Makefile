@@ -1,0 +1,37 @@
+# Every target first installs what it needs. All use the release profile, so the Rust code is built once.
+
+JDK = $$(scripts/find-jdk)
+DEMO = target/demo
+
+.PHONY: build demo test lint golden bench prerequisites
+.NOTPARALLEL:
+
+build: prerequisites
+	cargo build --release
+
+demo: build
+	"$(JDK)/bin/javac" -d $(DEMO)/classes examples/WordCount.java
+	"$(JDK)/bin/jar" --create --file $(DEMO)/wordcount.jar --main-class WordCount -C $(DEMO)/classes .
+	JAVA_HOME="$(JDK)" target/release/jaot build $(DEMO)/wordcount.jar -o $(DEMO)/wordcount
+	$(DEMO)/wordcount --top 5 examples/README.md
+
+test: prerequisites
+	JAVA_HOME="$(JDK)" cargo test --release --workspace --no-fail-fast
+
+lint: prerequisites
+	@scripts/install linters
+	cargo fmt --all --check
+	cargo clippy --release --workspace --all-targets -- -D warnings
+	shellcheck .ci/run scripts/*
+	"$(JDK)/bin/javac" -Xlint:all -Werror -d target/lint examples/*.java tests/golden/java/*.java
+
+# Records the expected output from the reference JVM. ONLY=language/ picks programs by name.
+golden: prerequisites
+	UPDATE_GOLDENFILES=1 cargo test --release --workspace --test golden -- $(ONLY)
+
+# ONLY="Orbits MapChurn" picks benchmarks.
+bench: build
+	scripts/bench $(ONLY)
+
+prerequisites:
+	@scripts/install rust llvm jdk

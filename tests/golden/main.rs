@@ -1,0 +1,100 @@
+//! Golden tests: every program in `tests/programs` and `examples` must do what the reference JVM did.
+//!
+//! Each program is three tests, `<group>/<Name>::compiled`, `::interpreted` and `::collecting`. When goldenfile is told
+//! to update its files, those are not listed at all and `::reference` runs `java` instead, so that jaot's own output
+//! can never become the expectation.
+
+#[path = "../support/mod.rs"]
+mod support;
+
+mod jars;
+mod program;
+
+use std::env;
+use std::io::Write;
+use std::process::{Command, ExitCode};
+use std::sync::{Arc, LazyLock};
+
+use goldenfile::Mint;
+use libtest_mimic::{Arguments, Trial};
+
+use program::Program;
+use support::jaot::Executable;
+use support::jdk;
+use support::process::{Outcome, RUN_LIMIT, run_with_input};
+
+fn main() -> ExitCode {
+    let arguments = Arguments::from_args();
+    let recording = ["UPDATE_GOLDENFILES", "REGENERATE_GOLDENFILES"].iter().any(|name| env::var_os(name).is_some());
+
+    let mut trials = Vec::new();
+    let mut selected = Vec::new();
+    for program in Program::all().leak().iter() {
+        let own = if recording { vec![reference_trial(program)] } else { jaot_trials(program) };
+        if own.iter().any(|trial| !arguments.is_filtered_out(trial)) {
+            selected.push(program);
+        }
+        trials.extend(own);
+    }
+    if !arguments.list {
+        jars::build_missing(&selected);
+    }
+    libtest_mimic::run(&arguments, trials).exit_code()
+}
+
+fn reference_trial(program: &'static Program) -> Trial {
+    trial(program, "reference", move || {
+        check(program, jdk::tool("java").args(&program.options).arg("-jar").arg(jars::path(program)));
+    })
+}
+
+/// JVM options reach the compiled program at build time and the interpreted one at run time, to cover both ways.
+fn jaot_trials(program: &'static Program) -> Vec<Trial> {
+    // Built by whichever of its two tests runs first, and deleted after the other.
+    let compiled = Arc::new(LazyLock::new(move || {
+        Executable::compiled(program.options.iter().map(Into::into).chain([jars::path(program)]))
+    }));
+    let collecting = Arc::clone(&compiled);
+    vec![
+        trial(program, "compiled", move || check(program, &mut compiled.command())),
+        trial(program, "interpreted", move || {
+            let executable = Executable::interpreted([jars::path(program)]);
+            check(program, executable.command().env("JAOT_OPTIONS", program.options.join(" ")));
+        }),
+        trial(program, "collecting", move || {
+            let options = format!("-XX:CollectEvery={} -XX:+VerifyHeap", program.collect_every);
+            check(program, collecting.command().env("JAOT_OPTIONS", options));
+        }),
+    ]
+}
+
+fn trial(program: &Program, mode: &str, test: impl FnOnce() + Send + 'static) -> Trial {
+    Trial::test(format!("{}::{mode}", program.name), move || {
+        test();
+        Ok(())
+    })
+}
+
+/// Runs the program in an empty folder, and holds what it did against its golden file.
+fn check(program: &Program, command: &mut Command) {
+    let folder = support::scratch();
+    let outcome = run_with_input(command.args(&program.arguments).current_dir(&folder), &program.stdin, RUN_LIMIT);
+
+    let expected = program.source.with_extension("expected");
+    let mut mint = Mint::new(expected.parent().expect("a file has a folder"));
+    let mut golden = mint.new_goldenfile(expected.file_name().expect("a file has a name")).expect("a temporary file");
+    golden.write_all(transcript(&outcome).as_bytes()).expect("a temporary file is writable");
+
+    // The mint compares when it is dropped. A crash explains itself on stderr, which the comparison leaves out.
+    if let Err(difference) = std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| drop(mint))) {
+        eprintln!("stderr of {}:\n{}", program.name, outcome.stderr);
+        std::panic::resume_unwind(difference);
+    }
+}
+
+/// The part of an outcome that is compared. Warnings on stderr are the JVM's own business; an uncaught exception's
+/// trace is the program's.
+fn transcript(Outcome { status, stdout, stderr }: &Outcome) -> String {
+    let trace = if stderr.starts_with("Exception in thread") { format!("--- stderr\n{stderr}") } else { String::new() };
+    format!("{stdout}{trace}--- {status}\n")
+}
