@@ -1,0 +1,72 @@
+//! The two arrays that hold every class's static fields: root slots for references, and values for the rest.
+
+use std::cell::UnsafeCell;
+use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
+
+use jaot_abi::calls::{ROOT_SLOTS_CAPACITY, STATIC_VALUES_CAPACITY};
+use jaot_classfile::Storage;
+
+use super::Class;
+use crate::fatal;
+use crate::object::Raw;
+
+#[repr(C, align(64))]
+struct Area<const SIZE: usize>(UnsafeCell<[u8; SIZE]>);
+
+// SAFETY: the contents are only reached through raw pointers, under Java's memory model.
+unsafe impl<const SIZE: usize> Sync for Area<SIZE> {}
+
+#[unsafe(export_name = "jaot_root_slots")]
+static ROOT_SLOTS: Area<ROOT_SLOTS_CAPACITY> = Area(UnsafeCell::new([0; _]));
+#[unsafe(export_name = "jaot_static_values")]
+static VALUES: Area<STATIC_VALUES_CAPACITY> = Area(UnsafeCell::new([0; _]));
+
+/// Slot zero is always null.
+static ROOT_SLOTS_USED: AtomicU32 = AtomicU32::new(4);
+static VALUES_USED: AtomicU32 = AtomicU32::new(0);
+
+/// Sets aside the bytes that the compiler used.
+pub fn reserve(root_slots: u32, values: u32) {
+    ROOT_SLOTS_USED.fetch_max(root_slots, Relaxed);
+    VALUES_USED.fetch_max(values.next_multiple_of(8), Relaxed);
+}
+
+fn allocate(used: &AtomicU32, size: u32, capacity: usize) -> u32 {
+    let offset = used.fetch_add(size, Relaxed);
+    if offset as usize + size as usize > capacity {
+        fatal("there is no room for more static fields");
+    }
+    offset
+}
+
+pub fn allocate_references(size: u32) -> u32 {
+    allocate(&ROOT_SLOTS_USED, size, ROOT_SLOTS_CAPACITY)
+}
+
+pub fn allocate_values(size: u32) -> u32 {
+    allocate(&VALUES_USED, size, STATIC_VALUES_CAPACITY)
+}
+
+#[inline(always)]
+pub fn reference_at(offset: u32) -> *mut Raw {
+    ROOT_SLOTS.0.get().cast::<Raw>().wrapping_byte_add(offset as usize)
+}
+
+#[inline(always)]
+pub fn value_at(offset: u32) -> *mut u8 {
+    VALUES.0.get().cast::<u8>().wrapping_add(offset as usize)
+}
+
+pub fn roots() -> impl Iterator<Item = *mut Raw> {
+    (0..ROOT_SLOTS_USED.load(Relaxed)).step_by(4).map(reference_at)
+}
+
+impl Class {
+    /// Where the static field with this storage and [offset](jaot_abi::linking::Field::offset) is.
+    pub fn static_address(self, storage: Storage, offset: u32) -> *mut u8 {
+        match storage {
+            Storage::Reference => reference_at(self.record().static_references + offset).cast(),
+            _ => value_at(self.record().static_values + offset),
+        }
+    }
+}

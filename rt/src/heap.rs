@@ -1,0 +1,2 @@
+//! The heap.
+pub fn intern(_: crate::object::JavaString) -> crate::object::JavaString { unimplemented!() }

@@ -1,0 +1,22 @@
+//! The JDK's native methods. Each module is named after a Java class or package and lists its natives with
+//! [`natives!`](crate::natives!). A method is looked up when it is first called.
+
+mod marshal;
+
+pub use marshal::{Native, NativeFunction, is_named};
+
+use crate::Env;
+
+type Table = fn(class: &str, name: &str, descriptor: &str) -> Option<Native>;
+
+#[rustfmt::skip]
+const TABLES: &[Table] = &[
+];
+
+pub fn find(class: &str, name: &str, descriptor: &str) -> Option<Native> {
+    TABLES.iter().find_map(|table| table(class, name, descriptor)).or_else(|| {
+        // These only prepare JNI's lookups.
+        let is_setup = matches!(name, "registerNatives" | "initIDs" | "initNative") && descriptor == "()V";
+        is_setup.then_some(Native { function: |_: &Env, _| Ok(0), parameters: &[] })
+    })
+}

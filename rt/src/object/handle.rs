@@ -1,0 +1,215 @@
+//! References that the collector knows about.
+
+use std::cell::Cell;
+use std::ptr::NonNull;
+use std::sync::Mutex;
+use std::sync::atomic::{AtomicU32, Ordering};
+
+use jaot_abi::linking::Field;
+
+use super::{NamedField, Raw, Stored};
+use crate::class::{Class, statics};
+use crate::{Env, fatal};
+
+/// A handle to an object of any class. `==` is Java's.
+#[derive(Clone, Copy, Debug)]
+pub struct Object(NonNull<Raw>);
+
+/// [`Object`] or one of its typed views.
+pub trait Handle: Copy {
+    /// Views an object as this type, which the caller knows it to have.
+    fn from_object(object: Object) -> Self;
+    fn object(self) -> Object;
+}
+
+impl Handle for Object {
+    fn from_object(object: Object) -> Self {
+        object
+    }
+
+    fn object(self) -> Object {
+        self
+    }
+}
+
+impl Object {
+    /// A new handle to what `raw` refers to.
+    #[inline]
+    pub fn from_raw(raw: Raw) -> Option<Self> {
+        (!raw.is_null()).then(|| Env::current().handles.push(raw))
+    }
+
+    /// Uses a root as a handle.
+    ///
+    /// # Safety
+    /// The collector updates `root`, and nothing else changes it while the handle is in use.
+    #[inline(always)]
+    pub unsafe fn from_root(root: *mut Raw) -> Option<Self> {
+        // SAFETY: the caller's promise.
+        unsafe { (!root.read().is_null()).then(|| Self(NonNull::new_unchecked(root))) }
+    }
+
+    #[inline(always)]
+    pub fn raw(self) -> Raw {
+        // SAFETY: a handle points to a root that outlives it.
+        unsafe { self.0.read() }
+    }
+
+    /// The reference in a nullable handle.
+    #[inline(always)]
+    pub fn raw_or_null(object: Option<impl Handle>) -> Raw {
+        object.map_or(Raw::NULL, |object| object.object().raw())
+    }
+
+    pub fn cast<H: Handle>(self) -> H {
+        H::from_object(self)
+    }
+
+    pub fn class(self) -> Class {
+        self.raw().class()
+    }
+
+    pub fn is_instance_of(self, class: Class) -> bool {
+        self.raw().record().is_assignable_to(class.record())
+    }
+
+    /// Reads a field that [`field!`](crate::field) names.
+    pub fn get<T: Stored>(self, field: &NamedField) -> T {
+        // SAFETY: `offset_in` checks that the object has the field, and that it holds a `T`.
+        unsafe { T::load(self.raw().field(field.offset_in::<T>(self))) }
+    }
+
+    pub fn set<T: Stored>(self, field: &NamedField, value: T) {
+        // SAFETY: as in `get`.
+        unsafe { value.store(self.raw().field(field.offset_in::<T>(self))) }
+    }
+
+    /// Reads an instance field that was found at run time.
+    pub fn get_field<T: Stored>(self, field: Field<Class>) -> T {
+        assert!(self.is_instance_of(field.class) && !field.info().is_static());
+        assert_eq!(field.info().field_type().storage(), T::STORAGE);
+        // SAFETY: just checked.
+        unsafe { T::load(self.raw().field(field.offset())) }
+    }
+}
+
+impl PartialEq for Object {
+    fn eq(&self, other: &Self) -> bool {
+        self.raw() == other.raw()
+    }
+}
+
+/// The roots behind a thread's handles.
+pub struct HandleStack {
+    /// Never reallocated; pages that are not reached cost nothing.
+    slots: NonNull<[Raw]>,
+    used: Cell<usize>,
+}
+
+impl HandleStack {
+    const CAPACITY: usize = 1 << 20;
+
+    pub fn new() -> Self {
+        let slots: *mut [std::mem::MaybeUninit<Raw>] = Box::into_raw(Box::new_uninit_slice(Self::CAPACITY));
+        Self { slots: NonNull::new(slots as *mut [Raw]).expect("a box is not null"), used: Cell::new(0) }
+    }
+
+    #[inline]
+    fn push(&self, raw: Raw) -> Object {
+        let index = self.used.get();
+        if index == Self::CAPACITY {
+            fatal("a native method holds too many handles");
+        }
+        self.used.set(index + 1);
+        // SAFETY: the index is within the allocation.
+        unsafe {
+            let slot = self.slots.cast::<Raw>().add(index);
+            slot.write(raw);
+            Object(slot)
+        }
+    }
+
+    /// Runs `body` and drops the handles that it made, none of which may escape.
+    #[inline(always)]
+    pub fn scoped<R>(&self, body: impl FnOnce() -> R) -> R {
+        let used = self.used.get();
+        let result = body();
+        self.used.set(used);
+        result
+    }
+
+    pub fn roots(&self) -> impl Iterator<Item = *mut Raw> {
+        (0..self.used.get()).map(|index| self.slots.cast::<Raw>().as_ptr().wrapping_add(index))
+    }
+}
+
+impl Drop for HandleStack {
+    fn drop(&mut self) {
+        // SAFETY: the pointer came from a box of the same layout.
+        drop(unsafe { Box::from_raw(self.slots.as_ptr() as *mut [std::mem::MaybeUninit<Raw>]) });
+    }
+}
+
+/// A root that lasts for ever, as its byte offset in the root slots. The default one is always null.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct RootSlot(pub u32);
+
+impl RootSlot {
+    pub fn new(object: Option<Object>) -> Self {
+        let slot = Self(statics::allocate_references(4));
+        slot.set(object);
+        slot
+    }
+
+    #[inline(always)]
+    fn cell(self) -> &'static AtomicU32 {
+        // SAFETY: the offset is that of an allocated root slot.
+        unsafe { AtomicU32::from_ptr(statics::reference_at(self.0).cast()) }
+    }
+
+    #[inline(always)]
+    pub fn raw(self) -> Raw {
+        Raw(self.cell().load(Ordering::Acquire))
+    }
+
+    pub fn get(self) -> Option<Object> {
+        Object::from_raw(self.raw())
+    }
+
+    pub fn set(self, object: Option<Object>) {
+        self.cell().store(Object::raw_or_null(object).0, Ordering::Release);
+    }
+
+    /// Stores `object` unless the slot is taken, and returns what it then holds.
+    pub fn get_or_set(self, object: Object) -> Object {
+        match self.cell().compare_exchange(0, object.raw().0, Ordering::AcqRel, Ordering::Acquire) {
+            Ok(_) => object,
+            Err(_) => self.get().unwrap_or(object),
+        }
+    }
+}
+
+/// Keeps an object alive until it is dropped. Any thread may use it, outside a blocking region.
+#[derive(Debug)]
+pub struct Global(RootSlot);
+
+static FREE_SLOTS: Mutex<Vec<RootSlot>> = Mutex::new(Vec::new());
+
+impl Global {
+    pub fn new(object: impl Handle) -> Self {
+        let slot = FREE_SLOTS.lock().unwrap().pop().unwrap_or_else(|| RootSlot::new(None));
+        slot.set(Some(object.object()));
+        Self(slot)
+    }
+
+    pub fn get(&self) -> Object {
+        self.0.get().expect("a global is not null")
+    }
+}
+
+impl Drop for Global {
+    fn drop(&mut self) {
+        self.0.set(None);
+        FREE_SLOTS.lock().unwrap().push(self.0);
+    }
+}
