@@ -4,6 +4,14 @@
 
 use crate::{Code, FormatError, Kind, Reader, Result, Storage};
 
+pub(crate) const LAST_OPCODE: u8 = 201;
+
+/// The element types of `newarray`, whose operand counts them from 4.
+pub(crate) const NEW_ARRAY_TYPES: [Storage; 8] = {
+    use Storage::*;
+    [Boolean, Char, Float, Double, Byte, Short, Int, Long]
+};
+
 /// Operands named `u16` without a comment are constant pool indices.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Instruction<'a> {
@@ -236,6 +244,16 @@ impl<'a> Instruction<'a> {
         first.into_iter().chain(switch.into_iter().flat_map(Switch::cases).map(|(_, target)| target))
     }
 
+    /// The local variable that it reads or writes.
+    pub fn local(self) -> Option<(Kind, u16)> {
+        match self {
+            Self::Load(kind, local) | Self::Store(kind, local) => Some((kind, local)),
+            Self::Increment { local, .. } => Some((Kind::Int, local)),
+            Self::Ret(local) => Some((Kind::Reference, local)),
+            _ => None,
+        }
+    }
+
     /// Whether the following instruction can be the very next to run.
     pub fn falls_through(self) -> bool {
         !matches!(self, Self::Goto(_) | Self::Jsr(_) | Self::Ret(_) | Self::Switch(_) | Self::Return(_) | Self::Throw)
@@ -250,7 +268,6 @@ impl<'a> Instruction<'a> {
         use {Condition::*, Instruction::*, Operator::*, StackOp::*, Storage as S};
         const KINDS: [Kind; 5] = [Kind::Int, Kind::Long, Kind::Float, Kind::Double, Kind::Reference];
         const ELEMENTS: [S; 8] = [S::Int, S::Long, S::Float, S::Double, S::Reference, S::Byte, S::Char, S::Short];
-        const NEW_ARRAY_TYPES: [S; 8] = [S::Boolean, S::Char, S::Float, S::Double, S::Byte, S::Short, S::Int, S::Long];
         const CONDITIONS: [Condition; 6] = [Eq, Ne, Lt, Ge, Gt, Le];
 
         let illegal = || FormatError::malformed(format!("illegal instruction at {bci}"));
