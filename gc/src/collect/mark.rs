@@ -1,0 +1,124 @@
+//! The first half of a full collection: marks every live object.
+
+use std::ops::Range;
+
+use jaot_abi::memory::{Address, HEAP};
+use jaot_abi::record::Shape;
+
+use super::mark_map::MarkMap;
+use super::references::{self, Discovery, Tracer};
+use super::{Collector, visit_roots};
+use crate::object::{Object, Slot, Slots};
+use crate::vm::{RootVisitor, Vm};
+
+/// Long arrays are scanned this many elements at a time, which keeps the stack short.
+const SLICE_LENGTH: usize = 256;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum SoftReferences {
+    Keep,
+    Clear,
+}
+
+impl Collector {
+    /// Returns whether it spared the referent of a soft reference.
+    pub(super) fn mark(&mut self, vm: &mut impl Vm, soft: SoftReferences) -> bool {
+        let mut marker = Marker {
+            marks: &mut self.marks,
+            large: self.spaces.large.addresses(),
+            objects: Vec::new(),
+            remainders: Vec::new(),
+            discovery: Discovery::new(vm.reference_fields()),
+            soft,
+            spared: false,
+        };
+        visit_roots(vm, &mut self.pending, &mut marker);
+        references::process(&mut marker, &mut self.pending);
+        marker.spared
+    }
+}
+
+struct Marker<'a> {
+    marks: &'a mut MarkMap,
+    large: Range<Address>,
+    /// Objects that have only their first word marked, and have yet to be scanned.
+    objects: Vec<Object>,
+    /// The unscanned ends of long arrays.
+    remainders: Vec<Slots>,
+    discovery: Discovery,
+    soft: SoftReferences,
+    spared: bool,
+}
+
+impl Marker<'_> {
+    #[inline(always)]
+    fn reach(&mut self, target: Address) {
+        if target >= HEAP.start && self.marks.mark(target) {
+            Object(target).prefetch();
+            self.objects.push(Object(target));
+        }
+    }
+
+    fn trace_from(&mut self, target: Address) {
+        self.reach(target);
+        loop {
+            while let Some(object) = self.objects.pop() {
+                self.scan(object);
+            }
+            let Some(slots) = self.remainders.pop() else { return };
+            self.scan_slots(slots);
+        }
+    }
+
+    #[inline(always)]
+    fn scan(&mut self, object: Object) {
+        if !self.large.contains(&object.0) {
+            self.marks.mark_all(object.extent());
+        }
+        object.for_each_run(|run| self.scan_slots(run));
+        if object.class().is_reference() {
+            self.scan_referent(object);
+        }
+    }
+
+    #[inline(always)]
+    fn scan_slots(&mut self, mut slots: Slots) {
+        if let Some(rest) = slots.split_off(SLICE_LENGTH) {
+            self.remainders.push(rest);
+        }
+        slots.rev().for_each(|slot| self.reach(slot.load()));
+    }
+
+    #[cold]
+    fn scan_referent(&mut self, reference: Object) {
+        let referent = reference.slot(self.discovery.fields.referent).load();
+        if self.is_live(Object(referent)) {
+            return;
+        }
+        let spare = self.soft == SoftReferences::Keep && reference.class().shape() == Shape::SoftReference;
+        self.spared |= spare;
+        if spare || !self.discovery.discover(reference) {
+            self.reach(referent);
+        }
+    }
+}
+
+impl RootVisitor for Marker<'_> {
+    fn visit_address(&mut self, root: &mut Address) {
+        self.trace_from(*root);
+    }
+}
+
+impl Tracer for Marker<'_> {
+    fn discovery(&mut self) -> &mut Discovery {
+        &mut self.discovery
+    }
+
+    fn is_live(&self, object: Object) -> bool {
+        object.0 < HEAP.start || self.marks.is_marked(object.0)
+    }
+
+    fn keep_alive(&mut self, slot: Slot) {
+        self.trace_from(slot.load());
+    }
+}

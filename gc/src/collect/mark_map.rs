@@ -1,0 +1,108 @@
+//! One bit for each word of the heap.
+//!
+//! A full collection marks every word of a live object. An object's new address is then the new address of its
+//! *block* (the words that one `u64` covers) plus the marked words before it in the block, so headers hold no
+//! forwarding addresses. This is the table of Kermany and Petrank's Compressor.
+
+use std::ops::Range;
+
+use jaot_abi::memory::{Address, HEAP, compress, decompress};
+use jaot_abi::object::ALIGNMENT;
+
+use crate::mapping::{ReserveError, Table};
+
+const WORD: usize = ALIGNMENT as usize;
+const BITS: usize = u64::BITS as usize;
+const BLOCK: usize = WORD * BITS;
+
+pub struct MarkMap {
+    bits: Table<u64>,
+    /// Where each block's first marked word goes.
+    destinations: Table<u32>,
+}
+
+/// The block of an address, and its bit there.
+#[inline]
+fn locate(address: Address) -> (usize, usize) {
+    ((address - HEAP.start) / BLOCK, address / WORD % BITS)
+}
+
+impl MarkMap {
+    pub fn new(heap_end: Address) -> Result<Self, ReserveError> {
+        let blocks = locate(heap_end).0;
+        Ok(Self { bits: Table::new(blocks)?, destinations: Table::new(blocks)? })
+    }
+
+    pub fn clear(&mut self) {
+        self.bits.release_from(0);
+        self.destinations.release_from(0);
+    }
+
+    #[inline]
+    pub fn is_marked(&self, address: Address) -> bool {
+        let (block, bit) = locate(address);
+        self.bits[block] >> bit & 1 != 0
+    }
+
+    /// Marks one word and returns whether it was unmarked.
+    #[inline]
+    pub fn mark(&mut self, address: Address) -> bool {
+        let (block, bit) = locate(address);
+        let bits = &mut self.bits[block];
+        let before = *bits;
+        *bits |= 1 << bit;
+        *bits != before
+    }
+
+    #[inline]
+    pub fn mark_all(&mut self, range: Range<Address>) {
+        let ((first, first_bit), (last, last_bit)) = (locate(range.start), locate(range.end - WORD));
+        let (head, tail) = (u64::MAX << first_bit, u64::MAX >> (BITS - 1 - last_bit));
+        if first == last {
+            self.bits[first] |= head & tail;
+        } else {
+            self.bits[first] |= head;
+            self.bits[first + 1..last].fill(u64::MAX);
+            self.bits[last] |= tail;
+        }
+    }
+
+    #[inline]
+    pub fn first_marked(&self, range: Range<Address>) -> Option<Address> {
+        self.first(range, |bits| bits)
+    }
+
+    pub fn first_unmarked(&self, range: Range<Address>) -> Option<Address> {
+        self.first(range, |bits| !bits)
+    }
+
+    #[inline]
+    fn first(&self, range: Range<Address>, select: impl Fn(u64) -> u64) -> Option<Address> {
+        let mut address = range.start;
+        while address < range.end {
+            let (block, bit) = locate(address);
+            match select(self.bits[block]) >> bit {
+                0 => address += (BITS - bit) * WORD,
+                bits => return Some(address + bits.trailing_zeros() as usize * WORD).filter(|&it| it < range.end),
+            }
+        }
+        None
+    }
+
+    /// Sends the marked words of `region`, which has its blocks to itself, to `destination`. Returns where they end.
+    pub fn plan(&mut self, region: Range<Address>, mut destination: Address) -> Address {
+        for block in locate(region.start).0..locate(region.end.next_multiple_of(BLOCK)).0 {
+            if self.bits[block] != 0 {
+                self.destinations[block] = compress(destination);
+                destination += self.bits[block].count_ones() as usize * WORD;
+            }
+        }
+        destination
+    }
+
+    #[inline]
+    pub fn destination(&self, address: Address) -> Address {
+        let (block, bit) = locate(address);
+        decompress(self.destinations[block]) + (self.bits[block] & !(u64::MAX << bit)).count_ones() as usize * WORD
+    }
+}

@@ -1,0 +1,48 @@
+//! The collections.
+
+mod compact;
+mod mark;
+mod mark_map;
+mod references;
+mod verify;
+mod young;
+
+use jaot_abi::memory::Address;
+
+pub use self::mark::SoftReferences;
+use self::mark_map::MarkMap;
+pub use self::young::Survival;
+use crate::mapping::ReserveError;
+use crate::space::Spaces;
+use crate::vm::{RootVisitor, Vm};
+
+/// The spaces, and what collections keep between them.
+pub struct Collector {
+    pub spaces: Spaces,
+    /// The first of the `Reference`s that await the Reference Handler, which are chained through `discovered`.
+    pub pending: Address,
+    /// Clear except during a full collection or a verification.
+    marks: MarkMap,
+    /// Whether to overwrite freed memory.
+    poison: bool,
+}
+
+impl Collector {
+    pub fn new(spaces: Spaces, poison: bool) -> Result<Self, ReserveError> {
+        Ok(Self { marks: MarkMap::new(spaces.end())?, spaces, pending: 0, poison })
+    }
+
+    /// Frees every dead object and moves all the others, unless they are large, to the start of the old space.
+    /// Returns whether it spared the referent of a soft reference.
+    pub fn collect_full(&mut self, vm: &mut impl Vm, soft: SoftReferences) -> bool {
+        let spared = self.mark(vm, soft);
+        self.compact(vm);
+        self.marks.clear();
+        spared
+    }
+}
+
+fn visit_roots(vm: &mut impl Vm, pending: &mut Address, visitor: &mut impl RootVisitor) {
+    vm.strong_roots(visitor);
+    visitor.visit_address(pending);
+}

@@ -1,0 +1,270 @@
+//! The heap as the VM sees it: allocation, the choice of collection, and figures.
+
+use std::num::NonZeroUsize;
+use std::time::{Duration, Instant};
+
+use jaot_abi::memory::Address;
+use jaot_abi::object::ALIGNMENT;
+
+use crate::collect::{Collector, SoftReferences};
+use crate::machine::default_max_size;
+use crate::mapping::ReserveError;
+use crate::sizing::Sizing;
+use crate::space::large::{LARGE_SIZE, LargeSpace};
+use crate::space::{Block, Spaces};
+use crate::vm::Vm;
+
+/// A bigger object that does not fit a thread's buffer is allocated by itself, and the thread keeps the buffer.
+pub const MAX_BUFFERED_SIZE: usize = 2 << 10;
+/// A buffer is zeroed just before it is used, and this much is still in the first-level cache by then.
+const LARGEST_BUFFER: usize = 32 << 10;
+const SMALLEST_BUFFER: usize = 4 << 10;
+const SMALLEST_HEAP: usize = 2 << 20;
+/// Huge pages round every space up, so they wait until the heap is this big.
+const HUGE_PAGE_THRESHOLD: usize = 8 << 20;
+/// With [`Options::collect_every`], one collection in this many is full.
+const FULL_PERIOD: u64 = 8;
+
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Options {
+    /// `-Xmx` in bytes, or else [`default_max_size`]. It is brought within what the heap can be: 2 MiB to 29.5 GiB.
+    pub max_size: Option<usize>,
+    /// Collect whenever this many bytes have been allocated, now and then fully, and poison freed memory.
+    pub collect_every: Option<NonZeroUsize>,
+    /// Check the roots, the fields and the cards before and after each collection, and panic at a fault.
+    pub verify: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Cause {
+    /// An allocation of this many bytes failed.
+    Allocation(usize),
+    /// `System.gc()`: a full collection, which gives back all the memory that it can.
+    Explicit,
+}
+
+/// The allocation does not fit even with every soft reference cleared. Usually some memory is left for the error.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct OutOfMemory;
+
+/// Sizes are in bytes, and `used <= committed <= max`.
+#[derive(Clone, Copy, Debug)]
+pub struct Statistics {
+    /// Allocation buffers count in full.
+    pub used: usize,
+    pub committed: usize,
+    pub max: usize,
+    pub young: Pauses,
+    pub full: Pauses,
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Pauses {
+    pub count: u64,
+    pub total: Duration,
+    pub longest: Duration,
+}
+
+impl Pauses {
+    fn record(&mut self, pause: Duration) {
+        *self = Self { count: self.count + 1, total: self.total + pause, longest: self.longest.max(pause) };
+    }
+}
+
+/// The Java heap. It lies at fixed addresses, so a process has one at a time.
+pub struct Heap {
+    collector: Collector,
+    sizing: Sizing,
+    options: Options,
+    max_size: usize,
+    /// How much more may be allocated before the next collection. It never takes the heap past its maximum.
+    budget: usize,
+    full_is_due: bool,
+    has_huge_pages: bool,
+    /// When the last collection ended.
+    resumed: Instant,
+    young: Pauses,
+    full: Pauses,
+}
+
+impl Heap {
+    /// Reserves the heap and the card table without touching either.
+    pub fn new(options: Options) -> Result<Self, ReserveError> {
+        let wanted = options.max_size.unwrap_or_else(default_max_size);
+        let max_size = wanted.clamp(SMALLEST_HEAP, Spaces::size_limit(Sizing::max_eden(wanted)));
+        let spaces = Spaces::reserve(max_size, Sizing::max_eden(max_size))?;
+        let mut heap = Self {
+            collector: Collector::new(spaces, options.collect_every.is_some())?,
+            sizing: Sizing::new(max_size),
+            options,
+            max_size,
+            budget: 0,
+            full_is_due: false,
+            has_huge_pages: false,
+            resumed: Instant::now(),
+            young: Pauses::default(),
+            full: Pauses::default(),
+        };
+        heap.open_eden(0);
+        Ok(heap)
+    }
+
+    /// An allocation buffer with room for at least an object of `size` bytes, which is aligned and at most
+    /// [`MAX_BUFFERED_SIZE`]. `None` calls for a collection.
+    pub fn allocate_buffer(&mut self, size: usize) -> Option<Block> {
+        let eden = &mut self.collector.spaces.eden;
+        let preferred = (self.sizing.eden() / 128).clamp(SMALLEST_BUFFER, LARGEST_BUFFER);
+        let size = align_down(preferred.min(eden.available()).min(self.budget)).max(size);
+        self.allocate_object(size)
+    }
+
+    /// Room for one object of `size` bytes, which is aligned. `None` calls for a collection.
+    pub fn allocate_object(&mut self, size: usize) -> Option<Block> {
+        let budget = self.budget.checked_sub(footprint(size))?;
+        let spaces = &mut self.collector.spaces;
+        let block = if size < LARGE_SIZE {
+            Block::dirty(spaces.eden.allocate(size)?, size)
+        } else {
+            // Addresses for large objects can run out through fragmentation, or be few because the maximum is huge.
+            spaces.large.allocate(size).unwrap_or_else(|| Block::dirty(spaces.old.allocate(size), size))
+        };
+        self.budget = budget;
+        Some(block)
+    }
+
+    /// Collects as much as `cause` needs. After `Ok`, the allocation that failed succeeds if it is the next one.
+    /// Whatever the result, objects have moved, and there may be [pending references](Self::has_pending_references).
+    pub fn collect(&mut self, cause: Cause, vm: &mut impl Vm) -> Result<(), OutOfMemory> {
+        self.verify(vm, "before a collection");
+        let (request, outcome) = match cause {
+            Cause::Allocation(size) => match self.make_room(footprint(size), vm) {
+                Ok(()) => (size, Ok(())),
+                Err(error) => (0, Err(error)),
+            },
+            Cause::Explicit => {
+                self.collect_full(vm, SoftReferences::Keep, 0);
+                self.release_unused();
+                (0, Ok(()))
+            }
+        };
+        self.open_eden(request);
+        self.verify(vm, "after a collection");
+        self.resumed = Instant::now();
+        outcome
+    }
+
+    pub fn has_pending_references(&self) -> bool {
+        self.collector.pending != 0
+    }
+
+    /// The `Reference`s that collections have notified since the last call, chained through `discovered` up to a
+    /// null; or null if there are none. Until this call the heap itself keeps them alive.
+    pub fn take_pending_references(&mut self) -> Address {
+        std::mem::take(&mut self.collector.pending)
+    }
+
+    pub fn statistics(&self) -> Statistics {
+        let spaces = &self.collector.spaces;
+        let committed = spaces.committed().max(spaces.used() + self.budget).min(self.max_size);
+        Statistics { used: spaces.used(), committed, max: self.max_size, young: self.young, full: self.full }
+    }
+
+    /// Tries ever more thorough collections until `request` bytes fit.
+    fn make_room(&mut self, request: usize, vm: &mut impl Vm) -> Result<(), OutOfMemory> {
+        let count = self.young.count + self.full.count + 1;
+        let is_forced = self.options.collect_every.is_some() && count.is_multiple_of(FULL_PERIOD);
+        if !self.full_is_due && !is_forced {
+            self.collect_young(vm);
+            self.full_is_due = self.collector.spaces.used() + request > self.sizing.full_threshold();
+            // A full collection can wait to replace the next young one, unless the heap is about to grow by a leap.
+            if self.fits(request) && !(self.full_is_due && request > self.sizing.eden()) {
+                return Ok(());
+            }
+        }
+        if self.collect_full(vm, SoftReferences::Keep, request) && !self.fits(request) {
+            self.collect_full(vm, SoftReferences::Clear, request);
+        }
+        if self.fits(request) { Ok(()) } else { Err(OutOfMemory) }
+    }
+
+    /// The margin ends a program that would do little but collect, and leaves room to handle the error.
+    fn fits(&self, request: usize) -> bool {
+        request + self.max_size / 64 <= self.free()
+    }
+
+    fn free(&self) -> usize {
+        self.max_size - self.collector.spaces.used()
+    }
+
+    fn collect_young(&mut self, vm: &mut impl Vm) {
+        let start = Instant::now();
+        let survival = self.collector.collect_young(vm, self.sizing.survivor_capacity());
+        let pause = start.elapsed();
+        self.young.record(pause);
+        if self.options.collect_every.is_none() {
+            self.sizing.after_young(start - self.resumed, pause, &survival);
+        }
+    }
+
+    /// Returns whether it spared the referent of a soft reference.
+    fn collect_full(&mut self, vm: &mut impl Vm, soft: SoftReferences, request: usize) -> bool {
+        let start = Instant::now();
+        let before = self.collector.spaces.used() - self.collector.spaces.eden.used().len();
+        let spared = self.collector.collect_full(vm, soft);
+        let granted = if self.fits(request) { request } else { 0 };
+        let spaces = &mut self.collector.spaces;
+        self.sizing.after_full(before + granted, spaces.used() + granted);
+        // The old space keeps the pages that it will fill again before the next full collection.
+        spaces.old.shrink_to(self.sizing.full_threshold().saturating_sub(spaces.large.used() + granted));
+        spaces.large.shrink_to(self.sizing.eden() + granted);
+        self.full_is_due = false;
+        self.full.record(start.elapsed());
+        spared
+    }
+
+    fn release_unused(&mut self) {
+        let spaces = &mut self.collector.spaces;
+        spaces.old.shrink_to(0);
+        spaces.large.shrink_to(0);
+        for space in [&mut spaces.eden, &mut spaces.survivors, &mut spaces.next_survivors] {
+            space.shrink_to(0);
+        }
+    }
+
+    /// Sizes the empty eden and the budget, given that an object of `size` bytes comes first.
+    fn open_eden(&mut self, size: usize) {
+        let large = if size < LARGE_SIZE { 0 } else { footprint(size) };
+        // Half of what is free is for the copies that the next collection makes.
+        let affordable = self.sizing.eden().min((self.free() - large) / 2);
+        let wanted = self.options.collect_every.map_or(affordable, |interval| affordable.min(interval.get()));
+        let capacity = align_down(wanted).max(size.saturating_sub(large));
+        self.budget = capacity + large;
+
+        let spaces = &mut self.collector.spaces;
+        if self.options.collect_every.is_some() {
+            spaces.eden.rotate(capacity);
+        }
+        spaces.eden.set_capacity(capacity);
+        spaces.eden.shrink_to(capacity);
+        spaces.next_survivors.shrink_to(affordable / 2);
+        if !self.has_huge_pages && spaces.used() + self.budget >= HUGE_PAGE_THRESHOLD {
+            spaces.use_huge_pages();
+            self.has_huge_pages = true;
+        }
+    }
+
+    fn verify(&mut self, vm: &mut impl Vm, when: &str) {
+        if self.options.verify {
+            self.collector.verify(vm, when);
+        }
+    }
+}
+
+/// How much of the heap an object of `size` bytes takes.
+fn footprint(size: usize) -> usize {
+    if size < LARGE_SIZE { size } else { LargeSpace::footprint(size) }
+}
+
+fn align_down(size: usize) -> usize {
+    size - size % ALIGNMENT as usize
+}

@@ -1,0 +1,133 @@
+//! Virtual memory. Nothing is committed up front: a page costs memory from its first use until it is released.
+
+use std::marker::PhantomData;
+use std::ops::{Deref, DerefMut, Range};
+use std::{fmt, io, ptr, slice};
+
+use jaot_abi::memory::Address;
+
+pub const PAGE_SIZE: usize = 4 << 10;
+pub const HUGE_PAGE_SIZE: usize = 2 << 20;
+
+/// The operating system refused the address space for the heap.
+#[derive(Debug)]
+pub struct ReserveError {
+    size: usize,
+    cause: io::Error,
+}
+
+impl fmt::Display for ReserveError {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        write!(f, "cannot reserve {} MiB of address space for the Java heap: ", self.size.div_ceil(1 << 20))?;
+        match self.cause.kind() {
+            io::ErrorKind::AlreadyExists => write!(f, "something else is mapped at its fixed address"),
+            _ => write!(f, "{}; lower -Xmx or raise the limit on virtual memory (ulimit -v)", self.cause),
+        }
+    }
+}
+
+impl std::error::Error for ReserveError {}
+
+/// Readable and writable address space that starts out zero.
+pub struct Mapping(Range<Address>);
+
+impl Mapping {
+    pub fn at(range: Range<Address>) -> Result<Self, ReserveError> {
+        let mapping = Self::new(range.start, range.len(), libc::MAP_FIXED_NOREPLACE)?;
+        // Kernels before 4.17 take the address as a hint.
+        if mapping.0 != range {
+            return Err(ReserveError { size: range.len(), cause: io::ErrorKind::AlreadyExists.into() });
+        }
+        Ok(mapping)
+    }
+
+    fn new(address: Address, size: usize, flags: i32) -> Result<Self, ReserveError> {
+        let flags = flags | libc::MAP_PRIVATE | libc::MAP_ANONYMOUS | libc::MAP_NORESERVE;
+        // SAFETY: without `MAP_FIXED` no existing mapping is affected.
+        match unsafe { libc::mmap(address as _, size, libc::PROT_READ | libc::PROT_WRITE, flags, -1, 0) } {
+            libc::MAP_FAILED => Err(ReserveError { size, cause: io::Error::last_os_error() }),
+            start => Ok(Self(start as Address..start as Address + size)),
+        }
+    }
+
+    /// Asks for transparent huge pages, or declines them. A kernel without them refuses, which does no harm.
+    pub fn use_huge_pages(&self, wanted: bool) {
+        let advice = if wanted { libc::MADV_HUGEPAGE } else { libc::MADV_NOHUGEPAGE };
+        // SAFETY: the advice does not change the memory's contents.
+        unsafe { libc::madvise(self.0.start as _, self.0.len(), advice) };
+    }
+}
+
+impl Drop for Mapping {
+    fn drop(&mut self) {
+        // SAFETY: this value owns the range.
+        unsafe { libc::munmap(self.0.start as _, self.0.len()) };
+    }
+}
+
+/// Gives the whole pages in `range` back to the operating system. They read as zero afterwards.
+///
+/// # Safety
+///
+/// The range lies in a [`Mapping`] and nothing uses its contents.
+pub unsafe fn release(range: Range<Address>) {
+    let pages = range.start.next_multiple_of(PAGE_SIZE)..range.end / PAGE_SIZE * PAGE_SIZE;
+    // SAFETY: the caller's promise. Locked pages cannot be released, but must still become zero.
+    unsafe {
+        if !pages.is_empty() && libc::madvise(pages.start as _, pages.len(), libc::MADV_DONTNEED) != 0 {
+            fill(pages, 0);
+        }
+    }
+}
+
+/// # Safety
+///
+/// As for [`release`].
+pub unsafe fn fill(range: Range<Address>, byte: u8) {
+    // SAFETY: the caller's promise.
+    unsafe { ptr::write_bytes(range.start as *mut u8, byte, range.len()) }
+}
+
+/// A sparse array of integers, initially zero.
+pub struct Table<T> {
+    mapping: Mapping,
+    entries: PhantomData<T>,
+}
+
+/// Types that are valid when all their bytes are zero.
+pub trait Integer: Copy {}
+impl Integer for u32 {}
+impl Integer for u64 {}
+
+impl<T: Integer> Table<T> {
+    pub fn new(length: usize) -> Result<Self, ReserveError> {
+        let mapping = Mapping::new(0, (length * size_of::<T>()).next_multiple_of(PAGE_SIZE), 0)?;
+        mapping.use_huge_pages(false);
+        Ok(Self { mapping, entries: PhantomData })
+    }
+
+    /// Zeroes the entries from `first` on, give or take a page, and frees their memory.
+    pub fn release_from(&mut self, first: usize) {
+        // SAFETY: the range is this table's, and nothing borrows it.
+        unsafe { release(self.mapping.0.start + first * size_of::<T>()..self.mapping.0.end) }
+    }
+}
+
+impl<T: Integer> Deref for Table<T> {
+    type Target = [T];
+
+    #[inline]
+    fn deref(&self) -> &[T] {
+        let range = &self.mapping.0;
+        // SAFETY: the table owns the mapping, which is aligned and initialised.
+        unsafe { slice::from_raw_parts(range.start as *const T, (range.end - range.start) / size_of::<T>()) }
+    }
+}
+
+impl<T: Integer> DerefMut for Table<T> {
+    #[inline]
+    fn deref_mut(&mut self) -> &mut [T] {
+        // SAFETY: as for `deref`, and the borrow is exclusive.
+        unsafe { slice::from_raw_parts_mut(self.mapping.0.start as *mut T, self.len()) }
+    }
+}

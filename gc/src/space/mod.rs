@@ -1,0 +1,209 @@
+//! Where objects live.
+//!
+//! ```text
+//!   old | large | eden | survivor | survivor
+//!               '-------- nursery ---------'
+//! ```
+//!
+//! The order lets one comparison tell that a reference is of no interest to a young collection, and lets a full
+//! collection slide everything towards the start. The old space has addresses for the whole maximum size, so a
+//! promotion cannot fail.
+
+pub mod cards;
+pub mod large;
+pub mod old;
+
+use std::ops::Range;
+
+use jaot_abi::memory::{Address, CARD_SHIFT, CARD_TABLE, HEAP};
+
+use self::large::LargeSpace;
+use self::old::OldSpace;
+use crate::mapping::{self, HUGE_PAGE_SIZE, Mapping, PAGE_SIZE, ReserveError};
+use crate::object::{COPY_OVERRUN, Object};
+
+/// Read as a class, four of these bytes point to the unmapped gap below the heap.
+const POISON: u8 = 0x7a;
+
+pub struct Spaces {
+    pub old: OldSpace,
+    pub large: LargeSpace,
+    pub eden: BumpSpace,
+    /// Objects that have lived through one collection.
+    pub survivors: BumpSpace,
+    /// Empty between collections.
+    pub next_survivors: BumpSpace,
+    heap: Mapping,
+    _cards: Mapping,
+}
+
+impl Spaces {
+    /// The greatest maximum size that leaves addresses for a nursery.
+    pub fn size_limit(max_eden: usize) -> usize {
+        HEAP.len() - padded(max_eden) - 2 * padded(max_eden / 2) - HUGE_PAGE_SIZE
+    }
+
+    pub fn reserve(max_size: usize, max_eden: usize) -> Result<Self, ReserveError> {
+        let (old, eden, survivor) = (padded(max_size), padded(max_eden), padded(max_eden / 2));
+        let large = old.min(HEAP.len() - old - eden - 2 * survivor);
+        let mut end = HEAP.start;
+        let [old, large, eden, survivors, next_survivors] = [old, large, eden, survivor, survivor].map(|size| {
+            end += size;
+            end - size..end
+        });
+        let heap = Mapping::at(HEAP.start..end)?;
+        let cards = Mapping::at(CARD_TABLE.start..CARD_TABLE.start + (end >> CARD_SHIFT))?;
+        heap.use_huge_pages(false);
+        cards.use_huge_pages(false);
+        Ok(Self {
+            old: OldSpace::new(old)?,
+            large: LargeSpace::new(large),
+            eden: BumpSpace::new(eden),
+            survivors: BumpSpace::new(survivors),
+            next_survivors: BumpSpace::new(next_survivors),
+            heap,
+            _cards: cards,
+        })
+    }
+
+    pub fn nursery_start(&self) -> Address {
+        self.eden.reserved.start
+    }
+
+    pub fn end(&self) -> Address {
+        self.survivors.reserved.end.max(self.next_survivors.reserved.end)
+    }
+
+    pub fn used(&self) -> usize {
+        self.old.space.used().len() + self.large.used() + self.eden.used().len() + self.survivors.used().len()
+    }
+
+    pub fn committed(&self) -> usize {
+        let contiguous = [&self.old.space, &self.eden, &self.survivors, &self.next_survivors];
+        contiguous.map(BumpSpace::committed).iter().sum::<usize>() + self.large.committed()
+    }
+
+    pub fn use_huge_pages(&self) {
+        self.heap.use_huge_pages(true);
+    }
+}
+
+fn padded(size: usize) -> usize {
+    (size + COPY_OVERRUN).next_multiple_of(HUGE_PAGE_SIZE)
+}
+
+/// A space that fills from its start.
+pub struct BumpSpace {
+    reserved: Range<Address>,
+    start: Address,
+    top: Address,
+    limit: Address,
+    /// Pages below this or `top` may be resident.
+    touched: Address,
+}
+
+impl BumpSpace {
+    fn new(reserved: Range<Address>) -> Self {
+        let start = reserved.start;
+        Self { reserved, start, top: start, limit: start, touched: start }
+    }
+
+    pub fn used(&self) -> Range<Address> {
+        self.start..self.top
+    }
+
+    pub fn available(&self) -> usize {
+        self.limit - self.top
+    }
+
+    fn committed(&self) -> usize {
+        self.touched.max(self.top) - self.reserved.start
+    }
+
+    pub fn set_capacity(&mut self, capacity: usize) {
+        self.limit = self.start + capacity;
+        assert!(self.top <= self.limit && self.limit + COPY_OVERRUN <= self.reserved.end);
+    }
+
+    /// Moves an empty space past its previous contents, so that stale references keep pointing at poison.
+    pub fn rotate(&mut self, capacity: usize) {
+        const SPAN: usize = 4 << 20;
+        let end = self.reserved.end.min(self.reserved.start + SPAN);
+        self.start = if self.touched + PAGE_SIZE + capacity + COPY_OVERRUN <= end {
+            self.touched.next_multiple_of(PAGE_SIZE)
+        } else {
+            self.reserved.start
+        };
+        (self.top, self.touched) = (self.start, self.start);
+    }
+
+    #[inline]
+    pub fn allocate(&mut self, size: usize) -> Option<Address> {
+        let start = self.top;
+        (start + size <= self.limit).then(|| {
+            self.top += size;
+            start
+        })
+    }
+
+    /// Frees everything from `top` on.
+    pub fn truncate(&mut self, top: Address, poison: bool) {
+        if poison {
+            // SAFETY: the range is in this space, and its objects are dead or have moved.
+            unsafe { mapping::fill(top..self.top, POISON) };
+        }
+        self.touched = self.touched.max(self.top);
+        self.top = top;
+    }
+
+    pub fn clear(&mut self, poison: bool) {
+        self.truncate(self.start, poison);
+    }
+
+    /// Gives back the unused memory past the first `kept` bytes.
+    pub fn shrink_to(&mut self, kept: usize) {
+        let end = self.top.max(self.start + kept).next_multiple_of(PAGE_SIZE);
+        if end < self.touched {
+            // SAFETY: the range is in this space and above its top.
+            unsafe { mapping::release(end..self.touched.next_multiple_of(HUGE_PAGE_SIZE)) };
+            self.touched = end;
+        }
+    }
+}
+
+/// The objects from the one at the start of `range` to the last that begins in it. They must have no gaps.
+pub fn objects_in(range: Range<Address>) -> impl Iterator<Item = Object> {
+    let mut next = range.start;
+    std::iter::from_fn(move || {
+        (next < range.end).then(|| {
+            let object = Object(next);
+            next += object.size();
+            object
+        })
+    })
+}
+
+/// Newly allocated memory. It is zeroed in a separate step so that the heap's lock need not be held meanwhile.
+#[must_use]
+#[derive(Debug)]
+pub struct Block {
+    range: Range<Address>,
+    is_zero: bool,
+}
+
+impl Block {
+    pub(crate) fn dirty(start: Address, size: usize) -> Self {
+        Self { range: start..start + size, is_zero: false }
+    }
+
+    /// # Safety
+    ///
+    /// The heap still exists and has not been collected since it gave out the block.
+    pub unsafe fn zeroed(self) -> Range<Address> {
+        if !self.is_zero {
+            // SAFETY: until the next collection the memory belongs to this block alone.
+            unsafe { mapping::fill(self.range.clone(), 0) };
+        }
+        self.range
+    }
+}

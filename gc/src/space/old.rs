@@ -1,0 +1,58 @@
+//! The old space: objects without gaps, and an index that finds them from a card.
+
+use std::ops::Range;
+
+use jaot_abi::memory::{Address, CARD_SHIFT, HEAP, compress, decompress};
+
+use super::cards::CARD_SIZE;
+use super::{BumpSpace, objects_in};
+use crate::mapping::{ReserveError, Table};
+use crate::object::{COPY_OVERRUN, Object};
+
+pub struct OldSpace {
+    pub space: BumpSpace,
+    /// For each card below the top, the object that covers its first byte.
+    first_objects: Table<u32>,
+}
+
+impl OldSpace {
+    pub(super) fn new(reserved: Range<Address>) -> Result<Self, ReserveError> {
+        let size = reserved.len();
+        let mut space = BumpSpace::new(reserved);
+        space.set_capacity(size - COPY_OVERRUN);
+        Ok(Self { space, first_objects: Table::new(size >> CARD_SHIFT)? })
+    }
+
+    #[inline]
+    pub fn allocate(&mut self, size: usize) -> Address {
+        let start = self.space.allocate(size).expect("the old space has addresses for the whole heap");
+        self.record(start, size);
+        start
+    }
+
+    /// Enters an object in the index.
+    #[inline]
+    pub fn record(&mut self, start: Address, size: usize) {
+        let mut boundary = (start + CARD_SIZE - 1) & !(CARD_SIZE - 1);
+        while boundary < start + size {
+            self.first_objects[card_index(boundary)] = compress(start);
+            boundary += CARD_SIZE;
+        }
+    }
+
+    /// The objects that overlap `range`, which lies below the top, and any before them on its first card.
+    pub fn objects_on(&self, range: &Range<Address>) -> impl Iterator<Item = Object> + use<> {
+        objects_in(decompress(self.first_objects[card_index(range.start)])..range.end)
+    }
+
+    /// Gives back the unused memory past the first `kept` bytes.
+    pub fn shrink_to(&mut self, kept: usize) {
+        self.space.shrink_to(kept);
+        self.first_objects.release_from(card_index(self.space.used().end) + 1);
+    }
+}
+
+#[inline]
+fn card_index(address: Address) -> usize {
+    (address - HEAP.start) >> CARD_SHIFT
+}

@@ -1,0 +1,49 @@
+//! What the collector asks of the virtual machine.
+
+use jaot_abi::memory::{Address, compress, decompress};
+
+/// The stopped virtual machine. One collection may call each method several times.
+///
+/// # Safety
+///
+/// - No other thread touches the heap or the roots during a collection, and no allocation buffer is used after one.
+/// - Every root and every reference field is null or the start of an object with a valid class record.
+/// - Every store of a reference into an object has had its write barrier.
+/// - A reference that the VM does not report is not used after the collection.
+pub unsafe trait Vm {
+    /// Shows `visitor` every strong root, each slot exactly once. Roots may be null or point into the class space.
+    fn strong_roots(&mut self, visitor: &mut impl RootVisitor);
+
+    /// Passes each weak root to `survivor` once, and replaces it with the result or drops it if there is none.
+    /// An object that awaits finalization survives. The objects themselves must not be read here.
+    fn weak_roots(&mut self, survivor: &mut impl FnMut(Address) -> Option<Address>);
+
+    /// The default will do for as long as `java.lang.ref.Reference` has no instances.
+    fn reference_fields(&self) -> ReferenceFields;
+}
+
+/// Reads roots and updates them in place.
+pub trait RootVisitor {
+    /// A root that holds a whole address.
+    fn visit_address(&mut self, root: &mut Address);
+
+    /// A root that holds a compressed reference.
+    #[inline]
+    fn visit(&mut self, root: &mut u32) {
+        let mut address = decompress(*root);
+        self.visit_address(&mut address);
+        *root = compress(address);
+    }
+
+    fn visit_all(&mut self, roots: &mut [u32]) {
+        roots.iter_mut().filter(|root| **root != 0).for_each(|root| self.visit(root));
+    }
+}
+
+/// The offsets of fields of `java.lang.ref.Reference`.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct ReferenceFields {
+    pub referent: u32,
+    pub discovered: u32,
+    pub next: u32,
+}
