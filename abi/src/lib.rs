@@ -11,5 +11,6 @@ pub mod jdk;
 pub mod linking;
 pub mod memory;
 pub mod object;
+pub mod package;
 pub mod record;
 pub mod thread;

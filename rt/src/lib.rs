@@ -3,6 +3,7 @@
 #![allow(dead_code, unused_imports)]
 
 mod class;
+mod embedded;
 mod heap;
 mod interpreter;
 mod invoke;

@@ -1,0 +1,129 @@
+//! The data that an executable carries besides its code: two read-only [`Table`]s.
+//!
+//! The [`Library`] depends only on the JDK, so it is built once. The [`Application`] is the rest.
+
+pub mod jimage;
+mod table;
+
+pub use table::Table;
+
+/// Each symbol marks the start of an encoded table, which knows its own size.
+pub const LIBRARY_SYMBOL: &str = "jaot_library";
+pub const APPLICATION_SYMBOL: &str = "jaot_application";
+
+/// Where the carried files appear. Nobody can create a file in `/proc`, so this hides no real one.
+pub const ROOT: &str = "/proc/jaot";
+pub const JAVA_HOME: &str = "/proc/jaot/jdk";
+/// Listed among the files as empty; its contents are [`Library::jimage`].
+pub const JIMAGE_PATH: &str = "/proc/jaot/jdk/lib/modules";
+
+/// The JDK's classes and resources.
+#[derive(Clone, Copy)]
+pub struct Library<'a> {
+    /// A [`jimage`] whose compressed entries claim to be `zip` but are zstd frames.
+    pub jimage: &'a [u8],
+    /// The zstd dictionary of those frames.
+    pub dictionary: &'a [u8],
+    /// The name of each package's module, by the package's name in internal form.
+    pub packages: Table<'a>,
+}
+
+impl<'a> Library<'a> {
+    pub fn encode(&self) -> Option<Vec<u8>> {
+        Table::encode([("jimage", self.jimage), ("dictionary", self.dictionary), ("packages", self.packages.bytes())])
+    }
+
+    pub fn decode(table: Table<'a>) -> Option<Self> {
+        Some(Self {
+            jimage: table.get("jimage")?,
+            dictionary: table.get("dictionary")?,
+            packages: Table::new(table.get("packages")?)?,
+        })
+    }
+}
+
+pub struct Application<'a> {
+    pub launch: Launch<'a>,
+    /// The contents of each file under [`ROOT`], by its absolute path. Folders are implied.
+    pub files: Table<'a>,
+    /// For each class on the class path, by name in internal form, the little-endian `u32` index
+    /// in [`Launch::class_path`] of the first jar that has it.
+    pub code_sources: Table<'a>,
+}
+
+impl<'a> Application<'a> {
+    pub fn encode(&self) -> Option<Vec<u8>> {
+        let launch = self.launch.encode()?;
+        Table::encode([("launch", &*launch), ("files", self.files.bytes()), ("sources", self.code_sources.bytes())])
+    }
+
+    pub fn decode(table: Table<'a>) -> Option<Self> {
+        let part = |name| Table::new(table.get(name)?);
+        Some(Self { launch: Launch::decode(part("launch")?)?, files: part("files")?, code_sources: part("sources")? })
+    }
+}
+
+/// What the `java` command would have been told, and have read from the main jar's manifest.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Launch<'a> {
+    /// In internal form.
+    pub main_class: &'a str,
+    /// The absolute paths of the jars, in search order. Joined by colons they are `java.class.path`.
+    pub class_path: Vec<&'a str>,
+    /// Options as `java` takes them: `-Xmx1g`, `-Dkey=value`. Those in `JAOT_OPTIONS` come after them.
+    pub options: Vec<&'a str>,
+    /// The manifest's `Add-Exports`, as `LauncherHelper.addExportsOrOpens` takes it; empty if there is none.
+    pub add_exports: &'a str,
+    /// Likewise its `Add-Opens`.
+    pub add_opens: &'a str,
+    /// Whether it says `Enable-Native-Access: ALL-UNNAMED`.
+    pub enable_native_access: bool,
+}
+
+impl<'a> Launch<'a> {
+    fn encode(&self) -> Option<Vec<u8>> {
+        let list = |items: &[&str]| items.iter().flat_map(|item| [item, "\0"]).collect::<String>();
+        Table::encode([
+            ("main-class", self.main_class.as_bytes()),
+            ("class-path", list(&self.class_path).as_bytes()),
+            ("options", list(&self.options).as_bytes()),
+            ("add-exports", self.add_exports.as_bytes()),
+            ("add-opens", self.add_opens.as_bytes()),
+            ("enable-native-access", &[u8::from(self.enable_native_access)]),
+        ])
+    }
+
+    fn decode(table: Table<'a>) -> Option<Self> {
+        let text = |key| str::from_utf8(table.get(key)?).ok();
+        let list = |key| Some(text(key)?.split_terminator('\0').collect());
+        Some(Self {
+            main_class: text("main-class")?,
+            class_path: list("class-path")?,
+            options: list("options")?,
+            add_exports: text("add-exports")?,
+            add_opens: text("add-opens")?,
+            enable_native_access: table.get("enable-native-access")? == [1],
+        })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_launch_survives_encoding() {
+        let full = Launch {
+            main_class: "p/Main",
+            class_path: vec!["/a.jar", "/b c.jar"],
+            options: vec!["-Dempty=", "-ea"],
+            add_exports: "java.base/sun.nio.ch",
+            add_opens: "java.base/java.lang java.base/java.util",
+            enable_native_access: true,
+        };
+        for launch in [full, Launch::default()] {
+            let bytes = launch.encode().unwrap();
+            assert_eq!(Launch::decode(Table::new(&bytes).unwrap()), Some(launch));
+        }
+    }
+}

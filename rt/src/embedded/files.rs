@@ -1,0 +1,133 @@
+//! The carried files, as a read-only tree under [`ROOT`]: the JDK's home folder and the application's jars.
+//!
+//! A native that takes a path asks [`find`] first. Opening a file gives a real descriptor, so natives that take
+//! descriptors need not know of this module.
+
+use std::fs::File;
+use std::io::{self, Seek, Write};
+use std::os::fd::{FromRawFd, OwnedFd};
+
+pub use jaot_abi::package::ROOT;
+use jaot_abi::package::{JIMAGE_PATH, Table};
+use rustc_hash::FxBuildHasher;
+
+/// When every file was last changed: 2000-01-01, in seconds since 1970. To `java.io.File`, zero means an error.
+const MODIFIED: i64 = 946_684_800;
+
+/// A carried file or folder.
+pub struct Node {
+    tree: Table<'static>,
+    path: Vec<u8>,
+    contents: Option<&'static [u8]>,
+}
+
+/// What `path` names; `None` if that is for the operating system to say.
+pub fn find(path: &[u8]) -> Option<io::Result<Node>> {
+    let path = normalize(path)?;
+    Some(Node::find(super::APPLICATION.files, path))
+}
+
+/// The canonical form of a path under [`ROOT`], whether or not it exists; `None` for any other path.
+pub fn normalize(path: &[u8]) -> Option<Vec<u8>> {
+    let is_inside = |path: &[u8]| matches!(path.strip_prefix(ROOT.as_bytes()), Some([] | [b'/', ..]));
+    if !is_inside(path) {
+        return None;
+    }
+    let mut normal = Vec::with_capacity(path.len());
+    for name in path.split(|&byte| byte == b'/') {
+        match name {
+            b"" | b"." => {}
+            b".." => normal.truncate(normal.iter().rposition(|&byte| byte == b'/').unwrap_or(0)),
+            _ => normal.extend(b"/".iter().chain(name)),
+        }
+    }
+    is_inside(&normal).then_some(normal)
+}
+
+impl Node {
+    fn find(tree: Table<'static>, path: Vec<u8>) -> io::Result<Self> {
+        let contents = tree.get(&path);
+        if contents.is_none() && tree.keys_with_prefix(&[&path[..], b"/"].concat()).next().is_none() {
+            return Err(io::Error::from_raw_os_error(libc::ENOENT));
+        }
+        Ok(Self { tree, path, contents })
+    }
+
+    /// Its canonical path.
+    pub fn path(&self) -> &[u8] {
+        &self.path
+    }
+
+    pub fn is_folder(&self) -> bool {
+        self.contents.is_none()
+    }
+
+    fn contents(&self) -> Option<&'static [u8]> {
+        if self.path == JIMAGE_PATH.as_bytes() { Some(super::library::jimage()) } else { self.contents }
+    }
+
+    pub fn stat(&self) -> libc::stat {
+        // SAFETY: the structure holds only integers.
+        let mut stat: libc::stat = unsafe { std::mem::zeroed() };
+        // No real file is on device zero, so the JDK's file keys stay distinct.
+        stat.st_ino = std::hash::BuildHasher::hash_one(&FxBuildHasher, &self.path);
+        stat.st_mode = if self.is_folder() { libc::S_IFDIR | 0o555 } else { libc::S_IFREG | 0o444 };
+        stat.st_nlink = 1;
+        stat.st_size = self.contents().map_or(0, |contents| contents.len() as i64);
+        (stat.st_atime, stat.st_mtime, stat.st_ctime) = (MODIFIED, MODIFIED, MODIFIED);
+        stat
+    }
+
+    /// The names in a folder, without `.` and `..`.
+    pub fn list(&self) -> io::Result<Vec<&'static [u8]>> {
+        if !self.is_folder() {
+            return Err(io::Error::from_raw_os_error(libc::ENOTDIR));
+        }
+        let prefix = [&self.path[..], b"/"].concat();
+        let below = self.tree.keys_with_prefix(&prefix);
+        let mut names: Vec<_> = below.filter_map(|path| path[prefix.len()..].split(|&b| b == b'/').next()).collect();
+        names.dedup();
+        Ok(names)
+    }
+
+    /// Opens a file, as `open(2)` would with these flags on a read-only file system. The descriptor is of a copy.
+    pub fn open(&self, flags: libc::c_int) -> io::Result<OwnedFd> {
+        let contents = self.contents().ok_or(io::Error::from_raw_os_error(libc::EISDIR))?;
+        if flags & libc::O_ACCMODE != libc::O_RDONLY {
+            return Err(io::Error::from_raw_os_error(libc::EROFS));
+        }
+        // SAFETY: the name is a C string.
+        let descriptor = unsafe { libc::memfd_create(c"jaot".as_ptr(), libc::MFD_CLOEXEC) };
+        if descriptor < 0 {
+            return Err(io::Error::last_os_error());
+        }
+        // SAFETY: the descriptor is new, so nothing else owns it.
+        let mut file = unsafe { File::from_raw_fd(descriptor) };
+        file.write_all(contents)?;
+        file.rewind()?;
+        Ok(file.into())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_paths_under_the_root_are_claimed() {
+        assert_eq!(normalize(b"/proc/jaot//jdk/./lib/../conf/").unwrap(), b"/proc/jaot/jdk/conf");
+        assert_eq!(normalize(b"/proc/jaot").unwrap(), b"/proc/jaot");
+        for outside in ["/proc/jaots", "/proc/jaot/..", "proc/jaot", "/"] {
+            assert_eq!(normalize(outside.as_bytes()), None);
+        }
+    }
+
+    #[test]
+    fn folders_are_implied_by_files() {
+        let bytes = Table::encode([("/r/a/1", ""), ("/r/a/2", ""), ("/r/a.txt", ""), ("/r/ab", "")]).unwrap();
+        let find = |path: &str| Node::find(Table::new(bytes.clone().leak()).unwrap(), path.into());
+        assert_eq!(find("/r").unwrap().list().unwrap(), [&b"a.txt"[..], b"a", b"ab"]);
+        assert_eq!(find("/r/ab").unwrap().list().unwrap_err().raw_os_error(), Some(libc::ENOTDIR));
+        assert_eq!(find("/r/b").err().unwrap().raw_os_error(), Some(libc::ENOENT));
+    }
+}

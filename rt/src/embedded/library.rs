@@ -1,0 +1,51 @@
+//! The JDK's classes and resources.
+
+use std::sync::{LazyLock, Mutex, PoisonError};
+
+use jaot_abi::package::Library;
+use jaot_abi::package::jimage::{COMPRESSED_HEADER_SIZE, Jimage};
+use zstd::bulk::Decompressor;
+
+unsafe extern "C" {
+    static jaot_library: u8;
+}
+
+static LIBRARY: LazyLock<Library> = LazyLock::new(|| {
+    // SAFETY: the compiler puts a table at this symbol.
+    let table = unsafe { super::table_at(&raw const jaot_library) };
+    table.and_then(Library::decode).expect("the executable carries a class library")
+});
+
+/// One serves all threads: it is large, and a class takes it some ten microseconds.
+static DECOMPRESSOR: LazyLock<Mutex<Decompressor>> = LazyLock::new(|| {
+    Mutex::new(Decompressor::with_dictionary(LIBRARY.dictionary).expect("the class library has a dictionary"))
+});
+
+/// The name of a class's module, and its class file. The class is named in internal form.
+pub fn class_file(name: &str) -> Option<(&'static str, Vec<u8>)> {
+    let module = module_of_package(name.rsplit_once('/')?.0)?;
+    let image = Jimage::parse(LIBRARY.jimage)?;
+    let location = image.find_class(module, name)?;
+    let stored = image.stored(&location)?;
+    let bytes = if location.is_compressed() {
+        decompress(&stored[COMPRESSED_HEADER_SIZE..], location.size as usize)?
+    } else {
+        stored.to_vec()
+    };
+    Some((module, bytes))
+}
+
+/// The package is named in internal form.
+pub fn module_of_package(package: &str) -> Option<&'static str> {
+    str::from_utf8(LIBRARY.packages.get(package)?).ok()
+}
+
+/// What `lib/modules` holds, for the JDK's own reader.
+pub fn jimage() -> &'static [u8] {
+    LIBRARY.jimage
+}
+
+/// Expands the data of one of the jimage's compressed entries.
+pub fn decompress(data: &[u8], size: usize) -> Option<Vec<u8>> {
+    DECOMPRESSOR.lock().unwrap_or_else(PoisonError::into_inner).decompress(data, size).ok()
+}

@@ -1,0 +1,36 @@
+//! What the compiler packed into this executable: the class library, the application's jars and how to launch it.
+
+pub mod files;
+pub mod library;
+
+use std::sync::LazyLock;
+
+use jaot_abi::package::{Application, Table};
+pub use jaot_abi::package::{JAVA_HOME, Launch};
+
+unsafe extern "C" {
+    static jaot_application: u8;
+}
+
+static APPLICATION: LazyLock<Application> = LazyLock::new(|| {
+    // SAFETY: the compiler puts a table at this symbol.
+    let table = unsafe { table_at(&raw const jaot_application) };
+    table.and_then(Application::decode).expect("the executable carries an application")
+});
+
+pub fn launch() -> &'static Launch<'static> {
+    &APPLICATION.launch
+}
+
+/// The path of the jar that the class path takes a class from. The name is in internal form.
+pub fn code_source(class: &str) -> Option<&'static str> {
+    let index = u32::from_le_bytes(*APPLICATION.code_sources.get(class)?.first_chunk()?);
+    Some(launch().class_path[index as usize])
+}
+
+/// # Safety
+/// An encoded table must lie at `start`, for ever and unchanged.
+unsafe fn table_at(start: *const u8) -> Option<Table<'static>> {
+    // SAFETY: a table starts with its size.
+    Table::new(unsafe { std::slice::from_raw_parts(start, Table::size(start.cast::<[u8; 4]>().read())) })
+}
