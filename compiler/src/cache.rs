@@ -1,0 +1,55 @@
+//! The folder of work that builds share. A file in it is whole or absent, whatever happens to its writer.
+
+use std::env;
+use std::fs::{self, File};
+use std::io::Write;
+use std::path::{self, Path, PathBuf};
+
+use anyhow::{Context, Result};
+use tempfile::NamedTempFile;
+
+const CURE: &str = "set JAOT_CACHE to a writable folder with free space";
+
+/// `JAOT_CACHE`, else `jaot` in the user's cache folder. The path is absolute.
+pub fn directory() -> Result<PathBuf> {
+    let variable = |name| env::var_os(name).filter(|value| !value.is_empty()).map(PathBuf::from);
+    let user_cache = || {
+        variable("XDG_CACHE_HOME").filter(|path| path.is_absolute()).or_else(|| Some(env::home_dir()?.join(".cache")))
+    };
+    let directory = variable("JAOT_CACHE").or_else(|| Some(user_cache()?.join("jaot")));
+    Ok(path::absolute(directory.with_context(|| format!("there is no home folder for the cache: {CURE}"))?)?)
+}
+
+/// Writes a file, and its folder if need be, so that no reader ever sees a part of it.
+pub fn write_atomically(path: &Path, contents: &[u8]) -> Result<()> {
+    writing(path, |folder| {
+        let mut file = NamedTempFile::new_in(folder)?;
+        file.write_all(contents)?;
+        file.persist(path)?;
+        Ok(())
+    })
+}
+
+/// The path of the entry `name`, which is made first if it is missing. Of concurrent builds, only one makes it.
+pub fn get_or_make(name: &str, make: impl FnOnce() -> Result<Vec<u8>>) -> Result<PathBuf> {
+    let path = directory()?.join(name);
+    if !path.exists() {
+        let _lock = writing(&path, |_| {
+            let lock = File::create(path.with_extension("lock"))?;
+            // Where the file system has no locks, the work is merely repeated.
+            lock.lock().ok();
+            Ok(lock)
+        })?;
+        if !path.exists() {
+            write_atomically(&path, &make()?)?;
+        }
+    }
+    Ok(path)
+}
+
+fn writing<T>(path: &Path, write: impl FnOnce(&Path) -> std::io::Result<T>) -> Result<T> {
+    let folder = path.parent().unwrap_or(path);
+    fs::create_dir_all(folder)
+        .and_then(|()| write(folder))
+        .map_err(|error| anyhow::anyhow!("cannot write to the cache in {} ({error}): {CURE}", folder.display()))
+}

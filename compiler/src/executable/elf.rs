@@ -1,0 +1,90 @@
+//! Writes relocatable ELF files for x86-64.
+
+use anyhow::Result;
+use jaot_abi::image::{CODE_SYMBOL, IMAGE_END_SYMBOL, IMAGE_SYMBOL};
+use jaot_abi::package::Table;
+use object::write::{Object, Relocation, SectionId, Symbol, SymbolId, SymbolSection};
+use object::{
+    Architecture, BinaryFormat, Endianness, RelocationFlags, SectionKind, SymbolFlags, SymbolKind, SymbolScope,
+};
+use rustc_hash::FxHashMap;
+
+use super::NativeCode;
+
+const PAGE_SIZE: usize = 4096;
+const CODE_ALIGNMENT: u64 = 64;
+
+pub struct ObjectFile<'a>(Object<'a>);
+
+impl<'a> ObjectFile<'a> {
+    pub fn new() -> Self {
+        let mut file = Self(Object::new(BinaryFormat::Elf, Architecture::X86_64, Endianness::Little));
+        // Says that the stack need not be executable.
+        file.add_section(".note.GNU-stack", SectionKind::Metadata);
+        file
+    }
+
+    pub fn add_code(&mut self, code: &'a NativeCode) -> Result<()> {
+        let section = self.add_section(".text.jaot", SectionKind::Text);
+        self.0.set_section_data(section, &code.text[..], CODE_ALIGNMENT);
+        self.add_symbol(CODE_SYMBOL, SymbolSection::Section(section), 0);
+        for function in &code.symbols {
+            self.0.add_symbol(Symbol {
+                size: function.size.into(),
+                kind: SymbolKind::Text,
+                scope: SymbolScope::Compilation,
+                ..symbol(&function.name, SymbolSection::Section(section), function.offset.into())
+            });
+        }
+        let mut imported = FxHashMap::default();
+        for import in &code.imports {
+            let name = import.symbol;
+            let symbol = *imported.entry(name).or_insert_with(|| self.add_symbol(name, SymbolSection::Undefined, 0));
+            // For a symbol in the executable this is the same as `PC32`; it also reaches the C library's functions.
+            let flags = RelocationFlags::Elf { r_type: object::elf::R_X86_64_PLT32 };
+            let relocation = Relocation { offset: import.offset.into(), symbol, addend: import.addend, flags };
+            self.0.add_relocation(section, relocation)?;
+        }
+        Ok(())
+    }
+
+    /// The image gets whole pages to itself, so that the runtime can move them.
+    pub fn add_image(&mut self, image: &[u8]) {
+        let size = image.len().max(1).next_multiple_of(PAGE_SIZE);
+        let mut pages = image.to_vec();
+        pages.resize(size, 0);
+        let section = self.add_section(".jaot.image", SectionKind::Data);
+        self.0.set_section_data(section, pages, PAGE_SIZE as u64);
+        self.add_symbol(IMAGE_SYMBOL, SymbolSection::Section(section), 0);
+        self.add_symbol(IMAGE_END_SYMBOL, SymbolSection::Section(section), size as u64);
+    }
+
+    pub fn add_table(&mut self, name: &str, table: &'a [u8]) {
+        let section = self.add_section(&format!(".{}", name.replace('_', ".")), SectionKind::ReadOnlyData);
+        self.0.set_section_data(section, table, Table::ALIGNMENT as u64);
+        self.add_symbol(name, SymbolSection::Section(section), 0);
+    }
+
+    pub fn finish(self) -> Result<Vec<u8>> {
+        Ok(self.0.write()?)
+    }
+
+    fn add_section(&mut self, name: &str, kind: SectionKind) -> SectionId {
+        self.0.add_section(Vec::new(), name.into(), kind)
+    }
+
+    fn add_symbol(&mut self, name: &str, section: SymbolSection, offset: u64) -> SymbolId {
+        self.0.add_symbol(symbol(name, section, offset))
+    }
+}
+
+fn symbol(name: &str, section: SymbolSection, offset: u64) -> Symbol {
+    // Only a symbol of default visibility may come from a shared library.
+    let (kind, scope) = match section {
+        SymbolSection::Undefined => (SymbolKind::Unknown, SymbolScope::Dynamic),
+        _ => (SymbolKind::Label, SymbolScope::Linkage),
+    };
+    // A Java name may hold a zero, which would end an ELF one.
+    let name = name.replace('\0', "?").into();
+    Symbol { name, value: offset, size: 0, kind, scope, weak: false, section, flags: SymbolFlags::None }
+}

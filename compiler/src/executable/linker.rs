@@ -1,0 +1,64 @@
+//! Links with lld, through the system's C compiler, which knows where the C library is.
+
+use std::fs;
+use std::os::unix::fs::symlink;
+use std::path::{self, Path, PathBuf};
+use std::process::Command;
+
+use anyhow::{Context, Result, anyhow, ensure};
+
+const FLAGS: &[&str] = &[
+    "-pie",
+    "-static-libgcc",
+    "-Wl,--gc-sections,--strip-debug,--as-needed,--build-id=fast",
+    "-Wl,-z,noexecstack,-z,relro,-z,now",
+    // Before glibc 2.34, the last three were libraries of their own.
+    "-lm",
+    "-lpthread",
+    "-ldl",
+    "-lrt",
+];
+
+pub struct Linker {
+    cc: PathBuf,
+    lld: PathBuf,
+}
+
+impl Linker {
+    pub fn find() -> Result<Self> {
+        let find = |names: &[&str]| names.iter().find_map(|name| path::absolute(which::which(name).ok()?).ok());
+        Ok(Self {
+            cc: find(&["cc", "gcc", "clang"])
+                .context("no linker: there is no `cc` on the path: install gcc (on Debian, `apt install gcc`)")?,
+            lld: find(&["ld.lld-22", "ld.lld"]).context(
+                "no linker: there is no `ld.lld` on the path: install lld (on Debian, `apt install lld-22`)",
+            )?,
+        })
+    }
+
+    /// Links an object file and an archive, given as bytes, with the object file at `library`. Paths are absolute.
+    pub fn link(&self, program: &[u8], runtime: &[u8], library: &Path, output: &Path) -> Result<()> {
+        let prepare = || -> std::io::Result<_> {
+            let scratch = tempfile::tempdir()?;
+            fs::write(scratch.path().join("program.o"), program)?;
+            fs::write(scratch.path().join("runtime.a"), runtime)?;
+            // The one name under which `cc` looks for lld.
+            symlink(&self.lld, scratch.path().join("ld.lld"))?;
+            Ok(scratch)
+        };
+        let scratch = prepare()
+            .map_err(|error| anyhow!("cannot write temporary files ({error}): set TMPDIR to a folder with room"))?;
+        let mut command = Command::new(&self.cc);
+        command.current_dir(&scratch).args(["-B.", "-fuse-ld=lld", "-o"]).arg(output);
+        command.arg("program.o").arg(library).arg("runtime.a").args(FLAGS);
+        let cc = self.cc.display();
+        let result = command.output().map_err(|error| anyhow!("cannot run {cc} ({error}): install gcc again"))?;
+        ensure!(
+            result.status.success(),
+            "the linker failed: check the free disk space, and that the C library's development files are installed \
+             (on Debian, libc6-dev). {cc} said:\n{}",
+            String::from_utf8_lossy(&result.stderr).trim_end()
+        );
+        Ok(())
+    }
+}

@@ -1,0 +1,124 @@
+use std::io::{Cursor, Write};
+
+use tempfile::TempDir;
+use zip::ZipWriter;
+use zip::write::SimpleFileOptions;
+
+use super::*;
+
+const MANIFEST: &str = "META-INF/MANIFEST.MF";
+
+fn zip_with(options: SimpleFileOptions, entries: &[(&str, &str)]) -> Vec<u8> {
+    let mut writer = ZipWriter::new(Cursor::new(Vec::new()));
+    for (name, contents) in entries {
+        writer.start_file(name, options).unwrap();
+        writer.write_all(contents.as_bytes()).unwrap();
+    }
+    writer.finish().unwrap().into_inner()
+}
+
+fn zip(entries: &[(&str, &str)]) -> Vec<u8> {
+    zip_with(SimpleFileOptions::DEFAULT, entries)
+}
+
+fn class_path<const N: usize>(jars: [Vec<u8>; N]) -> ClassPath {
+    ClassPath::of(jars.map(|bytes| Jar::new("test.jar".into(), bytes).unwrap()).into())
+}
+
+fn folder_of(files: &[(&str, Vec<u8>)]) -> TempDir {
+    let folder = TempDir::new().unwrap();
+    for (name, contents) in files {
+        let path = folder.path().join(name);
+        fs::create_dir_all(path.parent().unwrap()).unwrap();
+        fs::write(path, contents).unwrap();
+    }
+    folder
+}
+
+#[test]
+fn the_first_jar_wins_but_services_come_from_all() {
+    let service = "META-INF/services/p.Service";
+    let path = class_path([
+        zip(&[("p/A.class", "first"), (service, "# comment\r\n p.One # why\n\n")]),
+        zip(&[("p/A.class", "second"), ("B.class", ""), ("module-info.class", ""), (service, "p.Two")]),
+    ]);
+    assert_eq!(path.class_file("p/A").unwrap(), b"first");
+    assert_eq!(path.class_names().collect::<Vec<_>>(), ["B", "p/A"]);
+    assert_eq!(path.resource_names().collect::<Vec<_>>(), [service]);
+    assert_eq!(path.service_providers(), ["p/One", "p/Two"].map(|provider| ("p/Service".into(), provider.into())));
+}
+
+#[test]
+fn versions_count_only_in_a_multi_release_jar() {
+    for (manifest, expected) in [("multi-release: TRUE\n", "21"), ("Multi-Release: false\n", "base")] {
+        let path = class_path([zip(&[
+            ("meta-inf/manifest.mf", manifest),
+            ("A.class", "base"),
+            ("META-INF/versions/9/A.class", "9"),
+            ("META-INF/versions/21/A.class", "21"),
+            ("META-INF/versions/26/A.class", "26"),
+        ])]);
+        assert_eq!(path.class_file("A").unwrap(), expected.as_bytes());
+        assert_eq!(path.class_names().collect::<Vec<_>>(), ["A"]);
+    }
+}
+
+#[test]
+fn reads_unusual_archives() {
+    let entries = [("Ü.class", "bytes")];
+    let with_script = [b"#!/bin/sh\nexec java -jar \"$0\"\n".to_vec(), zip(&entries)].concat();
+    let zip64 = zip_with(SimpleFileOptions::DEFAULT.large_file(true), &entries);
+    for bytes in [with_script, zip64] {
+        assert_eq!(class_path([bytes]).class_file("Ü").unwrap(), b"bytes");
+    }
+}
+
+#[test]
+fn the_last_duplicate_entry_counts() {
+    let mut bytes = zip(&[("A.class", "first"), ("B.class", "last")]);
+    while let Some(at) = bytes.windows(7).position(|window| window == b"B.class") {
+        bytes[at] = b'A';
+    }
+    assert_eq!(class_path([bytes]).class_file("A").unwrap(), b"last");
+}
+
+#[test]
+fn manifests_add_jars_depth_first_and_once() {
+    let naming = |urls: &str| zip(&[(MANIFEST, &format!("Class-Path: {urls}\n"))]);
+    let folder = folder_of(&[
+        ("app.jar", naming("lib/a%20b.jar missing.jar c.jar data data/")),
+        ("lib/a b.jar", naming("../app.jar deep.jar")),
+        ("lib/deep.jar", zip(&[])),
+        ("c.jar", zip(&[])),
+        ("data/r.txt", b"text".into()),
+    ]);
+    let path = ClassPath::open(&["app.jar", "c.jar"].map(|name| folder.path().join(name)), None).unwrap();
+    let names: Vec<_> = path.jars().iter().map(Jar::name).collect();
+    assert_eq!(names, ["app.jar", "a b.jar", "deep.jar", "c.jar", "classes.jar"]);
+    assert_eq!(path.resource("r.txt").unwrap(), b"text");
+}
+
+#[test]
+fn a_wildcard_means_the_jars_of_a_folder() {
+    let folder = folder_of(&[("b.jar", vec![]), ("a.JAR", vec![]), ("c.zip", vec![]), ("sub/d.jar", vec![])]);
+    let paths = expand(folder.path().join("*").as_os_str()).unwrap();
+    assert_eq!(paths, ["a.JAR", "b.jar"].map(|name| folder.path().join(name)));
+}
+
+#[test]
+fn urls_resolve_against_the_jar() {
+    let resolve = |url| resolve_url(Path::new("/a/b/app.jar"), url);
+    assert_eq!(resolve("../lib/./x.jar").unwrap(), Path::new("/a/lib/x.jar"));
+    assert_eq!(resolve("file:x.jar").unwrap(), Path::new("/a/b/x.jar"));
+    assert_eq!(resolve("file:///x.jar").unwrap(), Path::new("/x.jar"));
+    assert_eq!(resolve("other:x.jar"), None);
+}
+
+#[test]
+fn a_jar_can_lose_its_class_path() {
+    let entries = [(MANIFEST, "A: 1\nClass-Path: /x.jar\n"), ("META-INF/KEY.SF", ""), ("A.class", "bytes")];
+    let path = class_path([class_path([zip(&entries)]).jars()[0].without_class_path().unwrap()]);
+    assert_eq!(path.resource_names().collect::<Vec<_>>(), [MANIFEST]);
+    assert_eq!(path.resource(MANIFEST).unwrap(), b"A: 1\n");
+    assert_eq!(path.class_file("A").unwrap(), b"bytes");
+}

@@ -1,0 +1,150 @@
+//! The user's JDK, whose classes are read from its `lib/modules`. Classes and packages are named in internal form.
+
+use std::fs::File;
+use std::os::unix::fs::MetadataExt;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, anyhow, bail, ensure};
+use jaot_abi::jdk::{INJECTED_FIELDS, REPLACED_METHODS};
+use jaot_abi::package::jimage::{Jimage, Location};
+use jaot_classfile::ClassFile;
+use memmap2::Mmap;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::module_info::ModuleInfo;
+use super::{JAVA_VERSION, package_of};
+
+const DAMAGED: &str = "its lib/modules is damaged";
+
+pub struct Jdk {
+    home: PathBuf,
+    image: Jimage<'static>,
+    fingerprint: blake3::Hash,
+    /// The module of each package that has classes.
+    packages: FxHashMap<&'static str, &'static str>,
+    exported: FxHashSet<String>,
+    providers: FxHashMap<String, Vec<String>>,
+}
+
+impl Jdk {
+    pub(super) fn open(home: PathBuf) -> Result<Self> {
+        Self::read(&home).map_err(|error| {
+            anyhow!(
+                "the JDK in {} cannot be used ({error:#}): name another JDK {JAVA_VERSION} with --jdk",
+                home.display()
+            )
+        })
+    }
+
+    fn read(home: &Path) -> Result<Self> {
+        let file = File::open(home.join("lib/modules")).context("its lib/modules cannot be read")?;
+        // SAFETY: a JDK is updated by replacing its files, since every running JVM has this one mapped too.
+        let bytes: &[u8] = Box::leak(Box::new(unsafe { Mmap::map(&file) }?));
+        let image = Jimage::parse(bytes).context(DAMAGED)?;
+
+        // The index has every entry's size, and the time catches a change that keeps them all.
+        let metadata = file.metadata()?;
+        let mut hasher = blake3::Hasher::new();
+        hasher.update(&bytes[..bytes.len() - image.contents.len()]);
+        hasher.update([metadata.mtime(), metadata.mtime_nsec()].map(i64::to_le_bytes).as_flattened());
+
+        let mut jdk = Self {
+            home: home.to_owned(),
+            image,
+            fingerprint: hasher.finalize(),
+            packages: FxHashMap::default(),
+            exported: FxHashSet::default(),
+            providers: FxHashMap::default(),
+        };
+        jdk.index_modules()?;
+        jdk.check_departures()?;
+        Ok(jdk)
+    }
+
+    fn index_modules(&mut self) -> Result<()> {
+        let image = self.image;
+        for offset in image.used_location_offsets() {
+            let location = image.location(offset).context(DAMAGED)?;
+            ensure!(!location.is_compressed(), "its lib/modules was compressed by jlink");
+            let (name, bytes) = image.name(&location).zip(image.stored(&location)).context(DAMAGED)?;
+            match name {
+                [_, "", "module-info", "class"] => {
+                    let info = ModuleInfo::parse(bytes).context(DAMAGED)?;
+                    self.exported.extend(info.exports);
+                    for (service, providers) in info.provides {
+                        self.providers.entry(service).or_default().extend(providers);
+                    }
+                }
+                [module, package, _, "class"] if !package.is_empty() => _ = self.packages.insert(package, module),
+                _ => {}
+            }
+        }
+        Ok(())
+    }
+
+    /// Makes sure that the classes which the runtime alters are as it expects.
+    fn check_departures(&self) -> Result<()> {
+        let parse = |name: &str| -> Result<ClassFile> {
+            let bytes = self.class_file(name).with_context(|| format!("it has no class {name}"))?;
+            ClassFile::parse(bytes).with_context(|| format!("its class {name} is damaged"))
+        };
+        for (class, name, descriptor) in REPLACED_METHODS {
+            if parse(class)?.find_method(name, descriptor).is_none() {
+                bail!("it has no method {class}.{name}{descriptor}, which jaot replaces");
+            }
+        }
+        for injected in INJECTED_FIELDS {
+            if parse(injected.class)?.fields.iter().any(|field| field.name == injected.name) {
+                bail!("it already has the field {}.{}, which jaot adds", injected.class, injected.name);
+            }
+        }
+        Ok(())
+    }
+
+    pub fn home(&self) -> &Path {
+        &self.home
+    }
+
+    /// Its `lib/modules`, in which every entry is whole and none is compressed.
+    pub fn image(&self) -> Jimage<'static> {
+        self.image
+    }
+
+    /// Changes whenever the class library does.
+    pub fn fingerprint(&self) -> blake3::Hash {
+        self.fingerprint
+    }
+
+    pub fn class_file(&self, name: &str) -> Option<&'static [u8]> {
+        let module = self.module_of_package(package_of(name))?;
+        self.image.stored(&self.image.find_class(module, name)?)
+    }
+
+    /// Every class but the `module-info`s, in an order that depends only on the JDK.
+    pub fn class_names(&self) -> impl Iterator<Item = String> {
+        let class_name = |location: Location| match self.image.name(&location)? {
+            [_, package, name, "class"] if !package.is_empty() => Some(format!("{package}/{name}")),
+            _ => None,
+        };
+        self.image.used_location_offsets().filter_map(move |offset| class_name(self.image.location(offset)?))
+    }
+
+    /// Each package that has classes, with its module.
+    pub fn packages(&self) -> impl Iterator<Item = (&'static str, &'static str)> {
+        self.packages.iter().map(|(&package, &module)| (package, module))
+    }
+
+    pub fn module_of_package(&self, package: &str) -> Option<&'static str> {
+        self.packages.get(package).copied()
+    }
+
+    /// Whether its module exports the package to all others.
+    pub fn is_exported(&self, package: &str) -> bool {
+        self.exported.contains(package)
+    }
+
+    /// The classes that the JDK's modules provide for a service.
+    pub fn providers(&self, service: &str) -> Vec<String> {
+        self.providers.get(service).cloned().unwrap_or_default()
+    }
+}

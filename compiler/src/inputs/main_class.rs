@@ -1,0 +1,95 @@
+//! Checks that `java` could launch the main class (JLS 12.1.4). Faults in other classes are left for run time.
+
+use anyhow::{Context, Result, anyhow, bail, ensure};
+use jaot_classfile::{Access, ClassFile, FormatError, MAX_MAJOR_VERSION, Member};
+use rustc_hash::FxHashSet;
+
+use super::{ClassPath, JAVA_VERSION, Jdk};
+
+/// From this class file version on, a minor version marks the use of preview features.
+const FIRST_VERSION_WITH_PREVIEWS: u16 = 56;
+
+pub fn check(name: &str, jdk: &Jdk, class_path: &ClassPath) -> Result<()> {
+    let classes = load_with_supertypes(name, jdk, class_path)?;
+    let name = name.replace('/', ".");
+    let with_arguments = "([Ljava/lang/String;)";
+    let is_valid = |main: &&Member| main.descriptor.ends_with(")V") && !main.access.contains(Access::PRIVATE);
+    let main = (mains(&classes, with_arguments).find(|main| main.access.contains(Access::PUBLIC)))
+        .or_else(|| mains(&classes, with_arguments).next())
+        .filter(is_valid)
+        .or_else(|| mains(&classes, "()").next().filter(is_valid))
+        .with_context(|| {
+            format!(
+                "{name} has no main method: add `void main(String[] args)`, or name another class with --main-class"
+            )
+        })?;
+    if !main.is_static() {
+        let class = &classes[0];
+        let constructor = class.find_method("<init>", "()V").map(|index| &class.methods[usize::from(index)]);
+        let fault = if class.access.intersects(Access::ABSTRACT | Access::INTERFACE) {
+            "is abstract"
+        } else if constructor.is_none_or(|constructor| constructor.access.contains(Access::PRIVATE)) {
+            "has no non-private constructor without parameters"
+        } else {
+            return Ok(());
+        };
+        bail!("{name} {fault}, so its instance main method cannot be called: make main static");
+    }
+    Ok(())
+}
+
+/// The methods named `main` with these parameters that the first class declares or inherits, nearest first.
+fn mains<'a>(classes: &'a [ClassFile<'static>], parameters: &'a str) -> impl Iterator<Item = &'a Member<'static>> {
+    classes.iter().enumerate().flat_map(move |(position, class)| {
+        let passes_on_statics = position == 0 || !class.is_interface();
+        class.methods.iter().filter(move |method| {
+            method.name == "main"
+                && method.descriptor.starts_with(parameters)
+                && (passes_on_statics || !method.is_static())
+        })
+    })
+}
+
+/// The class, then its superclasses, then its interfaces.
+fn load_with_supertypes(name: &str, jdk: &Jdk, class_path: &ClassPath) -> Result<Vec<ClassFile<'static>>> {
+    let mut classes = vec![load(name, "the main class", jdk, class_path)?];
+    let mut seen = FxHashSet::from_iter([name.to_owned()]);
+    let load_supertype = |name: &str| load(name, "the main class's supertype", jdk, class_path);
+    while let Some(superclass) = classes[classes.len() - 1].superclass.clone() {
+        ensure!(seen.insert(superclass.to_string()), "{superclass} is its own superclass: compile it again");
+        classes.push(load_supertype(&superclass)?);
+    }
+    let mut next = 0;
+    while let Some(interfaces) = classes.get(next).map(|class| class.interfaces.clone()) {
+        for interface in interfaces.iter().filter(|interface| seen.insert(interface.to_string())) {
+            classes.push(load_supertype(interface)?);
+        }
+        next += 1;
+    }
+    Ok(classes)
+}
+
+fn load(name: &str, role: &str, jdk: &Jdk, class_path: &ClassPath) -> Result<ClassFile<'static>> {
+    let subject = format!("{role} {}", name.replace('/', "."));
+    let corrupt = |fault: &dyn std::fmt::Display| anyhow!("{subject} is corrupt ({fault}): compile and pack it again");
+    let bytes = (jdk.class_file(name).map(Ok).or_else(|| class_path.read(&format!("{name}.class"))))
+        .with_context(|| format!("{subject} is not on the class path: check its name, or add the jar that has it"))?
+        .map_err(|fault| corrupt(&fault))?;
+    let class = ClassFile::parse(bytes).map_err(|error| match error {
+        FormatError::UnsupportedVersion { major, .. } if major > MAX_MAJOR_VERSION => {
+            let java = JAVA_VERSION + u32::from(major - MAX_MAJOR_VERSION);
+            anyhow!("{subject} is too new (version {major}, for Java {java}): compile it with --release {JAVA_VERSION}")
+        }
+        error => corrupt(&error),
+    })?;
+    ensure!(
+        class.major_version < FIRST_VERSION_WITH_PREVIEWS || class.minor_version == 0,
+        "{subject} uses preview features: compile it without --enable-preview"
+    );
+    ensure!(
+        class.name == name,
+        "the file of {subject} holds {}: give that name, and the folder above its package as the class path",
+        class.name.replace('/', ".")
+    );
+    Ok(class)
+}

@@ -1,0 +1,102 @@
+//! What a build reads: a JDK, a class path and the name of the main class. All is checked before work begins.
+
+mod class_path;
+mod find_jdk;
+mod folder;
+mod jar;
+mod jdk;
+mod main_class;
+mod manifest;
+mod module_info;
+
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, bail, ensure};
+
+pub use class_path::{ClassPath, resolve_url};
+pub use jar::Jar;
+pub use jdk::Jdk;
+pub use manifest::Manifest;
+
+/// The release of Java whose class library jaot works with.
+const JAVA_VERSION: u32 = 25;
+
+#[derive(clap::Args)]
+pub struct InputOptions {
+    /// A jar whose manifest names the main class, as for `java -jar`
+    #[arg(conflicts_with = "class_path")]
+    pub jar: Option<PathBuf>,
+
+    /// Jars and class folders, separated by colons; `lib/*` means every jar in lib
+    #[arg(long, value_name = "PATHS")]
+    pub class_path: Option<OsString>,
+
+    /// The class whose main method runs [default: the jar's Main-Class]
+    #[arg(long, value_name = "CLASS")]
+    pub main_class: Option<String>,
+
+    /// The JDK 25 whose class library is used [default: JAVA_HOME, `java` on the path, the usual folders]
+    #[arg(long, value_name = "FOLDER")]
+    pub jdk: Option<PathBuf>,
+}
+
+impl InputOptions {
+    pub fn open_jdk(&self) -> Result<Jdk> {
+        Jdk::open(find_jdk::find(self.jdk.as_deref())?)
+    }
+
+    /// The class path, which is empty if none was given. `output` is a file that the command will overwrite.
+    pub fn open_class_path(&self, output: Option<&Path>) -> Result<ClassPath> {
+        let paths = match (&self.jar, &self.class_path) {
+            (Some(jar), _) => vec![jar.clone()],
+            (None, Some(list)) => class_path::expand(list)?,
+            (None, None) => Vec::new(),
+        };
+        ClassPath::open(&paths, output)
+    }
+
+    /// A name for the executable.
+    pub fn program_name(&self) -> PathBuf {
+        let of_jar = self.jar.as_deref().and_then(Path::file_stem).map(PathBuf::from);
+        let of_class = || Some(self.main_class.as_ref()?.rsplit(['.', '/']).next()?.to_lowercase().into());
+        of_jar.or_else(of_class).filter(|name| name != Path::new("")).unwrap_or_else(|| "a.out".into())
+    }
+}
+
+pub struct Inputs {
+    pub jdk: Jdk,
+    pub class_path: ClassPath,
+    /// In internal form.
+    pub main_class: String,
+    /// That of the jar being launched; empty when a class path is.
+    pub manifest: Manifest,
+}
+
+impl Inputs {
+    /// `output` is a file that the command will overwrite, and so must not be an input.
+    pub fn load(options: &InputOptions, output: Option<&Path>) -> Result<Self> {
+        let class_path = options.open_class_path(output)?;
+        let launched_jar = options.jar.as_ref().and(class_path.jars().first());
+        let manifest = launched_jar.map(|jar| jar.manifest().clone()).unwrap_or_default();
+        let main_class = match (&options.main_class, &options.jar) {
+            (Some(name), _) => name,
+            (None, Some(jar)) => manifest.get("Main-Class").with_context(|| {
+                format!("{} has no manifest with a Main-Class: name the class with --main-class", jar.display())
+            })?,
+            (None, None) => bail!("no main class is named: give a jar, or --class-path with --main-class"),
+        };
+        let main_class = main_class.trim().replace('.', "/");
+        if let Some(value) = manifest.get("Enable-Native-Access") {
+            ensure!(value == "ALL-UNNAMED", "the manifest's Enable-Native-Access is {value:?}: make it ALL-UNNAMED");
+        }
+        let jdk = options.open_jdk()?;
+        main_class::check(&main_class, &jdk, &class_path)?;
+        Ok(Self { jdk, class_path, main_class, manifest })
+    }
+}
+
+/// The package of a class, both in internal form.
+fn package_of(class: &str) -> &str {
+    class.rsplit_once('/').map_or("", |(package, _)| package)
+}

@@ -1,0 +1,42 @@
+//! The compiler: from jars and a JDK to an executable. [`build`] is the list of its stages.
+
+pub mod cache;
+pub mod executable;
+pub mod inputs;
+pub mod java_options;
+
+use std::path::PathBuf;
+
+use anyhow::Result;
+
+use crate::executable::{Linker, NativeCode, Output};
+use crate::inputs::{InputOptions, Inputs};
+
+#[derive(clap::Args)]
+pub struct BuildOptions {
+    #[command(flatten)]
+    pub inputs: InputOptions,
+
+    /// The executable to write [default: the jar's or the main class's name, in this folder]
+    #[arg(short, long, value_name = "FILE")]
+    pub output: Option<PathBuf>,
+
+    /// Compile nothing: the executable interprets every method
+    #[arg(long)]
+    pub interpret: bool,
+
+    /// The [`java_options`] that the executable starts with.
+    #[arg(skip)]
+    pub java_options: Vec<String>,
+}
+
+/// Builds an executable. `runtime` is the static library that every executable contains.
+pub fn build(options: &BuildOptions, runtime: &[u8]) -> Result<()> {
+    let output = Output::new(&options.output.clone().unwrap_or_else(|| options.inputs.program_name()))?;
+    let inputs = Inputs::load(&options.inputs, Some(output.path()))?;
+    let linker = Linker::find()?;
+    let library = executable::library_object(&inputs.jdk)?;
+    let code = NativeCode::default();
+    let program = executable::program_object(&code, &inputs, &options.java_options)?;
+    output.replace_with(|path| linker.link(&program, runtime, &library, path))
+}

@@ -1,0 +1,53 @@
+//! The `jaot` command.
+
+use std::process::ExitCode;
+
+use anyhow::Result;
+use clap::{Parser, Subcommand};
+use jaot::{BuildOptions, java_options};
+
+static RUNTIME: &[u8] = include_bytes!(env!("JAOT_RUNTIME_ARCHIVE"));
+
+const BUILD_HELP: &str = "\
+Java options, written as for `java` (JAOT_OPTIONS adds more when the executable runs):
+  -Xmx<size>        The largest heap, such as -Xmx512m
+  -Xss<size>        The size of each thread's stack
+  -ea, -da          Enable or disable assertions; also -ea:<class>, -ea:<package>..., -esa and -dsa
+  -D<key>=<value>   Set a system property
+
+Examples:
+  jaot build app.jar -o app
+  jaot build --class-path 'classes:lib/*' --main-class com.example.Main -o app
+  jaot build app.jar -Xmx2g -Dlog.level=debug";
+
+/// Compiles JVM bytecode to standalone executables
+#[derive(Parser)]
+#[command(version, after_help = "Example:\n  jaot build app.jar -o app")]
+struct Arguments {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Build an executable from a jar or a class path
+    #[command(after_help = BUILD_HELP, arg_required_else_help = true)]
+    Build(BuildOptions),
+}
+
+fn main() -> ExitCode {
+    match run() {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(error) => {
+            eprintln!("error: {error:#}");
+            ExitCode::FAILURE
+        }
+    }
+}
+
+fn run() -> Result<()> {
+    let (java_options, arguments) = java_options::separate(std::env::args_os())?;
+    match Arguments::parse_from(arguments).command {
+        Command::Build(options) => jaot::build(&BuildOptions { java_options, ..options }, RUNTIME),
+    }
+}
