@@ -3,7 +3,10 @@
 use jaot_classfile::Storage;
 
 /// Methods that have bytecode, but which the runtime implements as if they were native: class, name, descriptor.
-pub const REPLACED_METHODS: &[(&str, &str, &str)] = &[];
+pub const REPLACED_METHODS: &[(&str, &str, &str)] = &[
+    // The carried class library is compressed with zstd.
+    ("jdk/internal/jimage/decompressor/ZipDecompressor", "decompress", "([BIJ)[B"),
+];
 
 pub fn is_replaced(class: &str, name: &str, descriptor: &str) -> bool {
     REPLACED_METHODS.contains(&(class, name, descriptor))

@@ -1,6 +1,7 @@
 //! The JDK's native methods. Each module is named after a Java class or package and lists its natives with
 //! [`natives!`](crate::natives!). A method is looked up when it is first called.
 
+mod jimage;
 mod marshal;
 
 pub use marshal::{Native, NativeFunction, is_named};
@@ -11,6 +12,7 @@ type Table = fn(class: &str, name: &str, descriptor: &str) -> Option<Native>;
 
 #[rustfmt::skip]
 const TABLES: &[Table] = &[
+    jimage::find,
 ];
 
 pub fn find(class: &str, name: &str, descriptor: &str) -> Option<Native> {

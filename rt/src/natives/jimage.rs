@@ -1,0 +1,32 @@
+//! `jdk.internal.jimage`: lets the JDK's reader use the carried class library.
+
+use jaot_abi::package::JIMAGE_PATH;
+
+use crate::embedded::library;
+use crate::object::{ByteArray, JavaString, Object};
+use crate::{Env, Result, method, natives};
+
+natives! {
+    "jdk/internal/jimage/NativeImageBuffer" {
+        "getNativeMap" => native_map,
+    }
+    "jdk/internal/jimage/decompressor/ZipDecompressor" {
+        "decompress([BIJ)[B" => decompress,
+    }
+}
+
+/// The reader opens any other image as a file.
+fn native_map(env: &Env, path: JavaString) -> Result<Option<Object>> {
+    if !path.to_utf16().into_iter().eq(JIMAGE_PATH.encode_utf16()) {
+        return Ok(None);
+    }
+    let image = library::jimage();
+    let buffer = method!("java/nio/DirectByteBuffer", "<init>", "(JJ)V");
+    buffer.construct(env, (image.as_ptr() as i64, image.len() as i64)).map(Some)
+}
+
+fn decompress(env: &Env, entry: ByteArray, offset: i32, size: i64) -> Result<ByteArray> {
+    let bytes = entry.to_vec().get(offset as usize..).and_then(|data| library::decompress(data, size as usize));
+    let bytes = bytes.ok_or_else(|| env.throw("java/io/IOException", "not an entry of the carried class library"))?;
+    ByteArray::from_slice(env, &bytes)
+}
