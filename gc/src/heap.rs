@@ -215,7 +215,8 @@ impl Heap {
         let spaces = &mut self.collector.spaces;
         self.sizing.after_full(before + granted, spaces.used() + granted);
         // The old space keeps the pages that it will fill again before the next full collection.
-        spaces.old.shrink_to(self.sizing.full_threshold().saturating_sub(spaces.large.used() + granted));
+        let kept = self.sizing.full_threshold().min(self.max_size - self.sizing.eden());
+        spaces.old.shrink_to(kept.saturating_sub(spaces.large.used() + granted));
         spaces.large.shrink_to(self.sizing.eden() + granted);
         self.full_is_due = false;
         self.full.record(start.elapsed());

@@ -13,6 +13,7 @@ use crate::vm::{RootVisitor, Vm};
 
 /// Long arrays are scanned this many elements at a time, which keeps the stack short.
 const SLICE_LENGTH: usize = 256;
+const QUEUE_LENGTH: usize = 16;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum SoftReferences {
@@ -54,19 +55,31 @@ impl Marker<'_> {
     #[inline(always)]
     fn reach(&mut self, target: Address) {
         if target >= HEAP.start && self.marks.mark(target) {
-            Object(target).prefetch();
             self.objects.push(Object(target));
         }
     }
 
     fn trace_from(&mut self, target: Address) {
         self.reach(target);
+        // Objects pass through a short queue on their way from the stack, while the processor fetches them.
+        let mut queue = [Object(0); QUEUE_LENGTH];
+        let (mut head, mut tail) = (0, 0);
         loop {
-            while let Some(object) = self.objects.pop() {
-                self.scan(object);
+            while tail - head < QUEUE_LENGTH
+                && let Some(object) = self.objects.pop()
+            {
+                object.prefetch();
+                queue[tail % QUEUE_LENGTH] = object;
+                tail += 1;
             }
-            let Some(slots) = self.remainders.pop() else { return };
-            self.scan_slots(slots);
+            if head < tail {
+                self.scan(queue[head % QUEUE_LENGTH]);
+                head += 1;
+            } else if let Some(slots) = self.remainders.pop() {
+                self.scan_slots(slots);
+            } else {
+                return;
+            }
         }
     }
 
