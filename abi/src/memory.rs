@@ -23,10 +23,12 @@ pub const HEAP: Range<Address> = 0x8000_0000..1 << 35;
 
 pub const REFERENCE_SHIFT: u32 = 3;
 
+#[inline]
 pub const fn compress(address: Address) -> u32 {
     (address >> REFERENCE_SHIFT) as u32
 }
 
+#[inline]
 pub const fn decompress(reference: u32) -> Address {
     (reference as Address) << REFERENCE_SHIFT
 }

@@ -23,6 +23,7 @@ pub const ELEMENTS_OFFSET: u32 = 16;
 pub const STATUS_TAG_BITS: u32 = 2;
 
 /// The log2 of the bytes that a field or element takes.
+#[inline]
 pub const fn size_shift(storage: Storage) -> u32 {
     match storage {
         Storage::Boolean | Storage::Byte => 0,
@@ -32,6 +33,7 @@ pub const fn size_shift(storage: Storage) -> u32 {
     }
 }
 
+#[inline]
 pub const fn array_size(element: Storage, length: u32) -> usize {
     (ELEMENTS_OFFSET as usize + ((length as usize) << size_shift(element))).next_multiple_of(ALIGNMENT as usize)
 }

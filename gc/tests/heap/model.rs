@@ -8,7 +8,7 @@ use jaot_abi::record::Shape;
 
 use crate::machine::*;
 
-const ROOTS: usize = 100;
+const ROOTS: usize = 1500;
 const WEAK: Kind = Kind::Reference(Shape::WeakReference);
 
 /// Objects are known by their labels, which index the model.
@@ -152,8 +152,7 @@ impl Program {
             self.node(holder).references.insert(offset, label(target));
         } else {
             // Low roots change often and high ones seldom, which gives lifetimes of every length.
-            let root = (0..6).map(|_| self.random(ROOTS)).min().unwrap();
-            let root = self.roots.iter().position(|&it| self.nodes[it as usize].kind == Kind::Empty).unwrap_or(root);
+            let root = (0..3).map(|_| self.random(ROOTS)).min().unwrap();
             self.machine.roots.compressed[root] = compress(target);
             self.roots[root] = label(target);
         }
