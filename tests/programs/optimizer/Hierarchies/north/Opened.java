@@ -1,0 +1,5 @@
+package north;
+
+public class Opened extends Returned {
+    @Override public String local() { return "Opened"; }
+}
