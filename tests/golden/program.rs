@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use crate::support::{entries, files_under, repository};
 
 /// Bytes allocated between collections in a `collecting` test, unless the program says otherwise.
-const COLLECT_EVERY: u64 = 256 << 10;
+const COLLECT_EVERY: u64 = 32 << 10;
 
 pub struct Program {
     /// `<group>/<Name>`.

@@ -24,8 +24,13 @@ pub fn tool(name: &str) -> Command {
 
 /// Compiles every Java file under `sources` into the folder `classes`.
 pub fn javac(sources: &Path, classes: &Path) {
+    javac_against(classes, sources, classes);
+}
+
+/// Like [`javac`], for sources that use the classes in `library`.
+pub fn javac_against(library: &Path, sources: &Path, classes: &Path) {
     let files = files_under(sources).into_iter().filter(|path| path.extension().is_some_and(|it| it == "java"));
-    run(tool("javac").arg("-d").arg(classes).args(files), BUILD_LIMIT).expect_success();
+    run(tool("javac").arg("-cp").arg(library).arg("-d").arg(classes).args(files), BUILD_LIMIT).expect_success();
 }
 
 /// Packs the folder `contents` as a jar. `manifest` holds lines such as `Main-Class: Main`.

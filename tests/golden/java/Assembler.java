@@ -53,7 +53,8 @@ final class Assembler {
         for (var section : sections(lines, Set.of("class"))) {
             List<String> header = section.getFirst();
             byte[] bytes = ClassFile.of().build(type(header.get(1)), builder -> {
-                builder.withVersion(Integer.parseInt(header.get(2)), 0).withFlags(flags(header));
+                int major = Integer.parseInt(header.get(2));
+                builder.withVersion(major, major == ClassFile.JAVA_1_VERSION ? 3 : 0).withFlags(flags(header));
                 for (var member : sections(rest(section, 1), Set.of("extends", "implements", "field", "constant", "method"))) {
                     declare(builder, member.getFirst(), rest(member, 1));
                 }

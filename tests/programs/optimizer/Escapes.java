@@ -1,5 +1,5 @@
 // Checks objects that barely escape, and loads that look redundant but are not.
-// collect-every: 65536
+// collect-every: 4096
 import java.util.Arrays;
 import java.util.function.IntSupplier;
 

@@ -1,4 +1,5 @@
 // Checks exception handlers in loops and in callees small enough to inline, with monitors and nested finally blocks.
+// collect-every: 4096
 public class Handlers {
     static final StringBuilder log = new StringBuilder();
     static final Object outer = new Object(), inner = new Object();

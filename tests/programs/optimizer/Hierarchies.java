@@ -1,4 +1,5 @@
 // Checks type tests and dispatch in a deep hierarchy, over many interfaces, and where packages limit overriding.
+// collect-every: 4096
 import java.io.Serializable;
 import java.util.List;
 import java.util.function.Supplier;

@@ -1,5 +1,4 @@
 // Checks that references survive a moving collection wherever compiled code keeps them: across calls, loops and handlers.
-// collect-every: 32768
 import java.util.Arrays;
 
 public class LiveReferences {

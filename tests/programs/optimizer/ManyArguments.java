@@ -1,4 +1,5 @@
 // Checks calls with more arguments than there are registers, through every kind of call, with collections on the way.
+// collect-every: 4096
 import java.lang.invoke.MethodHandles;
 import java.lang.reflect.Method;
 import java.lang.reflect.Proxy;

@@ -1,0 +1,112 @@
+//! The ways in which a program reaches `jaot build`. Each executable must do what `java` does with the same input,
+//! and must still do it when the input is gone.
+
+mod support;
+
+use std::fs;
+use std::path::PathBuf;
+
+use tempfile::TempDir;
+
+use support::jaot::Executable;
+use support::jdk;
+use support::process::{RUN_LIMIT, run};
+
+/// A folder in which a test lays out its jars and classes.
+struct Inputs(TempDir);
+
+impl Inputs {
+    fn new() -> Self {
+        Self(support::scratch())
+    }
+
+    fn path(&self, name: &str) -> PathBuf {
+        self.0.path().join(name)
+    }
+
+    /// Copies the fixture `tests/inputs/<fixture>` to `folder`, with its Java files compiled against `app`.
+    fn classes(&self, fixture: &str, folder: &str) {
+        let sources = support::repository().join("tests/inputs").join(fixture);
+        jdk::javac_against(&self.path("app"), &sources, &self.path(folder));
+        for file in support::files_under(&sources).iter().filter(|file| file.extension().is_none_or(|it| it != "java"))
+        {
+            let name = file.strip_prefix(&sources).expect("the file is in the fixture");
+            support::write(&self.path(folder).join(name), fs::read(file).expect("the fixture is readable"));
+        }
+    }
+
+    fn jar(&self, folder: &str, manifest: &[&str], jar: &str) {
+        jdk::jar(&self.path(folder), manifest, &self.path(jar));
+    }
+
+    fn check_jar(self, jar: &str) {
+        let jar = self.path(jar).display().to_string();
+        self.check(&["-jar", &jar], &[&jar]);
+    }
+
+    fn check_class_path(self, entries: &[&str], main_class: &str) {
+        let entries: Vec<_> = entries.iter().map(|entry| self.path(entry).display().to_string()).collect();
+        let class_path = entries.join(":");
+        self.check(&["-cp", &class_path, main_class], &["--class-path", &class_path, "--main-class", main_class]);
+    }
+
+    fn check(self, java_arguments: &[&str], build_arguments: &[&str]) {
+        let reference = run(jdk::tool("java").args(java_arguments), RUN_LIMIT).expect_success();
+        let executable = Executable::compiled(build_arguments);
+        drop(self);
+        assert_eq!(run(&mut executable.command(), RUN_LIMIT), reference);
+    }
+}
+
+/// The application in the folder `app`, and a library that provides it a service in `library`.
+fn application_and_library() -> Inputs {
+    let inputs = Inputs::new();
+    inputs.classes("app", "app");
+    inputs.classes("library", "library");
+    inputs
+}
+
+#[test]
+fn class_folders_with_resources_and_service_files() {
+    application_and_library().check_class_path(&["app", "library"], "app.Main");
+}
+
+#[test]
+fn the_first_entry_of_the_class_path_wins() {
+    let inputs = application_and_library();
+    inputs.jar("library", &[], "library.jar");
+    inputs.check_class_path(&["library.jar", "app"], "app.Main");
+}
+
+#[test]
+fn manifest_class_path_is_transitive_relative_and_may_name_missing_jars() {
+    let inputs = application_and_library();
+    support::write(&inputs.path("lib dir/extra/shared.txt"), "from a folder that a manifest names");
+    inputs.jar("library", &["Class-Path: extra/ ../app.jar"], "lib dir/library.jar");
+    let manifest =
+        ["Main-Class: app.Main", "Class-Path: missing.jar lib%20dir/library.jar", "Implementation-Version: 1.2"];
+    inputs.jar("app", &manifest, "app.jar");
+    inputs.check_jar("app.jar");
+}
+
+/// A jar with a class and a resource for several releases of Java, one of them still to come.
+fn versioned_jar(manifest: &[&str]) -> Inputs {
+    let inputs = Inputs::new();
+    inputs.classes("releases/base", "contents");
+    inputs.classes("releases/newer", "contents/META-INF/versions/25");
+    for release in ["9", "17", "26"] {
+        support::write(&inputs.path(&format!("contents/META-INF/versions/{release}/release.txt")), release);
+    }
+    inputs.jar("contents", manifest, "app.jar");
+    inputs
+}
+
+#[test]
+fn multi_release_jar_gives_the_newest_version_up_to_25() {
+    versioned_jar(&["Main-Class: Main", "Multi-Release: true"]).check_jar("app.jar");
+}
+
+#[test]
+fn versions_are_ignored_unless_the_manifest_says_multi_release() {
+    versioned_jar(&["Main-Class: Main"]).check_jar("app.jar");
+}

@@ -1,0 +1,5 @@
+package common;
+
+public class Origin {
+    public static String name() { return "the library's"; }
+}

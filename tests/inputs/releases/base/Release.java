@@ -1,0 +1,3 @@
+class Release {
+    static String name() { return "base"; }
+}
