@@ -97,8 +97,7 @@ impl Handler {
 }
 
 impl<'a> Code<'a> {
-    pub(crate) fn parse(contents: &'a [u8]) -> Result<Self> {
-        let mut reader = Reader::new(contents);
+    pub(crate) fn parse(reader: &mut Reader<'a>) -> Result<Self> {
         let (max_stack, max_locals, length) = (reader.u16()?, reader.u16()?, reader.u32()?);
         if !(1..=0xffff).contains(&length) {
             return Err(FormatError::malformed(format!("invalid method code length {length}")));
@@ -111,7 +110,7 @@ impl<'a> Code<'a> {
             }
             Ok(Handler { start, end, target, catch_type: Some(reader.u16()?).filter(|&index| index != 0) })
         })?;
-        Ok(Self { max_stack, max_locals, bytecode, handlers, attributes: Attributes::parse(&mut reader)? })
+        Ok(Self { max_stack, max_locals, bytecode, handlers, attributes: Attributes::parse(reader)? })
     }
 
     /// The source line of the instruction at `bci`.
@@ -141,7 +140,7 @@ pub struct BootstrapMethod {
 }
 
 impl BootstrapMethod {
-    pub(crate) fn parse_all(contents: &[u8]) -> Result<Vec<Self>> {
-        Reader::new(contents).list(|reader| Ok(Self { handle: reader.u16()?, arguments: reader.list(Reader::u16)? }))
+    pub(crate) fn parse(reader: &mut Reader) -> Result<Self> {
+        Ok(Self { handle: reader.u16()?, arguments: reader.list(Reader::u16)? })
     }
 }

@@ -90,8 +90,9 @@ impl<'a> ClassFile<'a> {
         if !reader.rest().is_empty() {
             return Err(FormatError::malformed("extra bytes at the end of the class file"));
         }
-        let bootstrap_methods =
-            attributes.find(&pool, "BootstrapMethods").map_or(Ok(Vec::new()), BootstrapMethod::parse_all)?;
+        let bootstrap_methods = attributes
+            .find(&pool, "BootstrapMethods")
+            .map_or(Ok(Vec::new()), |table| Reader::new(table).list(BootstrapMethod::parse))?;
         Ok(Self {
             bytes,
             minor_version,
@@ -165,7 +166,8 @@ impl<'a> Member<'a> {
             // JVMS 4.6: an initialiser's flags are ignored, and old compilers left them empty.
             method.access = Access::STATIC;
         }
-        method.code = method.attributes.find(pool, "Code").map(Code::parse).transpose()?;
+        method.code =
+            method.attributes.find(pool, "Code").map(|code| Code::parse(&mut Reader::new(code))).transpose()?;
         if method.code.is_some() == method.access.intersects(Access::ABSTRACT | Access::NATIVE) {
             let fault = if method.code.is_some() { "is native or abstract but has code" } else { "has no code" };
             return Err(FormatError::malformed(format!("method {} {fault}", method.name)));

@@ -20,7 +20,7 @@ impl Kind {
 }
 
 /// A type as a field or an array element holds it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 #[repr(u8)]
 pub enum Storage {
     Boolean,

@@ -16,6 +16,15 @@ impl FormatError {
     pub fn malformed(reason: impl Into<String>) -> Self {
         Self::Malformed(reason.into())
     }
+
+    /// Names the instruction at fault.
+    pub(crate) fn at(self, bci: u16) -> Self {
+        Self::Malformed(format!("{self} at {bci}"))
+    }
+}
+
+pub(crate) fn require(holds: bool, reason: impl fmt::Display) -> Result<()> {
+    if holds { Ok(()) } else { Err(FormatError::Malformed(reason.to_string())) }
 }
 
 impl fmt::Display for FormatError {
