@@ -55,8 +55,8 @@ impl Linker {
         let result = command.output().map_err(|error| anyhow!("cannot run {cc} ({error}): install gcc again"))?;
         ensure!(
             result.status.success(),
-            "the linker failed: check the free disk space, and that the C library's development files are installed \
-             (on Debian, libc6-dev). {cc} said:\n{}",
+            "the linker failed: check the free disk space, that the C library's development files are installed \
+             (on Debian, libc6-dev), and delete any file in the cache that is named below. {cc} said:\n{}",
             String::from_utf8_lossy(&result.stderr).trim_end()
         );
         Ok(())

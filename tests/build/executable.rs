@@ -1,0 +1,51 @@
+use std::os::unix::fs::PermissionsExt;
+use std::process::Command;
+
+use crate::project::Project;
+use crate::support::process::{RUN_LIMIT, run};
+use crate::support::{jdk, repository};
+
+#[test]
+fn its_bytes_depend_only_on_the_inputs() {
+    let [first, second] = [(); 2].map(|()| {
+        let project = Project::new().with_classes();
+        project.builds("--class-path classes:app.jar --main-class Plain");
+        project.read("plain")
+    });
+    assert!(first == second);
+}
+
+#[test]
+fn an_earlier_output_in_a_class_folder_is_not_an_input() {
+    let project = Project::new().with_classes();
+    let [first, second] = [(); 2].map(|()| {
+        project.builds("--class-path classes --main-class Plain -o classes/app");
+        project.read("classes/app")
+    });
+    assert!(first == second);
+}
+
+#[test]
+fn it_holds_none_of_the_builders_paths() {
+    let project = Project::new();
+    project.builds("app.jar");
+    let text = String::from_utf8_lossy(&project.read("app")).into_owned();
+    for path in [repository(), jdk::home(), &std::env::home_dir().unwrap().join(".cargo")] {
+        assert!(!text.contains(path.to_str().unwrap()), "it holds {}", path.display());
+    }
+}
+
+#[test]
+fn it_is_position_independent_and_needs_only_the_c_library() {
+    let project = Project::new();
+    project.builds("app.jar");
+    assert_ne!(project.path("app").metadata().unwrap().permissions().mode() & 0o100, 0);
+    let mut readelf = Command::new("readelf");
+    readelf.env("LC_ALL", "C").args(["--wide", "--segments", "--dynamic"]).arg(project.path("app"));
+    let headers = run(&mut readelf, RUN_LIMIT).expect_success().stdout;
+    let lines_with = |word| headers.lines().filter(move |line| line.contains(word));
+    assert!(lines_with("(FLAGS_1)").any(|line| line.contains("PIE")), "{headers}");
+    assert!(lines_with("GNU_STACK").any(|line| line.contains(" RW ")), "{headers}");
+    let c_library = ["[libc.", "[libm.", "[libpthread.", "[libdl.", "[librt.", "[ld-linux"];
+    assert!(lines_with("(NEEDED)").all(|line| c_library.iter().any(|name| line.contains(name))), "{headers}");
+}

@@ -1,0 +1,8 @@
+//! `jaot build` itself: what it refuses and what it says then, and the file that it makes.
+
+#[path = "../support/mod.rs"]
+mod support;
+
+mod bad_input;
+mod executable;
+mod project;
