@@ -9,6 +9,7 @@ mod interpreter;
 mod invoke;
 mod natives;
 mod object;
+mod sys;
 mod thread;
 mod throw;
 

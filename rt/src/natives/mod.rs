@@ -3,6 +3,7 @@
 
 mod jimage;
 mod marshal;
+mod os;
 
 pub use marshal::{Native, NativeFunction, is_named};
 
@@ -13,6 +14,7 @@ type Table = fn(class: &str, name: &str, descriptor: &str) -> Option<Native>;
 #[rustfmt::skip]
 const TABLES: &[Table] = &[
     jimage::find,
+    os::find,
 ];
 
 pub fn find(class: &str, name: &str, descriptor: &str) -> Option<Native> {

@@ -93,6 +93,24 @@ impl<T: Primitive> Array<T> {
         body(unsafe { std::slice::from_raw_parts_mut(self.0.raw().element(0), self.len()) })
     }
 
+    /// Like [`Self::with_slice`], with part of `source` to read as well. It is a copy if the two arrays are one.
+    pub fn with_source<R>(
+        self,
+        source: Self,
+        part: std::ops::Range<usize>,
+        body: impl FnOnce(&[T], &mut [T]) -> R + Send,
+    ) -> R {
+        if self.0 == source.0 {
+            return self.with_slice(|elements| {
+                let copy = elements[part].to_vec();
+                body(&copy, elements)
+            });
+        }
+        // SAFETY: as in `with_slice`, and the arrays do not overlap.
+        let source = unsafe { std::slice::from_raw_parts(source.0.raw().element(0), source.len()) };
+        self.with_slice(|elements| body(&source[part], elements))
+    }
+
     /// The elements from `start` on, as indices, or `ArrayIndexOutOfBoundsException`.
     pub fn range(self, env: &Env, start: i32, count: i32) -> Result<std::ops::Range<usize>> {
         let (end, length) = (i64::from(start) + i64::from(count), self.len());

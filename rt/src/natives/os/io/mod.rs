@@ -1,0 +1,4 @@
+//! `java.io`.
+
+pub mod file_system;
+pub mod streams;

@@ -1,0 +1,66 @@
+//! Facts about the machine and this process's place on it.
+
+use std::ffi::CStr;
+
+use libc::c_int;
+
+use super::descriptor::count;
+use super::{Plain, Result, calls, check, filled, restart, until_nul};
+
+calls! {
+    pub fn sysconf(name: c_int) -> i64;
+    fn sysinfo(information: &mut libc::sysinfo);
+    fn getrlimit(resource: libc::__rlimit_resource_t, limit: &mut libc::rlimit);
+    fn setrlimit(resource: libc::__rlimit_resource_t, limit: &libc::rlimit);
+}
+
+pub fn page_size() -> usize {
+    sysconf(libc::_SC_PAGESIZE).expect("Linux tells every process its page size") as usize
+}
+
+/// The bytes of memory and of swap space.
+pub fn memory_and_swap() -> Result<(u64, u64)> {
+    let information = filled(sysinfo)?;
+    let unit = u64::from(information.mem_unit);
+    Ok((information.totalram * unit, information.totalswap * unit))
+}
+
+/// The most files that the process may be allowed to open.
+pub fn descriptor_limit() -> Result<u64> {
+    filled(|limit| getrlimit(libc::RLIMIT_NOFILE, limit)).map(|limit| limit.rlim_max)
+}
+
+/// Lets the process open that many, as programs that are used to HotSpot expect.
+pub fn raise_descriptor_limit() -> Result<()> {
+    let most = descriptor_limit()?;
+    setrlimit(libc::RLIMIT_NOFILE, &libc::rlimit { rlim_cur: most, rlim_max: most })
+}
+
+pub fn random_bytes(buffer: &mut [u8]) -> Result<usize> {
+    // SAFETY: the length is the buffer's.
+    restart(|| count(unsafe { libc::getrandom(buffer.as_mut_ptr().cast(), buffer.len(), 0) }))
+}
+
+pub fn host_name() -> Result<Vec<u8>> {
+    let mut name = [0; 256];
+    // SAFETY: the length is the buffer's.
+    check(unsafe { libc::gethostname(name.as_mut_ptr(), name.len()) })?;
+    Ok(until_nul(&name))
+}
+
+/// How many seconds the local time is now ahead of UTC.
+pub fn utc_offset() -> Option<i64> {
+    let mut local = libc::tm::zeroed();
+    // SAFETY: both pointers are to locals.
+    let result = unsafe { libc::localtime_r(&libc::time(std::ptr::null_mut()), &mut local) };
+    (!result.is_null()).then_some(local.tm_gmtoff)
+}
+
+/// The `name=value` strings of the environment, exactly as they were inherited.
+pub fn environment() -> Vec<std::ffi::CString> {
+    // SAFETY: `environ` is a null-terminated array of C strings, which the runtime never changes.
+    unsafe {
+        let entries = (0..).map(|index| *libc::environ.add(index)).take_while(|entry| !entry.is_null());
+        entries.map(|entry| CStr::from_ptr(entry).to_owned()).collect()
+    }
+}

@@ -1,0 +1,57 @@
+//! What `/proc` says about processes. Everything here is absent where it is not mounted.
+
+use std::fs;
+use std::os::unix::ffi::OsStringExt;
+use std::os::unix::fs::MetadataExt;
+use std::sync::OnceLock;
+
+use libc::{pid_t, uid_t};
+
+use super::machine;
+
+pub struct Process {
+    pub parent: pid_t,
+    /// Since 1970.
+    pub start_milliseconds: i64,
+    pub cpu_nanoseconds: i64,
+}
+
+pub fn process(id: pid_t) -> Option<Process> {
+    let line = fs::read(format!("/proc/{id}/stat")).ok()?;
+    // The second field is the command's name in parentheses, and may hold anything.
+    let after_name = str::from_utf8(line.rsplit(|&byte| byte == b')').next()?).ok()?;
+    let fields: Vec<&str> = after_name.split_whitespace().collect();
+    // Numbered as in proc_pid_stat(5).
+    let field = |number: usize| fields.get(number - 3)?.parse::<i64>().ok();
+    let ticks_per_second = machine::sysconf(libc::_SC_CLK_TCK).ok()?;
+    Some(Process {
+        parent: field(4)? as pid_t,
+        start_milliseconds: boot_seconds()? * 1000 + field(22)? * 1000 / ticks_per_second,
+        cpu_nanoseconds: (field(14)? + field(15)?) * (1_000_000_000 / ticks_per_second),
+    })
+}
+
+/// Read once: it moves with the clock, and start times identify processes.
+fn boot_seconds() -> Option<i64> {
+    static SECONDS: OnceLock<Option<i64>> = OnceLock::new();
+    *SECONDS.get_or_init(|| {
+        fs::read_to_string("/proc/stat").ok()?.lines().find_map(|line| line.strip_prefix("btime ")?.parse().ok())
+    })
+}
+
+pub fn process_ids() -> super::Result<Vec<pid_t>> {
+    Ok(fs::read_dir("/proc")?.filter_map(|entry| entry.ok()?.file_name().to_str()?.parse().ok()).collect())
+}
+
+pub fn owner(id: pid_t) -> Option<uid_t> {
+    Some(fs::metadata(format!("/proc/{id}")).ok()?.uid())
+}
+
+pub fn executable(id: pid_t) -> Option<Vec<u8>> {
+    Some(fs::read_link(format!("/proc/{id}/exe")).ok()?.into_os_string().into_vec())
+}
+
+/// The program's name and its arguments, each ended by a zero.
+pub fn command_line(id: pid_t) -> Option<Vec<u8>> {
+    fs::read(format!("/proc/{id}/cmdline")).ok()
+}

@@ -1,0 +1,146 @@
+//! Starting, signalling and waiting for processes.
+
+use std::ffi::{CStr, CString, c_char};
+use std::os::unix::ffi::OsStringExt;
+
+use libc::{c_int, pid_t, posix_spawn_file_actions_t, posix_spawnattr_t, sigset_t};
+
+use super::{Errno, Plain, RawFd, Result, calls, check_returned, filled, path, restart};
+
+calls! {
+    pub fn kill(process: pid_t, signal: c_int);
+    fn waitid(kind: libc::idtype_t, id: libc::id_t, information: &mut libc::siginfo_t, options: c_int);
+    fn sigaddset(set: &mut sigset_t, signal: c_int);
+}
+
+pub struct Command<'a> {
+    pub program: &'a CStr,
+    /// Those after the program's name.
+    pub arguments: Vec<&'a CStr>,
+    pub environment: Vec<&'a CStr>,
+    pub directory: Option<&'a CStr>,
+    /// What become the child's descriptors 0, 1 and 2. It inherits no other.
+    pub streams: [RawFd; 3],
+}
+
+impl Command<'_> {
+    /// Looks a bare name up on this process's `PATH`, not on the child's.
+    pub fn spawn(&self) -> Result<pid_t> {
+        let setup = Setup::new(self)?;
+        let name = self.program.to_bytes();
+        if name.is_empty() || name.contains(&b'/') {
+            return self.spawn_file(&setup, self.program);
+        }
+        let search_path = std::env::var_os("PATH").map_or_else(|| b":/bin:/usr/bin".to_vec(), OsStringExt::into_vec);
+        let mut failure = Errno(libc::ENOENT);
+        for folder in search_path.split(|&byte| byte == b':') {
+            let folder = if folder.is_empty() { b"." } else { folder };
+            let file = CString::new([folder, b"/", name].concat()).expect("made of C strings");
+            // Saves a process for each miss. A relative folder depends on the child's directory, so it must be tried.
+            if folder.starts_with(b"/") && path::access(&file, libc::F_OK) == Err(Errno(libc::ENOENT)) {
+                continue;
+            }
+            match self.spawn_file(&setup, &file) {
+                Err(denied @ Errno(libc::EACCES)) => failure = denied,
+                Err(Errno(
+                    libc::ENOENT | libc::ENOTDIR | libc::ELOOP | libc::ESTALE | libc::ENODEV | libc::ETIMEDOUT,
+                )) => {}
+                result => return result,
+            }
+        }
+        Err(failure)
+    }
+
+    fn spawn_file(&self, setup: &Setup, file: &CStr) -> Result<pid_t> {
+        match self.execute(setup, file, &[self.program]) {
+            // An executable file in no known format is a shell script.
+            Err(Errno(libc::ENOEXEC)) => self.execute(setup, c"/bin/sh", &[c"/bin/sh", file]),
+            result => result,
+        }
+    }
+
+    fn execute(&self, setup: &Setup, file: &CStr, leading: &[&CStr]) -> Result<pid_t> {
+        let arguments = pointers(leading.iter().chain(&self.arguments));
+        let environment = pointers(self.environment.iter());
+        let Setup { actions, attributes } = setup;
+        // SAFETY: both arrays are of C strings that outlive the call, and end in null.
+        filled(|child: &mut pid_t| unsafe {
+            let (arguments, environment) = (arguments.as_ptr(), environment.as_ptr());
+            check_returned(libc::posix_spawn(child, file.as_ptr(), actions, attributes, arguments, environment))
+        })
+    }
+}
+
+fn pointers<'a>(strings: impl Iterator<Item = &'a &'a CStr>) -> Vec<*mut c_char> {
+    strings.map(|string| string.as_ptr().cast_mut()).chain([std::ptr::null_mut()]).collect()
+}
+
+/// What the child does before it executes the program.
+struct Setup {
+    actions: posix_spawn_file_actions_t,
+    attributes: posix_spawnattr_t,
+}
+
+impl Setup {
+    fn new(command: &Command) -> Result<Self> {
+        // Handlers end with `exec`, but signals that the runtime ignores or blocks would stay so.
+        let mut ignored = sigset_t::zeroed();
+        sigaddset(&mut ignored, libc::SIGPIPE)?;
+        sigaddset(&mut ignored, libc::SIGXFSZ)?;
+        let mut setup = Self { actions: Plain::zeroed(), attributes: Plain::zeroed() };
+        let Self { actions, attributes } = &mut setup;
+        // SAFETY: each structure is initialised first, and the calls copy their other arguments.
+        unsafe {
+            check_returned(libc::posix_spawn_file_actions_init(actions))?;
+            check_returned(libc::posix_spawnattr_init(attributes))?;
+            for (target, source) in (0..).zip(command.streams).filter(|(target, source)| target != source) {
+                check_returned(libc::posix_spawn_file_actions_adddup2(actions, source, target))?;
+            }
+            check_returned(libc::posix_spawn_file_actions_addclosefrom_np(actions, 3))?;
+            if let Some(directory) = command.directory {
+                check_returned(libc::posix_spawn_file_actions_addchdir_np(actions, directory.as_ptr()))?;
+            }
+            check_returned(libc::posix_spawnattr_setsigdefault(attributes, &ignored))?;
+            check_returned(libc::posix_spawnattr_setsigmask(attributes, &sigset_t::zeroed()))?;
+            let flags = libc::POSIX_SPAWN_SETSIGDEF | libc::POSIX_SPAWN_SETSIGMASK;
+            check_returned(libc::posix_spawnattr_setflags(attributes, flags as libc::c_short))?;
+        }
+        Ok(setup)
+    }
+}
+
+impl Drop for Setup {
+    fn drop(&mut self) {
+        // SAFETY: both are initialised, and not used again.
+        unsafe {
+            libc::posix_spawn_file_actions_destroy(&mut self.actions);
+            libc::posix_spawnattr_destroy(&mut self.attributes);
+        }
+    }
+}
+
+/// If this process inherited an ignored `SIGCHLD`, the kernel would throw its children's exit codes away.
+pub fn keep_exit_codes() {
+    // SAFETY: installs no handler.
+    unsafe {
+        let mut current = libc::sigaction::zeroed();
+        libc::sigaction(libc::SIGCHLD, std::ptr::null(), &mut current);
+        if current.sa_sigaction == libc::SIG_IGN {
+            libc::signal(libc::SIGCHLD, libc::SIG_DFL);
+        }
+    }
+}
+
+pub enum Exit {
+    Code(c_int),
+    Signal(c_int),
+}
+
+/// Waits for a child to end. Unless it is reaped, it can be waited for again.
+pub fn wait(child: pid_t, reap: bool) -> Result<Exit> {
+    let options = if reap { libc::WEXITED } else { libc::WEXITED | libc::WNOWAIT };
+    let information = restart(|| filled(|information| waitid(libc::P_PID, child as libc::id_t, information, options)))?;
+    // SAFETY: `waitid` describes a `SIGCHLD`, which has a status.
+    let status = unsafe { information.si_status() };
+    Ok(if information.si_code == libc::CLD_EXITED { Exit::Code(status) } else { Exit::Signal(status) })
+}
