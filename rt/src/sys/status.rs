@@ -2,7 +2,7 @@
 
 use std::ffi::CStr;
 
-use libc::{c_int, timespec};
+use libc::c_int;
 
 use super::{Errno, RawFd, Result, calls, filled, restart};
 
@@ -17,18 +17,6 @@ calls! {
 pub struct Time {
     pub seconds: i64,
     pub nanoseconds: i64,
-}
-
-impl Time {
-    pub fn from_nanoseconds(total: i64) -> Self {
-        Self { seconds: total.div_euclid(1_000_000_000), nanoseconds: total.rem_euclid(1_000_000_000) }
-    }
-}
-
-impl From<Time> for timespec {
-    fn from(time: Time) -> Self {
-        Self { tv_sec: time.seconds, tv_nsec: time.nanoseconds }
-    }
 }
 
 #[derive(Clone, Copy, Default)]

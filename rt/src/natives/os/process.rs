@@ -192,8 +192,8 @@ fn describe(env: &Env, info: Object, id: i64) -> Result<()> {
         info.set(field!(CLASS, "commandLine"), decode(Some(words.join(&b' ')))?);
     }
     info.set(field!(CLASS, "command"), decode(executable.or_else(|| Some(words.first()?.to_vec())))?);
-    if words.len() > 1 {
-        let arguments = words[1..].iter().map(|&word| PlatformString::new(word));
+    if let [_, arguments @ ..] = &words[..] {
+        let arguments = arguments.iter().map(|&word| PlatformString::new(word));
         info.set(field!(CLASS, "arguments"), Some(ObjectArray::collect(env, class!("java/lang/String"), arguments)?));
     }
     Ok(())

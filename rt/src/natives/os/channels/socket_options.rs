@@ -62,19 +62,17 @@ fn set_standard(env: &Env, Fd(fd): Fd, converts: bool, level: c_int, name: c_int
     result.or_throw(env, SOCKET_EXCEPTION)
 }
 
-/// An option's level, its number, and its name in messages.
-struct Extended(c_int, c_int, &'static str);
+/// An option's level and number.
+struct Extended(c_int, c_int);
 
-const KEEP_COUNT: Extended = Extended(SOL_TCP, libc::TCP_KEEPCNT, "TCP_KEEPCNT");
-const KEEP_IDLE: Extended = Extended(SOL_TCP, libc::TCP_KEEPIDLE, "TCP_KEEPIDLE");
-const KEEP_INTERVAL: Extended = Extended(SOL_TCP, libc::TCP_KEEPINTVL, "TCP_KEEPINTVL");
-const QUICK_ACK: Extended = Extended(SOL_TCP, libc::TCP_QUICKACK, "TCP_QUICKACK");
-const INCOMING_NAPI_ID: Extended = Extended(SOL_SOCKET, libc::SO_INCOMING_NAPI_ID, "SO_INCOMING_NAPI_ID");
+const KEEP_COUNT: Extended = Extended(SOL_TCP, libc::TCP_KEEPCNT);
+const KEEP_IDLE: Extended = Extended(SOL_TCP, libc::TCP_KEEPIDLE);
+const KEEP_INTERVAL: Extended = Extended(SOL_TCP, libc::TCP_KEEPINTVL);
+const QUICK_ACK: Extended = Extended(SOL_TCP, libc::TCP_QUICKACK);
+const INCOMING_NAPI_ID: Extended = Extended(SOL_SOCKET, libc::SO_INCOMING_NAPI_ID);
 
 fn path_discovery(is_ipv6: bool) -> Extended {
-    let (level, number) =
-        if is_ipv6 { (IPPROTO_IPV6, libc::IPV6_MTU_DISCOVER) } else { (IPPROTO_IP, libc::IP_MTU_DISCOVER) };
-    Extended(level, number, "IP_DONTFRAGMENT")
+    if is_ipv6 { Extended(IPPROTO_IPV6, libc::IPV6_MTU_DISCOVER) } else { Extended(IPPROTO_IP, libc::IP_MTU_DISCOVER) }
 }
 
 impl Extended {
@@ -83,20 +81,20 @@ impl Extended {
     }
 
     fn get(&self, env: &Env, fd: RawFd) -> Result<i32> {
-        check_extended(env, socket::option(fd, self.0, self.1), &format!("get option {} failed", self.2))
+        check_extended(env, socket::option(fd, self.0, self.1))
     }
 
     fn set(&self, env: &Env, fd: RawFd, value: i32) -> Result<()> {
-        check_extended(env, socket::set_option(fd, self.0, self.1, value), &format!("set option {} failed", self.2))
+        check_extended(env, socket::set_option(fd, self.0, self.1, value))
     }
 }
 
-fn check_extended<T>(env: &Env, result: sys::Result<T>, detail: &str) -> Result<T> {
+fn check_extended<T>(env: &Env, result: sys::Result<T>) -> Result<T> {
     match result {
         Err(Errno(libc::ENOPROTOOPT)) => {
             Err(env.throw("java/lang/UnsupportedOperationException", "unsupported socket option"))
         }
-        result => result.or_throw_detailed(env, SOCKET_EXCEPTION, detail),
+        result => result.or_throw(env, SOCKET_EXCEPTION),
     }
 }
 
@@ -113,5 +111,5 @@ fn set_dont_fragment(env: &Env, fd: RawFd, on: bool, is_ipv6: bool) -> Result<()
 fn peer_credentials(env: &Env, fd: RawFd) -> Result<i64> {
     let peer = socket::option(fd, SOL_SOCKET, libc::SO_PEERCRED)
         .and_then(|peer: libc::ucred| if peer.uid == libc::uid_t::MAX { Err(Errno(libc::ENOTCONN)) } else { Ok(peer) });
-    check_extended(env, peer, "get SO_PEERCRED failed").map(|peer| i64::from(peer.uid) << 32 | i64::from(peer.gid))
+    check_extended(env, peer).map(|peer| i64::from(peer.uid) << 32 | i64::from(peer.gid))
 }

@@ -9,7 +9,7 @@ use crate::natives::os::files::{self, Listing};
 use crate::object::Object;
 use crate::sys::lent::{Kept, Lent};
 use crate::sys::mounts::MountTable;
-use crate::sys::status::{self, Status, Time};
+use crate::sys::status::{self, Status};
 use crate::sys::{Errno, RawFd, descriptor, path, users};
 use crate::{Env, Result, field, natives};
 
@@ -174,8 +174,9 @@ fn chmod_at(env: &Env, directory: RawFd, path: Lent, mode: i32, flags: i32) -> R
     call(env, || path::fchmodat(directory, path.c_str(), mode as u32, flags))
 }
 
+/// As in the JDK, a fraction of a second before 1970 is invalid, and the class library then settles for 1970.
 fn times(nanoseconds: [i64; 2]) -> [libc::timespec; 2] {
-    nanoseconds.map(|time| Time::from_nanoseconds(time).into())
+    nanoseconds.map(|time| libc::timespec { tv_sec: time / 1_000_000_000, tv_nsec: time % 1_000_000_000 })
 }
 
 fn set_times_at(env: &Env, directory: RawFd, path: Lent, accessed: i64, modified: i64, flags: i32) -> Result<()> {

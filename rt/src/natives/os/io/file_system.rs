@@ -3,7 +3,7 @@
 use std::ffi::CStr;
 
 use jaot_classfile::Kind;
-use libc::AT_FDCWD;
+use libc::{AT_FDCWD, timespec};
 
 use crate::natives::os::errors::{IO_EXCEPTION, OrThrow};
 use crate::natives::os::files::{self, Listing};
@@ -91,9 +91,9 @@ fn last_modified(env: &Env, _: Object, File(file): File) -> i64 {
 }
 
 fn set_last_modified(env: &Env, _: Object, File(file): File, milliseconds: i64) -> bool {
-    let unchanged = Time { seconds: 0, nanoseconds: libc::UTIME_OMIT };
-    let modified = Time { seconds: milliseconds / 1000, nanoseconds: milliseconds % 1000 * 1_000_000 };
-    succeeds(env, || path::set_times(AT_FDCWD, &file, [unchanged.into(), modified.into()], 0))
+    let unchanged = timespec { tv_sec: 0, tv_nsec: libc::UTIME_OMIT };
+    let modified = timespec { tv_sec: milliseconds / 1000, tv_nsec: milliseconds % 1000 * 1_000_000 };
+    succeeds(env, || path::set_times(AT_FDCWD, &file, [unchanged, modified], 0))
 }
 
 fn change_mode(env: &Env, file: &CStr, change: impl Fn(u32) -> u32 + Sync) -> bool {
