@@ -49,13 +49,10 @@ fn get_standard(env: &Env, Fd(fd): Fd, converts: bool, level: c_int, name: c_int
     value.or_throw(env, SOCKET_EXCEPTION)
 }
 
-fn set_standard(env: &Env, Fd(fd): Fd, converts: bool, level: c_int, name: c_int, value: i32) -> Result<()> {
+fn set_standard(env: &Env, Fd(fd): Fd, _converts: bool, level: c_int, name: c_int, value: i32) -> Result<()> {
     let result = match (level, name) {
         (SOL_SOCKET, libc::SO_LINGER) => {
             socket::set_option(fd, level, name, libc::linger { l_onoff: (value >= 0).into(), l_linger: value.max(0) })
-        }
-        (IPPROTO_IP, libc::IP_TOS) if converts => {
-            socket::set_option(fd, level, name, value & i32::from(libc::IPTOS_TOS_MASK | libc::IPTOS_PREC_MASK))
         }
         _ => socket::set_option(fd, level, name, value),
     };

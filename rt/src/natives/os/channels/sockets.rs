@@ -40,7 +40,6 @@ natives! {
 
         "available" => |env: &Env, Fd(fd): Fd| restart(|| descriptor::queued_bytes(fd)).or_throw_socket(env),
         "sendOOB" => send_urgent,
-        "discardOOB" => discard_urgent,
 
         "poll" => |env: &Env, Fd(fd): Fd, events: i16, timeout: i64| wait(env, fd, events, timeout).map(i32::from),
         "pollConnect" => wait_for_connection,
@@ -146,14 +145,6 @@ fn shut_down(env: &Env, Fd(fd): Fd, direction: i32) -> Result<()> {
 
 fn send_urgent(env: &Env, Fd(fd): Fd, byte: u8) -> Result<i32> {
     call(env, || socket::send(fd, &[byte], libc::MSG_OOB, None).map(bytes_written))
-}
-
-/// Tells whether there was any urgent data.
-fn discard_urgent(env: &Env, Fd(fd): Fd) -> Result<bool> {
-    match restart(|| socket::receive(fd, &mut [0], libc::MSG_OOB)) {
-        Err(Errno(libc::EAGAIN)) => Ok(false),
-        result => result.map(|(count, _)| count > 0).or_throw(env, IO_EXCEPTION),
-    }
 }
 
 /// Returns the events that happened: none if the time ran out or a signal came.
