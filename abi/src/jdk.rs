@@ -6,6 +6,9 @@ use jaot_classfile::Storage;
 pub const REPLACED_METHODS: &[(&str, &str, &str)] = &[
     // The carried class library is compressed with zstd.
     ("jdk/internal/jimage/decompressor/ZipDecompressor", "decompress", "([BIJ)[B"),
+    // No class loader saw a compiled class being defined, so its code source and package are made on demand.
+    ("java/lang/Class", "getProtectionDomain", "()Ljava/security/ProtectionDomain;"),
+    ("java/lang/Class", "getPackage", "()Ljava/lang/Package;"),
 ];
 
 pub fn is_replaced(class: &str, name: &str, descriptor: &str) -> bool {

@@ -1,14 +1,18 @@
 //! The runtime that is linked into every executable: the parts of a JVM that compiled code and the JDK rely on.
 
-#![allow(dead_code, unused_imports)]
-
 mod class;
 mod embedded;
 mod heap;
+mod helpers;
+mod image;
 mod interpreter;
 mod invoke;
+mod launch;
 mod natives;
 mod object;
+mod options;
+mod platform;
+mod signals;
 mod sys;
 mod thread;
 mod throw;
@@ -19,6 +23,5 @@ use throw::{Result, Thrown};
 /// Ends the process when the runtime cannot go on.
 fn fatal(message: impl std::fmt::Display) -> ! {
     eprintln!("jaot: {message}");
-    // SAFETY: `_exit` has no preconditions.
-    unsafe { libc::_exit(1) }
+    platform::exit(1)
 }

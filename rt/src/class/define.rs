@@ -1,14 +1,20 @@
-//! Creating classes (JVMS 5.3.5).
+//! Deriving a class from bytes that Java code supplies (JVMS 5.3.5).
 
-use jaot_classfile::{ClassFile, Storage};
+use std::cell::RefCell;
+use std::sync::atomic::{AtomicU64, Ordering};
 
-use super::{Class, Loader};
+use jaot_abi::linking::{Class as _, same_runtime_package};
+use jaot_classfile::{Access, ClassFile, check_format};
+
+use super::{Class, Loader, Source, modules};
 use crate::object::Object;
-use crate::{Env, Result};
+use crate::{Env, Result, field};
+
+const INCOMPATIBLE: &str = "java/lang/IncompatibleClassChangeError";
 
 /// A class that Java code asks to define.
 pub struct Definition<'a> {
-    /// The name that it must have, in internal form.
+    /// The name that it must have, in internal form. A hidden class is given this name instead.
     pub name: Option<&'a str>,
     pub bytes: Vec<u8>,
     pub protection_domain: Option<Object>,
@@ -21,15 +27,158 @@ pub struct Hidden {
     pub class_data: Option<Object>,
 }
 
+thread_local! {
+    /// The classes whose supertypes this thread is loading.
+    static IN_PROGRESS: RefCell<Vec<(Loader, String)>> = const { RefCell::new(Vec::new()) };
+}
+
 impl Loader {
-    pub fn define(self, _: &Env, _: Definition) -> Result<Class> { unimplemented!() }
+    pub fn define(self, env: &Env, definition: Definition) -> Result<Class> {
+        let Definition { name, bytes, protection_domain, hidden } = definition;
+        let file = ClassFile::parse(bytes.leak());
+        let file =
+            file.and_then(|file| if self == Loader::BOOT { Ok(file) } else { check_format(&file).map(|()| file) });
+        let file = file.map_err(|error| env.throw_format_error(name.unwrap_or("<Unknown>"), &error))?;
+        let name = name.unwrap_or(&file.name).to_owned();
+        if hidden.is_none() {
+            if name != file.name {
+                return Err(env.throw("java/lang/NoClassDefFoundError", format!("{name} (wrong name: {})", file.name)));
+            }
+            if self != Loader::BOOT && self != Loader::PLATFORM && name.starts_with("java/") {
+                let message = format!("Prohibited package name: {}", file.package().replace('/', "."));
+                return Err(env.throw("java/lang/SecurityException", message));
+            }
+            if let Some(existing) = self.find_loaded(&name) {
+                return self.adopt(env, existing, file.bytes);
+            }
+        }
+
+        let (superclass, interfaces) = self.load_supertypes(env, &file)?;
+        let hidden_name = hidden.as_ref().map(|_| hidden_name(&name));
+        let class = Class::describe_file(self, Source::Defined, file, hidden_name, Some(superclass), interfaces);
+        class.check_supertypes(env)?;
+        let mirror = class.complete().mirror(env)?;
+        mirror.set(field!("java/lang/Class", "protectionDomain"), protection_domain);
+        if let Some(Hidden { nestmate, class_data }) = hidden {
+            let host = nestmate.map_or(class, |nestmate| nestmate.nest_host(env));
+            class.0.nest_host.get_or_init(|| host);
+            mirror.set(field!("java/lang/Class", "classData"), class_data);
+        } else if self.record(class) != class {
+            return Err(self.throw_duplicate(env, class));
+        }
+        Ok(class)
+    }
+
+    /// A template counts as loaded from the start, so Java code may define it once without knowing that it is.
+    fn adopt(self, env: &Env, existing: Class, bytes: &[u8]) -> Result<Class> {
+        let is_template = existing.template().is_some() && existing.loader() == self;
+        if is_template && self.recorded(existing.name()).is_none() && existing.file().bytes == bytes {
+            Ok(self.record(existing))
+        } else {
+            Err(self.throw_duplicate(env, existing))
+        }
+    }
+
+    fn throw_duplicate(self, env: &Env, class: Class) -> crate::Thrown {
+        let (loader, sort, place) = (self.describe(), class.sort(), modules::locate(class));
+        let message = format!("loader {loader} attempted duplicate {sort} definition for {class}. ({place})");
+        env.throw("java/lang/LinkageError", message)
+    }
+
+    fn load_supertypes(self, env: &Env, file: &ClassFile) -> Result<(Class, Vec<Class>)> {
+        let Some(superclass) = file.superclass.as_deref().filter(|name| !name.starts_with('[')) else {
+            let message = format!("Invalid superclass index in class file {}", file.name);
+            return Err(env.throw("java/lang/ClassFormatError", message));
+        };
+        let key = (self, file.name.to_string());
+        if IN_PROGRESS.with_borrow(|classes| classes.contains(&key)) {
+            return Err(env.throw("java/lang/ClassCircularityError", &file.name));
+        }
+        IN_PROGRESS.with_borrow_mut(|classes| classes.push(key));
+        let interfaces: Result<_> = file.interfaces.iter().map(|name| self.load(env, name)).collect();
+        let supertypes = interfaces.and_then(|interfaces| Ok((self.load(env, superclass)?, interfaces)));
+        IN_PROGRESS.with_borrow_mut(Vec::pop);
+        supertypes
+    }
+}
+
+/// The name with a suffix that looks like HotSpot's, and is unique.
+fn hidden_name(name: &str) -> String {
+    static NEXT: AtomicU64 = AtomicU64::new(0x7f00_0000_0000);
+    format!("{name}+{:#018x}", NEXT.fetch_add(0x400, Ordering::Relaxed))
 }
 
 impl Class {
-    /// `None` is `void`.
-    pub fn primitive(_: Option<Storage>) -> Class { unimplemented!() }
-    pub fn primitive_array(_: Storage) -> Class { unimplemented!() }
-    pub fn array_class(self) -> Class { unimplemented!() }
-    pub(super) fn parse_template(self) -> ClassFile<'static> { unimplemented!() }
-    pub(super) fn template_interfaces(self) -> Vec<Class> { unimplemented!() }
+    fn check_supertypes(self, env: &Env) -> Result<()> {
+        let superclass = self.superclass().expect("only Object has no superclass");
+        let incompatible = |message: String| Err(env.throw(INCOMPATIBLE, message));
+        if superclass.is_interface() {
+            return incompatible(format!("class {self} has interface {superclass} as super class"));
+        }
+        if superclass.file().access.contains(Access::FINAL) {
+            return incompatible(format!("class {self} cannot inherit from final class {superclass}"));
+        }
+        if let Some(&class) = self.interfaces().iter().find(|interface| !interface.is_interface()) {
+            let place = modules::locate(class);
+            return incompatible(format!(
+                "class {self} can not implement {class}, because it is not an interface ({place})"
+            ));
+        }
+        for &supertype in [superclass].iter().chain(self.interfaces()) {
+            if !supertype.permits(self) {
+                let relation = match (supertype.is_interface(), self.file().is_interface()) {
+                    (false, _) => "inherit from sealed class",
+                    (true, false) => "implement sealed interface",
+                    (true, true) => "extend sealed interface",
+                };
+                return incompatible(format!("class {self} cannot {relation} {supertype}"));
+            }
+            if let Some(denial) = self.class_access_denial(env, supertype)? {
+                let role = match (supertype.is_interface(), supertype.is_abstract()) {
+                    (true, _) => "superinterface",
+                    (false, true) => "abstract superclass",
+                    (false, false) => "superclass",
+                };
+                let message = denial.modular.map_or_else(
+                    || {
+                        format!(
+                            "class {self} cannot access its {role} {supertype} ({})",
+                            modules::locate_both(self, supertype)
+                        )
+                    },
+                    |reason| {
+                        format!(
+                            "{} check failed: {reason}",
+                            role.trim_start_matches("abstract ").to_owned() + " access"
+                        )
+                    },
+                );
+                return Err(env.throw("java/lang/IllegalAccessError", message));
+            }
+        }
+        if let Some(method) = self.dispatch().overrides_final {
+            let (name, descriptor) = (&method.info().name, &method.info().descriptor);
+            let owner = superclass.ancestry().find(|class| class.declared_method(name, descriptor).is_some());
+            let owner = owner.unwrap_or(superclass);
+            return incompatible(format!("class {self} overrides final method {owner}.{name}{descriptor}"));
+        }
+        Ok(())
+    }
+
+    fn permits(self, subtype: Class) -> bool {
+        let permitted = self.file().class_list("PermittedSubclasses").filter(|_| self.file().major_version >= 61);
+        permitted.is_none_or(|names| {
+            let is_visible = subtype.file().access.contains(Access::PUBLIC) || same_runtime_package(self, subtype);
+            names.contains(&subtype.name()) && is_visible && self.module() == subtype.module()
+        })
+    }
+
+    /// What HotSpot's messages call it.
+    pub fn sort(self) -> &'static str {
+        match self.has_file().then(|| self.file().access) {
+            Some(access) if access.contains(Access::INTERFACE) => "interface",
+            Some(access) if access.contains(Access::ABSTRACT) => "abstract class",
+            _ => "class",
+        }
+    }
 }

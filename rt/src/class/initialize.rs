@@ -1,10 +1,191 @@
 //! Linking (JVMS 5.4) and initialisation (5.5).
 
-use super::Class;
-use crate::{Env, Result};
+use jaot_abi::linking::{Class as _, same_runtime_package};
+use jaot_classfile::{Access, ClassFile, Hierarchy, VerifyError, verify};
+
+use super::{Class, Field, Loadable, MethodExt, Source, statics};
+use crate::object::{Object, RootSlot, Stored};
+use crate::{Env, Result, Thrown, class, field, method};
+
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub(super) enum State {
+    #[default]
+    Loaded,
+    Linked,
+    /// By the thread with this id.
+    Initializing(u32),
+    Initialized,
+    /// With what later attempts give as their cause.
+    Failed(RootSlot),
+}
+
+/// What the verifier may ask while it checks `class`.
+struct Supertypes<'a> {
+    env: &'a Env,
+    class: Class,
+}
+
+impl Hierarchy<'static> for Supertypes<'_> {
+    type Class = Class;
+    type Error = Thrown;
+
+    fn load(&mut self, name: &str) -> Result<Class> {
+        if name == self.class.file().name { Ok(self.class) } else { self.class.loader().load(self.env, name) }
+    }
+
+    fn file(&self, class: Class) -> &'static ClassFile<'static> {
+        class.file()
+    }
+
+    fn superclass(&self, class: Class) -> Option<Class> {
+        class.superclass()
+    }
+
+    fn is_same_runtime_package(&self, one: Class, other: Class) -> bool {
+        same_runtime_package(one, other)
+    }
+}
 
 impl Class {
-    pub fn link(self, _: &Env) -> Result<()> { unimplemented!() }
-    pub fn initialize(self, _: &Env) -> Result<()> { unimplemented!() }
-    pub fn is_initialized(self) -> bool { unimplemented!() }
+    fn state(self) -> State {
+        *self.0.state.lock().unwrap()
+    }
+
+    /// Makes sure that the class and its supertypes are fit to run.
+    pub fn link(self, env: &Env) -> Result<()> {
+        // As on HotSpot, the boot loader's classes are trusted. So are those that the executable carries.
+        if self.source() != Source::Defined || self.is_boot() || self.state() != State::Loaded {
+            return Ok(());
+        }
+        self.superclass().iter().chain(self.interfaces()).try_for_each(|supertype| supertype.link(env))?;
+        verify(&mut Supertypes { env, class: self }, self).map_err(|error| match error {
+            VerifyError::Rejected(message) => env.throw("java/lang/VerifyError", message),
+            VerifyError::Unloadable(thrown) => thrown,
+        })?;
+        let mut state = self.0.state.lock().unwrap();
+        if *state == State::Loaded {
+            *state = State::Linked;
+        }
+        Ok(())
+    }
+
+    #[inline]
+    pub fn is_initialized(self) -> bool {
+        !self.has_file() || self.record().is_initialized()
+    }
+
+    /// Returns when the class is initialised, or at once if this thread is initialising it.
+    #[inline]
+    pub fn initialize(self, env: &Env) -> Result<()> {
+        if self.is_initialized() { Ok(()) } else { env.handles.scoped(|| self.initialize_slowly(env)) }
+    }
+
+    fn initialize_slowly(self, env: &Env) -> Result<()> {
+        self.link(env)?;
+        loop {
+            let mut state = self.0.state.lock().unwrap();
+            let seen = *state;
+            if let State::Loaded | State::Linked = seen {
+                *state = State::Initializing(env.id());
+                break;
+            }
+            drop(state);
+            match seen {
+                State::Initializing(thread) if thread != env.id() => env.blocking(|| self.await_initializer()),
+                State::Failed(cause) => return Err(self.throw_erroneous(env, cause.get())),
+                _ => return Ok(()),
+            }
+        }
+        self.run_initializers(env).map_err(|thrown| self.fail(env, thrown))?;
+        statics::set_flag(self.record().static_values);
+        self.settle(State::Initialized);
+        Ok(())
+    }
+
+    fn await_initializer(self) {
+        let state = self.0.state.lock().unwrap();
+        drop(self.0.settled.wait_while(state, |state| matches!(state, State::Initializing(_))));
+    }
+
+    fn settle(self, state: State) {
+        *self.0.state.lock().unwrap() = state;
+        self.0.settled.notify_all();
+    }
+
+    fn run_initializers(self, env: &Env) -> Result<()> {
+        self.set_constant_values(env)?;
+        if !self.is_interface() {
+            self.superclass().map_or(Ok(()), |superclass| superclass.initialize(env))?;
+            self.initialize_interfaces(env)?;
+        }
+        self.declared_method("<clinit>", "()V").map_or(Ok(()), |method| method.invoke(env, &[]).map(drop))
+    }
+
+    /// Initialises the superinterfaces that have default methods.
+    fn initialize_interfaces(self, env: &Env) -> Result<()> {
+        for &interface in self.interfaces() {
+            interface.initialize_interfaces(env)?;
+            if !interface.is_initialized()
+                && interface.declared_methods().any(|it| !it.is(Access::ABSTRACT | Access::STATIC))
+            {
+                interface.initialize(env)?;
+            }
+        }
+        Ok(())
+    }
+
+    fn set_constant_values(self, env: &Env) -> Result<()> {
+        let file = self.file();
+        for (index, info) in file.fields.iter().enumerate().filter(|(_, info)| info.is_static()) {
+            let Some(constant) = info.attributes.find_index(&file.pool, "ConstantValue") else { continue };
+            let storage = info.field_type().storage();
+            let place = self.static_address(storage, Field { class: self, index: index as u16 }.offset());
+            match self.load_constant(env, constant)? {
+                Loadable::Reference(slot) if storage.kind() == jaot_classfile::Kind::Reference => {
+                    // SAFETY: the field holds a reference.
+                    unsafe { slot.get().store(place) }
+                }
+                Loadable::Primitive(kind, bits) if storage.kind() == kind => {
+                    let size = 1 << jaot_abi::object::size_shift(storage);
+                    // SAFETY: the field has this size.
+                    unsafe { place.copy_from(bits.to_le_bytes().as_ptr(), size) }
+                }
+                _ => {
+                    let message = format!("Inconsistent constant value type in class file {}", self.name());
+                    return Err(env.throw("java/lang/ClassFormatError", message));
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn fail(self, env: &Env, thrown: Thrown) -> Thrown {
+        let exception = env.catch(thrown);
+        self.settle(State::Failed(RootSlot::new(summarize_failure(env, exception).ok())));
+        if exception.is_instance_of(class!("java/lang/Error")) {
+            return env.throw_object(exception);
+        }
+        env.throw_made(method!(INITIALIZER_ERROR, "<init>", "(Ljava/lang/Throwable;)V").construct(env, (exception,)))
+    }
+
+    fn throw_erroneous(self, env: &Env, cause: Option<Object>) -> Thrown {
+        env.throw_caused("java/lang/NoClassDefFoundError", format!("Could not initialize class {self}"), cause)
+    }
+}
+
+const INITIALIZER_ERROR: &str = "java/lang/ExceptionInInitializerError";
+
+/// An error that tells of the exception and has its stack trace, but keeps nothing else alive.
+fn summarize_failure(env: &Env, exception: Object) -> Result<Object> {
+    let detail = exception.get::<Option<Object>>(field!("java/lang/Throwable", "detailMessage"));
+    let detail = detail.map_or(String::new(), |text| format!(": {}", text.cast::<crate::object::JavaString>()));
+    let thread: String = method!("java/lang/Thread", "getName", "()Ljava/lang/String;").call(env, (env.thread(),))?;
+    let message = format!("Exception {}{detail} [in thread \"{thread}\"]", exception.class());
+    let error = method!(INITIALIZER_ERROR, "<init>", "(Ljava/lang/String;)V").construct(env, (message,))?;
+    error.set::<Option<Object>>(
+        field!("java/lang/Throwable", "backtrace"),
+        exception.get(field!("java/lang/Throwable", "backtrace")),
+    );
+    error.set::<i32>(field!("java/lang/Throwable", "depth"), exception.get(field!("java/lang/Throwable", "depth")));
+    Ok(error)
 }

@@ -1,34 +1,221 @@
 //! Class loaders (JVMS 5.3).
+//!
+//! What the executable carries belongs to the three built-in loaders from the start: they find templates and the
+//! JDK's classes here, without running Java code. For anything else a loader's `loadClass` is called.
 
-use jaot_classfile::FieldType;
+use std::fmt;
+use std::sync::{Mutex, OnceLock, RwLock};
 
-use super::Class;
-use crate::object::Object;
-use crate::{Env, Result};
+use jaot_abi::image::Origin;
+use jaot_classfile::{ClassFile, FieldType};
+use rustc_hash::{FxBuildHasher, FxHashMap};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Loader(u32);
+use super::{Class, Form, Record, Source, modules};
+use crate::object::{JavaString, Object, RootSlot};
+use crate::{Env, Result, class, embedded, fatal, field, image, method};
+
+#[derive(Clone, Copy)]
+pub struct Loader(pub(super) &'static LoaderData);
+
+pub(super) struct LoaderData {
+    object: OnceLock<RootSlot>,
+    /// The classes that it has defined, or has been asked for.
+    classes: RwLock<FxHashMap<&'static str, Class>>,
+    /// The module of each package of its named modules, other than the JDK's.
+    pub packages: RwLock<FxHashMap<String, RootSlot>>,
+}
+
+impl LoaderData {
+    const fn new() -> Self {
+        Self {
+            object: OnceLock::new(),
+            classes: RwLock::new(FxHashMap::with_hasher(FxBuildHasher)),
+            packages: RwLock::new(FxHashMap::with_hasher(FxBuildHasher)),
+        }
+    }
+}
+
+static BUILT_IN: [LoaderData; 3] = [const { LoaderData::new() }; _];
 
 impl Loader {
-    pub const BOOT: Self = Self(0);
-    pub const PLATFORM: Self = Self(1);
-    pub const APPLICATION: Self = Self(2);
+    pub const BOOT: Self = Self(&BUILT_IN[0]);
+    pub const PLATFORM: Self = Self(&BUILT_IN[1]);
+    pub const APPLICATION: Self = Self(&BUILT_IN[2]);
 
     /// The loader that a `ClassLoader`, or null, stands for.
-    pub fn of(_: Option<Object>) -> Self { unimplemented!() }
-    pub fn object(self) -> Option<Object> { unimplemented!() }
+    pub fn of(object: Option<Object>) -> Self {
+        static ASSIGNING: Mutex<()> = Mutex::new(());
+        let Some(object) = object else { return Self::BOOT };
+        let data = field!("java/lang/ClassLoader", "loaderData");
+        if object.get::<i64>(data) == 0 {
+            let _guard = ASSIGNING.lock().unwrap();
+            if object.get::<i64>(data) == 0 {
+                let loader = match object.class().name() {
+                    "jdk/internal/loader/ClassLoaders$PlatformClassLoader" => Self::PLATFORM,
+                    "jdk/internal/loader/ClassLoaders$AppClassLoader" => Self::APPLICATION,
+                    _ => Self(Box::leak(Box::new(LoaderData::new()))),
+                };
+                loader.0.object.get_or_init(|| RootSlot::new(Some(object)));
+                object.set(data, std::ptr::from_ref(loader.0).expose_provenance() as i64);
+            }
+        }
+        // SAFETY: the field was set above, to data that is never freed.
+        Self(unsafe { &*(object.get::<i64>(data) as *const LoaderData) })
+    }
+
+    /// Makes the JDK's platform and application loaders known, once it has created them.
+    pub fn adopt_built_in(env: &Env) -> Result<()> {
+        Self::of(field!("jdk/internal/loader/ClassLoaders", "PLATFORM_LOADER").get_static(env)?);
+        Self::of(field!("jdk/internal/loader/ClassLoaders", "APP_LOADER").get_static(env)?);
+        Ok(())
+    }
+
+    pub fn object(self) -> Option<Object> {
+        self.0.object.get()?.get()
+    }
+
+    pub fn is_built_in(self) -> bool {
+        BUILT_IN.as_ptr_range().contains(&std::ptr::from_ref(self.0))
+    }
+
+    /// As HotSpot's messages have it.
+    pub fn describe(self) -> String {
+        let name =
+            self.object().and_then(|it| it.get::<Option<JavaString>>(field!("java/lang/ClassLoader", "nameAndId")));
+        name.map_or("'bootstrap'".to_owned(), |name| name.to_string())
+    }
+
+    /// The packages that the boot loader has a class in use from.
+    pub fn boot_packages() -> Vec<&'static str> {
+        let recorded: Vec<_> = Self::BOOT.0.classes.read().unwrap().values().copied().collect();
+        let used = image::templates().filter(|record| record.is_described()).map(Record::class);
+        let mut packages: Vec<_> =
+            used.filter(|it| it.loader() == Self::BOOT).chain(recorded).map(Class::package).collect();
+        packages.sort_unstable();
+        packages.dedup();
+        packages.retain(|package| !package.is_empty());
+        packages
+    }
+
+    pub(super) fn recorded(self, name: &str) -> Option<Class> {
+        self.0.classes.read().unwrap().get(name).copied()
+    }
+
+    /// Records a class under its name, and returns the one that was there first.
+    pub(super) fn record(self, class: Class) -> Class {
+        *self.0.classes.write().unwrap().entry(class.name()).or_insert(class)
+    }
+
+    /// The class, which is not an array, that this loader has for a name without being asked.
+    pub fn find_loaded(self, name: &str) -> Option<Class> {
+        if let Some(class) = self.recorded(name) {
+            return Some(class);
+        }
+        if !self.is_built_in() {
+            return None;
+        }
+        if let Some(record) = image::find_template(name)
+            && image::template_of(record)?.origin == Origin::ClassPath
+        {
+            return (self == Self::APPLICATION).then(|| record.class());
+        }
+        // The platform loader, too, delegates to whichever loader has a package's module.
+        let owner = modules::library_loader(name.rsplit_once('/')?.0)?;
+        (self != Self::BOOT || owner == Self::BOOT).then(|| library_class(name))?
+    }
+
+    /// Finds a class or an array class by its internal name. What a loader's `loadClass` throws is passed on.
+    pub fn find(self, env: &Env, name: &str) -> Result<Option<Class>> {
+        if name.starts_with('[') {
+            let Some(component) = FieldType::parse(name).ok().and_then(FieldType::component) else { return Ok(None) };
+            return Ok(match component.class_name() {
+                Some(name) => self.find(env, name)?.map(Class::array_class),
+                None => Some(Class::primitive_array(component.storage())),
+            });
+        }
+        if let Some(class) = self.find_loaded(name) {
+            return Ok(Some(class));
+        }
+        env.handles.scoped(|| {
+            let Some(object) = self.object() else { return Ok(None) };
+            let load = method!("java/lang/ClassLoader", "loadClass", "(Ljava/lang/String;)Ljava/lang/Class;");
+            let class: Option<Class> = load.call(env, (object, name.replace('/', ".")))?;
+            Ok(class.filter(|class| class.name() == name && !class.is_hidden()).map(|class| self.record(class)))
+        })
+    }
+
     /// Loads a class or an array class by its internal name, or throws `NoClassDefFoundError`.
-    pub fn load(self, _: &Env, _name: &str) -> Result<Class> { unimplemented!() }
+    pub fn load(self, env: &Env, name: &str) -> Result<Class> {
+        let cause = match self.find(env, name) {
+            Ok(Some(class)) => return Ok(class),
+            Ok(None) => None,
+            Err(thrown) => Some(env.catch(thrown)),
+        };
+        Err(match cause {
+            Some(other) if !other.is_instance_of(class!("java/lang/ClassNotFoundException")) => env.throw_object(other),
+            _ => env.throw_caused("java/lang/NoClassDefFoundError", name, cause),
+        })
+    }
+
     /// The class that a descriptor names; `None` is `void`.
-    pub fn load_type(self, _: &Env, _: Option<FieldType>) -> Result<Class> { unimplemented!() }
+    pub fn load_type(self, env: &Env, field_type: Option<FieldType>) -> Result<Class> {
+        match field_type.and_then(FieldType::class_name) {
+            Some(name) => self.load(env, name),
+            None => Ok(Class::primitive(field_type.map(FieldType::storage))),
+        }
+    }
+}
+
+impl PartialEq for Loader {
+    fn eq(&self, other: &Self) -> bool {
+        std::ptr::eq(self.0, other.0)
+    }
+}
+
+impl Eq for Loader {}
+
+impl fmt::Debug for Loader {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        write!(f, "loader {:p}", self.0)
+    }
 }
 
 impl Class {
-    pub fn loader(self) -> Loader { unimplemented!() }
+    pub fn loader(self) -> Loader {
+        *self.0.loader.get_or_init(|| match (self.form(), self.template()) {
+            (Form::Array(component), _) => component.loader(),
+            (_, Some(template)) if template.origin == Origin::ClassPath => Loader::APPLICATION,
+            (_, Some(template)) if template.origin == Origin::Generated => Record::at(template.host).class().loader(),
+            _ => modules::library_loader(self.package()).unwrap_or(Loader::BOOT),
+        })
+    }
 }
 
 /// A class of the JDK, whichever built-in loader it belongs to. This runs no Java code.
-pub fn library_class(_name: &str) -> Option<Class> { unimplemented!() }
+pub fn library_class(name: &str) -> Option<Class> {
+    if let Some(record) = image::find_template(name) {
+        return (image::template_of(record)?.origin == Origin::Library).then(|| record.class());
+    }
+    let loader = modules::library_loader(name.rsplit_once('/')?.0)?;
+    if let Some(class) = loader.recorded(name) {
+        return Some(class);
+    }
+    let file = ClassFile::parse(embedded::library::class_file(name)?.1.leak()).ok()?;
+    let superclass = match &file.superclass {
+        Some(name) => Some(library_class(name)?),
+        None => None,
+    };
+    let interfaces = file.interfaces.iter().map(|name| library_class(name)).collect::<Option<_>>()?;
+    let class = Class::describe_file(loader, Source::Carried(Origin::Library), file, None, superclass, interfaces);
+    Some(loader.record(class.complete()))
+}
 
 /// A class or an array class of the JDK that the runtime cannot do without.
-pub fn required(_name: &str) -> Class { unimplemented!() }
+pub fn required(name: &str) -> Class {
+    match FieldType::parse(name).ok().and_then(FieldType::component) {
+        Some(component) => {
+            component.class_name().map_or_else(|| Class::primitive(Some(component.storage())), required).array_class()
+        }
+        None => library_class(name).unwrap_or_else(|| fatal(format!("the JDK has no class {name}"))),
+    }
+}

@@ -1,30 +1,135 @@
 //! Methods.
 
-use jaot_abi::calls::{Entry, MethodId};
-use jaot_abi::linking;
+use std::sync::OnceLock;
 
-use super::Class;
+use jaot_abi::calls::{Entry, MethodId};
+use jaot_abi::linking::{self, Class as _};
+use jaot_classfile::{Access, FieldType, MethodType};
+
+use super::{Class, Loader, Record};
+use crate::interpreter::{self, Body};
 use crate::object::Value;
-use crate::{Env, Result};
+use crate::platform::stubs;
+use crate::{Env, Result, image};
 
 pub type Method = linking::Method<Class>;
 
-/// What the runtime adds to [`linking::Method`].
-pub trait MethodExt: Sized {
-    fn from_id(_: MethodId) -> Self { unimplemented!() }
-    fn id(self) -> MethodId { unimplemented!() }
-    /// Where compiled code calls it.
-    fn entry(self) -> Entry { unimplemented!() }
-    /// Whether stack traces omit it.
-    fn is_hidden(self) -> bool { unimplemented!() }
-    /// The method that a virtual or interface call of this one runs on an instance of `receiver`.
-    fn select(self, _: &Env, _receiver: Class) -> Result<Self> { unimplemented!() }
-    /// Calls exactly this method, receiver first, having initialised the class of a static one.
-    fn invoke(self, _: &Env, _arguments: &[Value]) -> Result<Value> { unimplemented!() }
-    /// Like `invoke`, but selects by the receiver, if there is one.
-    fn invoke_virtual(self, _: &Env, _arguments: &[Value]) -> Result<Value> { unimplemented!() }
-    /// As HotSpot's messages have it: `void java.lang.Object.wait(long, int)`.
-    fn describe(self) -> String { unimplemented!() }
+/// What has been worked out about a method so far.
+#[derive(Default)]
+pub(super) struct MethodState {
+    body: OnceLock<&'static Body>,
+    stub: OnceLock<Entry>,
+    is_hidden: OnceLock<bool>,
 }
 
-impl MethodExt for Method {}
+impl Class {
+    #[inline]
+    fn method_state(self, index: u16) -> &'static MethodState {
+        let new = || self.file().methods.iter().map(|_| MethodState::default()).collect();
+        &self.0.methods.get_or_init(new)[usize::from(index)]
+    }
+
+    fn image_entry(self, index: u16) -> Option<Entry> {
+        image::items(self.template()?.entries).get(usize::from(index)).copied().filter(|&entry| entry != 0)
+    }
+
+    /// The entry of one of its methods. It need not have its record yet.
+    pub(super) fn entry_of(self, id: MethodId) -> Entry {
+        let stub = || *self.method_state(id.index).stub.get_or_init(|| stubs::new(id.to_bits()));
+        self.image_entry(id.index).unwrap_or_else(stub)
+    }
+}
+
+/// What the runtime adds to [`linking::Method`].
+pub trait MethodExt: Sized {
+    fn from_id(id: MethodId) -> Self;
+    fn id(self) -> MethodId;
+    /// Where compiled code calls it.
+    fn entry(self) -> Entry;
+    /// Its entry, if that is not a stub.
+    fn compiled_entry(self) -> Option<Entry>;
+    fn body(self) -> &'static Body;
+    /// Whether stack traces omit it.
+    fn is_hidden(self) -> bool;
+    /// The method that a virtual or interface call of this one runs on an instance of `receiver`.
+    fn select(self, env: &Env, receiver: Class) -> Result<Self>;
+    /// Calls exactly this method, receiver first, having initialised the class of a static one.
+    fn invoke(self, env: &Env, arguments: &[Value]) -> Result<Value>;
+    /// Like `invoke`, but selects by the receiver, if there is one.
+    fn invoke_virtual(self, env: &Env, arguments: &[Value]) -> Result<Value>;
+    /// As HotSpot's messages have it: `void java.lang.Object.wait(long, int)`.
+    fn describe(self) -> String;
+}
+
+impl MethodExt for Method {
+    #[inline]
+    fn from_id(id: MethodId) -> Self {
+        Self { class: Record::at(id.class).class(), index: id.index }
+    }
+
+    fn id(self) -> MethodId {
+        MethodId::new(self.class.record().address(), self.index)
+    }
+
+    fn entry(self) -> Entry {
+        self.class.entry_of(self.id())
+    }
+
+    fn compiled_entry(self) -> Option<Entry> {
+        let first_stub = self.class.template()?.first_stub;
+        self.class.image_entry(self.index).filter(|&entry| entry < first_stub)
+    }
+
+    #[inline]
+    fn body(self) -> &'static Body {
+        self.class.method_state(self.index).body.get_or_init(|| Body::prepare(self))
+    }
+
+    #[inline]
+    fn is_hidden(self) -> bool {
+        let class = self.class;
+        let is_annotated =
+            || self.info().attributes.has_annotation(&class.file().pool, "Ljdk/internal/vm/annotation/Hidden;");
+        let is_privileged = class.is_library() || class.loader() == Loader::BOOT;
+        class.is_hidden() || is_privileged && *class.method_state(self.index).is_hidden.get_or_init(is_annotated)
+    }
+
+    fn select(self, env: &Env, receiver: Class) -> Result<Self> {
+        linking::select(receiver.method_holder(), self)
+            .map_err(|error| env.throw_selection_error(error, self, receiver))
+    }
+
+    fn invoke(self, env: &Env, arguments: &[Value]) -> Result<Value> {
+        if self.is(Access::STATIC) {
+            self.class.initialize(env)?;
+        }
+        interpreter::call(env, self.body(), arguments)
+    }
+
+    fn invoke_virtual(self, env: &Env, arguments: &[Value]) -> Result<Value> {
+        match arguments.first().filter(|_| !self.is(Access::STATIC)) {
+            Some(Value::Reference(Some(receiver))) => self.select(env, receiver.class())?.invoke(env, arguments),
+            Some(_) => Err(env.throw_null_pointer()),
+            None => self.invoke(env, arguments),
+        }
+    }
+
+    fn describe(self) -> String {
+        describe_method(&format!("{}.{}", self.class, self.info().name), &self.info().descriptor)
+    }
+}
+
+/// A declaration as Java would write it, without parameter names.
+pub fn describe_method(name: &str, descriptor: &str) -> String {
+    let Ok(method_type) = MethodType::parse(descriptor) else { return format!("{name}{descriptor}") };
+    let parameters: Vec<_> = method_type.parameters().map(describe_type).collect();
+    format!("{} {name}({})", method_type.result.map_or("void".to_owned(), describe_type), parameters.join(", "))
+}
+
+pub fn describe_type(field_type: FieldType) -> String {
+    match (field_type.component(), field_type.class_name()) {
+        (Some(component), _) => describe_type(component) + "[]",
+        (None, Some(name)) => name.replace('/', "."),
+        (None, None) => field_type.storage().keyword().to_owned(),
+    }
+}

@@ -4,18 +4,21 @@
 //! to the record on first use. A template's description is filled in piece by piece, as it is asked for.
 //! Classes are never unloaded.
 
+mod access;
+mod create;
 mod define;
 mod initialize;
 mod loader;
 mod method;
 mod mirror;
+pub mod modules;
 mod record;
 mod resolve;
 pub mod statics;
 
 use std::fmt;
 use std::hash::{Hash, Hasher};
-use std::sync::OnceLock;
+use std::sync::{Condvar, Mutex, OnceLock};
 
 pub use define::{Definition, Hidden};
 use jaot_abi::image::Origin;
@@ -23,8 +26,9 @@ use jaot_abi::linking::{self, Class as _, Dispatch, Layout};
 use jaot_abi::record::{RecordFlags, Shape};
 use jaot_classfile::{Access, ClassFile, Storage};
 pub use loader::{Loader, library_class, required};
-pub use method::{Method, MethodExt};
+pub use method::{Method, MethodExt, describe_method, describe_type};
 pub use record::Record;
+pub use resolve::{Linked, Loadable};
 
 pub type Field = linking::Field<Class>;
 
@@ -67,6 +71,39 @@ struct Description {
     dispatch: OnceLock<Dispatch<Class>>,
     array_class: OnceLock<Class>,
     nest_host: OnceLock<Class>,
+    methods: OnceLock<Box<[method::MethodState]>>,
+    resolved: Mutex<resolve::Resolutions>,
+    state: Mutex<initialize::State>,
+    /// Signalled when initialisation ends.
+    settled: Condvar,
+}
+
+impl Description {
+    fn new(name: &'static str, form: Form, source: Source, superclass: Option<Class>) -> Self {
+        Self {
+            name,
+            form,
+            source,
+            is_hidden: source == Source::Carried(Origin::Generated),
+            superclass,
+            record: OnceLock::new(),
+            loader: OnceLock::new(),
+            file: OnceLock::new(),
+            interfaces: OnceLock::new(),
+            layout: OnceLock::new(),
+            dispatch: OnceLock::new(),
+            array_class: OnceLock::new(),
+            nest_host: OnceLock::new(),
+            methods: OnceLock::new(),
+            resolved: Mutex::default(),
+            state: Mutex::default(),
+            settled: Condvar::new(),
+        }
+    }
+
+    fn leak(self) -> Class {
+        Class(Box::leak(Box::new(self)))
+    }
 }
 
 impl Class {
@@ -122,6 +159,11 @@ impl Class {
 
     pub fn is_hidden(self) -> bool {
         self.0.is_hidden
+    }
+
+    /// Whether it is one of the JDK's own classes.
+    pub fn is_library(self) -> bool {
+        self.0.source == Source::Carried(Origin::Library)
     }
 
     pub fn is_abstract(self) -> bool {
@@ -189,7 +231,7 @@ impl linking::Class for Class {
     }
 
     fn is_boot(self) -> bool {
-        self.loader() == Loader::BOOT
+        self.0.source != Source::Carried(Origin::ClassPath) && self.loader() == Loader::BOOT
     }
 }
 

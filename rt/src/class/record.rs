@@ -1,11 +1,13 @@
 //! Reading [class records](jaot_abi::record).
 
+use std::mem::offset_of;
 use std::ops::Deref;
+use std::sync::atomic::{AtomicPtr, Ordering};
 
 use jaot_abi::calls::Entry;
 use jaot_abi::record::{self, ClassRecord, DISPLAY_LENGTH, RecordFlags, Secondary, Shape, VTABLE_OFFSET};
 
-use super::Class;
+use super::{Class, Description, statics};
 
 /// The address of a class record.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -33,8 +35,32 @@ impl Record {
         self.0
     }
 
+    #[inline(always)]
+    pub(super) fn description(self) -> &'static AtomicPtr<Description> {
+        // SAFETY: the field is a pointer's size and alignment, and is only ever used atomically.
+        unsafe { AtomicPtr::from_ptr((self.0 as usize + offset_of!(ClassRecord, runtime)) as *mut _) }
+    }
+
+    /// Whether the runtime has had any need of its class.
+    pub(super) fn is_described(self) -> bool {
+        !self.description().load(Ordering::Relaxed).is_null()
+    }
+
+    #[inline(always)]
     pub fn class(self) -> Class {
-        unimplemented!()
+        // SAFETY: descriptions are never freed.
+        unsafe { self.description().load(Ordering::Acquire).as_ref() }.map_or_else(|| self.describe_template(), Class)
+    }
+
+    #[inline(always)]
+    pub fn is_initialized(self) -> bool {
+        statics::is_flag_set(self.static_values)
+    }
+
+    /// Whether an array of this class can hold an instance of `element`.
+    #[inline(always)]
+    pub fn can_hold(self, element: Record) -> bool {
+        element.is_assignable_to(Self(self.component))
     }
 
     #[inline(always)]
@@ -49,7 +75,9 @@ impl Record {
         if self == target {
             true
         } else if target.shape == Shape::Array {
-            self.component != 0 && target.component != 0 && Self(self.component).is_assignable_to(Self(target.component))
+            self.component != 0
+                && target.component != 0
+                && Self(self.component).is_assignable_to(Self(target.component))
         } else if usize::from(target.depth) < DISPLAY_LENGTH && !target.flags.contains(RecordFlags::INTERFACE) {
             self.display[usize::from(target.depth)] == target.0
         } else {

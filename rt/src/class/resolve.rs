@@ -1,18 +1,218 @@
-//! Resolving symbolic references (JVMS 5.4.3), with access checks.
+//! Resolving symbolic references (JVMS 5.4.3). Each is resolved once, and a failure to link is remembered too.
 
-use super::{Class, Field, Method};
-use crate::{Env, Result};
+use jaot_abi::jdk::{CALL_SITE_METHOD, call_site_class};
+use jaot_abi::linking::{self, Class as _};
+use jaot_classfile::{Constant, FieldType, Kind, MemberRef, modified_utf8};
+use rustc_hash::FxHashMap;
+
+use super::{Class, Field, Method, MethodExt, describe_method, describe_type};
+use crate::invoke::{self, Linkage};
+use crate::object::{Object, RootSlot, Value};
+use crate::{Env, Result, class, heap, image};
+
+/// A constant that `ldc` pushes.
+#[derive(Clone, Copy)]
+pub enum Loadable {
+    /// With its [bits](Value::to_bits).
+    Primitive(Kind, u64),
+    Reference(RootSlot),
+}
+
+/// A [`Linkage`] that lasts.
+#[derive(Clone, Copy)]
+pub struct Linked {
+    pub method: Method,
+    pub appendix: Option<RootSlot>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum Key {
+    Constant(u16),
+    /// Each `invokedynamic` is linked for itself.
+    CallSite {
+        method: u16,
+        bci: u16,
+    },
+}
+
+type Table<T> = FxHashMap<Key, std::result::Result<T, RootSlot>>;
+
+#[derive(Default)]
+pub(super) struct Resolutions {
+    classes: Table<Class>,
+    fields: Table<Field>,
+    methods: Table<Method>,
+    constants: Table<Loadable>,
+    sites: Table<Linked>,
+}
 
 impl Class {
+    /// Resolves unless that has been done. Of threads that race, all get the outcome of the first to finish.
+    fn resolve_once<T: Copy>(
+        self,
+        env: &Env,
+        table: fn(&mut Resolutions) -> &mut Table<T>,
+        key: Key,
+        resolve: impl FnOnce() -> Result<T>,
+    ) -> Result<T> {
+        env.handles.scoped(|| {
+            let known = table(&mut self.0.resolved.lock().unwrap()).get(&key).copied();
+            let outcome = match known {
+                Some(outcome) => outcome,
+                None => {
+                    let outcome = match resolve().map_err(|thrown| env.catch(thrown)) {
+                        Ok(resolved) => Ok(resolved),
+                        Err(error) if error.is_instance_of(class!("java/lang/LinkageError")) => {
+                            Err(RootSlot::new(Some(error)))
+                        }
+                        Err(passing) => return Err(env.throw_object(passing)),
+                    };
+                    *table(&mut self.0.resolved.lock().unwrap()).entry(key).or_insert(outcome)
+                }
+            };
+            outcome.map_err(|error| env.throw_object(error.get().expect("an error is not null")))
+        })
+    }
+
+    fn well_formed<T>(self, env: &Env, item: jaot_classfile::Result<T>) -> Result<T> {
+        item.map_err(|error| env.throw_format_error(self.name(), &error))
+    }
+
+    /// A field or method reference in this class's pool.
+    pub fn member(self, env: &Env, index: u16) -> Result<MemberRef<'static>> {
+        self.well_formed(env, self.file().pool.member(index))
+    }
+
     /// Resolves a `CONSTANT_Class` of this class's pool.
-    pub fn resolve_class(self, _: &Env, _index: u16) -> Result<Class> { unimplemented!() }
-    pub fn resolve_field(self, _: &Env, _index: u16) -> Result<Field> { unimplemented!() }
-    pub fn resolve_method(self, _: &Env, _index: u16) -> Result<Method> { unimplemented!() }
-    /// Throws `IllegalAccessError` unless this class may name `other`.
-    pub fn check_class_access(self, _: &Env, _other: Class) -> Result<()> { unimplemented!() }
+    pub fn resolve_class(self, env: &Env, index: u16) -> Result<Class> {
+        self.resolve_once(
+            env,
+            |it| &mut it.classes,
+            Key::Constant(index),
+            || {
+                let name = self.well_formed(env, self.file().pool.class_name(index))?;
+                if name == self.file().name {
+                    return Ok(self);
+                }
+                // Only generated classes can name each other.
+                if let Some(record) = self.generated_for().and_then(|_| image::find_template(name)) {
+                    return Ok(record.class());
+                }
+                let class = self.loader().load(env, name)?;
+                self.check_class_access(env, class).map(|()| class)
+            },
+        )
+    }
+
+    pub fn resolve_field(self, env: &Env, index: u16) -> Result<Field> {
+        self.resolve_once(
+            env,
+            |it| &mut it.fields,
+            Key::Constant(index),
+            || {
+                let MemberRef { class_index, name, descriptor, .. } = self.member(env, index)?;
+                Self::find_field(env, Some(self), self.resolve_class(env, class_index)?, name, descriptor)
+            },
+        )
+    }
+
+    pub fn resolve_method(self, env: &Env, index: u16) -> Result<Method> {
+        self.resolve_once(
+            env,
+            |it| &mut it.methods,
+            Key::Constant(index),
+            || {
+                let MemberRef { class_index, name, descriptor, is_interface, .. } = self.member(env, index)?;
+                let named = self.resolve_class(env, class_index)?;
+                if named.is_interface() != is_interface {
+                    let (found, expected) = if is_interface { ("class", "interface") } else { ("interface", "class") };
+                    let message = format!("Found {found} {named}, but {expected} was expected");
+                    return Err(env.throw("java/lang/IncompatibleClassChangeError", message));
+                }
+                Self::find_method(env, Some(self), named, name, descriptor)
+            },
+        )
+    }
+
     /// Finds a field of `named` and checks that `from`, if given, may use it.
-    pub fn find_field(_: &Env, _from: Option<Class>, _named: Class, _name: &str, _descriptor: &str) -> Result<Field> { unimplemented!() }
+    pub fn find_field(env: &Env, from: Option<Class>, named: Class, name: &str, descriptor: &str) -> Result<Field> {
+        let Some(field) = linking::resolve_field(named.method_holder(), name, descriptor) else {
+            let field_type = FieldType::parse(descriptor).map_or(descriptor.to_owned(), describe_type);
+            let message = format!("Class {named} does not have member field '{field_type} {name}'");
+            return Err(env.throw("java/lang/NoSuchFieldError", message));
+        };
+        if let Some(from) = from {
+            let describe = || format!("field {}.{name}", field.class);
+            from.check_member_access(env, named, field.class, field.info().access, describe)?;
+        }
+        Ok(field)
+    }
+
     /// Finds a method of `named` and checks that `from`, if given, may use it.
-    pub fn find_method(_: &Env, _from: Option<Class>, _named: Class, _name: &str, _descriptor: &str) -> Result<Method> { unimplemented!() }
-    pub fn nest_host(self, _: &Env) -> Class { unimplemented!() }
+    pub fn find_method(env: &Env, from: Option<Class>, named: Class, name: &str, descriptor: &str) -> Result<Method> {
+        let found = linking::resolve_method(named.method_holder(), name, descriptor);
+        let Some(method) = found.filter(|method| name != "<init>" || method.class == named) else {
+            let message = format!("'{}'", describe_method(&format!("{named}.{name}"), descriptor));
+            return Err(env.throw("java/lang/NoSuchMethodError", message));
+        };
+        // An array's `clone` is public.
+        if let Some(from) = from.filter(|_| !(named.is_array() && name == "clone")) {
+            let describe = || format!("method '{}'", method.describe());
+            from.check_member_access(env, named, method.class, method.info().access, describe)?;
+        }
+        Ok(method)
+    }
+
+    /// Resolves any constant that `ldc` can push.
+    pub fn resolve_constant(self, env: &Env, index: u16) -> Result<Loadable> {
+        self.resolve_once(env, |it| &mut it.constants, Key::Constant(index), || self.load_constant(env, index))
+    }
+
+    pub(super) fn load_constant(self, env: &Env, index: u16) -> Result<Loadable> {
+        let pool = &self.file().pool;
+        let value = match pool.get(index) {
+            Constant::String { .. } => {
+                let units = modified_utf8::decode(self.well_formed(env, pool.string(index))?).collect();
+                Value::Reference(Some(*heap::intern_text(env, units)?))
+            }
+            Constant::Class { .. } => {
+                let class = self.resolve_class(env, index)?;
+                return class.mirror(env).map(|_| Loadable::Reference(class.mirror_slot()));
+            }
+            constant => Value::of_number(constant).map_or_else(|| invoke::resolve_constant(env, self, index), Ok)?,
+        };
+        Ok(match value {
+            Value::Reference(object) => Loadable::Reference(RootSlot::new(object)),
+            _ => Loadable::Primitive(value.kind().expect("a constant is not void"), value.to_bits()),
+        })
+    }
+
+    /// Links the `invokedynamic` at `bci` of one of this class's methods, whose constant is `index`.
+    pub fn link_call_site(self, env: &Env, method: Method, bci: u16, index: u16) -> Result<Linked> {
+        self.resolve_once(
+            env,
+            |it| &mut it.sites,
+            Key::CallSite { method: method.index, bci },
+            || {
+                let stand_in = self.template().and_then(|_| image::find_template(&call_site_class(self.name(), index)));
+                let method =
+                    stand_in.and_then(|it| it.class().declared_methods().find(|it| it.info().name == CALL_SITE_METHOD));
+                match method {
+                    Some(method) => Ok(Linked { method, appendix: None }),
+                    None => invoke::link_call_site(env, self, index).map(Linked::from),
+                }
+            },
+        )
+    }
+
+    pub fn link_polymorphic(self, env: &Env, index: u16) -> Result<Linked> {
+        let link = || invoke::link_polymorphic(env, self, index).map(Linked::from);
+        self.resolve_once(env, |it| &mut it.sites, Key::Constant(index), link)
+    }
+}
+
+impl From<Linkage> for Linked {
+    fn from(Linkage { method, appendix }: Linkage) -> Self {
+        Self { method, appendix: appendix.map(|object: Object| RootSlot::new(Some(object))) }
+    }
 }

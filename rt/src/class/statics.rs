@@ -1,9 +1,10 @@
 //! The two arrays that hold every class's static fields: root slots for references, and values for the rest.
 
 use std::cell::UnsafeCell;
-use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
+use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
+use std::sync::atomic::{AtomicU8, AtomicU32};
 
-use jaot_abi::calls::{ROOT_SLOTS_CAPACITY, STATIC_VALUES_CAPACITY};
+use jaot_abi::calls::{INITIALIZED_FLAG, ROOT_SLOTS_CAPACITY, STATIC_VALUES_CAPACITY};
 use jaot_classfile::Storage;
 
 use super::Class;
@@ -57,8 +58,24 @@ pub fn value_at(offset: u32) -> *mut u8 {
     VALUES.0.get().cast::<u8>().wrapping_add(offset as usize)
 }
 
-pub fn roots() -> impl Iterator<Item = *mut Raw> {
-    (0..ROOT_SLOTS_USED.load(Relaxed)).step_by(4).map(reference_at)
+#[inline(always)]
+fn flag(values: u32) -> &'static AtomicU8 {
+    // SAFETY: a class's static values start with its flag.
+    unsafe { AtomicU8::from_ptr(value_at(values + INITIALIZED_FLAG.start)) }
+}
+
+/// Whether the class whose static values start at this offset is initialised.
+#[inline(always)]
+pub fn is_flag_set(values: u32) -> bool {
+    flag(values).load(Acquire) != 0
+}
+
+pub fn set_flag(values: u32) {
+    flag(values).store(1, Release);
+}
+
+pub fn roots() -> *mut [u32] {
+    std::ptr::slice_from_raw_parts_mut(reference_at(0).cast(), ROOT_SLOTS_USED.load(Relaxed) as usize / 4)
 }
 
 impl Class {

@@ -1,7 +1,9 @@
 //! The JDK's native methods. Each module is named after a Java class or package and lists its natives with
 //! [`natives!`](crate::natives!). A method is looked up when it is first called.
 
+mod internal;
 mod jimage;
+mod lang;
 mod marshal;
 mod os;
 
@@ -13,6 +15,8 @@ type Table = fn(class: &str, name: &str, descriptor: &str) -> Option<Native>;
 
 #[rustfmt::skip]
 const TABLES: &[Table] = &[
+    lang::find,
+    internal::find,
     jimage::find,
     os::find,
 ];

@@ -10,7 +10,7 @@
 //!
 //! Wrap a reference type in `Option` if it may be null; otherwise a null is a `NullPointerException`.
 
-use jaot_classfile::{Kind, Storage};
+use jaot_classfile::{Constant, Kind, Storage};
 
 use super::{Array, Handle, JavaString, Object, ObjectArray, Raw};
 use crate::class::Class;
@@ -50,6 +50,16 @@ impl Value {
             Some(Kind::Float) => Self::Float(f32::from_bits(bits as u32)),
             Some(Kind::Double) => Self::Double(f64::from_bits(bits)),
             Some(Kind::Reference) => Self::Reference(Object::from_raw(Raw(bits as u32))),
+        }
+    }
+
+    pub fn of_number(constant: Constant) -> Option<Self> {
+        match constant {
+            Constant::Integer(value) => Some(Self::Int(value)),
+            Constant::Long(value) => Some(Self::Long(value)),
+            Constant::Float(value) => Some(Self::Float(value)),
+            Constant::Double(value) => Some(Self::Double(value)),
+            _ => None,
         }
     }
 

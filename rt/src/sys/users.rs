@@ -28,6 +28,7 @@ fn look_up<Entry: Plain, T>(
 pub struct User {
     pub name: Vec<u8>,
     pub group: gid_t,
+    pub home: Vec<u8>,
 }
 
 pub fn user(id: uid_t) -> Result<Option<User>> {
@@ -38,6 +39,8 @@ pub fn user(id: uid_t) -> Result<Option<User>> {
             // SAFETY: the name points into the strings, which are still there.
             name: unsafe { CStr::from_ptr(entry.pw_name) }.to_bytes().to_vec(),
             group: entry.pw_gid,
+            // SAFETY: as does the home folder.
+            home: unsafe { CStr::from_ptr(entry.pw_dir) }.to_bytes().to_vec(),
         },
     )
 }

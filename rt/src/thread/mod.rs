@@ -1,34 +1,183 @@
-//! Threads.
+//! Threads. Every Java thread, virtual or not, runs on a thread of the operating system.
 
-use crate::class::{Class, Method};
-use crate::object::{HandleStack, Object};
-use crate::Result;
+pub mod lifecycle;
+pub mod monitor;
+pub mod safepoint;
+mod stack;
+pub mod waiting;
+
+use std::cell::{Cell, UnsafeCell};
+use std::mem::offset_of;
+use std::sync::atomic::{AtomicU32, AtomicUsize, Ordering};
+
+use jaot_abi::thread::{POLL_REQUESTED, ThreadState};
+use jaot_gc::RootVisitor;
+pub use stack::{Link, LogicalFrame};
+
+use crate::object::{HandleStack, Object, Raw};
+use crate::platform::{self, Registers};
 
 /// The current thread, and through it the rest of the runtime.
+///
+/// An `Env` is never freed: when its thread ends, it waits for another.
+#[repr(C)]
 pub struct Env {
+    state: UnsafeCell<ThreadState>,
+    this: Cell<*const Env>,
+    /// The innermost Java frame, whenever Rust code is running that may look at the stack or reach a safepoint.
+    top: Cell<Link>,
+    /// What [`ThreadState::stack_limit`] is when no poll is requested.
+    stack_limit: Cell<usize>,
     pub(crate) handles: HandleStack,
+    pub(crate) pending: Cell<Raw>,
+    pub(crate) is_out_of_memory: Cell<bool>,
+    hash_state: Cell<u32>,
+    shared: Shared,
+    registers: UnsafeCell<Registers>,
 }
 
-/// One activation of a method, compiled, inlined, interpreted or native.
-#[derive(Clone, Copy, Debug)]
-pub struct LogicalFrame {
-    pub method: Method,
-    pub bci: u16,
+/// What other threads may touch while this one runs.
+struct Shared {
+    /// Above zero, and unique among live threads.
+    id: u32,
+    /// One of the states in [`safepoint`].
+    activity: AtomicU32,
+    signals: waiting::Signals,
+}
+
+/// Any thread, as others see it.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub struct Peer(*const Env);
+
+// SAFETY: a peer only gives access to atomics, except while the world is stopped.
+unsafe impl Send for Peer {}
+
+impl Peer {
+    fn shared(self) -> &'static Shared {
+        // SAFETY: an `Env` is never freed.
+        unsafe { &(*self.0).shared }
+    }
+
+    fn polled_limit(self) -> &'static AtomicUsize {
+        let offset = offset_of!(Env, state) + offset_of!(ThreadState, stack_limit);
+        // SAFETY: as above; and Rust only uses this field atomically.
+        unsafe { AtomicUsize::from_ptr(self.0.byte_add(offset).cast_mut().cast()) }
+    }
 }
 
 impl Env {
-    pub fn current() -> &'static Env { unimplemented!() }
-    /// Runs something slow, such as a system call, while other threads are free to collect. `errno` survives.
-    pub fn blocking<R>(&self, _body: impl FnOnce() -> R + Send) -> R { unimplemented!() }
+    pub const SELF_OFFSET: usize = offset_of!(Env, this);
+    pub const REGISTERS_OFFSET: usize = offset_of!(Env, registers);
+
+    fn new(id: u32) -> &'static Env {
+        let state = ThreadState {
+            entry_check_failed: platform::entry_check_address(),
+            code_base: crate::image::code_base(),
+            lock_word: monitor::lock_word(id),
+            ..ThreadState::default()
+        };
+        let env = Box::leak(Box::new(Env {
+            state: state.into(),
+            this: Cell::new(std::ptr::null()),
+            top: Cell::new(Link::END),
+            stack_limit: Cell::new(0),
+            handles: HandleStack::new(),
+            pending: Cell::default(),
+            is_out_of_memory: Cell::new(false),
+            hash_state: Cell::new(id.wrapping_mul(0x9e37_79b9)),
+            shared: Shared { id, activity: AtomicU32::new(safepoint::SAFE), signals: waiting::Signals::default() },
+            // SAFETY: it is all integers.
+            registers: unsafe { std::mem::zeroed() },
+        }));
+        env.this.set(env);
+        env
+    }
+
+    /// Only a Java thread may call this.
+    #[inline(always)]
+    pub fn current() -> &'static Env {
+        // SAFETY: a Java thread has an `Env`, which is never freed.
+        unsafe { &*platform::current_env() }
+    }
+
+    pub fn id(&self) -> u32 {
+        self.shared.id
+    }
+
+    #[inline(always)]
+    pub fn peer(&self) -> Peer {
+        Peer(self)
+    }
+
     /// Runs `body` and drops the handles that it made: for long loops.
-    pub fn scope<R: Send>(&self, body: impl Fn() -> R) -> R { self.handles.scoped(body) }
+    pub fn scope<R: Send>(&self, body: impl Fn() -> R) -> R {
+        self.handles.scoped(body)
+    }
+
     /// `Thread.currentThread()`.
-    pub fn thread(&self) -> Object { unimplemented!() }
-    /// The thread's frames, innermost (the running native) first, hidden ones included.
-    pub fn frames(&self) -> impl Iterator<Item = LogicalFrame> { std::iter::empty() }
-    /// A zeroed instance of a class that is initialised first.
-    pub fn new_object(&self, _: Class) -> Result<Object> { unimplemented!() }
-    /// A zeroed instance, whatever the state of its class.
-    pub fn allocate(&self, _: Class) -> Result<Object> { unimplemented!() }
-    pub fn new_array(&self, _array_class: Class, _length: usize) -> Result<Object> { unimplemented!() }
+    pub fn thread(&self) -> Object {
+        Object::from_raw(Raw::at(self.with_state(|state| state.current_thread))).expect("the thread is attached")
+    }
+
+    /// `access` must do nothing else, and must leave the stack limit alone.
+    #[inline(always)]
+    pub fn with_state<R>(&self, access: impl FnOnce(&mut ThreadState) -> R) -> R {
+        // SAFETY: only the thread itself uses its state, or another while it is stopped.
+        access(unsafe { &mut *self.state.get() })
+    }
+
+    #[inline(always)]
+    pub fn registers(&self) -> *mut Registers {
+        self.registers.get()
+    }
+
+    #[inline(always)]
+    pub fn with_registers<R>(&self, access: impl FnOnce(&mut Registers) -> R) -> R {
+        // SAFETY: only the thread itself uses them.
+        access(unsafe { &mut *self.registers.get() })
+    }
+
+    #[inline(always)]
+    pub fn top(&self) -> Link {
+        self.top.get()
+    }
+
+    #[inline(always)]
+    pub fn set_top(&self, top: Link) {
+        self.top.set(top);
+    }
+
+    /// Whether a frame that reaches down to `address` overflows the stack.
+    #[inline(always)]
+    pub fn is_beyond_stack(&self, address: usize) -> bool {
+        address <= self.stack_limit.get()
+    }
+
+    #[inline(always)]
+    pub fn is_poll_requested(&self) -> bool {
+        self.peer().polled_limit().load(Ordering::Relaxed) == POLL_REQUESTED
+    }
+
+    /// The next number from this thread's xorshift generator, which is never zero.
+    fn next_hash(&self) -> u32 {
+        let mut hash = self.hash_state.get();
+        hash ^= hash << 13;
+        hash ^= hash >> 17;
+        hash ^= hash << 5;
+        self.hash_state.set(hash);
+        hash
+    }
+
+    /// The thread must be stopped, or be the current one.
+    pub fn visit_roots(&self, visitor: &mut impl RootVisitor) {
+        self.with_state(|state| {
+            let ThreadState { exception, current_thread, carrier_thread, scoped_value_cache, .. } = state;
+            [exception, current_thread, carrier_thread, scoped_value_cache].map(|root| visitor.visit_address(root))
+        });
+        for root in self.handles.roots().chain([self.pending.as_ptr()]) {
+            // SAFETY: the thread is not using its roots.
+            visitor.visit(unsafe { &mut (*root).0 });
+        }
+        self.visit_stack(visitor);
+    }
 }

@@ -1,0 +1,90 @@
+//! Which module each class is in. What a module reads and exports is left to its `java.lang.Module`.
+
+use std::sync::{OnceLock, RwLock};
+
+use rustc_hash::{FxBuildHasher, FxHashMap};
+
+use super::{Class, Loader};
+use crate::embedded::library::module_of_package;
+use crate::field;
+use crate::object::{JavaString, Object, RootSlot};
+
+const BASE: &str = "java.base";
+
+/// The JDK's modules in the boot layer, by name. The carried library knows their packages.
+static LIBRARY: RwLock<FxHashMap<&str, (Loader, RootSlot)>> = RwLock::new(FxHashMap::with_hasher(FxBuildHasher));
+static BOOT_UNNAMED: OnceLock<RootSlot> = OnceLock::new();
+
+/// The loader of a package of the JDK, if its module is in the boot layer.
+pub fn library_loader(package: &str) -> Option<Loader> {
+    match module_of_package(package)? {
+        BASE => Some(Loader::BOOT),
+        module => LIBRARY.read().unwrap().get(module).map(|&(loader, _)| loader),
+    }
+}
+
+/// Records a named module. Its packages are in internal form.
+pub fn define(module: Object, packages: impl Iterator<Item = String>) {
+    let loader = Loader::of(module.get(field!("java/lang/Module", "loader")));
+    let (name, slot) = (name_of(module), RootSlot::new(Some(module)));
+    let mut packages = packages.peekable();
+    match packages.peek().and_then(|package| module_of_package(package)) {
+        Some(library) if loader.is_built_in() && name.as_deref() == Some(library) => {
+            LIBRARY.write().unwrap().insert(library, (loader, slot));
+            if library == BASE {
+                super::mirror::adopt_early_mirrors(module);
+            }
+        }
+        _ => loader.0.packages.write().unwrap().extend(packages.map(|package| (package, slot))),
+    }
+}
+
+pub fn set_boot_unnamed(module: Object) {
+    BOOT_UNNAMED.get_or_init(|| RootSlot::new(Some(module)));
+}
+
+fn name_of(module: Object) -> Option<String> {
+    module.get::<Option<JavaString>>(field!("java/lang/Module", "name")).map(|name| name.to_string())
+}
+
+impl Class {
+    /// `None` only early in boot, before there are modules.
+    pub fn module(self) -> Option<Object> {
+        let (loader, package) = (self.loader(), self.package());
+        let library = if self.element().is_primitive() { Some(BASE) } else { module_of_package(package) };
+        if let Some(name) = library.filter(|_| loader.is_built_in()) {
+            match LIBRARY.read().unwrap().get(name) {
+                Some(&(owner, module)) if owner == loader => return module.get(),
+                None if name == BASE => return None,
+                _ => {}
+            }
+        }
+        let named = loader.0.packages.read().unwrap().get(package).copied();
+        match (named, loader.object()) {
+            (Some(module), _) => module.get(),
+            (None, Some(object)) => object.get(field!("java/lang/ClassLoader", "unnamedModule")),
+            (None, None) => BOOT_UNNAMED.get()?.get(),
+        }
+    }
+
+    fn place(self) -> String {
+        let module = match self.module().map(name_of) {
+            Some(None) => "unnamed module".to_owned(),
+            name => format!("module {}", name.flatten().as_deref().unwrap_or(BASE)),
+        };
+        format!("{module} of loader {}", self.loader().describe())
+    }
+}
+
+/// Says where a class is, as HotSpot's messages do.
+pub fn locate(class: Class) -> String {
+    format!("{class} is in {}", class.place())
+}
+
+pub fn locate_both(one: Class, other: Class) -> String {
+    if one.module() == other.module() {
+        format!("{one} and {other} are in {}", other.place())
+    } else {
+        format!("{}; {}", locate(one), locate(other))
+    }
+}

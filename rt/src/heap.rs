@@ -1,2 +1,0 @@
-//! The heap.
-pub fn intern(_: crate::object::JavaString) -> crate::object::JavaString { unimplemented!() }

@@ -1,0 +1,110 @@
+//! The runtime's side of the heap: allocating, and showing the collector the roots.
+//!
+//! The lock on the heap is also the right to [stop the world](crate::thread::safepoint).
+
+mod allocate;
+mod copy;
+mod strings;
+
+use std::sync::atomic::{AtomicU32, Ordering};
+use std::sync::{Mutex, MutexGuard, OnceLock};
+
+pub use copy::array_copy;
+use jaot_abi::memory::Address;
+use jaot_gc::{Cause, Heap, OutOfMemory, ReferenceFields, RootVisitor, Statistics};
+pub use strings::{intern, intern_text};
+
+use crate::class::statics;
+use crate::object::{Object, Raw};
+use crate::thread::monitor;
+use crate::thread::safepoint::{self, World};
+use crate::{Env, fatal, field, options, platform};
+
+static HEAP: OnceLock<Mutex<Heap>> = OnceLock::new();
+/// Counts the collections that left references pending.
+static PENDING_EVENTS: AtomicU32 = AtomicU32::new(0);
+
+pub fn create() {
+    let heap = Heap::new(options::get().heap).unwrap_or_else(|error| fatal(error));
+    HEAP.get_or_init(|| Mutex::new(heap));
+}
+
+/// Takes the lock, which may mean waiting out a collection. The holder must not block or poll.
+pub fn lock(env: &Env) -> MutexGuard<'static, Heap> {
+    let heap = HEAP.get().expect("the heap is created first");
+    loop {
+        if let Ok(guard) = heap.try_lock() {
+            return guard;
+        }
+        env.blocking(|| drop(heap.lock()));
+    }
+}
+
+fn collect(env: &Env, heap: &mut MutexGuard<Heap>, cause: Cause) -> Result<(), OutOfMemory> {
+    let outcome = safepoint::stop_the_world(env, heap, |world, heap| {
+        world.threads().for_each(Env::drop_allocation_buffer);
+        heap.collect(cause, &mut Roots(world))
+    });
+    if heap.has_pending_references() {
+        PENDING_EVENTS.fetch_add(1, Ordering::SeqCst);
+        platform::futex_wake(&PENDING_EVENTS, i32::MAX);
+    }
+    outcome
+}
+
+pub fn collect_fully(env: &Env) {
+    // Nothing was asked for, so nothing can be lacking.
+    _ = collect(env, &mut lock(env), Cause::Explicit);
+}
+
+pub fn statistics(env: &Env) -> Statistics {
+    lock(env).statistics()
+}
+
+pub fn has_pending_references(env: &Env) -> bool {
+    lock(env).has_pending_references()
+}
+
+pub fn take_pending_references(env: &Env) -> Option<Object> {
+    Object::from_raw(Raw::at(lock(env).take_pending_references()))
+}
+
+pub fn await_pending_references(env: &Env) {
+    loop {
+        let seen = PENDING_EVENTS.load(Ordering::SeqCst);
+        if has_pending_references(env) {
+            return;
+        }
+        env.blocking(|| platform::futex_wait(&PENDING_EVENTS, seen, None));
+    }
+}
+
+/// Looking these up runs no Java code, so it is safe with the world stopped.
+fn reference_fields() -> ReferenceFields {
+    ReferenceFields {
+        referent: field!("java/lang/ref/Reference", "referent").offset(),
+        discovered: field!("java/lang/ref/Reference", "discovered").offset(),
+        next: field!("java/lang/ref/Reference", "next").offset(),
+    }
+}
+
+struct Roots<'a>(&'a World);
+
+// SAFETY: the world is stopped, and every reference that outlasts a safepoint is in one of these places.
+unsafe impl jaot_gc::Vm for Roots<'_> {
+    fn strong_roots(&mut self, visitor: &mut impl RootVisitor) {
+        // SAFETY: no other thread is running.
+        visitor.visit_all(unsafe { &mut *statics::roots() });
+        self.0.threads().for_each(|thread| thread.visit_roots(visitor));
+    }
+
+    fn weak_roots(&mut self, survivor: &mut impl FnMut(Address) -> Option<Address>) {
+        let mut survivor = |object: Raw| survivor(object.address()).map(Raw::at);
+        strings::sweep(&mut survivor);
+        monitor::sweep(&mut survivor);
+    }
+
+    fn reference_fields(&self) -> ReferenceFields {
+        reference_fields()
+    }
+}

@@ -1,0 +1,228 @@
+//! Methods made ready to call.
+
+use std::cmp::Reverse;
+use std::sync::Mutex;
+use std::sync::atomic::{AtomicU64, Ordering};
+
+use jaot_abi::calls::{Entry, MethodId};
+use jaot_abi::jdk;
+use jaot_abi::linking::Class as _;
+use jaot_classfile::{Access, Handler, Kind, MethodType};
+
+use super::op::Op;
+use super::{decode, frame};
+use crate::class::{Method, MethodExt};
+use crate::natives::{self, Native};
+use crate::platform::stubs;
+use crate::{fatal, image, options};
+
+/// What a call passes and gets back.
+#[derive(Clone)]
+pub struct Signature {
+    /// The receiver included.
+    pub parameters: Vec<Kind>,
+    pub slots: u32,
+    pub result: Option<Kind>,
+}
+
+impl Signature {
+    pub fn new(parameters: Vec<Kind>, result: Option<Kind>) -> Self {
+        Self { slots: parameters.iter().map(|kind| kind.slots() as u32).sum(), parameters, result }
+    }
+
+    pub fn of_type(method_type: MethodType, has_receiver: bool) -> Self {
+        let parameters = method_type.parameters().map(|parameter| parameter.kind());
+        let receiver = has_receiver.then_some(Kind::Reference);
+        Self::new(receiver.into_iter().chain(parameters).collect(), method_type.result.map(|result| result.kind()))
+    }
+
+    pub fn of(method: Method) -> Self {
+        Self::of_type(method.info().method_type(), !method.is(Access::STATIC))
+    }
+}
+
+#[derive(Clone, Copy)]
+pub enum Implementation {
+    Bytecode,
+    /// The address of its code.
+    Compiled(usize),
+    Native(Native),
+    MissingNative,
+    Abstract,
+    Malformed,
+}
+
+pub struct Body {
+    pub method: Method,
+    pub signature: Signature,
+    pub implementation: Implementation,
+    pub is_synchronized: bool,
+    /// Whether this is one instruction of `method`, run on behalf of compiled code. It is not a frame of its own.
+    pub is_fragment: bool,
+    pub frame_size: u32,
+    /// How many slots are in use on entry.
+    pub entry_depth: u32,
+    pub ops: Vec<Op>,
+    bcis: Vec<u16>,
+    pub calls: Counter,
+    pub back_edges: Counter,
+}
+
+/// Cheap rather than exact: threads that race lose counts.
+#[derive(Default)]
+pub struct Counter(AtomicU64);
+
+impl Counter {
+    #[inline(always)]
+    pub fn increment(&self) {
+        self.0.store(self.get() + 1, Ordering::Relaxed);
+    }
+
+    #[inline(always)]
+    fn get(&self) -> u64 {
+        self.0.load(Ordering::Relaxed)
+    }
+}
+
+/// Marks a stub's word as the address of a body, and not a [`MethodId`].
+const BODY_TAG: u64 = 1 << 63;
+
+/// Room for an appendix or an exception, beyond what the bytecode needs.
+const SPARE_SLOTS: usize = 1;
+
+static TO_REPORT: Mutex<Vec<&'static Body>> = Mutex::new(Vec::new());
+
+impl Body {
+    /// [`MethodExt::body`] remembers the result.
+    pub fn prepare(method: Method) -> &'static Body {
+        let (class, info) = (method.class, method.info());
+        let signature = Signature::of(method);
+        let (mut ops, mut bcis) = (Vec::new(), Vec::new());
+        let (mut locals, mut operands) = (signature.slots, 0);
+        let is_replaced = || jdk::is_replaced(class.name(), &info.name, &info.descriptor) && class.is_boot();
+        let implementation = if let Some(entry) = method.compiled_entry() {
+            Implementation::Compiled(image::entry_address(entry))
+        } else if method.is(Access::NATIVE) || is_replaced() {
+            find_native(method, &signature).map_or(Implementation::MissingNative, Implementation::Native)
+        } else if let Some(code) = &info.code {
+            (locals, operands) = (locals.max(code.max_locals.into()), code.max_stack.into());
+            match decode::decode_method(code, info.method_type().result.map(|result| result.storage())) {
+                Some(decoded) => {
+                    (ops, bcis) = decoded;
+                    Implementation::Bytecode
+                }
+                None => Implementation::Malformed,
+            }
+        } else {
+            Implementation::Abstract
+        };
+        Self {
+            method,
+            signature,
+            implementation,
+            is_synchronized: method.is(Access::SYNCHRONIZED),
+            is_fragment: false,
+            frame_size: frame::frame_size(locals as usize + operands + SPARE_SLOTS),
+            entry_depth: locals,
+            ops,
+            bcis,
+            calls: Counter::default(),
+            back_edges: Counter::default(),
+        }
+        .publish()
+    }
+
+    /// The instruction at `bci` of `method` on its own. Its arguments are its operand stack.
+    pub fn fragment(method: Method, bci: u16, op: Op, signature: Signature) -> &'static Body {
+        Self {
+            method,
+            implementation: Implementation::Bytecode,
+            is_synchronized: false,
+            is_fragment: true,
+            frame_size: frame::frame_size(signature.slots as usize + Kind::Long.slots() + SPARE_SLOTS),
+            entry_depth: signature.slots,
+            ops: vec![op, Op::Return(signature.result)],
+            bcis: vec![bci; 2],
+            signature,
+            calls: Counter::default(),
+            back_edges: Counter::default(),
+        }
+        .publish()
+    }
+
+    fn publish(self) -> &'static Body {
+        let body = Box::leak(Box::new(self));
+        if options::get().report_interpreted && matches!(body.implementation, Implementation::Bytecode) {
+            TO_REPORT.lock().unwrap().push(body);
+        }
+        body
+    }
+
+    /// What tells `jaot_enter` to run this.
+    pub fn to_word(&'static self) -> u64 {
+        std::ptr::from_ref(self).expose_provenance() as u64 | BODY_TAG
+    }
+
+    /// The body that a stub's word stands for; `None` if it stands for a failure to select one.
+    #[inline(always)]
+    pub fn of_word(word: u64) -> Option<&'static Body> {
+        if word & BODY_TAG != 0 {
+            // SAFETY: `to_word` made it.
+            return Some(unsafe { &*((word & !BODY_TAG) as *const Body) });
+        }
+        let id = MethodId::from_bits(word);
+        (id.selection_failed == 0).then(|| Method::from_id(id).body())
+    }
+
+    /// The body behind an entry, if that is one of the runtime's own stubs.
+    #[inline(always)]
+    pub fn of_entry(entry: Entry) -> Option<&'static Body> {
+        let stub = stubs::word_at(entry)?;
+        let word = stub.load(Ordering::Acquire);
+        let body = Self::of_word(word)?;
+        if word & BODY_TAG == 0 {
+            stub.store(body.to_word(), Ordering::Release);
+        }
+        Some(body)
+    }
+
+    pub fn handlers(&self) -> &'static [Handler] {
+        match &self.method.info().code {
+            Some(code) if !self.ops.is_empty() && !self.is_fragment => &code.handlers,
+            _ => &[],
+        }
+    }
+
+    pub fn bci_of(&self, op: *const Op) -> u16 {
+        self.bcis.get((op.addr() - self.ops.as_ptr().addr()) / size_of::<Op>()).copied().unwrap_or(0)
+    }
+
+    pub fn op_at(&self, bci: u16) -> *const Op {
+        self.ops.as_ptr().wrapping_add(self.bcis.partition_point(|&other| other < bci))
+    }
+}
+
+fn find_native(method: Method, signature: &Signature) -> Option<Native> {
+    let (class, info) = (method.class, method.info());
+    let native = class.is_library().then(|| natives::find(class.name(), &info.name, &info.descriptor))??;
+    let declared = signature.parameters.iter().map(|&kind| Some(kind));
+    if !declared.take(native.parameters.len()).eq(native.parameters.iter().copied()) {
+        fatal(format!("the runtime's {} takes {:?}", method.describe(), native.parameters));
+    }
+    Some(native)
+}
+
+/// Prints what `-XX:+ReportInterpreted` asks for.
+pub fn report_interpreted() {
+    let bodies = TO_REPORT.lock().unwrap();
+    let mut rows: Vec<_> = bodies.iter().map(|body| (body.calls.get(), body.back_edges.get(), body)).collect();
+    rows.retain(|&(calls, ..)| calls > 0);
+    rows.sort_by_key(|&(calls, back_edges, _)| Reverse(calls + back_edges));
+    eprintln!("{:>12} {:>12}  interpreted method", "calls", "back edges");
+    for (calls, back_edges, body) in rows {
+        let (class, info) = (body.method.class, body.method.info());
+        let part =
+            if body.is_fragment { format!(" (only the instruction at {})", body.bcis[0]) } else { String::new() };
+        eprintln!("{calls:>12} {back_edges:>12}  {}.{}{}{part}", class.name(), info.name, info.descriptor);
+    }
+}

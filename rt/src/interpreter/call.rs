@@ -1,0 +1,109 @@
+//! The beginning and end of a call, and calls from Rust.
+
+use jaot_classfile::Access;
+
+use super::body::{Body, Implementation};
+use super::frame::{self, Arguments, Frame, Slot};
+use super::{Next, request};
+use crate::class::MethodExt;
+use crate::object::{Object, Value};
+use crate::platform::{self, Places};
+use crate::thread::monitor;
+use crate::{Env, Result};
+
+/// Calls a method from Rust, which stays on the stack meanwhile.
+pub fn call(env: &Env, body: &'static Body, arguments: &[Value]) -> Result<Value> {
+    let signature = &body.signature;
+    let fits = arguments.iter().map(|value| value.kind()).eq(signature.parameters.iter().map(|&kind| Some(kind)));
+    assert!(fits, "{} does not take {arguments:?}", body.method.describe());
+    if env.is_beyond_stack(platform::stack_pointer()) {
+        return Err(env.throw_stack_overflow());
+    }
+    let target = match body.implementation {
+        Implementation::Compiled(address) => address,
+        _ => platform::enter_address(),
+    };
+    env.with_registers(|registers| registers.method = body.to_word());
+    let top = env.top();
+    let mut places = Places::outgoing(env.registers());
+    // SAFETY: the arguments fit the method, and nothing can collect before it has them.
+    unsafe {
+        for (value, &kind) in arguments.iter().zip(&signature.parameters) {
+            *places.next(kind) = frame::to_register(kind, value.to_bits());
+        }
+        places.finish(target);
+        platform::upcall(top);
+    }
+    env.set_top(top);
+    env.check_delivered()?;
+    let bits = |kind| frame::from_register(kind, env.with_registers(|registers| registers.result(kind)));
+    Ok(Value::from_bits(signature.result, signature.result.map_or(0, bits)))
+}
+
+/// Does what comes before the first instruction of a new frame. That is all of a native, whose result it returns.
+#[inline(always)]
+pub fn begin(env: &Env, frame: Frame) -> Result<Option<u64>> {
+    let body = frame.body();
+    env.set_top(frame.as_link());
+    if env.is_poll_requested() {
+        env.poll();
+    }
+    if body.is_synchronized {
+        lock(env, frame)?;
+    }
+    match body.implementation {
+        Implementation::Bytecode => {
+            body.calls.increment();
+            Ok(None)
+        }
+        Implementation::Native(native) => {
+            let result = env.handles.scoped(|| (native.function)(env, Arguments::of(frame)))?;
+            unlock(env, frame)?;
+            Ok(Some(result))
+        }
+        _ => Err(env.handles.scoped(|| refuse(env, frame))),
+    }
+}
+
+fn receiver(frame: Frame) -> Object {
+    // SAFETY: the slot is a root, and the method has not started changing it.
+    unsafe { Object::from_root(Slot::root(frame.locals())) }.expect("the caller checked the receiver")
+}
+
+#[inline(never)]
+fn lock(env: &Env, frame: Frame) -> Result<()> {
+    env.handles.scoped(|| {
+        let method = frame.body().method;
+        let lock = if method.is(Access::STATIC) { method.class.mirror(env)? } else { receiver(frame) };
+        monitor::enter(env, lock);
+        frame.set_lock(lock.raw());
+        Ok(())
+    })
+}
+
+/// Ends a synchronized method. It collects only if it throws.
+#[inline(always)]
+pub fn unlock(env: &Env, frame: Frame) -> Result<()> {
+    frame.take_lock().map_or(Ok(()), |lock| monitor::exit(env, lock))
+}
+
+#[cold]
+fn refuse(env: &Env, frame: Frame) -> crate::Thrown {
+    let method = frame.body().method;
+    match frame.body().implementation {
+        Implementation::MissingNative => {
+            env.throw("java/lang/UnsatisfiedLinkError", format!("'{}'", method.describe()))
+        }
+        Implementation::Abstract => env.throw_abstract_method(method, receiver(frame).class()),
+        _ => env.throw("java/lang/VerifyError", format!("Bad instruction or branch in '{}'", method.describe())),
+    }
+}
+
+/// Returns from a frame to compiled code or to Rust.
+#[inline(always)]
+pub fn leave(env: &Env, frame: Frame, result: u64) -> Next {
+    if let Some(kind) = frame.body().signature.result {
+        env.with_registers(|registers| registers.set_result(frame::to_register(kind, result)));
+    }
+    request(env, Next::Leave, frame, 0)
+}

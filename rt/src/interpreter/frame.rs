@@ -1,0 +1,272 @@
+//! The frames of interpreted and native methods.
+//!
+//! ```text
+//!   lower addresses   locals... | operand stack ->   | Header | caller's frame pointer, return address
+//!                                                             ^ frame pointer
+//! ```
+//!
+//! Apart from the chain of frame pointers, nothing points into a frame.
+
+use std::mem::offset_of;
+
+use jaot_abi::memory;
+use jaot_classfile::Kind;
+
+use super::body::{Body, Signature};
+use super::op::Op;
+use crate::object::{Object, Raw, Value};
+use crate::platform::{self, Places};
+use crate::thread::Link;
+
+/// A local variable or an operand: 32 bits of a primitive in the low half, or a reference in the high half.
+/// So the collector needs no map of a frame, and moving a slot needs no type. A long or a double takes two.
+#[derive(Clone, Copy, Default)]
+#[repr(transparent)]
+pub struct Slot(u64);
+
+impl Slot {
+    #[inline(always)]
+    pub fn of_word(word: u32) -> Self {
+        Self(word.into())
+    }
+
+    #[inline(always)]
+    pub fn of_reference(reference: Raw) -> Self {
+        Self(u64::from(reference.0) << 32)
+    }
+
+    #[inline(always)]
+    pub fn word(self) -> u32 {
+        self.0 as u32
+    }
+
+    #[inline(always)]
+    pub fn reference(self) -> Raw {
+        Raw((self.0 >> 32) as u32)
+    }
+
+    #[inline(always)]
+    pub fn root(slot: *mut Slot) -> *mut Raw {
+        slot.cast::<Raw>().wrapping_add(1)
+    }
+
+    /// Reads the [bits](Value::to_bits) of the value that starts at `slot`.
+    ///
+    /// # Safety
+    /// The value's slots are in a frame.
+    #[inline(always)]
+    pub unsafe fn read(slot: *const Slot, kind: Kind) -> u64 {
+        // SAFETY: the caller's promise.
+        unsafe {
+            match kind {
+                Kind::Int | Kind::Float => (*slot).word().into(),
+                Kind::Long | Kind::Double => (*slot).0 | (*slot.add(1)).0 << 32,
+                Kind::Reference => (*slot).reference().0.into(),
+            }
+        }
+    }
+
+    /// # Safety
+    /// As for `read`.
+    #[inline(always)]
+    pub unsafe fn write(slot: *mut Slot, kind: Kind, bits: u64) {
+        // SAFETY: the caller's promise.
+        unsafe {
+            match kind {
+                Kind::Int | Kind::Float => *slot = Self::of_word(bits as u32),
+                Kind::Long | Kind::Double => (*slot, *slot.add(1)) = (Self::of_word(bits as u32), Self(bits >> 32)),
+                Kind::Reference => *slot = Self::of_reference(Raw(bits as u32)),
+            }
+        }
+    }
+}
+
+/// A value's bits, from those that the calling convention has for it.
+#[inline(always)]
+pub fn from_register(kind: Kind, bits: u64) -> u64 {
+    if kind == Kind::Reference { memory::compress(bits as usize).into() } else { bits }
+}
+
+#[inline(always)]
+pub fn to_register(kind: Kind, bits: u64) -> u64 {
+    if kind == Kind::Reference { memory::decompress(bits as u32) as u64 } else { bits }
+}
+
+/// # Safety
+/// The places hold the arguments, and `slot` has room for them.
+#[inline(always)]
+pub unsafe fn receive_arguments(signature: &Signature, mut places: Places, mut slot: *mut Slot) {
+    for &kind in &signature.parameters {
+        // SAFETY: the caller's promise.
+        unsafe { Slot::write(slot, kind, from_register(kind, *places.next(kind))) };
+        slot = slot.wrapping_add(kind.slots());
+    }
+}
+
+#[repr(C)]
+struct Header {
+    body: &'static Body,
+    /// The current instruction, and how many slots are in use, as of the last time that anything could look.
+    op: *const Op,
+    depth: u32,
+    size: u32,
+    /// What a synchronized method has locked.
+    lock: Raw,
+    /// The result of the call to compiled code that is under way.
+    awaited: Option<Kind>,
+}
+
+/// How far below the frame pointer the frame's size is.
+pub const FRAME_SIZE_OFFSET: usize = size_of::<Header>() - offset_of!(Header, size);
+
+pub fn frame_size(slots: usize) -> u32 {
+    (size_of::<Header>() + slots * size_of::<Slot>()).next_multiple_of(16) as u32
+}
+
+/// A live frame of the current thread, or of a stopped one.
+#[derive(Clone, Copy)]
+pub struct Frame(usize);
+
+impl Frame {
+    #[inline(always)]
+    pub fn at(frame_pointer: usize) -> Self {
+        Self(frame_pointer)
+    }
+
+    #[inline(always)]
+    pub fn pointer(self) -> usize {
+        self.0
+    }
+
+    #[inline(always)]
+    fn header<R>(self, access: impl FnOnce(&mut Header) -> R) -> R {
+        // SAFETY: the frame is live, and only one thread looks at it at a time.
+        access(unsafe { &mut *((self.0 - size_of::<Header>()) as *mut Header) })
+    }
+
+    /// Where a frame called from this one goes.
+    #[inline(always)]
+    pub fn next(self) -> Frame {
+        Frame(self.locals().addr() - size_of::<Link>())
+    }
+
+    /// Makes this the frame of a call from `caller`, which must have the stack for it.
+    #[inline(always)]
+    pub fn link_to(self, caller: Frame) {
+        // SAFETY: the caller's promise.
+        unsafe { (self.0 as *mut Link).write(caller.as_link()) };
+    }
+
+    /// Fills in all but the arguments.
+    #[inline(always)]
+    pub fn initialize(self, body: &'static Body) {
+        let (op, depth, size) = (body.ops.as_ptr(), body.entry_depth, body.frame_size);
+        let header = Header { body, op, depth, size, lock: Raw::NULL, awaited: None };
+        // SAFETY: the stack has room for a frame of this size.
+        unsafe {
+            ((self.0 - size_of::<Header>()) as *mut Header).write(header);
+            for index in body.signature.slots..depth {
+                // Volatile, because there are too few for a call of `memset` to pay.
+                self.locals().add(index as usize).write_volatile(Slot::default());
+            }
+        }
+    }
+
+    #[inline(always)]
+    pub fn body(self) -> &'static Body {
+        self.header(|header| header.body)
+    }
+
+    #[inline(always)]
+    pub fn locals(self) -> *mut Slot {
+        (self.0 - self.header(|header| header.size) as usize) as *mut Slot
+    }
+
+    /// The current instruction, and the first free slot.
+    #[inline(always)]
+    pub fn position(self) -> (*const Op, *mut Slot) {
+        let (op, depth) = self.header(|header| (header.op, header.depth));
+        (op, self.locals().wrapping_add(depth as usize))
+    }
+
+    #[inline(always)]
+    pub fn save_position(self, op: *const Op, depth: usize) {
+        self.header(|header| (header.op, header.depth) = (op, depth as u32));
+    }
+
+    pub fn bci(self) -> u16 {
+        self.body().bci_of(self.position().0)
+    }
+
+    pub fn enter_handler(self, op: *const Op, exception: Raw) {
+        let depth = self.body().entry_depth as usize;
+        // SAFETY: every frame has room for an operand.
+        unsafe { self.locals().add(depth).write(Slot::of_reference(exception)) };
+        self.save_position(op, depth + 1);
+    }
+
+    #[inline(always)]
+    pub fn awaited(self) -> Option<Kind> {
+        self.header(|header| header.awaited)
+    }
+
+    #[inline(always)]
+    pub fn await_result(self, kind: Option<Kind>) {
+        self.header(|header| header.awaited = kind);
+    }
+
+    pub fn set_lock(self, lock: Raw) {
+        self.header(|header| header.lock = lock);
+    }
+
+    #[inline(always)]
+    pub fn take_lock(self) -> Option<Raw> {
+        self.header(|header| Some(std::mem::take(&mut header.lock)).filter(|lock| !lock.is_null()))
+    }
+
+    /// Where this frame returns to.
+    #[inline(always)]
+    pub fn link(self) -> Link {
+        Link::of_frame(self.0)
+    }
+
+    /// A link that returns to this frame.
+    #[inline(always)]
+    pub fn as_link(self) -> Link {
+        Link { frame_pointer: self.0, return_address: platform::resume_address() }
+    }
+
+    /// The caller, if it is interpreted too.
+    #[inline(always)]
+    pub fn caller(self) -> Option<Frame> {
+        self.link().interpreted()
+    }
+
+    pub fn roots(self) -> impl Iterator<Item = *mut Raw> {
+        let slots = (0..self.header(|header| header.depth) as usize).map(move |it| self.locals().wrapping_add(it));
+        slots.map(Slot::root).chain([self.header(|header| &raw mut header.lock)])
+    }
+}
+
+/// The arguments in a native method's frame that have not been taken yet.
+pub struct Arguments(*mut Slot);
+
+impl Arguments {
+    pub fn of(frame: Frame) -> Self {
+        Self(frame.locals())
+    }
+
+    #[inline(always)]
+    pub fn take(&mut self, kind: Option<Kind>) -> Value {
+        let Some(kind) = kind else { return Value::Void };
+        let slot = self.0;
+        self.0 = slot.wrapping_add(kind.slots());
+        // SAFETY: the native's parameters were checked against its descriptor, and its frame outlives the call.
+        unsafe {
+            match kind {
+                Kind::Reference => Value::Reference(Object::from_root(Slot::root(slot))),
+                _ => Value::from_bits(Some(kind), Slot::read(slot, kind)),
+            }
+        }
+    }
+}

@@ -1,0 +1,169 @@
+//! What the `java` command does: boot the JDK, run `main`, wait for the other threads, and shut down.
+
+use std::ffi::{CStr, c_char, c_int};
+
+use jaot_abi::linking::{self, Class as _};
+use jaot_classfile::Access;
+
+use crate::class::{Class, Loader, Method, MethodExt};
+use crate::object::{JavaString, Object, ObjectArray, Value};
+use crate::thread::lifecycle;
+use crate::{
+    Env, Result, Thrown, class, embedded, field, heap, image, interpreter, method, options, platform, signals, throw,
+};
+
+const SYSTEM: &str = "java/lang/System";
+const GROUP: &str = "java/lang/ThreadGroup";
+
+/// Java code gets threads whose stacks are of a known size. The process's first thread only waits for signals.
+#[unsafe(no_mangle)]
+extern "C" fn main(count: c_int, arguments: *const *const c_char) -> c_int {
+    // SAFETY: these are C's arguments to `main`.
+    let argument = |index| unsafe { CStr::from_ptr(*arguments.add(index)) }.to_bytes();
+    let arguments: Vec<&'static [u8]> = (1..count as usize).map(argument).collect();
+    image::map();
+    heap::create();
+    signals::prepare();
+    // As HotSpot does. The lower limit will do if this fails.
+    _ = crate::sys::machine::raise_descriptor_limit();
+    lifecycle::spawn_bare(move |env| exit(run(env, &arguments)));
+    signals::serve()
+}
+
+/// Ends the process, shutdown hooks having run or been skipped.
+pub fn exit(status: i32) -> ! {
+    if options::get().report_interpreted {
+        interpreter::report_interpreted();
+    }
+    platform::exit(status)
+}
+
+fn run(env: &Env, arguments: &[&[u8]]) -> i32 {
+    let group = match boot(env) {
+        Ok(group) => group,
+        Err(thrown) => {
+            report_boot_failure(env, thrown);
+            return 1;
+        }
+    };
+    let Some((class, main)) = find_main(env) else { return 1 };
+    let outcome = call_main(env, class, main, arguments);
+    let status = i32::from(outcome.is_err());
+    env.detach(outcome.err());
+    env.await_other_threads();
+    // There is nobody left to tell if this fails.
+    _ = env
+        .attach(group, "DestroyJavaVM", false)
+        .and_then(|()| method!("java/lang/Shutdown", "shutdown", "()V").call::<()>(env, ()));
+    status
+}
+
+/// Brings the JDK up in the order that it expects, and returns the main thread group.
+fn boot(env: &Env) -> Result<Object> {
+    let initialize = |names: &[&str]| names.iter().try_for_each(|name| class::required(name).initialize(env));
+    initialize(&["java/lang/String", SYSTEM, "java/lang/Class"])?;
+    throw::prepare_reserve(env)?;
+    let system = method!(GROUP, "<init>", "()V").construct(env, ())?;
+    let group = method!(GROUP, "<init>", "(Ljava/lang/ThreadGroup;Ljava/lang/String;IZ)V");
+    let priority: i32 = system.get(field!(GROUP, "maxPriority"));
+    let group = group.construct(env, (system, "main", priority, false))?;
+    env.attach(group, "main", false)?;
+    initialize(&["java/lang/Module"])?;
+
+    const CONSTANTS: &str = "jdk/internal/misc/UnsafeConstants";
+    field!(CONSTANTS, "ADDRESS_SIZE0").set_static(env, size_of::<usize>() as i32)?;
+    field!(CONSTANTS, "PAGE_SIZE").set_static(env, platform::PAGE_SIZE as i32)?;
+    field!(CONSTANTS, "UNALIGNED_ACCESS").set_static(env, true)?;
+    initialize(&["java/lang/reflect/Method", "java/lang/ref/Finalizer"])?;
+    method!(SYSTEM, "initPhase1", "()V").call::<()>(env, ())?;
+
+    // The errors are made without constructors, when there may be no room to initialise them.
+    initialize(&["java/lang/OutOfMemoryError", "java/lang/StackOverflowError"])?;
+    initialize(&[
+        "java/lang/invoke/MethodHandle",
+        "java/lang/invoke/MemberName",
+        "java/lang/invoke/MethodHandleNatives",
+    ])?;
+    if method!(SYSTEM, "initPhase2", "(ZZ)I").call::<i32>(env, (true, true))? != 0 {
+        exit(1);
+    }
+    Loader::adopt_built_in(env)?;
+    method!(SYSTEM, "initPhase3", "()V").call::<()>(env, ())?;
+    apply_manifest(env)?;
+    Ok(group)
+}
+
+fn apply_manifest(env: &Env) -> Result<()> {
+    let launch = embedded::launch();
+    for (packages, is_open) in [(launch.add_exports, false), (launch.add_opens, true)] {
+        if !packages.is_empty() {
+            let add = method!("sun/launcher/LauncherHelper", "addExportsOrOpens", "(Ljava/lang/String;Z)V");
+            add.call::<()>(env, (packages, is_open))?;
+        }
+    }
+    if launch.enable_native_access {
+        method!("jdk/internal/module/Modules", "addEnableNativeAccessToAllUnnamed", "()V").call::<()>(env, ())?;
+    }
+    Ok(())
+}
+
+/// An exception's class and message, without running Java code.
+fn summarize(exception: Object) -> String {
+    let message = exception.get::<Option<JavaString>>(field!("java/lang/Throwable", "detailMessage"));
+    format!("{}{}", exception.class(), message.map_or(String::new(), |message| format!(": {message}")))
+}
+
+fn report_boot_failure(env: &Env, thrown: Thrown) {
+    eprintln!("Error occurred during initialization of VM");
+    let cause =
+        |&it: &Object| it.get::<Option<Object>>(field!("java/lang/Throwable", "cause")).filter(|&cause| cause != it);
+    for exception in std::iter::successors(Some(env.catch(thrown)), cause) {
+        eprintln!("{}", summarize(exception));
+        for frame in exception
+            .get::<Option<_>>(field!("java/lang/Throwable", "backtrace"))
+            .into_iter()
+            .flat_map(throw::backtrace::frames)
+        {
+            eprintln!("\tat {}", frame.method.describe());
+        }
+    }
+}
+
+/// The main class and the method to run (JLS 12.1.4), or else says why there is none.
+fn find_main(env: &Env) -> Option<(Class, Method)> {
+    let name = embedded::launch().main_class;
+    let report = |thrown| {
+        let (name, cause) = (name.replace('/', "."), summarize(env.catch(thrown)));
+        eprintln!("Error: Could not find or load main class {name}\nCaused by: {cause}");
+    };
+    let class = Loader::APPLICATION.load(env, name).map_err(report).ok()?;
+    let find = |descriptor| linking::resolve_method(class, "main", descriptor).filter(|it| !it.is(Access::PRIVATE));
+    let Some(main) = find("([Ljava/lang/String;)V").or_else(|| find("()V")) else {
+        eprintln!("Error: Main method not found in class {class}, please define the main method as:");
+        eprintln!("   public static void main(String[] args)");
+        return None;
+    };
+    if !main.is(Access::STATIC) && (class.is_abstract() || constructor(class).is_none()) {
+        eprintln!("Error: no non-private zero argument constructor found in class {class}");
+        return None;
+    }
+    Some((class, main))
+}
+
+fn constructor(class: Class) -> Option<Method> {
+    class.declared_method("<init>", "()V").filter(|constructor| !constructor.is(Access::PRIVATE))
+}
+
+fn call_main(env: &Env, class: Class, main: Method, arguments: &[&[u8]]) -> Result<()> {
+    class.initialize(env)?;
+    let mut values = Vec::new();
+    if let Some(constructor) = constructor(class).filter(|_| !main.is(Access::STATIC)) {
+        values.push(Value::Reference(Some(env.new_object(class)?)));
+        constructor.invoke(env, &values)?;
+    }
+    if main.info().descriptor != "()V" {
+        let strings = arguments.iter().map(|argument| JavaString::from_utf8(env, argument));
+        values.push(Value::Reference(Some(*ObjectArray::collect(env, class!("java/lang/String"), strings)?)));
+    }
+    main.invoke_virtual(env, &values).map(drop)
+}

@@ -1,0 +1,13 @@
+//! The parts of `jdk.internal` that belong to the VM.
+
+mod properties;
+mod unsafe_;
+mod vm;
+
+use super::{Native, Table};
+
+const TABLES: &[Table] = &[unsafe_::find, vm::find, properties::find];
+
+pub fn find(class: &str, name: &str, descriptor: &str) -> Option<Native> {
+    TABLES.iter().find_map(|table| table(class, name, descriptor))
+}

@@ -1,0 +1,121 @@
+//! The system properties that the VM and the platform supply.
+
+use std::env;
+
+use jaot_abi::linking::Class as _;
+use jaot_classfile::Constant;
+
+use crate::embedded::{self, JAVA_HOME};
+use crate::object::{JavaString, ObjectArray};
+use crate::sys::users;
+use crate::{Env, Result, class, field, natives, options, platform};
+
+natives! {
+    "jdk/internal/util/SystemProps$Raw" {
+        "vmProperties" => vm_properties,
+        "platformProperties" => platform_properties,
+    }
+}
+
+/// Keys and values in turn.
+fn vm_properties(env: &Env) -> Result<ObjectArray> {
+    let launch = embedded::launch();
+    let version = field!("java/lang/VersionProps", "VERSION_STRING").get_static::<Option<JavaString>>(env)?;
+    let library_path = env::var("LD_LIBRARY_PATH").map_or(String::new(), |path| path + ":");
+    let own = [
+        ("java.home", JAVA_HOME),
+        ("java.class.path", &launch.class_path.join(":")),
+        ("java.library.path", &(library_path + "/usr/java/packages/lib:/usr/lib64:/lib64:/lib:/usr/lib")),
+        ("java.vm.specification.name", "Java Virtual Machine Specification"),
+        ("java.vm.specification.vendor", "Oracle Corporation"),
+        ("java.vm.specification.version", "25"),
+        ("java.vm.name", "jaot 64-Bit VM"),
+        ("java.vm.vendor", "jaot"),
+        ("java.vm.version", &version.map(|version| version.to_string()).unwrap_or_default()),
+        ("java.vm.info", "compiled ahead of time"),
+        ("jdk.debug", "release"),
+        ("sun.boot.library.path", &format!("{JAVA_HOME}/lib")),
+        ("sun.java.command", &launch.main_class.replace('/', ".")),
+        ("sun.java.launcher", "SUN_STANDARD"),
+    ];
+    let given = options::get().properties.iter().map(|(key, value)| (key.as_str(), value.as_str()));
+    ObjectArray::collect(env, class!("java/lang/String"), own.into_iter().chain(given).flat_map(<[&str; 2]>::from))
+}
+
+/// A value for each of the class's `_*_NDX` constants, at that index.
+fn platform_properties(env: &Env) -> Result<ObjectArray> {
+    let file = class!("jdk/internal/util/SystemProps$Raw").file();
+    let directory = env::current_dir();
+    let directory = directory
+        .map_err(|_| env.throw("java/lang/Error", "Properties init: Could not determine current working directory."))?;
+    let user = users::user(users::current_ids().0).ok().flatten();
+    let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).into_owned();
+    let (display, format, encoding) =
+        (Locale::of("LC_MESSAGES"), Locale::of("LC_CTYPE"), Locale::of("LC_CTYPE").encoding);
+    let value = |key: &str| -> Option<String> {
+        Some(match key {
+            "display_language" => display.language.clone(),
+            "display_country" => display.country.clone()?,
+            "format_language" => format.language.clone(),
+            "format_country" => format.country.clone()?,
+            "native_encoding" => encoding.clone(),
+            // The runtime passes names to the system as UTF-8, whatever the locale.
+            "sun_jnu_encoding" => "UTF-8".into(),
+            "file_separator" => "/".into(),
+            "path_separator" => ":".into(),
+            "line_separator" => "\n".into(),
+            "java_io_tmpdir" => "/tmp".into(),
+            "os_name" => "Linux".into(),
+            "os_arch" => platform::ARCHITECTURE.into(),
+            "os_version" => platform::kernel_release(),
+            "sun_arch_data_model" => "64".into(),
+            "sun_cpu_endian" => "little".into(),
+            "sun_io_unicode_encoding" => "UnicodeLittle".into(),
+            "user_dir" => directory.to_string_lossy().into(),
+            "user_name" => user.as_ref().map_or("?".into(), |user| text(user.name.as_ref())),
+            "user_home" => {
+                let home = user.as_ref().map(|user| text(user.home.as_ref())).filter(|home| home.len() > 1);
+                home.or_else(|| env::var("HOME").ok().filter(|home| !home.is_empty())).unwrap_or("?".into())
+            }
+            _ => return None,
+        })
+    };
+    let array = ObjectArray::with_length(env, class!("java/lang/String"), file.fields.len())?;
+    for field in &file.fields {
+        let key = field.name.strip_prefix('_').and_then(|name| name.strip_suffix("_NDX"));
+        let index = field.attributes.find_index(&file.pool, "ConstantValue").map(|index| file.pool.get(index));
+        if let (Some(value), Some(Constant::Integer(index))) = (key.and_then(value), index) {
+            array.set(index as usize, Some(*JavaString::new(env, &value)?));
+        }
+    }
+    Ok(array)
+}
+
+/// What a name like `de_CH.UTF-8@euro` says. The system's locale files are not needed.
+struct Locale {
+    language: String,
+    country: Option<String>,
+    encoding: String,
+}
+
+impl Locale {
+    fn of(category: &str) -> Self {
+        let setting =
+            ["LC_ALL", category, "LANG"].into_iter().find_map(|name| env::var(name).ok().filter(|it| !it.is_empty()));
+        let setting = setting.as_deref().and_then(|it| it.split('@').next()).unwrap_or("C");
+        let (name, codeset) = setting.split_once('.').map_or((setting, None), |(name, codeset)| (name, Some(codeset)));
+        let is_plain = matches!(name, "C" | "POSIX");
+        let (language, country) =
+            name.split_once('_').map_or((name, None), |(language, country)| (language, Some(country)));
+        let encoding = match codeset {
+            Some(codeset) if !codeset.replace('-', "").eq_ignore_ascii_case("utf8") => codeset,
+            None if is_plain => "ANSI_X3.4-1968",
+            _ => "UTF-8",
+        };
+        Self {
+            language: if is_plain { "en" } else { language }.into(),
+            country: country.map(Into::into),
+            encoding: encoding.into(),
+        }
+    }
+}

@@ -1,0 +1,239 @@
+//! `jdk.internal.misc.Unsafe`.
+//!
+//! A place is an object and an offset, or null and an address. A static field is of the second sort.
+//! As the class's name says, its callers answer for the places that they give.
+
+use std::sync::atomic::Ordering::{Acquire, Release, SeqCst};
+use std::sync::atomic::{AtomicI32, AtomicI64, AtomicU32, fence};
+use std::time::Duration;
+
+use jaot_abi::linking::Class as _;
+use jaot_abi::object::{ELEMENTS_OFFSET, size_shift};
+
+use crate::class::{Class, Field};
+use crate::natives::lang::define_class;
+use crate::object::{Array, ByteArray, Object, Raw, Stored};
+use crate::thread::lifecycle;
+use crate::{Env, Result, field, natives, platform};
+
+type Base = Option<Object>;
+
+natives! {
+    "jdk/internal/misc/Unsafe" {
+        "getBoolean" => get_boolean, "getBooleanVolatile" => get_boolean,
+        "getByte" => get::<i8>, "getByteVolatile" => get::<i8>,
+        "getShort" => get::<i16>, "getShortVolatile" => get::<i16>,
+        "getChar" => get::<u16>, "getCharVolatile" => get::<u16>,
+        "getInt" => get::<i32>, "getIntVolatile" => get::<i32>,
+        "getLong" => get::<i64>, "getLongVolatile" => get::<i64>,
+        "getFloat" => get::<f32>, "getFloatVolatile" => get::<f32>,
+        "getDouble" => get::<f64>, "getDoubleVolatile" => get::<f64>,
+        "getReference" => get::<Base>, "getReferenceVolatile" => get::<Base>,
+        "putBoolean" => put::<bool>, "putBooleanVolatile" => put_volatile::<bool>,
+        "putByte" => put::<i8>, "putByteVolatile" => put_volatile::<i8>,
+        "putShort" => put::<i16>, "putShortVolatile" => put_volatile::<i16>,
+        "putChar" => put::<u16>, "putCharVolatile" => put_volatile::<u16>,
+        "putInt" => put::<i32>, "putIntVolatile" => put_volatile::<i32>,
+        "putLong" => put::<i64>, "putLongVolatile" => put_volatile::<i64>,
+        "putFloat" => put::<f32>, "putFloatVolatile" => put_volatile::<f32>,
+        "putDouble" => put::<f64>, "putDoubleVolatile" => put_volatile::<f64>,
+        "putReference" => put::<Base>, "putReferenceVolatile" => put_volatile::<Base>,
+        "compareAndSetInt" => compare_and_set::<i32>, "compareAndExchangeInt" => compare_and_exchange::<i32>,
+        "compareAndSetLong" => compare_and_set::<i64>, "compareAndExchangeLong" => compare_and_exchange::<i64>,
+        "compareAndSetReference" => compare_and_set::<Base>, "compareAndExchangeReference" => compare_and_exchange::<Base>,
+        "fullFence" => |_: &Env| fence(SeqCst),
+
+        "allocateMemory0" => |env: &Env, this: Object, size: i64| reallocate(env, this, 0, size),
+        "reallocateMemory0" => reallocate,
+        "freeMemory0" => free,
+        "setMemory0" => fill,
+        "copyMemory0" => copy,
+        "copySwapMemory0" => copy_swapping,
+
+        "objectFieldOffset0" => |_: &Env, _: Object, field: Object| i64::from(reflected(field).offset()),
+        "objectFieldOffset1" => field_offset,
+        "staticFieldBase0" => |_: &Env| None::<Object>,
+        "staticFieldOffset0" => static_field_address,
+        "arrayBaseOffset0" => |env: &Env, _: Object, class: Class| index_scale(env, class).map(|_| ELEMENTS_OFFSET as i32),
+        "arrayIndexScale0" => |env: &Env, _: Object, class: Class| index_scale(env, class),
+
+        "shouldBeInitialized0" => |_: &Env, _: Object, class: Class| !class.is_initialized(),
+        "ensureClassInitialized0" => |env: &Env, _: Object, class: Class| class.initialize(env),
+        "allocateInstance" => allocate_instance,
+        "defineClass0" => define,
+        "throwException" => |env: &Env, _: Object, exception: Object| Err::<(), _>(env.throw_object(exception)),
+        "park" => park,
+        "unpark" => unpark,
+        "getLoadAverage0" => load_average,
+    }
+}
+
+/// Valid until the next safepoint.
+#[inline(always)]
+fn place(base: Base, offset: i64) -> *mut u8 {
+    Object::raw_or_null(base).address().wrapping_add(offset as usize) as *mut u8
+}
+
+fn get<T: Stored>(_: &Env, _: Object, base: Base, offset: i64) -> T {
+    // SAFETY: the caller answers for the place.
+    let value = unsafe { T::load(place(base, offset)) };
+    fence(Acquire);
+    value
+}
+
+fn get_boolean(env: &Env, this: Object, base: Base, offset: i64) -> bool {
+    get::<u8>(env, this, base, offset) != 0
+}
+
+fn put<T: Stored>(_: &Env, _: Object, base: Base, offset: i64, value: T) {
+    fence(Release);
+    // SAFETY: the caller answers for the place.
+    unsafe { value.store(place(base, offset)) }
+}
+
+fn put_volatile<T: Stored>(env: &Env, this: Object, base: Base, offset: i64, value: T) {
+    put(env, this, base, offset, value);
+    fence(SeqCst);
+}
+
+trait Exchangeable: Copy + PartialEq {
+    /// Stores `new` if the place holds `self`, and returns what it held.
+    ///
+    /// # Safety
+    /// The place holds this type.
+    unsafe fn exchange(self, place: *mut u8, new: Self) -> Self;
+}
+
+macro_rules! exchangeable {
+    ($($type:ty: $atomic:ty),*) => {$(
+        impl Exchangeable for $type {
+            unsafe fn exchange(self, place: *mut u8, new: Self) -> Self {
+                // SAFETY: the caller's promise.
+                let place = unsafe { <$atomic>::from_ptr(place.cast()) };
+                place.compare_exchange(self, new, SeqCst, SeqCst).unwrap_or_else(|found| found)
+            }
+        }
+    )*};
+}
+
+exchangeable!(i32: AtomicI32, u32: AtomicU32, i64: AtomicI64);
+
+impl Exchangeable for Base {
+    unsafe fn exchange(self, place: *mut u8, new: Self) -> Self {
+        // SAFETY: the caller's promise.
+        let found = unsafe { Object::raw_or_null(self).0.exchange(place, Object::raw_or_null(new).0) };
+        Raw::mark_card(place.cast());
+        Object::from_raw(Raw(found))
+    }
+}
+
+fn compare_and_exchange<T: Exchangeable>(_: &Env, _: Object, base: Base, offset: i64, expected: T, new: T) -> T {
+    // SAFETY: the caller answers for the place.
+    unsafe { expected.exchange(place(base, offset), new) }
+}
+
+fn compare_and_set<T: Exchangeable>(env: &Env, this: Object, base: Base, offset: i64, expected: T, new: T) -> bool {
+    compare_and_exchange(env, this, base, offset, expected, new) == expected
+}
+
+fn reallocate(_: &Env, _: Object, address: i64, size: i64) -> i64 {
+    // SAFETY: the caller answers for the address.
+    unsafe { libc::realloc(address as _, size as usize) as i64 }
+}
+
+fn free(_: &Env, _: Object, address: i64) {
+    // SAFETY: the caller answers for the address.
+    unsafe { libc::free(address as _) }
+}
+
+fn fill(_: &Env, _: Object, base: Base, offset: i64, size: i64, value: u8) {
+    // SAFETY: the caller answers for the place.
+    unsafe { place(base, offset).write_bytes(value, size as usize) }
+}
+
+fn copy(_: &Env, _: Object, source: Base, from: i64, destination: Base, to: i64, size: i64) {
+    // SAFETY: the caller answers for the places.
+    unsafe { place(destination, to).copy_from(place(source, from), size as usize) }
+}
+
+#[expect(clippy::too_many_arguments, reason = "the JDK chose them")]
+fn copy_swapping(
+    env: &Env,
+    this: Object,
+    source: Base,
+    from: i64,
+    destination: Base,
+    to: i64,
+    size: i64,
+    element: i64,
+) {
+    copy(env, this, source, from, destination, to, size);
+    // SAFETY: the caller answers for the place.
+    let bytes = unsafe { std::slice::from_raw_parts_mut(place(destination, to), size as usize) };
+    bytes.chunks_exact_mut(element as usize).for_each(<[u8]>::reverse);
+}
+
+/// What a `java.lang.reflect.Field` stands for.
+fn reflected(field: Object) -> Field {
+    let class = field.get::<Base>(field!("java/lang/reflect/Field", "clazz")).expect("a field has a class");
+    Field { class: Class::of_mirror(class), index: field.get::<i32>(field!("java/lang/reflect/Field", "slot")) as u16 }
+}
+
+fn field_offset(env: &Env, _: Object, class: Class, name: String) -> Result<i64> {
+    let index = class.has_file().then(|| class.file().fields.iter().position(|field| field.name == name)).flatten();
+    let index = index.ok_or_else(|| env.throw("java/lang/InternalError", &name))?;
+    Ok(Field { class, index: index as u16 }.offset().into())
+}
+
+fn static_field_address(_: &Env, _: Object, field: Object) -> i64 {
+    let field = reflected(field);
+    field.class.static_address(field.info().field_type().storage(), field.offset()) as i64
+}
+
+fn index_scale(env: &Env, class: Class) -> Result<i32> {
+    let element = class.component().and_then(Class::storage);
+    element
+        .map(|element| 1 << size_shift(element))
+        .ok_or_else(|| env.throw("java/lang/IllegalArgumentException", "not an array class"))
+}
+
+fn allocate_instance(env: &Env, _: Object, class: Class) -> Result<Object> {
+    if class.is_abstract() {
+        return Err(env.throw("java/lang/InstantiationException", class.java_name()));
+    }
+    if class == crate::class!("java/lang/Class") {
+        return Err(env.throw("java/lang/IllegalAccessException", class.java_name()));
+    }
+    env.new_object(class)
+}
+
+#[expect(clippy::too_many_arguments, reason = "the JDK chose them")]
+fn define(
+    env: &Env,
+    _: Object,
+    name: Option<String>,
+    bytes: ByteArray,
+    offset: i32,
+    length: i32,
+    loader: Base,
+    domain: Base,
+) -> Result<Class> {
+    define_class(env, loader, name, bytes, offset, length, domain)
+}
+
+/// The time is milliseconds since the epoch, or nanoseconds from now with zero for ever.
+fn park(env: &Env, _: Object, is_absolute: bool, time: i64) {
+    let nanos = if is_absolute { i128::from(time) * 1_000_000 - platform::wall_clock_nanos() } else { time.into() };
+    env.park((is_absolute || time != 0).then(|| Duration::from_nanos(nanos.clamp(0, u64::MAX.into()) as u64)));
+}
+
+fn unpark(_: &Env, _: Object, thread: Base) {
+    if let Some(peer) = thread.and_then(lifecycle::peer_of) {
+        peer.unpark();
+    }
+}
+
+fn load_average(_: &Env, _: Object, averages: Array<f64>, count: i32) -> i32 {
+    // SAFETY: no more are asked for than fit.
+    averages.with_slice(|averages| unsafe { libc::getloadavg(averages.as_mut_ptr(), count.min(averages.len() as i32)) })
+}

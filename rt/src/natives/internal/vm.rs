@@ -1,0 +1,77 @@
+//! `jdk.internal.misc`, apart from `Unsafe`, and `jdk.internal.perf`.
+
+use crate::object::{Object, ObjectArray};
+use crate::thread::safepoint;
+use crate::{Env, Result, class, heap, method, natives, options, platform, signals};
+
+natives! {
+    "jdk/internal/misc/VM" {
+        "initialize" => |_: &Env| (),
+        "getNanoTimeAdjustment" => nano_time_adjustment,
+        "getRuntimeArguments" => runtime_arguments,
+        // SAFETY: none of these calls has preconditions.
+        "getuid" => |_: &Env| i64::from(unsafe { libc::getuid() }),
+        // SAFETY: as above.
+        "geteuid" => |_: &Env| i64::from(unsafe { libc::geteuid() }),
+        // SAFETY: as above.
+        "getgid" => |_: &Env| i64::from(unsafe { libc::getgid() }),
+        // SAFETY: as above.
+        "getegid" => |_: &Env| i64::from(unsafe { libc::getegid() }),
+    }
+    "jdk/internal/misc/CDS" {
+        // There is no archive, and none is being written.
+        "getCDSConfigStatus" => |_: &Env| 0,
+        "initializeFromArchive" => |_: &Env| (),
+        "getRandomSeedForDumping" => |_: &Env| 0i64,
+        "needsClassInitBarrier0" => |_: &Env| false,
+    }
+    "jdk/internal/misc/PreviewFeatures" {
+        "isPreviewEnabled" => |_: &Env| false,
+    }
+    "jdk/internal/vm/ForeignLinkerSupport" {
+        "isSupported0" => |_: &Env| false,
+    }
+    "jdk/internal/misc/Signal" {
+        "findSignal0" => |_: &Env, name: String| signals::number(&name).unwrap_or(-1),
+        "handle0" => |_: &Env, signal: i32, handler: i64| signals::handle(signal, handler),
+        // SAFETY: `raise` has no preconditions.
+        "raise0" => |_: &Env, signal: i32| _ = unsafe { libc::raise(signal) },
+    }
+    "jdk/internal/misc/ScopedMemoryAccess" {
+        "closeScope0" => close_scope,
+    }
+    "jdk/internal/perf/Perf" {
+        "createLong" => create_counter,
+        "highResCounter" => |_: &Env| platform::monotonic_nanos(),
+        "highResFrequency" => |_: &Env| 1_000_000_000i64,
+    }
+}
+
+/// The nanoseconds since `seconds` after the epoch, or -1 if that is too far from now.
+fn nano_time_adjustment(_: &Env, seconds: i64) -> i64 {
+    const NANOS: i128 = 1_000_000_000;
+    let adjustment = platform::wall_clock_nanos() - i128::from(seconds) * NANOS;
+    if adjustment.abs() >= NANOS << 32 { -1 } else { adjustment as i64 }
+}
+
+fn runtime_arguments(env: &Env) -> Result<ObjectArray> {
+    ObjectArray::collect(env, class!("java/lang/String"), options::get().arguments.iter().map(String::as_str))
+}
+
+/// The session is marked closed already. This waits for accesses that checked it before then.
+fn close_scope(env: &Env) {
+    let accessor = class!("jdk/internal/misc/ScopedMemoryAccess");
+    let is_accessing = |thread: &Env| {
+        let mut methods = thread.frames().map(|frame| frame.method);
+        methods.any(|method| method.class == accessor && method.info().name.ends_with("Internal"))
+    };
+    while safepoint::stop_the_world(env, &mut heap::lock(env), |world, _| world.threads().any(is_accessing)) {
+        env.blocking(std::thread::yield_now);
+    }
+}
+
+/// No tool can attach to read a counter, so it is ordinary memory.
+fn create_counter(env: &Env, _: Object, _name: Object, _variability: i32, _units: i32, value: i64) -> Result<Object> {
+    let counter = std::ptr::from_mut(Box::leak(Box::new(value)));
+    method!("java/nio/DirectByteBuffer", "<init>", "(JJ)V").construct(env, (counter as i64, size_of::<i64>() as i64))
+}

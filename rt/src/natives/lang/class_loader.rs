@@ -1,0 +1,151 @@
+//! `ClassLoader`, `Module` and `jdk.internal.loader`.
+
+use crate::class::{Class, Definition, Hidden, Loader, modules};
+use crate::object::{Array, ByteArray, JavaString, Object, ObjectArray};
+use crate::{Env, Result, class, embedded, field, natives, options};
+
+/// Flags of `defineClass0`.
+const NESTMATE: i32 = 1;
+const HIDDEN: i32 = 2;
+
+/// The JDK's libraries whose natives the runtime has, or which the JDK loads before it knows that it needs any.
+const BUILT_IN_LIBRARIES: &[&str] =
+    &["java", "net", "nio", "zip", "jimage", "extnet", "prefs", "jaas", "rmi", "management", "management_ext"];
+
+natives! {
+    "java/lang/ClassLoader" {
+        "defineClass0" => define_for_lookup,
+        "defineClass1" => define_class,
+        "defineClass2" => define_from_buffer,
+        "findBootstrapClass" => |_: &Env, name: Option<String>| find_loaded(Loader::BOOT, name),
+        "findLoadedClass0" => |_: &Env, this: Object, name: Option<String>| find_loaded(Loader::of(Some(this)), name),
+        "retrieveDirectives" => assertion_directives,
+    }
+    "java/lang/Module" {
+        "defineModule0" => define_module,
+        // Access checks ask the `Module` itself.
+        "addReads0" => |_: &Env| (),
+        "addExports0" => |_: &Env| (),
+        "addExportsToAll0" => |_: &Env| (),
+        "addExportsToAllUnnamed0" => |_: &Env| (),
+    }
+    "jdk/internal/loader/BootLoader" {
+        "setBootLoaderUnnamedModule0" => |_: &Env, module: Object| modules::set_boot_unnamed(module),
+        "getSystemPackageLocation" => system_package_location,
+        "getSystemPackageNames" => |env: &Env| ObjectArray::collect(env, class!("java/lang/String"), Loader::boot_packages()),
+    }
+    "jdk/internal/loader/NativeLibraries" {
+        "findBuiltinLib" => find_built_in_library,
+        "load" => load_library,
+    }
+}
+
+fn internal(name: Option<String>) -> Option<String> {
+    name.map(|name| name.replace('.', "/"))
+}
+
+fn find_loaded(loader: Loader, name: Option<String>) -> Option<Class> {
+    loader.find_loaded(&internal(name)?)
+}
+
+fn bytes_of(env: &Env, array: ByteArray, offset: i32, length: i32) -> Result<Vec<u8>> {
+    let range = array.range(env, offset, length)?;
+    Ok(array.with_slice(|bytes| bytes[range].to_vec()))
+}
+
+pub fn define_class(
+    env: &Env,
+    loader: Option<Object>,
+    name: Option<String>,
+    array: ByteArray,
+    offset: i32,
+    length: i32,
+    protection_domain: Option<Object>,
+) -> Result<Class> {
+    let bytes = bytes_of(env, array, offset, length)?;
+    Loader::of(loader)
+        .define(env, Definition { name: internal(name).as_deref(), bytes, protection_domain, hidden: None })
+}
+
+fn define_from_buffer(
+    env: &Env,
+    loader: Option<Object>,
+    name: Option<String>,
+    buffer: Object,
+    offset: i32,
+    length: i32,
+    protection_domain: Option<Object>,
+) -> Result<Class> {
+    let start = buffer.get::<i64>(field!("java/nio/Buffer", "address")) + i64::from(offset);
+    // SAFETY: the JDK passes a direct buffer's position and what remains after it.
+    let bytes = unsafe { std::slice::from_raw_parts(start as *const u8, length as usize) }.to_vec();
+    Loader::of(loader)
+        .define(env, Definition { name: internal(name).as_deref(), bytes, protection_domain, hidden: None })
+}
+
+#[expect(clippy::too_many_arguments, reason = "the JDK chose them")]
+fn define_for_lookup(
+    env: &Env,
+    loader: Option<Object>,
+    lookup: Class,
+    name: Option<String>,
+    array: ByteArray,
+    offset: i32,
+    length: i32,
+    protection_domain: Option<Object>,
+    initialize: bool,
+    flags: i32,
+    class_data: Option<Object>,
+) -> Result<Class> {
+    let hidden =
+        (flags & HIDDEN != 0).then(|| Hidden { nestmate: (flags & NESTMATE != 0).then_some(lookup), class_data });
+    let (name, bytes) = (internal(name), bytes_of(env, array, offset, length)?);
+    let class =
+        Loader::of(loader).define(env, Definition { name: name.as_deref(), bytes, protection_domain, hidden })?;
+    if initialize { class.initialize(env) } else { class.link(env) }?;
+    Ok(class)
+}
+
+fn assertion_directives(env: &Env) -> Result<Object> {
+    const DIRECTIVES: &str = "java/lang/AssertionStatusDirectives";
+    let (assertions, directives) = (&options::get().assertions, env.new_object(class!(DIRECTIVES))?);
+    for (list, names, settings) in [
+        (&assertions.classes, field!(DIRECTIVES, "classes"), field!(DIRECTIVES, "classEnabled")),
+        (&assertions.packages, field!(DIRECTIVES, "packages"), field!(DIRECTIVES, "packageEnabled")),
+    ] {
+        directives
+            .set(names, Some(ObjectArray::collect(env, class!("java/lang/String"), list.iter().map(|it| &*it.0))?));
+        directives.set(settings, Some(Array::from_slice(env, &list.iter().map(|it| it.1).collect::<Vec<_>>())?));
+    }
+    directives.set(field!(DIRECTIVES, "deflt"), assertions.by_default);
+    Ok(directives)
+}
+
+fn define_module(
+    _: &Env,
+    module: Object,
+    _: bool,
+    _: Option<Object>,
+    _: Option<Object>,
+    packages: Option<ObjectArray>,
+) {
+    let packages = packages.into_iter().flat_map(ObjectArray::iter).flatten();
+    modules::define(module, packages.map(|name| name.cast::<JavaString>().to_string().replace('.', "/")));
+}
+
+fn system_package_location(_: &Env, package: String) -> Option<String> {
+    let module = embedded::library::module_of_package(&package)?;
+    (modules::library_loader(&package)? == Loader::BOOT).then(|| format!("jrt:/{module}"))
+}
+
+fn find_built_in_library(_: &Env, file: String) -> Option<String> {
+    let name = file.strip_prefix("lib")?.strip_suffix(".so")?;
+    BUILT_IN_LIBRARIES.contains(&name).then(|| name.to_owned())
+}
+
+fn load_library(env: &Env, _: Object, name: String, is_built_in: bool, should_throw: bool) -> Result<bool> {
+    if !is_built_in && should_throw {
+        return Err(env.throw("java/lang/UnsatisfiedLinkError", format!("{name}: jaot cannot load JNI libraries")));
+    }
+    Ok(is_built_in)
+}

@@ -1,0 +1,29 @@
+//! `java.lang` and `java.lang.ref`, apart from reflection.
+
+mod class;
+mod class_loader;
+mod object;
+mod provenance;
+mod reference;
+mod system;
+mod thread;
+mod throwable;
+
+pub use class_loader::define_class;
+
+use super::{Native, Table};
+
+const TABLES: &[Table] = &[
+    object::find,
+    system::find,
+    thread::find,
+    throwable::find,
+    class::find,
+    class_loader::find,
+    reference::find,
+    provenance::find,
+];
+
+pub fn find(class: &str, name: &str, descriptor: &str) -> Option<Native> {
+    TABLES.iter().find_map(|table| table(class, name, descriptor))
+}

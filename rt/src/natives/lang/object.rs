@@ -1,0 +1,44 @@
+//! `Object`, `String` and the floating-point boxes.
+
+use std::time::Duration;
+
+use jaot_abi::record::RecordFlags;
+
+use crate::object::{JavaString, Object};
+use crate::thread::monitor;
+use crate::{Env, Result, natives};
+
+natives! {
+    "java/lang/Object" {
+        "getClass" => |_: &Env, this: Object| this.class(),
+        "hashCode" => |env: &Env, this: Object| monitor::identity_hash(env, this.raw()),
+        "clone" => clone,
+        "notify" => |env: &Env, this: Object| monitor::notify(env, this, 1),
+        "notifyAll" => |env: &Env, this: Object| monitor::notify(env, this, usize::MAX),
+        "wait0" => wait,
+    }
+    "java/lang/String" {
+        "intern" => |_: &Env, this: JavaString| this.intern(),
+    }
+    "java/lang/Float" {
+        "floatToRawIntBits" => |_: &Env, value: f32| value.to_bits() as i32,
+        "intBitsToFloat" => |_: &Env, bits: i32| f32::from_bits(bits as u32),
+    }
+    "java/lang/Double" {
+        "doubleToRawLongBits" => |_: &Env, value: f64| value.to_bits() as i64,
+        "longBitsToDouble" => |_: &Env, bits: i64| f64::from_bits(bits as u64),
+    }
+}
+
+fn clone(env: &Env, this: Object) -> Result<Object> {
+    if !this.raw().record().flags.contains(RecordFlags::CLONEABLE) {
+        return Err(env.throw("java/lang/CloneNotSupportedException", this.class().java_name()));
+    }
+    env.clone_object(this)
+}
+
+fn wait(env: &Env, this: Object, millis: i64) -> Result<()> {
+    let millis = u64::try_from(millis)
+        .map_err(|_| env.throw("java/lang/IllegalArgumentException", "timeout value is negative"))?;
+    monitor::wait(env, this, (millis != 0).then(|| Duration::from_millis(millis)))
+}

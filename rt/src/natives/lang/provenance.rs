@@ -1,0 +1,92 @@
+//! The protection domains and packages of classes that the executable carries.
+//!
+//! A loader works these out as it defines a class, which is costly and which no loader did for these. So the two
+//! methods of `Class` that reveal them are [replaced](jaot_abi::jdk::REPLACED_METHODS) by ones that catch up first.
+
+use jaot_abi::image::Origin;
+
+use crate::class::{Class, Source};
+use crate::object::Object;
+use crate::{Env, Result, embedded, field, method, natives};
+
+natives! {
+    "java/lang/Class" {
+        "getProtectionDomain" => protection_domain,
+        "getPackage" => package,
+    }
+}
+
+const BUILT_IN_LOADER: &str = "jdk/internal/loader/BuiltinClassLoader";
+const RESOURCE: &str = "jdk/internal/loader/Resource";
+
+fn protection_domain(env: &Env, this: Class) -> Result<Option<Object>> {
+    match catch_up(env, this)? {
+        Some(domain) => Ok(Some(domain)),
+        None => field!("java/lang/Class$Holder", "allPermDomain").get_static(env),
+    }
+}
+
+fn package(env: &Env, this: Class) -> Result<Option<Object>> {
+    const DEFINE: &str = "(Ljava/lang/Class;)Ljava/lang/Package;";
+    if !this.has_file() {
+        return Ok(None);
+    }
+    if !this.is_library() {
+        catch_up(env, this)?;
+    }
+    match this.loader().object() {
+        Some(loader) => method!("java/lang/ClassLoader", "definePackage", DEFINE).call(env, (loader, this)),
+        None => method!("jdk/internal/loader/BootLoader", "definePackage", DEFINE).call(env, (this,)),
+    }
+}
+
+/// Does for a class what its loader would have, and gives its protection domain if it has one.
+fn catch_up(env: &Env, class: Class) -> Result<Option<Object>> {
+    let class = class.element().generated_for().unwrap_or(class.element());
+    let (mirror, field) = (class.mirror(env)?, field!("java/lang/Class", "protectionDomain"));
+    let (None, Source::Carried(origin), Some(loader)) =
+        (mirror.get::<Option<Object>>(field), class.source(), class.loader().object())
+    else {
+        return Ok(mirror.get(field));
+    };
+    let url = if origin == Origin::ClassPath { define_package(env, loader, class)? } else { module_url(env, class)? };
+    let source = method!("java/security/CodeSource", "<init>", "(Ljava/net/URL;[Ljava/security/CodeSigner;)V");
+    let source = source.construct(env, (url, None::<Object>))?;
+    let domain = method!(
+        "java/security/SecureClassLoader",
+        "getProtectionDomain",
+        "(Ljava/security/CodeSource;)Ljava/security/ProtectionDomain;"
+    );
+    mirror.set(field, domain.call::<Option<Object>>(env, (loader, source))?);
+    Ok(mirror.get(field))
+}
+
+fn module_url(env: &Env, class: Class) -> Result<Option<Object>> {
+    let url = embedded::library::module_of_package(class.package()).map(|module| format!("jrt:/{module}"));
+    url.map(|url| method!("java/net/URL", "<init>", "(Ljava/lang/String;)V").construct(env, (url,))).transpose()
+}
+
+/// Defines the package of a class on the class path from its jar's manifest, and gives the jar's URL.
+fn define_package(env: &Env, loader: Object, class: Class) -> Result<Option<Object>> {
+    let class_path: Option<Object> = loader.get(field!(BUILT_IN_LOADER, "ucp"));
+    let find = method!(
+        "jdk/internal/loader/URLClassPath",
+        "getResource",
+        "(Ljava/lang/String;)Ljdk/internal/loader/Resource;"
+    );
+    let Some(resource) = find.call::<Option<Object>>(env, (class_path, format!("{}.class", class.name())))? else {
+        return Ok(None);
+    };
+    let url: Option<Object> = method!(RESOURCE, "getCodeSourceURL", "()Ljava/net/URL;").call(env, (resource,))?;
+    if !class.package().is_empty() {
+        let manifest = method!(RESOURCE, "getManifest", "()Ljava/util/jar/Manifest;");
+        let manifest: Option<Object> = manifest.call(env, (resource,))?;
+        let define = method!(
+            BUILT_IN_LOADER,
+            "defineOrCheckPackage",
+            "(Ljava/lang/String;Ljava/util/jar/Manifest;Ljava/net/URL;)Ljava/lang/Package;"
+        );
+        define.call::<()>(env, (loader, class.package().replace('/', "."), manifest, url))?;
+    }
+    Ok(url)
+}

@@ -1,0 +1,45 @@
+//! `System`, `Runtime` and `Shutdown`.
+
+use crate::object::Object;
+use crate::thread::monitor;
+use crate::{Env, field, heap, launch, natives, platform};
+
+natives! {
+    "java/lang/System" {
+        "setIn0" => |env: &Env, stream: Option<Object>| field!("java/lang/System", "in").set_static(env, stream),
+        "setOut0" => |env: &Env, stream: Option<Object>| field!("java/lang/System", "out").set_static(env, stream),
+        "setErr0" => |env: &Env, stream: Option<Object>| field!("java/lang/System", "err").set_static(env, stream),
+        "currentTimeMillis" => |_: &Env| (platform::wall_clock_nanos() / 1_000_000) as i64,
+        "nanoTime" => |_: &Env| platform::monotonic_nanos(),
+        "arraycopy" => heap::array_copy,
+        "identityHashCode" => |env: &Env, object: Option<Object>| object.map_or(0, |it| monitor::identity_hash(env, it.raw())),
+        "mapLibraryName" => |_: &Env, name: String| format!("lib{name}.so"),
+    }
+    "java/lang/Runtime" {
+        "availableProcessors" => available_processors,
+        "freeMemory" => free_memory,
+        "totalMemory" => |env: &Env| heap::statistics(env).committed as i64,
+        "maxMemory" => |env: &Env| heap::statistics(env).max as i64,
+        "gc" => heap::collect_fully,
+    }
+    "java/lang/Shutdown" {
+        // This only tells HotSpot's flight recorder.
+        "beforeHalt" => |_: &Env| (),
+        "halt0" => halt,
+    }
+}
+
+fn available_processors(_: &Env) -> i32 {
+    static COUNT: std::sync::LazyLock<usize> =
+        std::sync::LazyLock::new(|| std::thread::available_parallelism().map_or(1, usize::from));
+    *COUNT as i32
+}
+
+fn free_memory(env: &Env) -> i64 {
+    let statistics = heap::statistics(env);
+    (statistics.committed - statistics.used) as i64
+}
+
+fn halt(_: &Env, status: i32) {
+    launch::exit(status)
+}

@@ -1,0 +1,86 @@
+//! `Thread`.
+
+use std::sync::atomic::AtomicI64;
+use std::time::Duration;
+
+use crate::class::MethodExt;
+use crate::object::{Object, ObjectArray, Raw};
+use crate::thread::{LogicalFrame, lifecycle, monitor, safepoint};
+use crate::throw::backtrace;
+use crate::{Env, Result, class, heap, natives, platform};
+
+/// The next thread's id. The JDK keeps those below for the first threads.
+static NEXT_ID: AtomicI64 = AtomicI64::new(4);
+
+natives! {
+    "java/lang/Thread" {
+        "currentThread" => Env::thread,
+        "currentCarrierThread" => Env::thread,
+        "start0" => lifecycle::start,
+        "yield0" => |env: &Env| env.blocking(std::thread::yield_now),
+        "sleepNanos0" => sleep,
+        "interrupt0" => |_: &Env, this: Object| lifecycle::peer_of(this).into_iter().for_each(|peer| peer.interrupt()),
+        "holdsLock" => |env: &Env, object: Object| monitor::is_held(env, object.raw()),
+        "getStackTrace0" => stack_trace,
+        "dumpThreads" => dump_threads,
+        "getThreads" => all_threads,
+        "setNativeName" => set_native_name,
+        "getNextThreadIdOffset" => |_: &Env| NEXT_ID.as_ptr() as i64,
+        "scopedValueCache" => |env: &Env| Object::from_raw(Raw::at(env.with_state(|state| state.scoped_value_cache))),
+        "setScopedValueCache" => set_scoped_value_cache,
+        // The JDK searches the stack only after HotSpot has dropped a thread's bindings, which this runtime never does.
+        "findScopedValueBindings" => |_: &Env| None::<Object>,
+        "ensureMaterializedForStackWalk" => |_: &Env| (),
+        // On Linux, HotSpot too ignores priorities, and has no interrupt event.
+        "setPriority0" => |_: &Env| (),
+        "clearInterruptEvent" => |_: &Env| (),
+    }
+    "jdk/internal/vm/ContinuationSupport" {
+        "isSupported0" => |_: &Env| false,
+    }
+    "jdk/internal/vm/Continuation" {
+        // No thread is ever on a continuation, so there is nothing to pin.
+        "pin" => |_: &Env| (),
+        "unpin" => |_: &Env| (),
+    }
+}
+
+fn sleep(env: &Env, nanos: i64) -> Result<()> {
+    let nanos = u64::try_from(nanos);
+    let nanos =
+        nanos.map_err(|_| env.throw("java/lang/IllegalArgumentException", "nanosecond timeout value out of range"))?;
+    env.sleep(Duration::from_nanos(nanos))
+}
+
+fn set_scoped_value_cache(env: &Env, cache: Option<Object>) {
+    env.with_state(|state| state.scoped_value_cache = Object::raw_or_null(cache).address());
+}
+
+fn set_native_name(env: &Env, this: Object, name: String) {
+    if this == env.thread() {
+        platform::name_thread(&name);
+    }
+}
+
+fn all_threads(env: &Env) -> Result<ObjectArray> {
+    ObjectArray::collect(env, class!("java/lang/Thread"), lifecycle::platform_threads(env))
+}
+
+/// The frames of each thread that is alive, all at one moment.
+fn snapshot(env: &Env, threads: &[Object]) -> Vec<Option<Vec<LogicalFrame>>> {
+    safepoint::stop_the_world(env, &mut heap::lock(env), |world, _| {
+        let frames =
+            |peer| world.thread(peer).frames().filter(|it| !it.method.is_hidden()).take(backtrace::MAX_DEPTH).collect();
+        threads.iter().map(|&thread| lifecycle::peer_of(thread).map(frames)).collect()
+    })
+}
+
+fn stack_trace(env: &Env, this: Object) -> Result<Option<ObjectArray>> {
+    snapshot(env, &[this])[0].as_ref().map(|frames| backtrace::to_elements(env, frames)).transpose()
+}
+
+fn dump_threads(env: &Env, threads: ObjectArray) -> Result<ObjectArray> {
+    let stacks = snapshot(env, &threads.iter().flatten().collect::<Vec<_>>());
+    let traces = stacks.iter().map(|frames| frames.as_ref().map(|frames| backtrace::to_elements(env, frames)));
+    ObjectArray::collect(env, class!("[Ljava/lang/StackTraceElement;"), traces)
+}

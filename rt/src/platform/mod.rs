@@ -1,0 +1,8 @@
+//! All that the core of the runtime needs from the processor and the operating system.
+
+mod linux;
+pub mod stubs;
+mod x86_64;
+
+pub use linux::*;
+pub use x86_64::*;

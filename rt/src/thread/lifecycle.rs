@@ -1,0 +1,204 @@
+//! Starting and ending threads.
+
+use std::sync::{Condvar, Mutex};
+
+use super::{Env, Peer, monitor};
+use crate::object::{Object, Raw};
+use crate::{Result, Thrown, class, fatal, field, method, options, platform};
+
+const THREAD: &str = "java/lang/Thread";
+const HOLDER: &str = "java/lang/Thread$FieldHolder";
+
+/// Stack below the limit: for natives, the collector, and making a `StackOverflowError`.
+const RESERVED_STACK: usize = 512 << 10;
+/// Our frames may be several times the size of HotSpot's, and a program should recurse as deeply.
+const STACK_SCALE: usize = 4;
+
+/// The values of `Thread.FieldHolder.threadStatus`.
+#[derive(Clone, Copy)]
+pub enum Status {
+    Terminated = 0x2,
+    Runnable = 0x5,
+    Sleeping = 0xe1,
+    Waiting = 0x191,
+    WaitingTimed = 0x1a1,
+    Parked = 0x291,
+    ParkedTimed = 0x2a1,
+    Blocked = 0x401,
+}
+
+struct Registry {
+    /// In order of id.
+    all: Vec<Peer>,
+    idle: Vec<Peer>,
+    /// How many live threads are not daemons.
+    keeping_alive: usize,
+}
+
+static REGISTRY: Mutex<Registry> = Mutex::new(Registry { all: Vec::new(), idle: Vec::new(), keeping_alive: 0 });
+static ALL_ENDED: Condvar = Condvar::new();
+
+pub(super) fn all_envs() -> Vec<Peer> {
+    REGISTRY.lock().unwrap().all.clone()
+}
+
+/// An `Env` that no thread is using, in the safe state.
+fn acquire() -> &'static Env {
+    let mut registry = REGISTRY.lock().unwrap();
+    if let Some(peer) = registry.idle.pop() {
+        // SAFETY: an `Env` is never freed, and this one is now the caller's.
+        return unsafe { &*peer.0 };
+    }
+    let env = Env::new(registry.all.len() as u32 + 1);
+    registry.all.push(env.peer());
+    env
+}
+
+/// Runs `body` on a new thread of the operating system, which has `env` for its own and gives it up afterwards.
+fn launch(env: &'static Env, stack_size: usize, body: impl FnOnce(&Env) + Send + 'static) -> std::io::Result<()> {
+    let (peer, usable) = (env.peer(), stack_size.saturating_mul(STACK_SCALE).min(1 << 40));
+    let run = move || {
+        let peer = peer;
+        // SAFETY: the `Env` was acquired for this thread.
+        let env = unsafe { &*peer.0 };
+        platform::set_current_env(env);
+        env.stack_limit.set(platform::stack_pointer() - usable);
+        env.poll();
+        env.handles.scoped(|| body(env));
+        env.pending.take();
+        env.become_safe();
+        REGISTRY.lock().unwrap().idle.push(peer);
+    };
+    platform::spawn(usable + RESERVED_STACK, Box::new(run)).inspect_err(|_| REGISTRY.lock().unwrap().idle.push(peer))
+}
+
+/// Starts a thread that has no `Thread` yet: `body` must [attach](Env::attach) one.
+pub fn spawn_bare(body: impl FnOnce(&Env) + Send + 'static) {
+    launch(acquire(), options::get().stack_size, body)
+        .unwrap_or_else(|error| fatal(format!("cannot start a thread: {error}")));
+}
+
+/// `Thread.start`.
+pub fn start(env: &Env, thread: Object) -> Result<()> {
+    let requested = holder(thread).map_or(0, |holder| holder.get::<i64>(field!(HOLDER, "stackSize")));
+    let stack_size = if requested > 0 { requested as usize } else { options::get().stack_size };
+    let child = acquire();
+    child.bind(thread);
+    count_in(thread);
+    launch(child, stack_size, run).map_err(|_| {
+        count_out(thread);
+        thread.set(field!(THREAD, "eetop"), 0i64);
+        holder(thread).inspect(|holder| holder.set(field!(HOLDER, "threadStatus"), 0));
+        let message = "unable to create native thread: possibly out of memory or process/resource limits reached";
+        env.throw("java/lang/OutOfMemoryError", message)
+    })
+}
+
+fn run(env: &Env) {
+    let thread = env.thread();
+    if let Some(name) = thread.get::<Option<crate::object::JavaString>>(field!(THREAD, "name")) {
+        platform::name_thread(&name.to_string());
+    }
+    let outcome = method!(THREAD, "run", "()V").call::<()>(env, (thread,));
+    env.detach(outcome.err());
+}
+
+fn holder(thread: Object) -> Option<Object> {
+    thread.get(field!(THREAD, "holder"))
+}
+
+fn is_daemon(thread: Object) -> bool {
+    holder(thread).is_none_or(|holder| holder.get(field!(HOLDER, "daemon")))
+}
+
+fn count_in(thread: Object) {
+    REGISTRY.lock().unwrap().keeping_alive += usize::from(!is_daemon(thread));
+}
+
+fn count_out(thread: Object) {
+    if !is_daemon(thread) {
+        REGISTRY.lock().unwrap().keeping_alive -= 1;
+        ALL_ENDED.notify_all();
+    }
+}
+
+/// The thread that runs a `Thread`, if it is alive.
+pub fn peer_of(thread: Object) -> Option<Peer> {
+    Some(Peer(thread.get::<i64>(field!(THREAD, "eetop")) as *const Env)).filter(|peer| !peer.0.is_null())
+}
+
+/// Every live `Thread` that is not virtual.
+pub fn platform_threads(env: &Env) -> Vec<Object> {
+    let mut threads: Vec<_> = super::safepoint::stop_the_world(env, &mut crate::heap::lock(env), |world, _| {
+        world
+            .threads()
+            .filter_map(|it| Object::from_raw(Raw::at(it.with_state(|state| state.current_thread))))
+            .collect()
+    });
+    threads.retain(|thread| !thread.is_instance_of(class!("java/lang/BaseVirtualThread")));
+    threads.sort_by_key(|thread| thread.get::<i64>(field!(THREAD, "tid")));
+    threads
+}
+
+impl Env {
+    fn set_thread(&self, thread: Raw) {
+        self.with_state(|state| {
+            (state.current_thread, state.carrier_thread, state.scoped_value_cache) =
+                (thread.address(), thread.address(), 0);
+        });
+    }
+
+    fn bind(&self, thread: Object) {
+        self.set_thread(thread.raw());
+        self.shared.signals.reset();
+        thread.set(field!(THREAD, "eetop"), std::ptr::from_ref(self).expose_provenance() as i64);
+        self.set_status(Status::Runnable);
+    }
+
+    pub fn set_status(&self, status: Status) {
+        Env::current().handles.scoped(|| {
+            if let Some(holder) = holder(self.thread()) {
+                holder.set(field!(HOLDER, "threadStatus"), status as i32);
+            }
+        });
+    }
+
+    /// Gives the current thread a new `Thread`.
+    pub fn attach(&self, group: Object, name: &str, is_daemon: bool) -> Result<()> {
+        let thread = self.new_object(class!(THREAD))?;
+        // The constructor knows an attached thread by its being the current one.
+        self.bind(thread);
+        method!(THREAD, "<init>", "(Ljava/lang/ThreadGroup;Ljava/lang/String;)V")
+            .call::<()>(self, (thread, group, name))?;
+        holder(thread).inspect(|holder| holder.set(field!(HOLDER, "daemon"), is_daemon));
+        self.set_status(Status::Runnable);
+        count_in(thread);
+        Ok(())
+    }
+
+    /// Ends the current `Thread`, which may have thrown.
+    pub fn detach(&self, uncaught: Option<Thrown>) {
+        let thread = self.thread();
+        if let Some(thrown) = uncaught {
+            let dispatch = method!(THREAD, "dispatchUncaughtException", "(Ljava/lang/Throwable;)V");
+            if let Err(thrown) = dispatch.call::<()>(self, (thread, self.catch(thrown))) {
+                let name = thread.get::<Option<crate::object::JavaString>>(field!(THREAD, "name"));
+                let (class, name) = (self.catch(thrown).class(), name.map(|name| name.to_string()).unwrap_or_default());
+                eprintln!("\nException: {class} thrown from the UncaughtExceptionHandler in thread \"{name}\"");
+            }
+        }
+        // A thread ends even if tidying up throws.
+        _ = method!(THREAD, "exit", "()V").call::<()>(self, (thread,));
+        monitor::enter(self, thread);
+        self.set_status(Status::Terminated);
+        thread.set(field!(THREAD, "eetop"), 0i64);
+        _ = monitor::notify(self, thread, usize::MAX).and_then(|()| monitor::exit(self, thread.raw()));
+        self.set_thread(Raw::NULL);
+        count_out(thread);
+    }
+
+    /// Waits until only daemons are left.
+    pub fn await_other_threads(&self) {
+        self.blocking(|| drop(ALL_ENDED.wait_while(REGISTRY.lock().unwrap(), |registry| registry.keeping_alive > 0)));
+    }
+}

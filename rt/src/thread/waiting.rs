@@ -1,0 +1,107 @@
+//! Parking, sleeping and interruption.
+
+use std::sync::atomic::Ordering::SeqCst;
+use std::sync::atomic::{AtomicBool, AtomicU32};
+use std::time::{Duration, Instant};
+
+use super::lifecycle::Status;
+use super::{Env, Peer};
+use crate::platform::{futex_wait, futex_wake};
+use crate::{Result, field};
+
+const NO_PERMIT: u32 = 0;
+const PERMIT: u32 = 1;
+/// No permit, and the thread is asleep for want of one.
+const PARKED: u32 = 2;
+
+/// How other threads wake this one. A signal may reach a thread that has since taken over the `Env`, which is harmless:
+/// parking may end for no reason, and everything else checks its own condition.
+#[derive(Default)]
+pub(super) struct Signals {
+    permit: AtomicU32,
+    /// Changes whenever a sleeping or waiting thread should look again at why it is.
+    event: AtomicU32,
+    pub is_notified: AtomicBool,
+}
+
+impl Signals {
+    pub fn reset(&self) {
+        self.permit.store(NO_PERMIT, SeqCst);
+    }
+}
+
+impl Peer {
+    pub fn unpark(self) {
+        let permit = &self.shared().signals.permit;
+        if permit.swap(PERMIT, SeqCst) == PARKED {
+            futex_wake(permit, 1);
+        }
+    }
+
+    pub(super) fn wake(self) {
+        let event = &self.shared().signals.event;
+        event.fetch_add(1, SeqCst);
+        futex_wake(event, 1);
+    }
+
+    /// Ends any wait. Java code has set the thread's flag already.
+    pub fn interrupt(self) {
+        self.unpark();
+        self.wake();
+    }
+}
+
+impl Env {
+    fn is_interrupted(&self) -> bool {
+        self.handles.scoped(|| self.thread().get(field!("java/lang/Thread", "interrupted")))
+    }
+
+    /// Throws `InterruptedException` if the thread's flag is set, and clears it.
+    pub(super) fn check_interrupt(&self, message: Option<&str>) -> Result<()> {
+        const INTERRUPTED: &str = "java/lang/InterruptedException";
+        if !self.is_interrupted() {
+            return Ok(());
+        }
+        self.thread().set(field!("java/lang/Thread", "interrupted"), false);
+        Err(message.map_or_else(|| self.throw_plain(INTERRUPTED), |message| self.throw(INTERRUPTED, message)))
+    }
+
+    /// Blocks, with a status that says why.
+    pub(super) fn blocked_as<R>(&self, status: Status, body: impl FnOnce() -> R + Send) -> R {
+        self.set_status(status);
+        let result = self.blocking(body);
+        self.set_status(Status::Runnable);
+        result
+    }
+
+    pub fn park(&self, timeout: Option<Duration>) {
+        let permit = &self.shared.signals.permit;
+        if permit.swap(NO_PERMIT, SeqCst) == PERMIT || self.is_interrupted() || timeout == Some(Duration::ZERO) {
+            return;
+        }
+        if permit.compare_exchange(NO_PERMIT, PARKED, SeqCst, SeqCst).is_ok() {
+            let status = if timeout.is_some() { Status::ParkedTimed } else { Status::Parked };
+            self.blocked_as(status, || futex_wait(permit, PARKED, timeout));
+        }
+        permit.swap(NO_PERMIT, SeqCst);
+    }
+
+    /// Waits until the condition holds, the thread is interrupted, or the time is up.
+    pub(super) fn wait_until(&self, status: Status, timeout: Option<Duration>, condition: impl Fn() -> bool) {
+        let deadline = timeout.and_then(|timeout| Instant::now().checked_add(timeout));
+        let event = &self.shared.signals.event;
+        loop {
+            let seen = event.load(SeqCst);
+            let left = deadline.map(|deadline| deadline.saturating_duration_since(Instant::now()));
+            if condition() || self.is_interrupted() || left == Some(Duration::ZERO) {
+                return;
+            }
+            self.blocked_as(status, || futex_wait(event, seen, left));
+        }
+    }
+
+    pub fn sleep(&self, duration: Duration) -> Result<()> {
+        self.wait_until(Status::Sleeping, Some(duration), || false);
+        self.check_interrupt(Some("sleep interrupted"))
+    }
+}

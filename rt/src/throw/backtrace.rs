@@ -1,0 +1,93 @@
+//! Stack traces. A throwable keeps one `long` for each frame, and names and lines are found only if it is asked.
+
+use jaot_abi::calls::MethodId;
+use jaot_abi::linking::Class as _;
+use jaot_classfile::Access;
+
+use crate::class::{Method, MethodExt};
+use crate::object::{Array, JavaString, Object, ObjectArray};
+use crate::thread::LogicalFrame;
+use crate::{Env, Result, class, field, heap, method};
+
+/// As on HotSpot.
+pub const MAX_DEPTH: usize = 1024;
+const UNKNOWN_LINE: i32 = -1;
+const NATIVE_LINE: i32 = -2;
+
+fn pack(frame: LogicalFrame) -> i64 {
+    MethodId { selection_failed: frame.bci, ..frame.method.id() }.to_bits() as i64
+}
+
+fn unpack(bits: i64) -> LogicalFrame {
+    let id = MethodId::from_bits(bits as u64);
+    LogicalFrame { method: Method::from_id(id), bci: id.selection_failed }
+}
+
+/// Records the current stack in a throwable, without the frames that are making it.
+pub fn fill(env: &Env, throwable: Object) -> Result<()> {
+    let is_own = |frame: &LogicalFrame, name: &str| {
+        throwable.is_instance_of(frame.method.class) && frame.method.info().name == name
+    };
+    let frames = env.frames().skip_while(|it| is_own(it, "fillInStackTrace")).skip_while(|it| is_own(it, "<init>"));
+    let mut frames = frames.peekable();
+    let is_top_hidden = frames.peek().is_some_and(|frame| frame.method.is_hidden());
+    let mut packed = Vec::with_capacity(64);
+    packed.extend(frames.filter(|frame| !frame.method.is_hidden()).take(MAX_DEPTH).map(pack));
+    let depth = packed.len();
+    if is_top_hidden {
+        packed.push(0);
+    }
+    throwable.set(field!("java/lang/Throwable", "backtrace"), Some(Array::from_slice(env, &packed)?));
+    throwable.set(field!("java/lang/Throwable", "depth"), depth as i32);
+    Ok(())
+}
+
+/// The frames in a throwable's `backtrace`, innermost first.
+pub fn frames(backtrace: Array<i64>) -> impl Iterator<Item = LogicalFrame> {
+    backtrace.iter().take_while(|&bits| bits != 0).map(unpack)
+}
+
+/// The frame that made a throwable, unless that is hidden: then a zero follows the frames that are shown.
+pub fn top_frame(throwable: Object) -> Option<LogicalFrame> {
+    let backtrace = throwable.get::<Option<Array<i64>>>(field!("java/lang/Throwable", "backtrace"))?;
+    frames(backtrace).next().filter(|_| backtrace.get(backtrace.len() - 1) != 0)
+}
+
+/// Fills in a `StackTraceElement`.
+pub fn describe(env: &Env, element: Object, frame: LogicalFrame) -> Result<()> {
+    const ELEMENT: &str = "java/lang/StackTraceElement";
+    let LogicalFrame { method, bci } = frame;
+    let (class, file) = (method.class, method.class.file());
+    let text = |text: &str| heap::intern_text(env, text.encode_utf16().collect());
+    let line = match &method.info().code {
+        _ if method.is(Access::NATIVE) => NATIVE_LINE,
+        code => code.as_ref().and_then(|code| code.line_at(&file.pool, bci)).map_or(UNKNOWN_LINE, i32::from),
+    };
+    element.set(field!(ELEMENT, "declaringClassObject"), Some(class.mirror(env)?));
+    element.set(field!(ELEMENT, "declaringClass"), Some(text(&class.java_name())?));
+    element.set(field!(ELEMENT, "methodName"), Some(text(&method.info().name)?));
+    element.set(field!(ELEMENT, "fileName"), file.source_file().map(text).transpose()?);
+    element.set(field!(ELEMENT, "lineNumber"), line);
+    if let Some(loader) = class.loader().object() {
+        let name: Option<JavaString> = loader.get(field!("java/lang/ClassLoader", "name"));
+        element.set(field!(ELEMENT, "classLoaderName"), name);
+    }
+    if let Some(module) = class.module() {
+        element
+            .set::<Option<JavaString>>(field!(ELEMENT, "moduleName"), module.get(field!("java/lang/Module", "name")));
+        let descriptor: Option<Object> = module.get(field!("java/lang/Module", "descriptor"));
+        let version: Option<Object> =
+            descriptor.and_then(|it| it.get(field!("java/lang/module/ModuleDescriptor", "version")));
+        let to_string = method!("java/lang/Object", "toString", "()Ljava/lang/String;");
+        let version = version.map(|version| to_string.call::<JavaString>(env, (version,))).transpose()?;
+        element.set(field!(ELEMENT, "moduleVersion"), version);
+    }
+    Ok(())
+}
+
+/// A `StackTraceElement[]`.
+pub fn to_elements(env: &Env, frames: &[LogicalFrame]) -> Result<ObjectArray> {
+    let class = class!("java/lang/StackTraceElement");
+    let element = |&frame| env.new_object(class).and_then(|element| describe(env, element, frame).map(|()| element));
+    ObjectArray::collect(env, class, frames.iter().map(element))
+}
