@@ -10,7 +10,6 @@ use super::{Errno, Plain, RawFd, Result, calls, check_returned, filled, path, re
 calls! {
     pub fn kill(process: pid_t, signal: c_int);
     fn waitid(kind: libc::idtype_t, id: libc::id_t, information: &mut libc::siginfo_t, options: c_int);
-    fn sigaddset(set: &mut sigset_t, signal: c_int);
 }
 
 pub struct Command<'a> {
@@ -83,10 +82,6 @@ struct Setup {
 
 impl Setup {
     fn new(command: &Command) -> Result<Self> {
-        // Handlers end with `exec`, but signals that the runtime ignores or blocks would stay so.
-        let mut ignored = sigset_t::zeroed();
-        sigaddset(&mut ignored, libc::SIGPIPE)?;
-        sigaddset(&mut ignored, libc::SIGXFSZ)?;
         let mut setup = Self { actions: Plain::zeroed(), attributes: Plain::zeroed() };
         let Self { actions, attributes } = &mut setup;
         // SAFETY: each structure is initialised first, and the calls copy their other arguments.
@@ -100,10 +95,9 @@ impl Setup {
             if let Some(directory) = command.directory {
                 check_returned(libc::posix_spawn_file_actions_addchdir_np(actions, directory.as_ptr()))?;
             }
-            check_returned(libc::posix_spawnattr_setsigdefault(attributes, &ignored))?;
+            // The runtime's signal handlers end with `exec`, but a blocked signal would stay blocked.
             check_returned(libc::posix_spawnattr_setsigmask(attributes, &sigset_t::zeroed()))?;
-            let flags = libc::POSIX_SPAWN_SETSIGDEF | libc::POSIX_SPAWN_SETSIGMASK;
-            check_returned(libc::posix_spawnattr_setflags(attributes, flags as libc::c_short))?;
+            check_returned(libc::posix_spawnattr_setflags(attributes, libc::POSIX_SPAWN_SETSIGMASK as libc::c_short))?;
         }
         Ok(setup)
     }
