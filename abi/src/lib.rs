@@ -11,6 +11,7 @@ pub mod jdk;
 pub mod linking;
 pub mod memory;
 pub mod object;
+pub mod options;
 pub mod package;
 pub mod record;
 pub mod thread;

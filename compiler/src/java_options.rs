@@ -2,10 +2,8 @@
 
 use std::ffi::OsString;
 
-use anyhow::{Result, anyhow, bail, ensure};
-
-const ASSERTIONS: &[&str] = &["-ea", "-da", "-enableassertions", "-disableassertions"];
-const SYSTEM_ASSERTIONS: &[&str] = &["-esa", "-dsa", "-enablesystemassertions", "-disablesystemassertions"];
+use anyhow::{Error, Result, anyhow, ensure};
+use jaot_abi::options::JavaOption;
 
 /// Splits a command line into the options for the executable's runtime, checked and in order, and the rest.
 pub fn separate(arguments: impl IntoIterator<Item = OsString>) -> Result<(Vec<String>, Vec<OsString>)> {
@@ -28,24 +26,9 @@ pub fn separate(arguments: impl IntoIterator<Item = OsString>) -> Result<(Vec<St
 }
 
 fn is_java_option(argument: &str) -> Result<bool> {
-    if let Some(size) = argument.strip_prefix("-Xmx").or(argument.strip_prefix("-Xss")) {
-        let hint = "give a number of bytes above zero, with k, m or g if you like, as in -Xmx512m";
-        ensure!(parse_size(size).is_some_and(|size| size > 0), "{argument} has no valid size: {hint}");
-    } else if let Some(property) = argument.strip_prefix("-D") {
-        ensure!(!property.is_empty() && !property.starts_with('='), "{argument} names no property: write -Dkey=value");
-    } else if argument.starts_with("-X") {
-        bail!("{argument} is not an option that jaot has: of the -X options, use only -Xmx and -Xss");
-    } else {
-        let name = argument.split_once(':').map_or(argument, |(name, _scope)| name);
-        return Ok(ASSERTIONS.contains(&name) || SYSTEM_ASSERTIONS.contains(&argument));
-    }
-    Ok(true)
-}
-
-fn parse_size(text: &str) -> Option<u64> {
-    let (digits, unit) = text.split_at(text.find(|c: char| !c.is_ascii_digit()).unwrap_or(text.len()));
-    let power = ["", "k", "m", "g", "t"].iter().position(|name| name.eq_ignore_ascii_case(unit))?;
-    digits.parse::<u64>().ok()?.checked_mul(1 << (10 * power))
+    let is_known = JavaOption::parse(argument).map_err(Error::msg)?.is_some();
+    ensure!(is_known || !argument.starts_with("-X"), "{argument} is not an option of jaot's: {}", JavaOption::USAGE);
+    Ok(is_known)
 }
 
 #[cfg(test)]

@@ -1,7 +1,8 @@
 //! The options that `java` would take: those given at build time, then those in `JAOT_OPTIONS`.
 
-use std::num::NonZeroUsize;
 use std::sync::LazyLock;
+
+use jaot_abi::options::JavaOption;
 
 use crate::{embedded, fatal};
 
@@ -24,6 +25,7 @@ pub struct Options {
 #[derive(Debug, Default)]
 pub struct Assertions {
     pub by_default: bool,
+    in_boot_classes: bool,
     /// Later entries override earlier ones.
     pub classes: Vec<(String, bool)>,
     pub packages: Vec<(String, bool)>,
@@ -46,7 +48,7 @@ impl Assertions {
         let mut packages = std::iter::successors(Some(package), |name| parent(name).map(|end| &name[..end]));
         let specific =
             setting(&self.classes, class).or_else(|| packages.find_map(|name| setting(&self.packages, name)));
-        specific.unwrap_or(self.by_default && !is_boot)
+        specific.unwrap_or(if is_boot { self.in_boot_classes } else { self.by_default })
     }
 }
 
@@ -60,40 +62,19 @@ impl Options {
     }
 
     fn apply(&mut self, argument: &str) -> Result<(), String> {
-        let size =
-            |text| parse_size(text).ok_or_else(|| format!("{argument} needs a size such as 4096, 512k, 64m or 2g"));
-        let (flag, target) = argument.split_once(':').map_or((argument, None), |(flag, target)| (flag, Some(target)));
-        if let Some(property) = argument.strip_prefix("-D").filter(|it| !it.is_empty() && !it.starts_with('=')) {
-            let (key, value) = property.split_once('=').unwrap_or((property, ""));
-            self.properties.push((key.to_owned(), value.to_owned()));
-        } else if let Some(text) = argument.strip_prefix("-Xmx") {
-            self.heap.max_size = Some(size(text)?.get());
-        } else if let Some(text) = argument.strip_prefix("-Xss") {
-            self.stack_size = size(text)?.get().max(MIN_STACK_SIZE);
-        } else if let Some(text) = argument.strip_prefix("-XX:CollectEvery=") {
-            self.heap.collect_every = Some(size(text)?);
-        } else {
-            match (flag, target) {
-                ("-ea" | "-enableassertions", _) => self.assertions.set(target, true),
-                ("-da" | "-disableassertions", _) => self.assertions.set(target, false),
-                ("-XX", Some("+VerifyHeap")) => self.heap.verify = true,
-                ("-XX", Some("+ReportInterpreted")) => self.report_interpreted = true,
-                _ => {
-                    return Err(format!(
-                        "unknown option {argument}: use -Xmx<size>, -Xss<size>, -ea, -da, -D<key>=<value>, \
-                         -XX:CollectEvery=<size>, -XX:+VerifyHeap or -XX:+ReportInterpreted"
-                    ));
-                }
-            }
+        let option = JavaOption::parse(argument)?;
+        match option.ok_or_else(|| format!("unknown option {argument}: {}", JavaOption::USAGE))? {
+            JavaOption::Property { key, value } => self.properties.push((key.to_owned(), value.to_owned())),
+            JavaOption::MaxHeapSize(size) => self.heap.max_size = Some(size.get()),
+            JavaOption::StackSize(size) => self.stack_size = size.get().max(MIN_STACK_SIZE),
+            JavaOption::Assertions { target, are_enabled } => self.assertions.set(target, are_enabled),
+            JavaOption::SystemAssertions { are_enabled } => self.assertions.in_boot_classes = are_enabled,
+            JavaOption::CollectEvery(size) => self.heap.collect_every = Some(size),
+            JavaOption::VerifyHeap => self.heap.verify = true,
+            JavaOption::ReportInterpreted => self.report_interpreted = true,
         }
         Ok(())
     }
-}
-
-fn parse_size(text: &str) -> Option<NonZeroUsize> {
-    let unit = "kmgt".find(text.chars().last()?.to_ascii_lowercase());
-    let digits = if unit.is_some() { &text[..text.len() - 1] } else { text };
-    NonZeroUsize::new(digits.parse::<usize>().ok()?.checked_mul(1 << unit.map_or(0, |unit| 10 * (unit + 1)))?)
 }
 
 /// Splits at white space, except within single or double quotes, which are dropped.

@@ -132,5 +132,5 @@ fn unusable_cache() {
 
 #[test]
 fn bad_java_option() {
-    Project::new().refuses("app.jar -Xmx1GB", "-Xmx1GB has no valid size", "-Xmx512m");
+    Project::new().refuses("app.jar -Xmx1GB", "-Xmx1GB needs a size", "512k, 64m or 2g");
 }
