@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 
+use crate::error::require;
 use crate::{
     Attributes, BootstrapMethod, Code, ConstantPool, FieldType, FormatError, MethodType, Reader, Result, modified_utf8,
 };
@@ -85,7 +86,7 @@ impl<'a> ClassFile<'a> {
         let superclass = Some(reader.u16()?).filter(|&index| index != 0).map(class_name).transpose()?;
         let interfaces = reader.list(|reader| class_name(reader.u16()?))?;
         let fields = reader.list(|reader| Member::parse_field(reader, &pool))?;
-        let methods = reader.list(|reader| Member::parse_method(reader, &pool))?;
+        let methods = reader.list(|reader| Member::parse_method(reader, &pool, major_version))?;
         let attributes = Attributes::parse(&mut reader)?;
         if !reader.rest().is_empty() {
             return Err(FormatError::malformed("extra bytes at the end of the class file"));
@@ -159,11 +160,12 @@ impl<'a> Member<'a> {
         Ok(field)
     }
 
-    fn parse_method(reader: &mut Reader<'a>, pool: &ConstantPool<'a>) -> Result<Self> {
+    fn parse_method(reader: &mut Reader<'a>, pool: &ConstantPool<'a>, major_version: u16) -> Result<Self> {
         let mut method = Self::parse(reader, pool)?;
         MethodType::parse(&method.descriptor)?;
         if method.name == "<clinit>" {
-            // JVMS 4.6: an initialiser's flags are ignored, and old compilers left them empty.
+            // JVMS 4.6: an initialiser's other flags are ignored, and before Java 7 this one is too.
+            require(method.is_static() || major_version < 51, "method <clinit> is not static")?;
             method.access = Access::STATIC;
         }
         method.code =

@@ -145,7 +145,7 @@ impl Origins<'_> {
             ArrayLoad(Storage::Int | Storage::Reference) => {
                 let array = self.expression(source, 1, inner_budget);
                 let index = self.expression(source, 0, budget);
-                format!("{}[{}]", array.as_deref().unwrap_or("..."), index.as_deref().unwrap_or("..."))
+                format!("{}[{}]", array.as_deref().unwrap_or("<array>"), index.as_deref().unwrap_or("..."))
             }
             GetStatic(index) => format!("{}.{}", class_name(member(index)?.class), member(index)?.name),
             GetField(index) => match self.expression(source, 0, inner_budget) {
@@ -177,7 +177,7 @@ impl Origins<'_> {
         let tables = self.code.attributes.named(pool, "LocalVariableTable");
         let mut rows = tables.flat_map(|table| Reader::new(table).list(read_row).unwrap_or_default());
         let [_, _, name, ..] =
-            rows.find(|&[start, length, _, _, slot]| slot == local && bci >= start && bci - start <= length)?;
+            rows.find(|&[start, length, _, _, slot]| slot == local && bci >= start && bci - start < length)?;
         pool.utf8(name).ok()
     }
 }

@@ -1,8 +1,10 @@
 //! The compiler: from jars and a JDK to an executable. [`build`] is the list of its stages.
 
 pub mod cache;
+pub mod desugar;
 pub mod executable;
 pub mod inputs;
+pub mod inspect;
 pub mod java_options;
 
 use std::path::PathBuf;

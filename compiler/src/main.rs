@@ -1,9 +1,11 @@
 //! The `jaot` command.
 
+use std::io::{self, Write};
 use std::process::ExitCode;
 
 use anyhow::Result;
 use clap::{Parser, Subcommand};
+use jaot::inspect::{InspectOptions, inspect};
 use jaot::{BuildOptions, java_options};
 
 static RUNTIME: &[u8] = include_bytes!(env!("JAOT_RUNTIME_ARCHIVE"));
@@ -20,6 +22,12 @@ Examples:
   jaot build --class-path 'classes:lib/*' --main-class com.example.Main -o app
   jaot build app.jar -Xmx2g -Dlog.level=debug";
 
+const INSPECT_HELP: &str = "\
+Examples:
+  jaot inspect java.lang.String.hashCode
+  jaot inspect app.jar 'com.example.Main.parse(Ljava/lang/String;)I'
+  jaot inspect --class-path classes Main.main --show graph | dot -Tsvg > main.svg";
+
 /// Compiles JVM bytecode to standalone executables
 #[derive(Parser)]
 #[command(version, after_help = "Example:\n  jaot build app.jar -o app")]
@@ -33,6 +41,9 @@ enum Command {
     /// Build an executable from a jar or a class path
     #[command(after_help = BUILD_HELP, arg_required_else_help = true)]
     Build(BuildOptions),
+    /// Show what the compiler sees in a class or a method
+    #[command(after_help = INSPECT_HELP, arg_required_else_help = true, allow_missing_positional = true)]
+    Inspect(InspectOptions),
 }
 
 fn main() -> ExitCode {
@@ -49,5 +60,10 @@ fn run() -> Result<()> {
     let (java_options, arguments) = java_options::separate(std::env::args_os())?;
     match Arguments::parse_from(arguments).command {
         Command::Build(options) => jaot::build(&BuildOptions { java_options, ..options }, RUNTIME),
+        Command::Inspect(options) => match io::stdout().write_all(inspect(&options)?.as_bytes()) {
+            // A reader such as `head` may stop when it has seen enough.
+            Err(error) if error.kind() != io::ErrorKind::BrokenPipe => Err(error.into()),
+            _ => Ok(()),
+        },
     }
 }

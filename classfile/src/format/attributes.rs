@@ -1,7 +1,7 @@
 //! The shapes of the predefined attributes (JVMS 4.7). Annotations are checked by the library, when it reads them.
 
 use super::version::{JAVA_5, JAVA_6, JAVA_7, JAVA_11, JAVA_16, JAVA_17};
-use super::{flags, names};
+use super::{Names, flags};
 use crate::error::require;
 use crate::{
     Access, Attributes, BootstrapMethod, ClassFile, Code, Constant, FormatError, Kind, Member, Reader, Result,
@@ -103,7 +103,7 @@ fn check_code(class: &ClassFile, code: &Code) -> Result<()> {
 fn check_local_variable(class: &ClassFile, code: &Code, row: &mut Reader, is_generic: bool) -> Result<()> {
     let (start, length) = (usize::from(row.u16()?), usize::from(row.u16()?));
     let (name, descriptor, slot) = (class.pool.utf8(row.u16()?)?, class.pool.utf8(row.u16()?)?, row.u16()?);
-    if is_generic { names::check_field_name(name) } else { names::check_field(name, descriptor) }?;
+    if is_generic { Names::of(class).check_field_name(name) } else { Names::of(class).check_field(name, descriptor) }?;
     let last_slot = usize::from(slot) + usize::from(!is_generic && matches!(descriptor, "J" | "D"));
     let fits =
         start < code.bytecode.len() && start + length <= code.bytecode.len() && last_slot < code.max_locals.into();
@@ -129,7 +129,7 @@ fn check_inner_classes(class: &ClassFile, reader: &mut Reader) -> Result<()> {
 }
 
 fn check_record_component(class: &ClassFile, reader: &mut Reader) -> Result<()> {
-    names::check_field(class.pool.utf8(reader.u16()?)?, class.pool.utf8(reader.u16()?)?)?;
+    Names::of(class).check_field(class.pool.utf8(reader.u16()?)?, class.pool.utf8(reader.u16()?)?)?;
     check_declaration(class, Attributes::parse(reader)?, |_, _| Ok(Meaning::Unknown))
 }
 

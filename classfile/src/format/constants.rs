@@ -1,9 +1,9 @@
 //! What the entries of the constant pool may refer to (JVMS 4.4).
 
-use super::names;
-use super::version::{JAVA_7, JAVA_8, JAVA_11};
+use super::Names;
+use super::version::{JAVA_1_4, JAVA_7, JAVA_8, JAVA_11};
 use crate::error::require;
-use crate::{ClassFile, Constant, FormatError, HandleKind, Result};
+use crate::{ClassFile, Constant, FormatError, HandleKind, Result, modified_utf8};
 
 pub fn check(class: &ClassFile) -> Result<()> {
     (0..=u16::MAX)
@@ -20,7 +20,7 @@ pub fn check(class: &ClassFile) -> Result<()> {
 
 fn check_constant(class: &ClassFile, index: u16, constant: Constant) -> Result<()> {
     use Constant::*;
-    let (pool, version) = (&class.pool, class.major_version);
+    let (pool, version, names) = (&class.pool, class.major_version, Names::of(class));
     let first_version = match constant {
         MethodHandle { .. } | MethodType { .. } | InvokeDynamic { .. } => JAVA_7,
         Dynamic { .. } => JAVA_11,
@@ -29,12 +29,15 @@ fn check_constant(class: &ClassFile, index: u16, constant: Constant) -> Result<(
     require(version >= first_version, format_args!("constant #{index} is too new for class file version {version}"))?;
     let is = |holds, expected| if holds { Ok(()) } else { Err(FormatError::BadConstant { index, expected }) };
     match constant {
+        Utf8(bytes) if version >= JAVA_1_4 && !bytes.is_ascii() => {
+            is(modified_utf8::encode(modified_utf8::decode(bytes)) == bytes, "text in its shortest form")
+        }
         Unusable | Utf8(_) | Integer(_) | Float(_) | Long(_) | Double(_) => Ok(()),
-        Class { name } => names::check_class(pool.utf8(name)?),
+        Class { name } => names.check_class(pool.utf8(name)?),
         String { text } => pool.utf8_bytes(text).map(drop),
         NameAndType { .. } => match pool.name_and_type(index)? {
-            (name, descriptor) if descriptor.starts_with('(') => names::check_method(name, descriptor, version),
-            (name, descriptor) => names::check_field(name, descriptor),
+            (name, descriptor) if descriptor.starts_with('(') => names.check_method(name, descriptor),
+            (name, descriptor) => names.check_field(name, descriptor),
         },
         Field { .. } => is(!pool.member(index)?.descriptor.starts_with('('), "a well-formed field"),
         Method { .. } | InterfaceMethod { .. } => {
@@ -44,7 +47,7 @@ fn check_constant(class: &ClassFile, index: u16, constant: Constant) -> Result<(
                 "a well-formed method",
             )
         }
-        MethodType { descriptor } => names::check_method_type(pool.utf8(descriptor)?).map(drop),
+        MethodType { descriptor } => names.check_method_type(pool.utf8(descriptor)?).map(drop),
         MethodHandle { kind, member } => {
             use HandleKind::*;
             let suits = match (kind, pool.get(member)) {

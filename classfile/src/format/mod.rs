@@ -9,11 +9,14 @@ mod names;
 
 use std::collections::HashSet;
 
+use names::Names;
+
 use crate::error::require;
 use crate::{Access, ClassFile, FormatError, Member, Result};
 
 /// Major versions, by the release of Java that brought them.
 mod version {
+    pub const JAVA_1_4: u16 = 48;
     pub const JAVA_5: u16 = 49;
     pub const JAVA_6: u16 = 50;
     pub const JAVA_7: u16 = 51;
@@ -38,7 +41,7 @@ pub fn check_format(class: &ClassFile) -> Result<()> {
     constants::check(class)?;
     check_supertypes(class)?;
     for field in &class.fields {
-        names::check_field(&field.name, &field.descriptor)?;
+        Names::of(class).check_field(&field.name, &field.descriptor)?;
         flags::check_field(class, field)?;
         attributes::check_field(class, field)?;
     }
@@ -52,7 +55,9 @@ fn check_supertypes(class: &ClassFile) -> Result<()> {
     let mut names = [&class.name].into_iter().chain(&class.superclass).chain(&class.interfaces);
     require(names.all(|name| !name.starts_with('[')), "an array type is named as the class or a supertype")?;
     match class.superclass.as_deref() {
-        None => require(class.name == "java/lang/Object", "the class has no superclass")?,
+        None => {
+            require(class.name == "java/lang/Object" && class.interfaces.is_empty(), "the class has no superclass")?
+        }
         Some(name) => require(name == "java/lang/Object" || !class.is_interface(), "an interface must extend Object")?,
     }
     let mut seen = HashSet::new();
@@ -60,7 +65,7 @@ fn check_supertypes(class: &ClassFile) -> Result<()> {
 }
 
 fn check_method(class: &ClassFile, method: &Member) -> Result<()> {
-    names::check_method(&method.name, &method.descriptor, class.major_version)?;
+    Names::of(class).check_method(&method.name, &method.descriptor)?;
     require(method.name != "<init>" || !class.is_interface(), "an interface has a constructor")?;
     flags::check_method(class, method)?;
     let slots = method.method_type().parameter_slots() + usize::from(!method.access.contains(Access::STATIC));
