@@ -29,6 +29,11 @@ fn check_operands(class: &ClassFile, code: &Code, bci: u16, instruction: Instruc
             constant_is(!matches!(pool.get(index), self::Constant::Class { .. }), index, "loadable in this version")
         }
         Switch(switch) => {
+            let padding = &encoding[1..4 - usize::from(bci) % 4];
+            require(
+                class.major_version >= 51 || padding.iter().all(|&byte| byte == 0),
+                "a switch is not padded with zeros",
+            )?;
             require(switch.cases().is_sorted_by(|a, b| a.0 < b.0), "the keys of a switch are out of order")
         }
         GetStatic(index) | PutStatic(index) | GetField(index) | PutField(index) => {
