@@ -109,10 +109,10 @@ const UPCALL_LINK_OFFSET: usize = 56;
 global_asm!(
     r#"
 .macro each_argument operation
-    .set offset, 0
+    .set .Lplace, 0
     .irp register, r12, r13, r14, r15, rdi, rsi, rdx, rcx, r8, r9, r11, rax
-        \operation mov, \register, {integers}+offset
-        .set offset, offset + 8
+        \operation mov, \register, {integers}+.Lplace
+        .set .Lplace, .Lplace + 8
     .endr
     .irp number, 0, 1, 2, 3, 4, 5, 6, 7
         \operation movq, xmm\number, {floats}+8*\number
