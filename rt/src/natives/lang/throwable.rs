@@ -1,4 +1,7 @@
-//! `Throwable` and `StackTraceElement`.
+//! `Throwable`, `NullPointerException` and `StackTraceElement`.
+
+use jaot_abi::linking::Class as _;
+use jaot_classfile::null_pointer_message;
 
 use crate::object::{Array, Object, ObjectArray};
 use crate::throw::backtrace;
@@ -8,9 +11,17 @@ natives! {
     "java/lang/Throwable" {
         "fillInStackTrace" => |env: &Env, this: Object| backtrace::fill(env, this).map(|()| this),
     }
+    "java/lang/NullPointerException" {
+        "getExtendedNPEMessage" => explain_null,
+    }
     "java/lang/StackTraceElement" {
         "initStackTraceElements" => describe_all,
     }
+}
+
+fn explain_null(_: &Env, this: Object) -> Option<String> {
+    let frame = backtrace::top_frame(this)?;
+    null_pointer_message(frame.method.class.file(), frame.method.info(), frame.bci)
 }
 
 fn describe_all(env: &Env, elements: ObjectArray, backtrace: Array<i64>) -> Result<()> {
