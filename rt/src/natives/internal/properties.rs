@@ -20,7 +20,7 @@ natives! {
 /// Keys and values in turn.
 fn vm_properties(env: &Env) -> Result<ObjectArray> {
     let launch = embedded::launch();
-    let version = field!("java/lang/VersionProps", "VERSION_STRING").get_static::<Option<JavaString>>(env)?;
+    let version = field!("java/lang/VersionProps", "java_runtime_version").get_static::<Option<JavaString>>(env)?;
     let library_path = env::var("LD_LIBRARY_PATH").map_or(String::new(), |path| path + ":");
     let own = [
         ("java.home", JAVA_HOME),
