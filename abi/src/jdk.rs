@@ -9,7 +9,51 @@ pub const REPLACED_METHODS: &[(&str, &str, &str)] = &[
     // No class loader saw a compiled class being defined, so its code source and package are made on demand.
     ("java/lang/Class", "getProtectionDomain", "()Ljava/security/ProtectionDomain;"),
     ("java/lang/Class", "getPackage", "()Ljava/lang/Package;"),
+    // Reflection calls methods and reaches fields directly, where the JDK would first build a method handle for each.
+    (
+        "jdk/internal/reflect/ReflectionFactory",
+        "newMethodAccessor",
+        "(Ljava/lang/reflect/Method;Z)Ljdk/internal/reflect/MethodAccessor;",
+    ),
+    (
+        ACCESSOR_FACTORY,
+        "newConstructorAccessor",
+        "(Ljava/lang/reflect/Constructor;)Ljdk/internal/reflect/ConstructorAccessorImpl;",
+    ),
+    (
+        ACCESSOR_FACTORY,
+        "newSerializableConstructorAccessor",
+        "(Ljava/lang/Class;Ljava/lang/reflect/Constructor;)Ljdk/internal/reflect/ConstructorAccessorImpl;",
+    ),
+    (ACCESSOR_FACTORY, "newFieldAccessor", "(Ljava/lang/reflect/Field;Z)Ljdk/internal/reflect/FieldAccessorImpl;"),
+    (METHOD_ACCESSOR, "invokeImpl", "(Ljava/lang/Object;[Ljava/lang/Object;)Ljava/lang/Object;"),
+    (CONSTRUCTOR_ACCESSOR, "invokeImpl", "([Ljava/lang/Object;)Ljava/lang/Object;"),
+    ("jdk/internal/reflect/MethodHandleBooleanFieldAccessorImpl", "getBoolean", "(Ljava/lang/Object;)Z"),
+    ("jdk/internal/reflect/MethodHandleBooleanFieldAccessorImpl", "setBoolean", "(Ljava/lang/Object;Z)V"),
+    ("jdk/internal/reflect/MethodHandleByteFieldAccessorImpl", "getByte", "(Ljava/lang/Object;)B"),
+    ("jdk/internal/reflect/MethodHandleByteFieldAccessorImpl", "setByte", "(Ljava/lang/Object;B)V"),
+    ("jdk/internal/reflect/MethodHandleCharacterFieldAccessorImpl", "getChar", "(Ljava/lang/Object;)C"),
+    ("jdk/internal/reflect/MethodHandleCharacterFieldAccessorImpl", "setChar", "(Ljava/lang/Object;C)V"),
+    ("jdk/internal/reflect/MethodHandleShortFieldAccessorImpl", "getShort", "(Ljava/lang/Object;)S"),
+    ("jdk/internal/reflect/MethodHandleShortFieldAccessorImpl", "setShort", "(Ljava/lang/Object;S)V"),
+    ("jdk/internal/reflect/MethodHandleIntegerFieldAccessorImpl", "getInt", "(Ljava/lang/Object;)I"),
+    ("jdk/internal/reflect/MethodHandleIntegerFieldAccessorImpl", "setInt", "(Ljava/lang/Object;I)V"),
+    ("jdk/internal/reflect/MethodHandleLongFieldAccessorImpl", "getLong", "(Ljava/lang/Object;)J"),
+    ("jdk/internal/reflect/MethodHandleLongFieldAccessorImpl", "setLong", "(Ljava/lang/Object;J)V"),
+    ("jdk/internal/reflect/MethodHandleFloatFieldAccessorImpl", "getFloat", "(Ljava/lang/Object;)F"),
+    ("jdk/internal/reflect/MethodHandleFloatFieldAccessorImpl", "setFloat", "(Ljava/lang/Object;F)V"),
+    ("jdk/internal/reflect/MethodHandleDoubleFieldAccessorImpl", "getDouble", "(Ljava/lang/Object;)D"),
+    ("jdk/internal/reflect/MethodHandleDoubleFieldAccessorImpl", "setDouble", "(Ljava/lang/Object;D)V"),
+    ("jdk/internal/reflect/MethodHandleObjectFieldAccessorImpl", "get", "(Ljava/lang/Object;)Ljava/lang/Object;"),
+    ("jdk/internal/reflect/MethodHandleObjectFieldAccessorImpl", "set", "(Ljava/lang/Object;Ljava/lang/Object;)V"),
+    // The JDK would parse the method's annotations, and define a proxy class for each.
+    ("jdk/internal/reflect/Reflection", "isCallerSensitive", "(Ljava/lang/reflect/Method;)Z"),
 ];
+
+const ACCESSOR_FACTORY: &str = "jdk/internal/reflect/MethodHandleAccessorFactory";
+const METHOD_ACCESSOR: &str = "jdk/internal/reflect/DirectMethodHandleAccessor";
+const CONSTRUCTOR_ACCESSOR: &str = "jdk/internal/reflect/DirectConstructorHandleAccessor";
+const FIELD_ACCESSOR: &str = "jdk/internal/reflect/MethodHandleFieldAccessorImpl";
 
 pub fn is_replaced(class: &str, name: &str, descriptor: &str) -> bool {
     REPLACED_METHODS.contains(&(class, name, descriptor))
@@ -42,8 +86,19 @@ pub const LOADER_DATA: InjectedField =
 pub const MODULE_DATA: InjectedField =
     InjectedField { class: "java/lang/Module", name: "moduleData", storage: Storage::Long };
 
-pub const INJECTED_FIELDS: &[InjectedField] =
-    &[CLASS_RECORD, METHOD_ID, METHOD_ENTRY, MEMBER_INDEX, LOADER_DATA, MODULE_DATA];
+pub const INJECTED_FIELDS: &[InjectedField] = &[
+    CLASS_RECORD,
+    METHOD_ID,
+    METHOD_ENTRY,
+    MEMBER_INDEX,
+    LOADER_DATA,
+    MODULE_DATA,
+    // What reflection's accessors have in place of method handles.
+    InjectedField { class: METHOD_ACCESSOR, name: "method", storage: Storage::Reference },
+    InjectedField { class: CONSTRUCTOR_ACCESSOR, name: "constructor", storage: Storage::Reference },
+    InjectedField { class: CONSTRUCTOR_ACCESSOR, name: "instantiated", storage: Storage::Reference },
+    InjectedField { class: FIELD_ACCESSOR, name: "offset", storage: Storage::Long },
+];
 
 /// The name of the class that stands in for the `invokedynamic` constant `index` of `host`, if the compiler made one.
 /// Its static method [`CALL_SITE_METHOD`] has the call site's descriptor and does what the linked site would.

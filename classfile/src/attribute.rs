@@ -1,6 +1,6 @@
 //! Attributes (JVMS 4.7). They stay as bytes until someone asks for one.
 
-use crate::{Constant, ConstantPool, FormatError, Reader, Result};
+use crate::{Access, Constant, ConstantPool, FormatError, Reader, Result};
 
 /// A table of attributes whose lengths have been checked.
 #[derive(Clone, Copy, Debug)]
@@ -142,5 +142,25 @@ pub struct BootstrapMethod {
 impl BootstrapMethod {
     pub(crate) fn parse(reader: &mut Reader) -> Result<Self> {
         Ok(Self { handle: reader.u16()?, arguments: reader.list(Reader::u16)? })
+    }
+}
+
+/// A row of `InnerClasses`, as constant pool indices.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct InnerClass {
+    pub inner: u16,
+    /// The class that it is a member of, if it is one.
+    pub outer: Option<u16>,
+    /// Its simple name, unless it is anonymous.
+    pub name: Option<u16>,
+    /// The flags that it was declared with.
+    pub access: Access,
+}
+
+impl InnerClass {
+    pub(crate) fn parse(reader: &mut Reader) -> Result<Self> {
+        let (inner, outer, name, access) = (reader.u16()?, reader.u16()?, reader.u16()?, reader.u16()?);
+        let present = |index| Some(index).filter(|&index| index != 0);
+        Ok(Self { inner, outer: present(outer), name: present(name), access: Access::from_bits_retain(access) })
     }
 }

@@ -4,7 +4,8 @@ use std::borrow::Cow;
 
 use crate::error::require;
 use crate::{
-    Attributes, BootstrapMethod, Code, ConstantPool, FieldType, FormatError, MethodType, Reader, Result, modified_utf8,
+    Attributes, BootstrapMethod, Code, ConstantPool, FieldType, FormatError, InnerClass, MethodType, Reader, Result,
+    modified_utf8,
 };
 
 /// The class file version of Java 25.
@@ -134,6 +135,16 @@ impl<'a> ClassFile<'a> {
 
     pub fn nest_host(&self) -> Option<&str> {
         self.pool.class_name(self.attributes.find_index(&self.pool, "NestHost")?).ok()
+    }
+
+    pub fn inner_classes(&self) -> Vec<InnerClass> {
+        let contents = self.attributes.find(&self.pool, "InnerClasses");
+        contents.and_then(|contents| Reader::new(contents).list(InnerClass::parse).ok()).unwrap_or_default()
+    }
+
+    /// This class's own row of `InnerClasses`, if it is nested.
+    pub fn as_inner_class(&self) -> Option<InnerClass> {
+        self.inner_classes().into_iter().find(|row| self.pool.class_name(row.inner) == Ok(&self.name))
     }
 
     /// The classes in an attribute that lists them: `NestMembers` or `PermittedSubclasses`.

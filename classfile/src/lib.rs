@@ -21,7 +21,7 @@ mod reader;
 mod verify;
 pub mod writer;
 
-pub use attribute::{Attributes, BootstrapMethod, Code, Handler};
+pub use attribute::{Attributes, BootstrapMethod, Code, Handler, InnerClass};
 pub use bytecode::{Condition, Instruction, InvokeKind, Operator, StackOp, Switch};
 pub use class::{Access, ClassFile, MAX_MAJOR_VERSION, Member};
 pub use descriptor::{FieldType, Kind, MethodType, Storage};

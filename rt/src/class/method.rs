@@ -108,7 +108,7 @@ impl MethodExt for Method {
 
     fn invoke_virtual(self, env: &Env, arguments: &[Value]) -> Result<Value> {
         match arguments.first().filter(|_| !self.is(Access::STATIC)) {
-            Some(Value::Reference(Some(receiver))) => self.select(env, receiver.class())?.invoke(env, arguments),
+            Some(&Value::Reference(Some(receiver))) => interpreter::call_virtual(env, self.body(), receiver, arguments),
             Some(_) => Err(env.throw_null_pointer()),
             None => self.invoke(env, arguments),
         }

@@ -4,7 +4,7 @@ use std::sync::Mutex;
 
 use jaot_abi::image::Origin;
 use jaot_abi::linking::Class as _;
-use jaot_classfile::{Access, Reader};
+use jaot_classfile::Access;
 
 use super::{Class, Form, Record, Source};
 use crate::object::{Object, RootSlot};
@@ -61,17 +61,10 @@ impl Class {
                 component.modifiers() & (Access::PUBLIC | Access::PRIVATE | Access::PROTECTED).bits() | no_instances
             }
             Form::File => {
-                self.nested_access().unwrap_or(self.file().access.bits()) & !(Access::SUPER | Access::MODULE).bits()
+                let access = self.file().as_inner_class().map_or(self.file().access, |row| row.access);
+                (access - Access::SUPER - Access::MODULE).bits()
             }
         }
-    }
-
-    /// The flags that a nested class was declared with.
-    fn nested_access(self) -> Option<u16> {
-        let file = self.file();
-        let mut reader = Reader::new(file.attributes.find(&file.pool, "InnerClasses")?);
-        let rows = reader.list(|reader| Ok((reader.u16()?, reader.u32()?, reader.u16()?))).ok()?;
-        rows.into_iter().find(|&(inner, ..)| file.pool.class_name(inner) == Ok(&file.name)).map(|(.., flags)| flags)
     }
 
     /// For a class that the compiler generated, the class that it was generated for.

@@ -29,6 +29,7 @@ pub use loader::{Loader, library_class, required};
 pub use method::{Method, MethodExt, describe_method, describe_type};
 pub use record::Record;
 pub use resolve::{Linked, Loadable};
+pub use statics::unsafe_offset;
 
 pub type Field = linking::Field<Class>;
 

@@ -74,7 +74,8 @@ impl Class {
         })
     }
 
-    fn well_formed<T>(self, env: &Env, item: jaot_classfile::Result<T>) -> Result<T> {
+    /// Turns a fault in this class's file into a `ClassFormatError`.
+    pub fn well_formed<T>(self, env: &Env, item: jaot_classfile::Result<T>) -> Result<T> {
         item.map_err(|error| env.throw_format_error(self.name(), &error))
     }
 
@@ -124,14 +125,20 @@ impl Class {
             || {
                 let MemberRef { class_index, name, descriptor, is_interface, .. } = self.member(env, index)?;
                 let named = self.resolve_class(env, class_index)?;
-                if named.is_interface() != is_interface {
-                    let (found, expected) = if is_interface { ("class", "interface") } else { ("interface", "class") };
-                    let message = format!("Found {found} {named}, but {expected} was expected");
-                    return Err(env.throw("java/lang/IncompatibleClassChangeError", message));
-                }
+                named.check_sort(env, is_interface)?;
                 Self::find_method(env, Some(self), named, name, descriptor)
             },
         )
+    }
+
+    /// Checks that a method reference is right about whether this class is an interface.
+    pub fn check_sort(self, env: &Env, is_interface: bool) -> Result<()> {
+        if self.is_interface() == is_interface {
+            return Ok(());
+        }
+        let (found, expected) = if is_interface { ("class", "interface") } else { ("interface", "class") };
+        let message = format!("Found {found} {self}, but {expected} was expected");
+        Err(env.throw("java/lang/IncompatibleClassChangeError", message))
     }
 
     /// Finds a field of `named` and checks that `from`, if given, may use it.

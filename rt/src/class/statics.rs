@@ -7,7 +7,7 @@ use std::sync::atomic::{AtomicU8, AtomicU32};
 use jaot_abi::calls::{INITIALIZED_FLAG, ROOT_SLOTS_CAPACITY, STATIC_VALUES_CAPACITY};
 use jaot_classfile::Storage;
 
-use super::Class;
+use super::{Class, Field};
 use crate::fatal;
 use crate::object::Raw;
 
@@ -85,5 +85,14 @@ impl Class {
             Storage::Reference => reference_at(self.record().static_references + offset).cast(),
             _ => value_at(self.record().static_values + offset),
         }
+    }
+}
+
+/// A field's offset as `Unsafe` takes it. A static field has no base, so its offset is its address.
+pub fn unsafe_offset(field: Field) -> i64 {
+    if field.info().is_static() {
+        field.class.static_address(field.info().field_type().storage(), field.offset()).expose_provenance() as i64
+    } else {
+        field.offset().into()
     }
 }

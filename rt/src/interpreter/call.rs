@@ -4,25 +4,34 @@ use jaot_classfile::Access;
 
 use super::body::{Body, Implementation};
 use super::frame::{self, Arguments, Frame, Slot};
-use super::{Next, request};
+use super::{Next, link, request};
 use crate::class::MethodExt;
 use crate::object::{Object, Value};
 use crate::platform::{self, Places};
 use crate::thread::monitor;
-use crate::{Env, Result};
+use crate::{Env, Result, image};
 
 /// Calls a method from Rust, which stays on the stack meanwhile.
 pub fn call(env: &Env, body: &'static Body, arguments: &[Value]) -> Result<Value> {
+    let target = match body.implementation {
+        Implementation::Compiled(address) => address,
+        _ => platform::enter_address(),
+    };
+    call_at(env, body, target, arguments)
+}
+
+/// Like [`call`], with the method that the receiver's tables select.
+pub fn call_virtual(env: &Env, body: &'static Body, receiver: Object, arguments: &[Value]) -> Result<Value> {
+    call_at(env, body, image::entry_address(link::select_entry(env, body.method, receiver.raw())?), arguments)
+}
+
+fn call_at(env: &Env, body: &'static Body, target: usize, arguments: &[Value]) -> Result<Value> {
     let signature = &body.signature;
     let fits = arguments.iter().map(|value| value.kind()).eq(signature.parameters.iter().map(|&kind| Some(kind)));
     assert!(fits, "{} does not take {arguments:?}", body.method.describe());
     if env.is_beyond_stack(platform::stack_pointer()) {
         return Err(env.throw_stack_overflow());
     }
-    let target = match body.implementation {
-        Implementation::Compiled(address) => address,
-        _ => platform::enter_address(),
-    };
     env.with_registers(|registers| registers.method = body.to_word());
     let top = env.top();
     let mut places = Places::outgoing(env.registers());

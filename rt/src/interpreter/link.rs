@@ -130,6 +130,24 @@ pub fn call(env: &Env, origin: Origin, kind: Option<InvokeKind>) -> Result<CallL
     let reference = from.member(env, index)?;
     let named = from.resolve_class(env, reference.class_index)?;
     let method = from.resolve_method(env, index)?;
+    check_static(env, method, kind)?;
+    if linking::is_signature_polymorphic(method) {
+        return polymorphic_call(env, origin, method);
+    }
+    let target = match (kind, method.slot()) {
+        (InvokeKind::Static, _) => Target::Static(method.body(), Prerequisite::new(method.class)),
+        (InvokeKind::Special, _) => Target::Direct(select_special(env, from, named, method)?.body()),
+        (_, Slot::Direct) => Target::Direct(method.body()),
+        (_, Slot::Vtable(slot)) => Target::Virtual(slot),
+        (_, Slot::Interface(slot)) => Target::Interface(method.class.record(), slot),
+    };
+    let is_checked = matches!(target, Target::Interface(..)) && method.class == named;
+    let interface = (kind == InvokeKind::Interface && !is_checked).then(|| named.record());
+    Ok(CallLink { signature: Signature::of(method), target, interface })
+}
+
+/// Checks that a method is static if and only if the call is.
+pub fn check_static(env: &Env, method: Method, kind: InvokeKind) -> Result<()> {
     if method.is(Access::STATIC) != (kind == InvokeKind::Static) {
         let expectation = match kind {
             InvokeKind::Static => "Expected static",
@@ -138,25 +156,18 @@ pub fn call(env: &Env, origin: Origin, kind: Option<InvokeKind>) -> Result<CallL
         };
         return Err(env.throw(INCOMPATIBLE, format!("{expectation} method '{}'", method.describe())));
     }
-    if linking::is_signature_polymorphic(method) {
-        return polymorphic_call(env, origin, method);
+    Ok(())
+}
+
+/// What an `invokespecial` in `from` runs.
+pub fn select_special(env: &Env, from: Class, named: Class, method: Method) -> Result<Method> {
+    match linking::select_special(from, named.method_holder(), method) {
+        Ok(selected) if !selected.is(Access::ABSTRACT) => Ok(selected),
+        Ok(_) | Err(linking::SelectionError::Unimplemented) => {
+            Err(env.throw("java/lang/AbstractMethodError", format!("'{}'", method.describe())))
+        }
+        Err(error) => Err(env.throw_selection_error(error, method, named)),
     }
-    let target = match (kind, method.slot()) {
-        (InvokeKind::Static, _) => Target::Static(method.body(), Prerequisite::new(method.class)),
-        (InvokeKind::Special, _) => match linking::select_special(from, named.method_holder(), method) {
-            Ok(selected) if !selected.is(Access::ABSTRACT) => Target::Direct(selected.body()),
-            Ok(_) | Err(linking::SelectionError::Unimplemented) => {
-                return Err(env.throw("java/lang/AbstractMethodError", format!("'{}'", method.describe())));
-            }
-            Err(error) => return Err(env.throw_selection_error(error, method, named)),
-        },
-        (_, Slot::Direct) => Target::Direct(method.body()),
-        (_, Slot::Vtable(slot)) => Target::Virtual(slot),
-        (_, Slot::Interface(slot)) => Target::Interface(method.class.record(), slot),
-    };
-    let is_checked = matches!(target, Target::Interface(..)) && method.class == named;
-    let interface = (kind == InvokeKind::Interface && !is_checked).then(|| named.record());
-    Ok(CallLink { signature: Signature::of(method), target, interface })
 }
 
 fn polymorphic_call(env: &Env, origin: Origin, method: Method) -> Result<CallLink> {
@@ -206,10 +217,14 @@ pub fn member_method(member: Raw) -> Method {
 
 /// Where `linkToVirtual` or `linkToInterface` goes. It collects only if it throws.
 pub fn select_member(env: &Env, member: Raw, receiver: Raw) -> Result<Entry> {
+    select_entry(env, member_method(member), receiver)
+}
+
+/// Where a virtual or interface call of `method` goes. It collects only if it throws.
+pub fn select_entry(env: &Env, method: Method, receiver: Raw) -> Result<Entry> {
     if receiver.is_null() {
         return Err(env.throw_null_pointer());
     }
-    let method = member_method(member);
     match method.slot() {
         Slot::Direct => Ok(method.entry()),
         Slot::Vtable(slot) => Ok(receiver.record().virtual_entry(slot)),

@@ -15,11 +15,11 @@ mod machine;
 mod op;
 
 pub use body::{Body, Signature, report_interpreted};
-pub use call::call;
+pub use call::{call, call_virtual};
 pub use frame::{Arguments, FRAME_SIZE_OFFSET, Frame};
 use jaot_abi::calls::MethodId;
 use jaot_classfile::Kind;
-pub use link::{link_instruction, select_member};
+pub use link::{check_static, link_instruction, member_method, select_member, select_special};
 
 use self::machine::Machine;
 use crate::class::{Method, MethodExt};

@@ -6,6 +6,7 @@ mod jimage;
 mod lang;
 mod marshal;
 mod os;
+pub mod reflect;
 
 pub use marshal::{Native, NativeFunction, is_named};
 
@@ -16,6 +17,7 @@ type Table = fn(class: &str, name: &str, descriptor: &str) -> Option<Native>;
 #[rustfmt::skip]
 const TABLES: &[Table] = &[
     lang::find,
+    reflect::find,
     internal::find,
     jimage::find,
     os::find,

@@ -84,6 +84,16 @@ impl Object {
         unsafe { value.store(self.raw().field(field.offset_in::<T>(self))) }
     }
 
+    /// Reads a field that the JDK never leaves null.
+    pub fn get_present<H: Handle>(self, field: &NamedField) -> H {
+        self.get::<Option<H>>(field).expect("the field is never null")
+    }
+
+    /// Reads a field that always holds a `java.lang.Class`.
+    pub fn get_class(self, field: &NamedField) -> Class {
+        Class::of_mirror(self.get_present(field))
+    }
+
     /// Reads an instance field that was found at run time.
     pub fn get_field<T: Stored>(self, field: Field<Class>) -> T {
         assert!(self.is_instance_of(field.class) && !field.info().is_static());

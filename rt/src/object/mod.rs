@@ -6,6 +6,7 @@
 //! [`Raw`] is a bare reference, for the core of the runtime.
 
 mod array;
+mod boxes;
 mod handle;
 mod named;
 mod raw;

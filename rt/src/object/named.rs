@@ -24,8 +24,8 @@ macro_rules! class {
 #[macro_export]
 macro_rules! field {
     ($class:expr, $name:expr) => {{
-        static FIELD: $crate::object::NamedField = $crate::object::NamedField::new($class, $name);
-        &FIELD
+        static NAMED: $crate::object::NamedField = $crate::object::NamedField::new($class, $name);
+        &NAMED
     }};
 }
 
@@ -33,8 +33,8 @@ macro_rules! field {
 #[macro_export]
 macro_rules! method {
     ($class:expr, $name:expr, $descriptor:expr) => {{
-        static METHOD: $crate::object::NamedMethod = $crate::object::NamedMethod::new($class, $name, $descriptor);
-        &METHOD
+        static NAMED: $crate::object::NamedMethod = $crate::object::NamedMethod::new($class, $name, $descriptor);
+        &NAMED
     }};
 }
 

@@ -10,11 +10,12 @@ use std::time::Duration;
 use jaot_abi::linking::Class as _;
 use jaot_abi::object::{ELEMENTS_OFFSET, size_shift};
 
-use crate::class::{Class, Field};
+use crate::class::{Class, Field, unsafe_offset};
 use crate::natives::lang::define_class;
+use crate::natives::reflect::reflected_field;
 use crate::object::{Array, ByteArray, Object, Raw, Stored};
 use crate::thread::lifecycle;
-use crate::{Env, Result, field, natives, platform};
+use crate::{Env, Result, natives, platform};
 
 type Base = Option<Object>;
 
@@ -50,10 +51,10 @@ natives! {
         "copyMemory0" => copy,
         "copySwapMemory0" => copy_swapping,
 
-        "objectFieldOffset0" => |_: &Env, _: Object, field: Object| i64::from(reflected(field).offset()),
+        "objectFieldOffset0" => |_: &Env, _: Object, field: Object| i64::from(reflected_field(field).offset()),
         "objectFieldOffset1" => field_offset,
         "staticFieldBase0" => |_: &Env| None::<Object>,
-        "staticFieldOffset0" => static_field_address,
+        "staticFieldOffset0" => |_: &Env, _: Object, field: Object| unsafe_offset(reflected_field(field)),
         "arrayBaseOffset0" => |env: &Env, _: Object, class: Class| index_scale(env, class).map(|_| ELEMENTS_OFFSET as i32),
         "arrayIndexScale0" => |env: &Env, _: Object, class: Class| index_scale(env, class),
 
@@ -173,21 +174,10 @@ fn copy_swapping(
     bytes.chunks_exact_mut(element as usize).for_each(<[u8]>::reverse);
 }
 
-/// What a `java.lang.reflect.Field` stands for.
-fn reflected(field: Object) -> Field {
-    let class = field.get::<Base>(field!("java/lang/reflect/Field", "clazz")).expect("a field has a class");
-    Field { class: Class::of_mirror(class), index: field.get::<i32>(field!("java/lang/reflect/Field", "slot")) as u16 }
-}
-
 fn field_offset(env: &Env, _: Object, class: Class, name: String) -> Result<i64> {
     let index = class.has_file().then(|| class.file().fields.iter().position(|field| field.name == name)).flatten();
     let index = index.ok_or_else(|| env.throw("java/lang/InternalError", &name))?;
     Ok(Field { class, index: index as u16 }.offset().into())
-}
-
-fn static_field_address(_: &Env, _: Object, field: Object) -> i64 {
-    let field = reflected(field);
-    field.class.static_address(field.info().field_type().storage(), field.offset()) as i64
 }
 
 fn index_scale(env: &Env, class: Class) -> Result<i32> {

@@ -1,10 +1,12 @@
-//! `java.lang` and `java.lang.ref`, apart from reflection.
+//! `java.lang`, `java.lang.ref` and `java.lang.invoke`, apart from reflection.
 
 mod class;
 mod class_loader;
+mod invoke;
 mod object;
 mod provenance;
 mod reference;
+mod stack_walker;
 mod system;
 mod thread;
 mod throwable;
@@ -22,6 +24,8 @@ const TABLES: &[Table] = &[
     class_loader::find,
     reference::find,
     provenance::find,
+    invoke::find,
+    stack_walker::find,
 ];
 
 pub fn find(class: &str, name: &str, descriptor: &str) -> Option<Native> {

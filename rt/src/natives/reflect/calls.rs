@@ -1,0 +1,159 @@
+//! `Method.invoke` and `Constructor.newInstance`.
+//!
+//! The JDK's accessors call through a method handle, which takes milliseconds to make and then is interpreted. So the
+//! factories are [replaced](jaot_abi::jdk::REPLACED_METHODS) by ones that leave the handle out, and the hidden method
+//! that would call it by one that calls the member. The accessors' checks, exceptions and frames remain the JDK's.
+
+use jaot_abi::linking::{self, Class as _};
+use jaot_classfile::{Access, Storage};
+
+use super::members::reflected_method;
+use crate::class::{Class, MethodExt};
+use crate::object::{IntoJava, Object, ObjectArray, Value};
+use crate::{Env, Result, class, field, method, natives};
+
+const METHOD: &str = "java/lang/reflect/Method";
+const METHOD_ACCESSOR: &str = "jdk/internal/reflect/DirectMethodHandleAccessor";
+const CONSTRUCTOR_ACCESSOR: &str = "jdk/internal/reflect/DirectConstructorHandleAccessor";
+
+natives! {
+    "jdk/internal/reflect/ReflectionFactory" {
+        "newMethodAccessor" => new_method_accessor,
+    }
+    "jdk/internal/reflect/MethodHandleAccessorFactory" {
+        "newConstructorAccessor" => |env: &Env, constructor: Object| {
+            new_constructor_accessor(env, reflected_method(constructor).class, constructor)
+        },
+        "newSerializableConstructorAccessor" => new_constructor_accessor,
+    }
+    "jdk/internal/reflect/DirectMethodHandleAccessor" {
+        "invokeImpl" => |env: &Env, this: Object, receiver: Option<Object>, arguments: Option<ObjectArray>| {
+            invoke(env, this.get_present(field!(METHOD_ACCESSOR, "method")), receiver, arguments)
+        },
+    }
+    "jdk/internal/reflect/DirectMethodHandleAccessor$NativeAccessor" {
+        "invoke0" => check_and_invoke,
+    }
+    "jdk/internal/reflect/DirectConstructorHandleAccessor" {
+        "invokeImpl" => construct,
+    }
+}
+
+fn new_method_accessor(env: &Env, _: Object, method: Object, is_caller_sensitive: bool) -> Result<Object> {
+    // The root remembers no caller, so it keeps none alive.
+    let method = method.get::<Option<Object>>(field!(METHOD, "root")).unwrap_or(method);
+    let target = reflected_method(method);
+    if is_caller_sensitive || linking::is_signature_polymorphic(target) {
+        const DESCRIPTOR: &str = "(Ljava/lang/reflect/Method;Z)Ljdk/internal/reflect/MethodAccessorImpl;";
+        let original = method!("jdk/internal/reflect/MethodHandleAccessorFactory", "newMethodAccessor", DESCRIPTOR);
+        return original.call(env, (method, is_caller_sensitive));
+    }
+    target.class.initialize(env)?;
+    let new = method!(METHOD_ACCESSOR, "<init>", "(Ljava/lang/reflect/Method;Ljava/lang/invoke/MethodHandle;Z)V");
+    let accessor = new.construct(env, (method, None::<Object>, false))?;
+    accessor.set(field!(METHOD_ACCESSOR, "method"), Some(method));
+    Ok(accessor)
+}
+
+/// Serialization makes an instance of `class` with a constructor of one of its superclasses.
+fn new_constructor_accessor(env: &Env, class: Class, constructor: Object) -> Result<Object> {
+    if !class.is_subclass_of(reflected_method(constructor).class) {
+        let constructor: String =
+            method!("java/lang/Object", "toString", "()Ljava/lang/String;").call(env, (constructor,))?;
+        let message = format!("{constructor} not a superclass of {class}");
+        return Err(env.throw("java/lang/UnsupportedOperationException", message));
+    }
+    class.initialize(env)?;
+    let new =
+        method!(CONSTRUCTOR_ACCESSOR, "<init>", "(Ljava/lang/reflect/Constructor;Ljava/lang/invoke/MethodHandle;)V");
+    let accessor = new.construct(env, (constructor, None::<Object>))?;
+    accessor.set(field!(CONSTRUCTOR_ACCESSOR, "constructor"), Some(constructor));
+    accessor.set(field!(CONSTRUCTOR_ACCESSOR, "instantiated"), Some(class.mirror(env)?));
+    Ok(accessor)
+}
+
+/// The receiver's class and the number of arguments have been checked.
+fn invoke(env: &Env, method: Object, receiver: Option<Object>, arguments: Option<ObjectArray>) -> Result<Value> {
+    let target = reflected_method(method);
+    let receiver = (!target.is(Access::STATIC)).then_some(Value::Reference(receiver));
+    let values = convert_all(env, receiver, method.get_present(field!(METHOD, "parameterTypes")), arguments)?;
+    target.invoke_virtual(env, &values)?.boxed(env, method.get_class(field!(METHOD, "returnType")).storage())
+}
+
+fn construct(env: &Env, accessor: Object, arguments: Option<ObjectArray>) -> Result<Value> {
+    let constructor: Object = accessor.get_present(field!(CONSTRUCTOR_ACCESSOR, "constructor"));
+    let class = accessor.get_class(field!(CONSTRUCTOR_ACCESSOR, "instantiated"));
+    let parameters = constructor.get_present(field!("java/lang/reflect/Constructor", "parameterTypes"));
+    let mut values = convert_all(env, Some(Value::Reference(None)), parameters, arguments)?;
+    if class.is_abstract() {
+        return Err(env.throw("java/lang/InstantiationException", class.java_name()));
+    }
+    values[0] = env.new_object(class).into_java(env)?;
+    reflected_method(constructor).invoke(env, &values)?;
+    Ok(values[0])
+}
+
+/// Serves the methods that no method handle can call, for which the JDK checks nothing itself.
+fn check_and_invoke(
+    env: &Env,
+    method: Object,
+    receiver: Option<Object>,
+    arguments: Option<ObjectArray>,
+) -> Result<Value> {
+    const ILLEGAL: &str = "java/lang/IllegalArgumentException";
+    let target = reflected_method(method);
+    target.class.initialize(env)?;
+    if !target.is(Access::STATIC) {
+        let class = receiver.ok_or_else(|| env.throw_null_pointer())?.class();
+        if !class.is_assignable_to(target.class) {
+            return Err(env.throw(ILLEGAL, format!("object of type {class} is not an instance of {}", target.class)));
+        }
+    }
+    let parameters: ObjectArray = method.get_present(field!(METHOD, "parameterTypes"));
+    let (count, expected) = (arguments.map_or(0, ObjectArray::len), parameters.len());
+    if count != expected {
+        return Err(env.throw(ILLEGAL, format!("wrong number of arguments: {count} expected: {expected}")));
+    }
+    if convert_all(env, None, parameters, arguments).map_err(|thrown| env.catch(thrown)).is_err() {
+        return Err(env.throw(ILLEGAL, "argument type mismatch"));
+    }
+    invoke(env, method, receiver, arguments).map_err(|thrown| {
+        let wrap = method!("java/lang/reflect/InvocationTargetException", "<init>", "(Ljava/lang/Throwable;)V");
+        env.throw_made(wrap.construct(env, (env.catch(thrown),)))
+    })
+}
+
+fn convert_all(
+    env: &Env,
+    receiver: Option<Value>,
+    parameters: ObjectArray,
+    arguments: Option<ObjectArray>,
+) -> Result<Vec<Value>> {
+    let mut values = Vec::with_capacity(parameters.len() + 1);
+    values.extend(receiver);
+    for (parameter, argument) in parameters.iter().flatten().zip(arguments.into_iter().flat_map(ObjectArray::iter)) {
+        values.push(convert(env, Class::of_mirror(parameter), argument)?);
+    }
+    Ok(values)
+}
+
+/// An argument that does not fit goes to the conversion that a method handle would use, which throws.
+fn convert(env: &Env, parameter: Class, argument: Option<Object>) -> Result<Value> {
+    let storage = parameter.storage().expect("no parameter is void");
+    if storage != Storage::Reference {
+        return argument.and_then(|it| it.unboxed(storage)).map_or_else(|| unbox_in_java(env, storage, argument), Ok);
+    }
+    if argument.is_some_and(|it| !it.is_instance_of(parameter)) {
+        let cast = method!("java/lang/Class", "cast", "(Ljava/lang/Object;)Ljava/lang/Object;");
+        cast.call::<()>(env, (parameter, argument))?;
+    }
+    Ok(Value::Reference(argument))
+}
+
+#[cold]
+fn unbox_in_java(env: &Env, storage: Storage, argument: Option<Object>) -> Result<Value> {
+    let descriptor = format!("(Ljava/lang/Object;Z){}", storage.letter());
+    let mut conversions = class!("sun/invoke/util/ValueConversions").declared_methods();
+    let unbox = conversions.find(|it| it.info().name.starts_with("unbox") && it.info().descriptor == descriptor);
+    unbox.expect("the JDK unboxes every primitive type").invoke(env, &[Value::Reference(argument), Value::Int(0)])
+}
