@@ -25,7 +25,7 @@ use jaot_abi::image::Origin;
 use jaot_abi::linking::{self, Class as _, Dispatch, Layout};
 use jaot_abi::record::{RecordFlags, Shape};
 use jaot_classfile::{Access, ClassFile, Storage};
-pub use loader::{Loader, library_class, required};
+pub use loader::{Loader, required};
 pub use method::{Method, MethodExt, describe_method, describe_type};
 pub use record::Record;
 pub use resolve::{Linked, Loadable};

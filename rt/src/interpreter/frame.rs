@@ -242,6 +242,13 @@ impl Frame {
         self.link().interpreted()
     }
 
+    /// The interpreted caller, unless it is so far above `floor` that returning should give back the stack between.
+    #[inline(always)]
+    pub fn nearby_caller(self, floor: usize) -> Option<Frame> {
+        const MAX_SURPLUS: usize = 8 * platform::SLACK;
+        self.caller().filter(|_| self.0 - floor <= MAX_SURPLUS)
+    }
+
     pub fn roots(self) -> impl Iterator<Item = *mut Raw> {
         let slots = (0..self.header(|header| header.depth) as usize).map(move |it| self.locals().wrapping_add(it));
         slots.map(Slot::root).chain([self.header(|header| &raw mut header.lock)])

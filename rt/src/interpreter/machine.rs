@@ -456,7 +456,10 @@ impl<'a> Machine<'a> {
         if frame.body().is_synchronized {
             self.slowly(move |env| call::unlock(env, frame))?;
         }
-        if frame.caller().is_none() {
+        if frame.nearby_caller(self.floor).is_none() {
+            if let Some(caller) = frame.caller() {
+                caller.await_result(frame.body().signature.result);
+            }
             return Ok(Some(call::leave(self.env, frame, result)));
         }
         *self = Self::after_return(self.env, frame, self.floor, result);

@@ -69,7 +69,7 @@ pub extern "C" fn run(event: Event, frame_pointer: usize, floor: usize) -> Next 
     loop {
         match outcome {
             Ok(next) => return next,
-            Err(thrown) => match unwind(env, thrown) {
+            Err(thrown) => match unwind(env, thrown, floor) {
                 Ok(handler) => outcome = Machine::at(env, handler, floor).execute(),
                 Err((outermost, thrown)) => return leave_throwing(env, outermost, thrown),
             },
@@ -137,7 +137,7 @@ fn leave_throwing(env: &Env, frame: Frame, thrown: Thrown) -> Next {
 }
 
 /// Pops interpreted frames until one is ready to run a handler, or else gives the last of them.
-fn unwind(env: &Env, mut thrown: Thrown) -> std::result::Result<Frame, (Frame, Thrown)> {
+fn unwind(env: &Env, mut thrown: Thrown, floor: usize) -> std::result::Result<Frame, (Frame, Thrown)> {
     let mut frame = Frame::at(env.top().frame_pointer);
     loop {
         env.set_top(frame.as_link());
@@ -148,7 +148,7 @@ fn unwind(env: &Env, mut thrown: Thrown) -> std::result::Result<Frame, (Frame, T
         if let Some(lock) = frame.take_lock() {
             thrown = env.handles.scoped(|| monitor::exit(env, lock)).err().unwrap_or(thrown);
         }
-        match frame.caller() {
+        match frame.nearby_caller(floor) {
             Some(caller) => frame = caller,
             None => return Err((frame, thrown)),
         }
