@@ -1,12 +1,14 @@
-//! Builds the runtime library, which the `jaot` binary embeds.
-//!
-//! It needs a profile of its own and artifact dependencies are unstable, so this runs a second cargo.
+//! Builds the runtime library, which the `jaot` binary embeds, and fingerprints the compiler for its cache.
 
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::{env, fs};
 
 const SOURCES: &[&str] = &["Cargo.toml", "abi", "classfile", "gc", "rt"];
+
+/// The sources that decide the machine code for a given SSA function, and those that decide the function.
+const BACKEND: &[&str] = &["abi/src", "compiler/src/llvm", "compiler/src/ssa", "compiler/src/native/code_cache.rs"];
+const COMPILER: &[&str] = &["abi/src", "classfile/src", "compiler/src"];
 
 fn main() {
     let variable = |name| PathBuf::from(env::var_os(name).expect("cargo sets it"));
@@ -28,8 +30,23 @@ fn main() {
         build_runtime(&variable("CARGO"), &workspace, &target)
     };
     println!("cargo::rustc-env=JAOT_RUNTIME_ARCHIVE={}", archive.display());
+    println!("cargo::rustc-env=JAOT_BACKEND_HASH={}", fingerprint(&workspace, BACKEND));
+    println!("cargo::rustc-env=JAOT_COMPILER_HASH={}", fingerprint(&workspace, COMPILER));
 }
 
+fn fingerprint(workspace: &Path, sources: &[&str]) -> String {
+    let mut hasher = blake3::Hasher::new();
+    for source in sources.iter().map(|name| workspace.join(name)) {
+        println!("cargo::rerun-if-changed={}", source.display());
+        let entries = walkdir::WalkDir::new(source).sort_by_file_name().into_iter().flatten();
+        for file in entries.filter(|entry| entry.file_type().is_file()) {
+            hasher.update(&fs::read(file.path()).expect("the sources are readable"));
+        }
+    }
+    hasher.finalize().to_hex()[..16].to_owned()
+}
+
+/// It needs a profile of its own and artifact dependencies are unstable, so this runs a second cargo.
 fn build_runtime(cargo: &Path, workspace: &Path, target: &Path) -> PathBuf {
     let mut command = Command::new(cargo);
     command.current_dir(workspace).args(["build", "--package=jaot-rt", "--profile=runtime", "--target-dir"]);

@@ -34,17 +34,20 @@ pub fn write_atomically(path: &Path, contents: &[u8]) -> Result<()> {
 pub fn get_or_make(name: &str, make: impl FnOnce() -> Result<Vec<u8>>) -> Result<PathBuf> {
     let path = directory()?.join(name);
     if !path.exists() {
-        let _lock = writing(&path, |_| {
-            let lock = File::create(path.with_extension("lock"))?;
-            // Where the file system has no locks, the work is merely repeated.
-            lock.lock().ok();
-            Ok(lock)
-        })?;
+        let _lock = lock(&path.with_extension("lock"))?;
         if !path.exists() {
             write_atomically(&path, &make()?)?;
         }
     }
     Ok(path)
+}
+
+/// Waits for other builds to let go of a lock, and holds it until the file is dropped.
+pub fn lock(path: &Path) -> Result<File> {
+    let lock = writing(path, |_| File::create(path))?;
+    // Where the file system has no locks, work is merely repeated.
+    lock.lock().ok();
+    Ok(lock)
 }
 
 fn writing<T>(path: &Path, write: impl FnOnce(&Path) -> std::io::Result<T>) -> Result<T> {

@@ -6,6 +6,12 @@ pub mod executable;
 pub mod inputs;
 pub mod inspect;
 pub mod java_options;
+pub mod llvm;
+pub mod native;
+pub mod optimize;
+pub mod ssa;
+pub mod translate;
+pub mod world;
 
 use std::path::PathBuf;
 
@@ -35,10 +41,10 @@ pub struct BuildOptions {
 /// Builds an executable. `runtime` is the static library that every executable contains.
 pub fn build(options: &BuildOptions, runtime: &[u8]) -> Result<()> {
     let output = Output::new(&options.output.clone().unwrap_or_else(|| options.inputs.program_name()))?;
-    let inputs = Inputs::load(&options.inputs, Some(output.path()))?;
+    let inputs: &Inputs = Box::leak(Box::new(Inputs::load(&options.inputs, Some(output.path()))?));
     let linker = Linker::find()?;
     let library = executable::library_object(&inputs.jdk)?;
-    let code = NativeCode::default();
-    let program = executable::program_object(&code, &inputs, &options.java_options)?;
+    let code = if options.interpret { NativeCode::default() } else { native::compile(inputs)? };
+    let program = executable::program_object(&code, inputs, &options.java_options)?;
     output.replace_with(|path| linker.link(&program, runtime, &library, path))
 }

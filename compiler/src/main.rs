@@ -24,7 +24,8 @@ Examples:
 
 const INSPECT_HELP: &str = "\
 Examples:
-  jaot inspect java.lang.String.hashCode
+  jaot inspect java.util.ArrayList
+  jaot inspect java.lang.String.hashCode --show ssa
   jaot inspect app.jar 'com.example.Main.parse(Ljava/lang/String;)I'
   jaot inspect --class-path classes Main.main --show graph | dot -Tsvg > main.svg";
 

@@ -2,11 +2,16 @@
 
 mod blocks;
 mod graphviz;
+mod layout;
 mod target;
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 
 use crate::inputs::InputOptions;
+use crate::ssa::Function;
+use crate::translate::Translations;
+use crate::world::{Class, Linked, MethodName, World};
+use crate::{llvm, native};
 use blocks::Listing;
 use target::Target;
 
@@ -18,9 +23,9 @@ pub struct InspectOptions {
     /// A class or a method: pkg.Class, pkg.Class.method or 'pkg.Class.method(I)V'
     pub name: String,
 
-    /// What to show
-    #[arg(long, value_enum, default_value_t = View::Blocks)]
-    pub show: View,
+    /// What to show [default: the layout of a class, the blocks of a method]
+    #[arg(long, value_enum)]
+    pub show: Option<View>,
 }
 
 #[derive(Clone, Copy, clap::ValueEnum)]
@@ -29,17 +34,52 @@ pub enum View {
     Blocks,
     /// The same as a control-flow graph, for Graphviz
     Graph,
+    /// The SSA form, after inlining and optimisation
+    Ssa,
+    /// The LLVM IR, after LLVM's optimisations
+    Llvm,
+    /// The class's field layout, vtable and interface tables
+    Layout,
 }
 
 /// The text to print.
 pub fn inspect(options: &InspectOptions) -> Result<String> {
-    let (jdk, class_path) = (options.inputs.open_jdk()?, options.inputs.open_class_path(None)?);
-    let target = Target::find(&options.name, &jdk, &class_path)?;
-    let listings = target.methods().map(|method| Listing::new(&target.class, method)).collect::<Result<Vec<_>>>()?;
-    Ok(match options.show {
-        View::Blocks => listings.iter().map(Listing::to_string).collect::<Vec<_>>().join("\n"),
-        View::Graph => graphviz::Digraph(&listings).to_string(),
+    let jdk = &*Box::leak(Box::new(options.inputs.open_jdk()?));
+    let class_path = &*Box::leak(Box::new(options.inputs.open_class_path(None)?));
+    let target = Target::find(&options.name, jdk, class_path)?;
+    let listings = || target.methods().map(|method| Listing::new(&target.class, method)).collect::<Result<Vec<_>>>();
+    let world = World::new(jdk, class_path);
+    Ok(match options.show.unwrap_or(if target.method.is_some() { View::Blocks } else { View::Layout }) {
+        View::Blocks => listings()?.iter().map(Listing::to_string).collect::<Vec<_>>().join("\n"),
+        View::Graph => graphviz::Digraph(&listings()?).to_string(),
+        View::Ssa => describe_compiled(world, &target, |function| Ok(function.to_string()))?,
+        View::Llvm => describe_compiled(world, &target, llvm::to_text)?,
+        View::Layout => layout::describe(load(world, &target)?),
     })
+}
+
+fn load(world: &World, target: &Target) -> Result<Class> {
+    let name = printable(&target.class.name);
+    world.class(&target.class.name).with_context(|| {
+        format!("{name} cannot be loaded: it is invalid, or one of its supertypes is missing from the class path")
+    })
+}
+
+fn describe_compiled(
+    world: &'static World,
+    target: &Target,
+    describe: impl Fn(&Function) -> Result<String>,
+) -> Result<String> {
+    let (class, translations) = (load(world, target)?, Translations::new(world));
+    let methods = target.methods().flat_map(|method| class.declared_method(&method.name, &method.descriptor));
+    let descriptions = methods.map(|method| {
+        let text = match native::optimized(&translations, method) {
+            Some(function) => describe(&function)?,
+            None => format!("; {} is left to the runtime", MethodName::from(method)),
+        };
+        Ok(text.lines().map(|line| printable(line) + "\n").collect::<String>())
+    });
+    Ok(descriptions.collect::<Result<Vec<_>>>()?.join("\n"))
 }
 
 /// Text from a class file, made harmless to a terminal and to line-based formats.

@@ -1,0 +1,249 @@
+//! Loads and stores: compressed references, the write barrier and Java's memory model.
+//!
+//! A racy plain load is `undef` to LLVM, so fields and references are `unordered` atomics. That would stop
+//! vectorisation, so primitive elements are plain, and their loads are frozen.
+
+use anyhow::Result;
+use inkwell::types::BasicType;
+use inkwell::values::{BasicValue, BasicValueEnum, InstructionValue, IntValue, PointerValue};
+use inkwell::{AddressSpace, AtomicOrdering, AtomicRMWBinOp};
+use jaot_abi::memory::{CARD_DIRTY, CARD_SHIFT, CARD_TABLE, REFERENCE_SHIFT};
+use jaot_abi::object::{ELEMENTS_OFFSET, LENGTH_OFFSET, size_shift};
+use jaot_classfile::Storage;
+
+use super::Lowering;
+use crate::llvm::raw;
+use crate::llvm::unit::Region;
+use crate::ssa::{Access, Location, MemoryOrder, Op, Value};
+
+/// LLVM's address space for the `gs` segment.
+const THREAD_SPACE: u16 = 256;
+
+impl<'ctx> Lowering<'_, 'ctx> {
+    pub(super) fn load(&mut self, access: Access, arguments: &[Value]) -> Result<BasicValueEnum<'ctx>> {
+        if let Location::Thread(offset) = access.location {
+            return self.read_thread(self.unit.pointer, offset as usize);
+        }
+        let address = self.address(access, arguments)?;
+        let loaded = self.read(self.unit.memory_type(access.storage), address, region(access))?;
+        let is_atomic = order(instruction(loaded), access)?;
+        self.expand(if is_atomic { loaded } else { raw::freeze(self.ir(), loaded) }, access.storage)
+    }
+
+    pub(super) fn store(&mut self, access: Access, arguments: &[Value]) -> Result<()> {
+        let value = self.get(arguments[access.location.argument_count()])?;
+        if let Location::Thread(offset) = access.location {
+            return self.write_thread(offset as usize, value);
+        }
+        let address = self.address(access, arguments)?;
+        let stored = self.write(address, self.shrink(value, access.storage)?, region(access))?;
+        order(stored, access)?;
+        self.write_barrier(access, address, arguments)
+    }
+
+    /// Lowers the atomic read-modify-write operations.
+    pub(super) fn update(&mut self, op: Op, access: Access, arguments: &[Value]) -> Result<BasicValueEnum<'ctx>> {
+        const ORDER: AtomicOrdering = AtomicOrdering::SequentiallyConsistent;
+        let address = self.address(access, arguments)?;
+        let operands = self.get_all(&arguments[access.location.argument_count()..])?;
+        let operand = |position: usize| self.shrink(operands[position], access.storage).map(|it| it.into_int_value());
+        let old = match op {
+            Op::Exchange(_) => self.ir().build_atomicrmw(AtomicRMWBinOp::Xchg, address, operand(0)?, ORDER)?.into(),
+            Op::FetchAdd(_) => self.ir().build_atomicrmw(AtomicRMWBinOp::Add, address, operand(0)?, ORDER)?.into(),
+            _ => self.ir().build_extract_value(
+                self.ir().build_cmpxchg(address, operand(0)?, operand(1)?, ORDER, ORDER)?,
+                0,
+                "",
+            )?,
+        };
+        self.write_barrier(access, address, arguments)?;
+        self.expand(old, access.storage)
+    }
+
+    pub(super) fn fence(&self, order: MemoryOrder) -> Result<()> {
+        self.ir().build_fence(ordering(order), false, "")?;
+        Ok(())
+    }
+
+    /// Keeps earlier stores before later ones, which on x86-64 restrains only the compiler.
+    pub(super) fn publish(&self) -> Result<()> {
+        self.fence(MemoryOrder::Release)
+    }
+
+    pub(super) fn length(&mut self, array: Value) -> Result<IntValue<'ctx>> {
+        let address = self.get_pointer(array).and_then(|array| self.offset(array, LENGTH_OFFSET))?;
+        let length = self.read(self.unit.int, address, Some(Region::Header))?;
+        let non_negative = self.unit.context.metadata_node(&[self.int(0).into(), self.int(i32::MIN).into()]);
+        instruction(length).set_metadata(non_negative, self.unit.context.get_kind_id("range"))?;
+        Ok(length.into_int_value())
+    }
+
+    fn address(&mut self, access: Access, arguments: &[Value]) -> Result<PointerValue<'ctx>> {
+        match access.location {
+            Location::Field { offset, .. } => {
+                self.get_pointer(arguments[0]).and_then(|object| self.offset(object, offset))
+            }
+            Location::Static { block, offset } => {
+                let block = self.unit.symbol(block);
+                self.offset(block, offset)
+            }
+            Location::Element(_) => {
+                let elements = self.get_pointer(arguments[0]).and_then(|array| self.offset(array, ELEMENTS_OFFSET))?;
+                let index = self.get_int(arguments[1])?;
+                let index = self.ir().build_int_z_extend(index, self.unit.long, "")?;
+                if let Some(extension) = index.as_instruction() {
+                    extension.set_non_negative_flag(true)?;
+                }
+                self.index(self.unit.memory_type(access.storage), elements, index)
+            }
+            // As numbers, because the base may be null and the offset an address.
+            Location::Raw => {
+                let (base, offset) = (self.get_pointer(arguments[0])?, self.get_int(arguments[1])?);
+                self.to_pointer(self.ir().build_int_add(self.to_number(base)?, offset, "")?)
+            }
+            Location::Thread(_) => unreachable!("the thread is in another address space"),
+        }
+    }
+
+    fn write_barrier(&mut self, access: Access, slot: PointerValue<'ctx>, arguments: &[Value]) -> Result<()> {
+        let stores_constant = arguments.last().is_some_and(|&it| self.function.constant(it).is_some());
+        let is_in_heap =
+            matches!(access.location, Location::Field { fresh: false, .. } | Location::Element(_) | Location::Raw);
+        // Null and the image's objects are never young.
+        if access.storage != Storage::Reference || stores_constant || !is_in_heap {
+            return Ok(());
+        }
+        let mut card = self.ir().build_right_shift(self.to_number(slot)?, self.long(CARD_SHIFT.into()), false, "")?;
+        if access.location == Location::Raw {
+            let base = self.get_pointer(arguments[0])?;
+            let is_static = self.ir().build_is_null(base, "")?;
+            card = self.ir().build_select(is_static, self.long(0), card, "")?.into_int_value();
+        }
+        let address = self.to_pointer(self.ir().build_int_add(card, self.long(CARD_TABLE.start as i64), "")?)?;
+        self.write(address, self.unit.context.i8_type().const_int(CARD_DIRTY.into(), false), Some(Region::Cards))?;
+        Ok(())
+    }
+
+    /// From the form in memory to the form in registers.
+    pub(super) fn expand(&self, value: BasicValueEnum<'ctx>, storage: Storage) -> Result<BasicValueEnum<'ctx>> {
+        Ok(match (value, storage) {
+            (BasicValueEnum::IntValue(reference), Storage::Reference) => {
+                let wide = self.ir().build_int_z_extend(reference, self.unit.long, "")?;
+                self.to_pointer(self.ir().build_left_shift(wide, self.long(REFERENCE_SHIFT.into()), "")?)?.into()
+            }
+            (BasicValueEnum::IntValue(int), _) => self.widen(int, storage)?.into(),
+            _ => value,
+        })
+    }
+
+    fn shrink(&self, value: BasicValueEnum<'ctx>, storage: Storage) -> Result<BasicValueEnum<'ctx>> {
+        let int = match value {
+            BasicValueEnum::PointerValue(object) => {
+                self.ir().build_right_shift(self.to_number(object)?, self.long(REFERENCE_SHIFT.into()), false, "")?
+            }
+            BasicValueEnum::IntValue(int) => int,
+            _ => return Ok(value),
+        };
+        Ok(self.ir().build_int_truncate_or_bit_cast(int, self.unit.memory_type(storage).into_int_type(), "")?.into())
+    }
+
+    fn to_number(&self, pointer: PointerValue<'ctx>) -> Result<IntValue<'ctx>> {
+        Ok(self.ir().build_ptr_to_int(pointer, self.unit.long, "")?)
+    }
+
+    /// A 32-bit address is taken as unsigned.
+    pub(super) fn to_pointer(&self, address: IntValue<'ctx>) -> Result<PointerValue<'ctx>> {
+        Ok(self.ir().build_int_to_ptr(address, self.unit.pointer, "")?)
+    }
+
+    pub(super) fn offset(&self, base: PointerValue<'ctx>, bytes: u32) -> Result<PointerValue<'ctx>> {
+        if bytes == 0 { Ok(base) } else { self.index(self.unit.context.i8_type(), base, self.long(bytes.into())) }
+    }
+
+    /// A 32-bit index is taken as signed.
+    pub(super) fn index(
+        &self,
+        element: impl BasicType<'ctx>,
+        base: PointerValue<'ctx>,
+        index: IntValue<'ctx>,
+    ) -> Result<PointerValue<'ctx>> {
+        // SAFETY: one index is valid for any element type.
+        Ok(unsafe { self.ir().build_gep(element, base, &[index], "") }?)
+    }
+
+    pub(super) fn read(
+        &mut self,
+        of: impl BasicType<'ctx>,
+        address: PointerValue<'ctx>,
+        region: Option<Region>,
+    ) -> Result<BasicValueEnum<'ctx>> {
+        let loaded = self.ir().build_load(of, address, "")?;
+        self.place_in(region, instruction(loaded))?;
+        Ok(loaded)
+    }
+
+    pub(super) fn write(
+        &mut self,
+        address: PointerValue<'ctx>,
+        value: impl BasicValue<'ctx>,
+        region: Option<Region>,
+    ) -> Result<InstructionValue<'ctx>> {
+        let stored = self.ir().build_store(address, value)?;
+        self.place_in(region, stored)?;
+        Ok(stored)
+    }
+
+    fn place_in(&mut self, region: Option<Region>, access: InstructionValue<'ctx>) -> Result<()> {
+        if let Some(region) = region {
+            access.set_metadata(self.unit.alias_tag(region), self.unit.context.get_kind_id("tbaa"))?;
+        }
+        Ok(())
+    }
+
+    pub(super) fn read_thread(&mut self, of: impl BasicType<'ctx>, field: usize) -> Result<BasicValueEnum<'ctx>> {
+        self.read(of, self.thread_field(field), Some(Region::Java(Location::Thread(field as u32))))
+    }
+
+    pub(super) fn write_thread(&mut self, field: usize, value: impl BasicValue<'ctx>) -> Result<()> {
+        self.write(self.thread_field(field), value, Some(Region::Java(Location::Thread(field as u32)))).map(drop)
+    }
+
+    fn thread_field(&self, field: usize) -> PointerValue<'ctx> {
+        self.long(field as i64).const_to_pointer(self.unit.context.ptr_type(AddressSpace::from(THREAD_SPACE)))
+    }
+}
+
+pub fn instruction(loaded: BasicValueEnum) -> InstructionValue {
+    loaded.as_instruction_value().expect("a load is an instruction")
+}
+
+fn region(access: Access) -> Option<Region> {
+    match access.location {
+        Location::Raw => None,
+        Location::Field { class, offset, .. } => Some(Region::Java(Location::Field { class, offset, fresh: false })),
+        other => Some(Region::Java(other)),
+    }
+}
+
+/// Gives a load or store its alignment and ordering, and returns whether it is atomic.
+fn order(instruction: InstructionValue, access: Access) -> Result<bool> {
+    let may_be_plain =
+        matches!(access.location, Location::Element(_) | Location::Raw) && access.storage != Storage::Reference;
+    let is_atomic = access.order != MemoryOrder::Plain || !may_be_plain;
+    let is_aligned = is_atomic || access.location != Location::Raw;
+    instruction.set_alignment(if is_aligned { 1 << size_shift(access.storage) } else { 1 })?;
+    if is_atomic {
+        instruction.set_atomic_ordering(ordering(access.order))?;
+    }
+    Ok(is_atomic)
+}
+
+fn ordering(order: MemoryOrder) -> AtomicOrdering {
+    match order {
+        MemoryOrder::Plain => AtomicOrdering::Unordered,
+        MemoryOrder::Opaque => AtomicOrdering::Monotonic,
+        MemoryOrder::Acquire => AtomicOrdering::Acquire,
+        MemoryOrder::Release => AtomicOrdering::Release,
+        MemoryOrder::Volatile => AtomicOrdering::SequentiallyConsistent,
+    }
+}

@@ -1,0 +1,405 @@
+//! Lowers one function from SSA form to LLVM IR. Values become LLVM registers, and block parameters become phis.
+
+mod arithmetic;
+mod calls;
+mod memory;
+mod objects;
+mod types;
+
+use std::mem::offset_of;
+
+use anyhow::Result;
+use inkwell::IntPredicate;
+use inkwell::attributes::{Attribute, AttributeLoc};
+use inkwell::basic_block::BasicBlock;
+use inkwell::builder::Builder;
+use inkwell::types::{BasicMetadataTypeEnum, BasicType, BasicTypeEnum, FunctionType};
+use inkwell::values::{BasicValue, BasicValueEnum, FunctionValue, IntValue, PhiValue, PointerValue};
+use jaot_abi::thread::ThreadState;
+use jaot_classfile::Kind;
+use rustc_hash::FxHashMap;
+
+use super::machine_code::CallSite;
+use super::raw;
+use super::roots::Roots;
+use super::unit::{Region, Unit, readable};
+use crate::ssa::{Block, Const, Exit, Function, Op, Order, Symbol, Value};
+
+pub struct Lowered<'ctx> {
+    pub llvm: FunctionValue<'ctx>,
+    /// By their numbers in the stack map. Their offsets are not known yet, and their roots are slot numbers.
+    pub sites: Vec<CallSite>,
+    pub checks_stack: bool,
+}
+
+/// `number` tells the function's stack map records from those of others in the unit.
+pub fn lower<'ctx>(unit: &mut Unit<'ctx>, function: &Function, number: usize) -> Result<Lowered<'ctx>> {
+    let llvm = declare(unit, function, number);
+    let checks_stack = function.instructions().any(|instruction| matches!(instruction.op, Op::Call(_)));
+    if checks_stack {
+        add_entry_check(unit, llvm);
+    }
+    let order = Order::new(function);
+    let mut lowering = Lowering {
+        blocks: order.blocks.iter().map(|&block| (block, unit.context.append_basic_block(llvm, ""))).collect(),
+        root_array: unit.pointer.const_null(),
+        unit,
+        function,
+        llvm,
+        number,
+        roots: Roots::new(function, &order),
+        values: vec![None; function.values.len()],
+        movable: FxHashMap::default(),
+        phis: FxHashMap::default(),
+        current: Value::from_index(0),
+        handler: None,
+        sites: Vec::new(),
+    };
+    lowering.prepare(&order)?;
+    for &block in &order.blocks {
+        lowering.lower_block(block)?;
+    }
+    Ok(Lowered { llvm, sites: lowering.sites, checks_stack })
+}
+
+fn declare<'ctx>(unit: &Unit<'ctx>, function: &Function, number: usize) -> FunctionValue<'ctx> {
+    let parameters = function[Function::ENTRY].parameters.iter().map(|&it| unit.register_type(function.kind(it)));
+    let name = format!("{}.{number}", readable(function.method));
+    let llvm = unit.module.add_function(&name, function_type(unit, parameters, function.result), None);
+    llvm.set_call_conventions(calls::JAVA_CONVENTION);
+    llvm.set_gc("statepoint-example");
+    // A comdat gets sections of its own, for its jump tables too.
+    llvm.as_global_value().set_comdat(unit.module.get_or_insert_comdat(&name));
+    for name in ["nounwind", "null_pointer_is_valid"] {
+        let attribute = unit.context.create_enum_attribute(Attribute::get_named_enum_kind_id(name), 0);
+        llvm.add_attribute(AttributeLoc::Function, attribute);
+    }
+    for (name, value) in [("frame-pointer", "all"), ("no-realign-stack", ""), ("tune-cpu", "generic")] {
+        llvm.add_attribute(AttributeLoc::Function, unit.context.create_string_attribute(name, value));
+    }
+    llvm
+}
+
+fn function_type<'ctx>(
+    unit: &Unit<'ctx>,
+    parameters: impl Iterator<Item = BasicTypeEnum<'ctx>>,
+    result: Option<Kind>,
+) -> FunctionType<'ctx> {
+    let parameters: Vec<BasicMetadataTypeEnum> = parameters.map(Into::into).collect();
+    match result {
+        Some(kind) => unit.register_type(kind).fn_type(&parameters, false),
+        None => unit.context.void_type().fn_type(&parameters, false),
+    }
+}
+
+/// See [`jaot_abi::calls`]. As plain bytes it costs LLVM nothing, and the arguments stay in their registers.
+fn add_entry_check<'ctx>(unit: &Unit<'ctx>, llvm: FunctionValue<'ctx>) {
+    let on_thread = |instruction: &[u8], field: usize| [instruction, &(field as u32).to_le_bytes()].concat();
+    let call = on_thread(&[0x65, 0xff, 0x14, 0x25], offset_of!(ThreadState, entry_check_failed));
+    let mut compare = on_thread(&[0x65, 0x48, 0x3b, 0x24, 0x25], offset_of!(ThreadState, stack_limit));
+    let back_to_call = -((call.len() + compare.len() + 2) as i8);
+    compare.extend([0x76, back_to_call as u8]);
+    raw::surround_entry(llvm, unit.context.const_string(&call, false), unit.context.const_string(&compare, false));
+}
+
+struct Lowering<'a, 'ctx> {
+    unit: &'a mut Unit<'ctx>,
+    function: &'a Function,
+    llvm: FunctionValue<'ctx>,
+    number: usize,
+    roots: Roots,
+    root_array: PointerValue<'ctx>,
+    blocks: FxHashMap<Block, BasicBlock<'ctx>>,
+    /// A truth value may be an `i1` here.
+    values: Vec<Option<BasicValueEnum<'ctx>>>,
+    /// A variable for each reference that has a slot but is not resident; LLVM turns these back into registers.
+    movable: FxHashMap<Value, PointerValue<'ctx>>,
+    phis: FxHashMap<Value, PhiValue<'ctx>>,
+    /// The instruction being lowered, and where its exceptions go.
+    current: Value,
+    handler: Option<BasicBlock<'ctx>>,
+    sites: Vec<CallSite>,
+}
+
+impl<'ctx> Lowering<'_, 'ctx> {
+    fn ir(&self) -> &Builder<'ctx> {
+        &self.unit.builder
+    }
+
+    fn prepare(&mut self, order: &Order) -> Result<()> {
+        let function = self.function;
+        for &block in &order.blocks[1..] {
+            self.ir().position_at_end(self.blocks[&block]);
+            for &parameter in &function[block].parameters {
+                let phi = self.ir().build_phi(self.unit.register_type(function.kind(parameter)), "")?;
+                self.phis.insert(parameter, phi);
+            }
+        }
+        self.ir().position_at_end(self.blocks[&Function::ENTRY]);
+        let mut movable: Vec<Value> =
+            self.roots.homes.iter().filter(|(_, it)| !it.is_resident).map(|(&it, _)| it).collect();
+        movable.sort_unstable();
+        for value in movable {
+            self.movable.insert(value, self.unit.builder.build_alloca(self.unit.pointer, "")?);
+        }
+        if self.roots.slot_count > 0 {
+            self.root_array = self.ir().build_alloca(self.unit.pointer.array_type(self.roots.slot_count), "roots")?;
+            self.report_root_array()?;
+        }
+        Ok(())
+    }
+
+    fn lower_block(&mut self, block: Block) -> Result<()> {
+        let data = &self.function[block];
+        self.ir().position_at_end(self.blocks[&block]);
+        for (position, &parameter) in data.parameters.iter().enumerate() {
+            let phi = self.phis.get(&parameter).map(|phi| phi.as_basic_value());
+            self.define(parameter, phi.or_else(|| self.llvm.get_nth_param(position as u32)).expect("it was declared"))?;
+        }
+        for (position, &value) in data.instructions.iter().enumerate() {
+            self.current = value;
+            self.handler = match data.exit {
+                Exit::Catch([_, unwind]) if position + 1 == data.instructions.len() => Some(self.blocks[&unwind]),
+                _ => None,
+            };
+            if let Some(result) = self.lower_instruction()? {
+                self.define(value, result)?;
+            }
+        }
+        self.lower_exit(&data.exit)
+    }
+
+    fn lower_instruction(&mut self) -> Result<Option<BasicValueEnum<'ctx>>> {
+        let instruction = &self.function[self.current];
+        let (op, arguments) = (instruction.op, &instruction.arguments[..]);
+        Ok(Some(match op {
+            Op::Parameter | Op::Const(_) => unreachable!("{op:?} is in a block"),
+            Op::Arithmetic(operator) => self.arithmetic(operator, arguments[0], arguments[1])?,
+            Op::Negate => self.negate(arguments[0])?,
+            Op::Convert(storage) => self.convert(arguments[0], storage)?,
+            Op::Compare { unordered } => self.compare(arguments[0], arguments[1], unordered)?.into(),
+            Op::Test(predicate) => self.test(predicate, arguments[0], arguments[1])?.into(),
+            Op::Builtin(builtin) => self.builtin(builtin, arguments)?,
+
+            Op::Length => self.length(arguments[0])?.into(),
+            Op::ClassOf => self.get_pointer(arguments[0]).and_then(|object| self.class_of(object))?.into(),
+            Op::InstanceOf { test, if_null } => self.instance_of(arguments[0], test, if_null)?.into(),
+            Op::Storable => self.storable(arguments[0], arguments[1])?.into(),
+            Op::VtableEntry { slot, .. } => self.vtable_entry(arguments[0], slot)?.into(),
+            Op::InterfaceEntry { slot, method } => self.interface_entry(arguments[0], method.class, slot)?.into(),
+
+            Op::Load(access) => self.load(access, arguments)?,
+            Op::Store(access) => return self.store(access, arguments).map(|()| None),
+            Op::CompareExchange(access) | Op::Exchange(access) | Op::FetchAdd(access) => {
+                self.update(op, access, arguments)?
+            }
+            Op::Fence(order) => return self.fence(order).map(|()| None),
+            Op::Publish => return self.publish().map(|()| None),
+            // Being an argument has kept it live up to here.
+            Op::KeepAlive => return Ok(None),
+
+            Op::New { class, size } => self.new_instance(class, size)?,
+            Op::NewArray(element) => self.new_array(element, arguments[0], arguments[1])?,
+            Op::Mirror => self.mirror(arguments[0])?,
+            Op::Initialize(class) => return self.initialize(class).map(|()| None),
+            Op::MonitorEnter | Op::MonitorExit => {
+                return self.monitor(op == Op::MonitorEnter, arguments[0]).map(|()| None);
+            }
+
+            Op::Check { expected, failure } => return self.check(expected, failure, arguments).map(|()| None),
+            Op::Poll => return self.poll().map(|()| None),
+            Op::Link(cell) => self.link(cell)?,
+            Op::Appendix(cell) => self.appendix(cell)?,
+            Op::Call(callee) => return self.call(callee, arguments, instruction.kind),
+            Op::Helper(helper) => {
+                return self.get_all(arguments).and_then(|it| self.helper(helper, &it, instruction.kind));
+            }
+            Op::Leaf(name) => {
+                self.get_all(arguments).and_then(|it| self.leaf(name, &it, self.function.kind(self.current)))?
+            }
+        }))
+    }
+
+    fn lower_exit(&mut self, exit: &Exit) -> Result<()> {
+        match *exit {
+            Exit::Jump(target, ref arguments) => {
+                for (parameter, &argument) in self.function[target].parameters.iter().zip(arguments) {
+                    let incoming = self.get(argument)?;
+                    self.phis[parameter].add_incoming(&[(&incoming, self.here())]);
+                }
+                self.ir().build_unconditional_branch(self.blocks[&target])?;
+            }
+            Exit::Branch { condition, targets, likely } => {
+                let condition = self.get_condition(condition)?;
+                self.branch(condition, targets.map(|target| self.blocks[&target]), likely.map(Odds::usually))?;
+            }
+            Exit::Switch { key, ref cases, ref targets } => {
+                let key = self.get_int(key)?;
+                let case = |&(key, target): &(i32, u32)| (self.int(key), self.blocks[&targets[target as usize]]);
+                self.ir().build_switch(key, self.blocks[&targets[0]], &cases.iter().map(case).collect::<Vec<_>>())?;
+            }
+            Exit::Catch([normal, _]) => drop(self.ir().build_unconditional_branch(self.blocks[&normal])?),
+            Exit::Return(value) => {
+                let value = value.map(|value| self.get(value)).transpose()?;
+                self.ir().build_return(value.as_ref().map(|value| value as &dyn BasicValue))?;
+            }
+            Exit::Unreachable => drop(self.ir().build_unreachable()?),
+        }
+        Ok(())
+    }
+
+    fn define(&mut self, value: Value, result: BasicValueEnum<'ctx>) -> Result<()> {
+        self.values[value.index()] = Some(result);
+        match (self.roots.homes.get(&value).copied(), self.movable.get(&value)) {
+            (_, Some(&variable)) => drop(self.ir().build_store(variable, result)?),
+            (Some(home), None) => {
+                self.slot(home.slot).and_then(|slot| self.write(slot, result, Some(Region::Roots)).map(drop))?
+            }
+            (None, None) => {}
+        }
+        Ok(())
+    }
+
+    fn slot(&self, slot: u32) -> Result<PointerValue<'ctx>> {
+        self.offset(self.root_array, slot * 8)
+    }
+
+    fn get(&mut self, value: Value) -> Result<BasicValueEnum<'ctx>> {
+        if let Some(constant) = self.function.constant(value) {
+            return self.constant(constant);
+        }
+        if let Some(&variable) = self.movable.get(&value) {
+            return Ok(self.ir().build_load(self.unit.pointer, variable, "")?);
+        }
+        if let Some(home) = self.roots.homes.get(&value) {
+            return self.read(self.unit.pointer, self.slot(home.slot)?, Some(Region::Roots));
+        }
+        Ok(match self.values[value.index()].expect("a definition dominates its uses") {
+            BasicValueEnum::IntValue(bit) if is_bit(bit) => {
+                self.ir().build_int_z_extend(bit, self.unit.int, "")?.into()
+            }
+            other => other,
+        })
+    }
+
+    fn get_all(&mut self, values: &[Value]) -> Result<Vec<BasicValueEnum<'ctx>>> {
+        values.iter().map(|&value| self.get(value)).collect()
+    }
+
+    fn get_int(&mut self, value: Value) -> Result<IntValue<'ctx>> {
+        Ok(self.get(value)?.into_int_value())
+    }
+
+    fn get_pointer(&mut self, value: Value) -> Result<PointerValue<'ctx>> {
+        Ok(self.get(value)?.into_pointer_value())
+    }
+
+    fn get_condition(&mut self, value: Value) -> Result<IntValue<'ctx>> {
+        match self.values[value.index()] {
+            Some(BasicValueEnum::IntValue(bit)) if is_bit(bit) => Ok(bit),
+            _ => self.get_int(value).and_then(|int| self.is_nonzero(int)),
+        }
+    }
+
+    fn is_nonzero(&self, int: IntValue<'ctx>) -> Result<IntValue<'ctx>> {
+        Ok(self.ir().build_int_compare(IntPredicate::NE, int, int.get_type().const_zero(), "")?)
+    }
+
+    fn constant(&mut self, constant: Const) -> Result<BasicValueEnum<'ctx>> {
+        let register_type = self.unit.register_type(constant.kind());
+        Ok(match constant {
+            Const::Int(int) => self.int(int).into(),
+            Const::Long(long) => self.long(long).into(),
+            Const::Float(bits) => self.ir().build_bit_cast(self.int(bits as i32), register_type, "")?,
+            Const::Double(bits) => self.ir().build_bit_cast(self.long(bits as i64), register_type, "")?,
+            Const::Null => self.unit.pointer.const_null().into(),
+            Const::Symbol(symbol) if constant.kind() == Kind::Reference => self.unit.symbol(symbol).into(),
+            Const::Symbol(symbol) => self.number_of(symbol).into(),
+        })
+    }
+
+    /// The value of an absolute symbol.
+    fn number_of(&mut self, symbol: Symbol) -> IntValue<'ctx> {
+        self.unit.symbol(symbol).const_to_int(self.unit.int)
+    }
+
+    fn int(&self, int: i32) -> IntValue<'ctx> {
+        self.unit.int.const_int((int as u32).into(), false)
+    }
+
+    fn long(&self, long: i64) -> IntValue<'ctx> {
+        self.unit.long.const_int(long as u64, false)
+    }
+
+    fn here(&self) -> BasicBlock<'ctx> {
+        self.ir().get_insert_block().expect("the builder is in a block")
+    }
+
+    fn new_block(&self) -> BasicBlock<'ctx> {
+        self.unit.context.insert_basic_block_after(self.here(), "")
+    }
+
+    fn branch(&self, condition: IntValue<'ctx>, [yes, no]: [BasicBlock<'ctx>; 2], odds: Option<Odds>) -> Result<()> {
+        let branch = self.ir().build_conditional_branch(condition, yes, no)?;
+        if let Some(Odds(weights)) = odds {
+            let context = self.unit.context;
+            let [yes, no] = weights.map(|weight| self.int(weight).into());
+            let node = context.metadata_node(&[context.metadata_string("branch_weights").into(), yes, no]);
+            branch.set_metadata(node, context.get_kind_id("prof"))?;
+        }
+        Ok(())
+    }
+
+    /// Builds `if condition { yes } else { no }`, whose arms either both give a value or both give none.
+    fn choose(
+        &mut self,
+        condition: IntValue<'ctx>,
+        odds: Option<Odds>,
+        yes: impl FnOnce(&mut Self) -> Result<Option<BasicValueEnum<'ctx>>>,
+        no: impl FnOnce(&mut Self) -> Result<Option<BasicValueEnum<'ctx>>>,
+    ) -> Result<Option<BasicValueEnum<'ctx>>> {
+        let [merge, no_block, yes_block] = [(); 3].map(|()| self.new_block());
+        self.branch(condition, [yes_block, no_block], odds)?;
+        self.ir().position_at_end(yes_block);
+        let (yes, yes_end) = (yes(self)?, self.here());
+        self.ir().build_unconditional_branch(merge)?;
+        self.ir().position_at_end(no_block);
+        let (no, no_end) = (no(self)?, self.here());
+        self.ir().build_unconditional_branch(merge)?;
+        self.ir().position_at_end(merge);
+        let Some((yes, no)) = yes.zip(no) else { return Ok(None) };
+        let phi = self.ir().build_phi(yes.get_type(), "")?;
+        phi.add_incoming(&[(&yes, yes_end), (&no, no_end)]);
+        Ok(Some(phi.as_basic_value()))
+    }
+
+    /// Gives `known` if the condition holds, and otherwise what `compute` builds.
+    fn shortcut(
+        &mut self,
+        condition: IntValue<'ctx>,
+        odds: Option<Odds>,
+        known: impl BasicValue<'ctx>,
+        compute: impl FnOnce(&mut Self) -> Result<BasicValueEnum<'ctx>>,
+    ) -> Result<BasicValueEnum<'ctx>> {
+        let known = known.as_basic_value_enum();
+        let chosen = self.choose(condition, odds, |_| Ok(Some(known)), |this| compute(this).map(Some))?;
+        Ok(chosen.expect("both arms give a value"))
+    }
+}
+
+/// The weights of a branch's two targets.
+#[derive(Clone, Copy)]
+struct Odds([i32; 2]);
+
+impl Odds {
+    const ALWAYS: Option<Self> = Some(Self([1 << 20, 1]));
+    const NEVER: Option<Self> = Some(Self([1, 1 << 20]));
+
+    fn usually(outcome: bool) -> Self {
+        Self(if outcome { [32, 1] } else { [1, 32] })
+    }
+}
+
+fn is_bit(int: IntValue) -> bool {
+    int.get_type().get_bit_width() == 1
+}

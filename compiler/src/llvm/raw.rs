@@ -1,0 +1,66 @@
+//! The few parts of LLVM's C interface that inkwell does not wrap.
+
+use inkwell::attributes::Attribute;
+use inkwell::builder::Builder;
+use inkwell::llvm_sys::core::{
+    LLVMAddCallSiteAttribute, LLVMBuildCall2, LLVMBuildFreeze, LLVMGlobalGetValueType, LLVMSetInstructionCallConv,
+    LLVMSetPrefixData, LLVMSetPrologueData,
+};
+use inkwell::llvm_sys::prelude::LLVMValueRef;
+use inkwell::values::{ArrayValue, AsValueRef, BasicValueEnum, FunctionValue};
+
+/// A call of `llvm.experimental.gc.statepoint`, whose type is `token`.
+pub struct Statepoint<'a, 'ctx> {
+    builder: &'a Builder<'ctx>,
+    token: LLVMValueRef,
+}
+
+impl<'a, 'ctx> Statepoint<'a, 'ctx> {
+    /// The position of the callee among the intrinsic's arguments, counting from one.
+    const CALLEE: u32 = 3;
+
+    pub fn build(
+        builder: &'a Builder<'ctx>,
+        intrinsic: FunctionValue<'ctx>,
+        arguments: &[BasicValueEnum<'ctx>],
+        callee_type: Attribute,
+        convention: u32,
+    ) -> Self {
+        let token = call(builder, intrinsic, arguments.iter().map(AsValueRef::as_value_ref).collect());
+        // SAFETY: `token` is the call instruction that was just built, and it has a third argument.
+        unsafe {
+            LLVMAddCallSiteAttribute(token, Self::CALLEE, callee_type.as_mut_ptr());
+            LLVMSetInstructionCallConv(token, convention);
+        }
+        Self { builder, token }
+    }
+
+    /// `intrinsic` is the `llvm.experimental.gc.result` for the callee's result type.
+    pub fn result(&self, intrinsic: FunctionValue<'ctx>) -> BasicValueEnum<'ctx> {
+        // SAFETY: that intrinsic returns a number or a pointer, in the builder's context.
+        unsafe { BasicValueEnum::new(call(self.builder, intrinsic, vec![self.token])) }
+    }
+}
+
+fn call(builder: &Builder, function: FunctionValue, mut arguments: Vec<LLVMValueRef>) -> LLVMValueRef {
+    let (function, count) = (function.as_value_ref(), arguments.len() as u32);
+    // SAFETY: the values are live ones of the builder's context, and `arguments` holds `count` of them.
+    unsafe {
+        let function_type = LLVMGlobalGetValueType(function);
+        LLVMBuildCall2(builder.as_mut_ptr(), function_type, function, arguments.as_mut_ptr(), count, c"".as_ptr())
+    }
+}
+
+pub fn freeze<'ctx>(builder: &Builder<'ctx>, value: BasicValueEnum<'ctx>) -> BasicValueEnum<'ctx> {
+    // SAFETY: `freeze` takes any first-class value and gives one of the same type.
+    unsafe { BasicValueEnum::new(LLVMBuildFreeze(builder.as_mut_ptr(), value.as_value_ref(), c"".as_ptr())) }
+}
+
+/// Puts bytes just before a function's entry, and others at its entry.
+pub fn surround_entry<'ctx>(function: FunctionValue<'ctx>, before: ArrayValue<'ctx>, first: ArrayValue<'ctx>) {
+    // SAFETY: both are constants of the function's context.
+    unsafe {
+        LLVMSetPrefixData(function.as_value_ref(), before.as_value_ref());
+        LLVMSetPrologueData(function.as_value_ref(), first.as_value_ref());
+    }
+}

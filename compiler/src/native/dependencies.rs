@@ -1,0 +1,76 @@
+//! What a compiled function makes reachable: for certain, or by a guess at what it reflects upon.
+
+use indexmap::IndexSet;
+use jaot_abi::calls::Helper;
+use jaot_abi::jdk::CALL_SITE_INFIX;
+use serde::{Deserialize, Serialize};
+
+use crate::ssa::{Callee, Const, Function, Op, Symbol, Value};
+use crate::world::{Class, Linked, Method, MethodName, Type, World};
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum Dependency {
+    Call(MethodName),
+    /// A virtual or interface call that resolved to this method.
+    Select(MethodName),
+    Instantiate(&'static str),
+    Initialize(&'static str),
+    /// The class is named by a string or is a service's provider, so it is probably instantiated by reflection.
+    Reflect(&'static str),
+    /// A class literal. It may be reflected upon, or be a service to load.
+    Mention {
+        class: &'static str,
+        by: &'static str,
+    },
+}
+
+pub fn of(world: &World, method: Method, function: &Function) -> Vec<Dependency> {
+    let mut found = IndexSet::<_, rustc_hash::FxBuildHasher>::default();
+    let symbol = |value: Value| match function.constant(value) {
+        Some(Const::Symbol(symbol)) => Some(symbol),
+        _ => None,
+    };
+    let mut mentioned = Vec::new();
+    found.insert(Dependency::Initialize(method.class.name()));
+    for instruction in function.instructions() {
+        found.extend(match (instruction.op, instruction.arguments.first().and_then(|&first| symbol(first))) {
+            (Op::Call(Callee::Direct(Symbol::Method(callee))), _) => Some(Dependency::Call(callee)),
+            (Op::VtableEntry { method, .. } | Op::InterfaceEntry { method, .. }, _) => Some(Dependency::Select(method)),
+            (Op::New { class, .. }, _) | (Op::Helper(Helper::New), Some(Symbol::Class(class))) => {
+                Some(Dependency::Instantiate(class))
+            }
+            (Op::Initialize(class), _) => Some(Dependency::Initialize(class)),
+            (Op::Mirror, Some(Symbol::Class(class))) => {
+                mentioned.extend(world.class(class));
+                Some(Dependency::Mention { class, by: method.class.name() })
+            }
+            _ => None,
+        });
+    }
+    let in_exits = function.blocks.iter().flat_map(|block| block.exit.operands());
+    for &operand in function.instructions().flat_map(|instruction| &instruction.arguments).chain(in_exits) {
+        match symbol(operand) {
+            Some(Symbol::Singleton(class)) => drop(found.insert(Dependency::Instantiate(class))),
+            Some(Symbol::Literal(text)) => found.extend(named_by(world, method.class, &mentioned, text)),
+            _ => {}
+        }
+    }
+    // If the function ends up interpreted, its call sites still use these.
+    let stand_ins = function.frames.iter().map(|frame| frame.method.class).filter(|it| it.contains(CALL_SITE_INFIX));
+    found.extend(stand_ins.filter(|_| method.info().name == "<clinit>").map(Dependency::Initialize));
+    found.into_iter().collect()
+}
+
+/// What a string may name: a class, or a method of a class whose literal is beside it.
+fn named_by(world: &World, viewer: Class, mentioned: &[Class], text: &[u8]) -> Vec<Dependency> {
+    let is_part_of_name = |&byte: &u8| byte.is_ascii_alphanumeric() || b"._$".contains(&byte);
+    let Some(text) = str::from_utf8(text).ok().filter(|_| text.iter().all(is_part_of_name)) else { return Vec::new() };
+    let may_be_class = text.contains('.') || !viewer.is_library();
+    let class =
+        may_be_class.then(|| world.type_seen_by(viewer, &text.replace('.', "/"))).flatten().and_then(Type::class);
+    let methods =
+        mentioned.iter().flat_map(|class| class.declared_methods()).filter(|method| method.info().name == text);
+    let calls =
+        methods.map(|it| if it.is_virtual() { Dependency::Select(it.into()) } else { Dependency::Call(it.into()) });
+    calls.chain(class.map(|class| Dependency::Reflect(class.name()))).collect()
+}

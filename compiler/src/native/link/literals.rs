@@ -1,0 +1,65 @@
+//! The image's objects: string literals, and the one instance of each stateless class.
+
+use jaot_abi::image::{Slice, literal_hash};
+use jaot_abi::memory::compress;
+use jaot_abi::object::{ALIGNMENT, CLASS_OFFSET, ELEMENTS_OFFSET, LENGTH_OFFSET, array_size};
+use jaot_classfile::{Storage, modified_utf8};
+
+use super::Linker;
+use crate::world::{Field, Linked};
+
+const STRING: &str = "java/lang/String";
+
+impl Linker {
+    pub(super) fn singleton(&mut self, class: &str) -> u32 {
+        self.object(class, self.world.core_class(class).layout().instance_size() as usize)
+    }
+
+    pub(super) fn literal(&mut self, text: &[u8]) -> u32 {
+        let units: Vec<u16> = modified_utf8::decode(text).collect();
+        if let Some(&known) = self.literals.get(&units) {
+            return known;
+        }
+        let latin1: Option<Vec<u8>> = units.iter().map(|&unit| u8::try_from(unit).ok()).collect();
+        let is_utf16 = latin1.is_none();
+        let value =
+            self.byte_array(&latin1.unwrap_or_else(|| units.iter().flat_map(|unit| unit.to_le_bytes()).collect()));
+        // With its hash in place, using the string never writes to its page.
+        let hash = units.iter().fold(0u32, |hash, &unit| hash.wrapping_mul(31).wrapping_add(unit.into()));
+
+        let (class, string) = (self.world.core_class(STRING), self.singleton(STRING));
+        let mut set = |name, descriptor, bytes: &[u8]| {
+            let index =
+                class.file().find_field(name, descriptor).expect("String has the fields that it has had since Java 13");
+            self.image.set_bytes(string + Field { class, index }.offset(), bytes);
+        };
+        set("value", "[B", &compress(value as usize).to_le_bytes());
+        set("coder", "B", &[is_utf16.into()]);
+        set("hash", "I", &hash.to_le_bytes());
+        set("hashIsZero", "Z", &[(hash == 0).into()]);
+        self.literals.insert(units, string);
+        string
+    }
+
+    fn byte_array(&mut self, bytes: &[u8]) -> u32 {
+        let array = self.object("[B", array_size(Storage::Byte, bytes.len() as u32));
+        self.image.set(array + LENGTH_OFFSET, &(bytes.len() as u32));
+        self.image.set_bytes(array + ELEMENTS_OFFSET, bytes);
+        array
+    }
+
+    fn object(&mut self, class: &str, size: usize) -> u32 {
+        let record = self.class_named(class).record;
+        let object = self.image.add_zeros(size, ALIGNMENT);
+        self.image.set(object + CLASS_OFFSET, &record);
+        object
+    }
+
+    pub(super) fn literal_table(&mut self) -> Slice {
+        let rows = self
+            .literals
+            .iter()
+            .map(|(units, &string)| (literal_hash(units.iter().copied()), compress(string as usize)));
+        self.image.add_hash_table(rows)
+    }
+}

@@ -1,0 +1,178 @@
+//! Joins compiled functions into one piece of code, and builds the [image](jaot_abi::image) that goes with it.
+//!
+//! Nothing gets a place until some symbol asks for it, so the image holds just what the code refers to.
+
+mod classes;
+mod image;
+mod literals;
+mod sites;
+mod stubs;
+
+use anyhow::{Result, ensure};
+use image::Image;
+use indexmap::{IndexMap, IndexSet};
+use jaot_abi::calls::{
+    Entry, LinkCell, ROOT_SLOTS_CAPACITY, ROOT_SLOTS_SYMBOL, STATIC_VALUES_CAPACITY, STATIC_VALUES_SYMBOL,
+};
+use jaot_abi::image::{CODE_SYMBOL, Header};
+use rustc_hash::{FxBuildHasher, FxHashMap};
+use stubs::Stub;
+
+use crate::executable::{CodeSymbol, Import, NativeCode};
+use crate::llvm::MachineCode;
+use crate::ssa::Symbol;
+use crate::world::{Class, Method, MethodName, Type, World};
+
+/// `int3`, for the gaps in the code.
+const PADDING: u8 = 0xcc;
+
+/// `classes` get records even if no code refers to them.
+pub fn link(world: &'static World, functions: &[(Method, MachineCode)], classes: Vec<Class>) -> Result<NativeCode> {
+    let mut linker = Linker::new(world);
+    let starts: Vec<u32> = functions.iter().map(|(method, code)| linker.place(*method, code)).collect();
+    linker.first_stub = linker.align_text() as Entry;
+    for class in classes {
+        linker.class(Type::Class(class));
+    }
+    for ((_, code), &start) in functions.iter().zip(&starts) {
+        linker.relocate(code, start);
+    }
+    let sites = linker.describe_sites(functions.iter().map(|(_, code)| code).zip(starts));
+    linker.finish(sites)
+}
+
+struct Linker {
+    world: &'static World,
+    code: NativeCode,
+    image: Image,
+    entries: FxHashMap<Method, Entry>,
+    first_stub: Entry,
+    stubs: IndexSet<Stub, FxBuildHasher>,
+    classes: IndexMap<Type, classes::Placed, FxBuildHasher>,
+    /// Each string, as UTF-16, with its object.
+    literals: IndexMap<Vec<u16>, u32, FxBuildHasher>,
+    resolved: FxHashMap<Symbol, Target>,
+    root_slots: u32,
+    static_values: u32,
+}
+
+/// What a symbol stands for.
+#[derive(Clone, Copy)]
+enum Target {
+    Number(u32),
+    Code(Entry),
+    /// So many bytes into something of the runtime's.
+    Runtime(&'static str, u32),
+}
+
+impl Linker {
+    fn new(world: &'static World) -> Self {
+        Self {
+            world,
+            // No entry may be zero.
+            code: NativeCode { text: vec![PADDING], ..NativeCode::default() },
+            image: Image::new(),
+            entries: FxHashMap::default(),
+            first_stub: 0,
+            stubs: IndexSet::default(),
+            classes: IndexMap::default(),
+            literals: IndexMap::default(),
+            resolved: FxHashMap::default(),
+            // Slot zero is always null.
+            root_slots: 4,
+            static_values: 0,
+        }
+    }
+
+    fn align_text(&mut self) -> u32 {
+        let end = self.code.text.len().next_multiple_of(MachineCode::ALIGNMENT);
+        self.code.text.resize(end, PADDING);
+        end as u32
+    }
+
+    fn place(&mut self, method: Method, code: &MachineCode) -> u32 {
+        let offset = self.align_text();
+        self.code.text.extend_from_slice(&code.bytes);
+        self.entries.insert(method, (offset + code.entry) as Entry);
+        let (name, size) = (MethodName::from(method).to_string(), code.bytes.len() as u32 - code.entry);
+        self.code.symbols.push(CodeSymbol { name, offset: offset + code.entry, size });
+        offset
+    }
+
+    fn relocate(&mut self, code: &MachineCode, start: u32) {
+        let cells = take(&mut self.static_values, code.cells * size_of::<LinkCell>() as u32);
+        let targets: Vec<Target> = code.symbols.iter().map(|&symbol| self.resolve(symbol, cells)).collect();
+        for relocation in &code.relocations {
+            self.patch(start + relocation.offset, targets[relocation.symbol as usize], relocation.addend);
+        }
+    }
+
+    fn patch(&mut self, offset: u32, target: Target, addend: i32) {
+        let value = match target {
+            Target::Number(number) => number as i32 + addend,
+            Target::Code(entry) => entry + addend - offset as i32,
+            Target::Runtime(symbol, inside) => {
+                return self.code.imports.push(Import {
+                    offset,
+                    symbol,
+                    addend: i64::from(inside) + i64::from(addend),
+                });
+            }
+        };
+        self.code.text[offset as usize..][..4].copy_from_slice(&value.to_le_bytes());
+    }
+
+    /// `cells` is where the link cells of the function in question are.
+    fn resolve(&mut self, symbol: Symbol, cells: u32) -> Target {
+        if let Some(&known) = self.resolved.get(&symbol) {
+            return known;
+        }
+        let world = self.world;
+        let method = |name| world.method(name).expect("code names only methods that exist");
+        let target = match symbol {
+            Symbol::Cell(cell) => {
+                return Target::Runtime(STATIC_VALUES_SYMBOL, cells + cell * size_of::<LinkCell>() as u32);
+            }
+            Symbol::Method(name) => Target::Code(self.entry(method(name))),
+            Symbol::Entry(name) => Target::Number(self.entry(method(name)) as u32),
+            Symbol::Stub(name) => Target::Code(self.stub(Stub::Enter(method(name)))),
+            Symbol::Helper(number) => Target::Code(self.stub(Stub::Helper(number))),
+            Symbol::Class(name) => Target::Number(self.class_named(name).record),
+            Symbol::Literal(text) => Target::Number(self.literal(text)),
+            Symbol::Singleton(name) => Target::Number(self.singleton(name)),
+            Symbol::StaticReferences(name) => {
+                Target::Runtime(ROOT_SLOTS_SYMBOL, self.class_named(name).static_references)
+            }
+            Symbol::MirrorSlot(name) => Target::Runtime(ROOT_SLOTS_SYMBOL, self.class_named(name).mirror),
+            Symbol::StaticValues(name) => Target::Runtime(STATIC_VALUES_SYMBOL, self.class_named(name).static_values),
+            Symbol::Runtime(CODE_SYMBOL) => Target::Code(0),
+            Symbol::Runtime(name) => Target::Runtime(name, 0),
+        };
+        *self.resolved.entry(symbol).or_insert(target)
+    }
+
+    fn entry(&mut self, method: Method) -> Entry {
+        self.entries.get(&method).copied().unwrap_or_else(|| self.stub(Stub::Enter(method)))
+    }
+
+    fn finish(mut self, sites: sites::Sites) -> Result<NativeCode> {
+        self.write_stubs();
+        let (literals, templates) = (self.literal_table(), self.write_templates()?);
+        let code_size = self.code.text.len() as u32;
+        let (sites, site_pages) = sites.write(&mut self.image, code_size);
+        let (root_slots_used, static_values_used) = (self.root_slots, self.static_values);
+        let fits =
+            root_slots_used as usize <= ROOT_SLOTS_CAPACITY && static_values_used as usize <= STATIC_VALUES_CAPACITY;
+        ensure!(
+            fits && self.code.text.len() < 1 << 30,
+            "the program is too large: it has over 1 GiB of code or static fields"
+        );
+        let header = Header { code_size, root_slots_used, static_values_used, templates, literals, sites, site_pages };
+        Ok(NativeCode { image: self.image.finish(header), ..self.code })
+    }
+}
+
+/// Takes bytes from a region of which `used` are taken.
+fn take(used: &mut u32, size: u32) -> u32 {
+    std::mem::replace(used, *used + size)
+}

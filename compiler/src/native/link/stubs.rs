@@ -1,0 +1,53 @@
+//! Stubs: a few x86-64 instructions that tell the runtime what it is being called for.
+
+use jaot_abi::calls::{ENTER_SYMBOL, Entry, HELPER_SYMBOL, MethodId};
+
+use super::{Linker, PADDING, Target};
+use crate::executable::CodeSymbol;
+use crate::world::{Method, Type};
+
+const SIZE: usize = 16;
+const MOV_R10: [u8; 2] = [0x49, 0xba];
+const MOV_R11D: [u8; 2] = [0x41, 0xbb];
+const JMP: u8 = 0xe9;
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Stub {
+    Enter(Method),
+    /// An interface's method, in the table of a class that has nothing to run for it.
+    FailedSelection(Method),
+    Helper(u8),
+}
+
+impl Linker {
+    pub(super) fn stub(&mut self, stub: Stub) -> Entry {
+        self.stubs.insert(stub);
+        self.existing_stub(stub).expect("it was just added")
+    }
+
+    pub(super) fn existing_stub(&self, stub: Stub) -> Option<Entry> {
+        self.stubs.get_index_of(&stub).map(|index| self.first_stub + (index * SIZE) as Entry)
+    }
+
+    pub(super) fn write_stubs(&mut self) {
+        // Naming a method gives its class a record, whose tables may need more stubs.
+        let mut written = 0;
+        while let Some(&stub) = self.stubs.get_index(written) {
+            let (load, routine) = match stub {
+                Stub::Enter(method) | Stub::FailedSelection(method) => {
+                    let id = MethodId::new(self.class(Type::Class(method.class)).record, method.index);
+                    let id = MethodId { selection_failed: matches!(stub, Stub::FailedSelection(_)).into(), ..id };
+                    ([&MOV_R10[..], &id.to_bits().to_le_bytes()].concat(), ENTER_SYMBOL)
+                }
+                Stub::Helper(number) => ([&MOV_R11D[..], &u32::from(number).to_le_bytes()].concat(), HELPER_SYMBOL),
+            };
+            let start = self.code.text.len();
+            self.code.text.extend(load.iter().chain(&[JMP, 0, 0, 0, 0]));
+            self.patch(self.code.text.len() as u32 - 4, Target::Runtime(routine, 0), -4);
+            self.code.text.resize(start + SIZE, PADDING);
+            written += 1;
+        }
+        let (offset, size) = (self.first_stub as u32, (written * SIZE) as u32);
+        self.code.symbols.push(CodeSymbol { name: "jaot_stubs".into(), offset, size });
+    }
+}

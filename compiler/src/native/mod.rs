@@ -1,0 +1,129 @@
+//! Compiles what a program can reach, and lays it out as native code and an image.
+//!
+//! Reachability follows the optimised code, so a method that is always inlined, or called only from dead branches, is
+//! never compiled. Methods are found in waves, and each wave is translated on all cores.
+
+mod code_cache;
+mod dependencies;
+mod link;
+mod reachability;
+mod seeds;
+
+use anyhow::Result;
+use code_cache::{CodeCache, Key};
+use dependencies::Dependency;
+use rayon::prelude::*;
+use reachability::Reachability;
+use serde::{Deserialize, Serialize};
+
+use crate::executable::NativeCode;
+use crate::inputs::Inputs;
+use crate::llvm;
+use crate::optimize::optimize;
+use crate::ssa::{Function, Order};
+use crate::translate::Translations;
+use crate::world::{Method, MethodName, World};
+
+/// How many SSA values go into one LLVM module.
+const UNIT_SIZE: usize = 8_000;
+/// How many functions may wait for LLVM, which bounds the memory that they take.
+const BACKLOG: usize = 4_000;
+/// A class initialiser without loops runs each instruction once. From this many on, compiling it is not worth it.
+const MAX_INITIALIZER_SIZE: usize = 1_500;
+
+pub fn compile(inputs: &'static Inputs) -> Result<NativeCode> {
+    let world = World::new(&inputs.jdk, &inputs.class_path);
+    let compiler = Compiler { world, translations: Translations::new(world), cache: CodeCache::open()? };
+    let mut reachability = Reachability::new(world);
+    seeds::plant(world, &inputs.main_class, &mut reachability);
+
+    let mut compiled = Vec::new();
+    let mut backlog = Vec::new();
+    while let Some(wave) = reachability.next_wave() {
+        let analysed: Vec<_> = wave.par_iter().map(|&method| compiler.analyse(method)).collect();
+        for (method, (summary, function)) in wave.into_iter().zip(analysed) {
+            summary.dependencies.into_iter().for_each(|dependency| reachability.follow(dependency));
+            compiled.extend(summary.code.map(|key| (method, key)));
+            backlog.extend(summary.code.zip(function));
+        }
+        if backlog.len() >= BACKLOG {
+            compiler.generate_code(std::mem::take(&mut backlog))?;
+        }
+    }
+    compiler.generate_code(backlog)?;
+    compiler.cache.save()?;
+
+    compiled.par_sort_by_key(|&(method, _)| MethodName::from(method));
+    let load = |(method, key)| (method, compiler.cache.get(key).expect("it was found or made above"));
+    link::link(world, &compiled.into_par_iter().map(load).collect::<Vec<_>>(), reachability.classes())
+}
+
+/// The optimised SSA form of a method, unless it is the runtime's to run.
+pub fn optimized(translations: &Translations, method: Method) -> Option<Function> {
+    let mut function = translations.translate(method)?;
+    optimize(&mut function);
+    Some(function)
+}
+
+struct Compiler {
+    world: &'static World,
+    translations: Translations,
+    cache: CodeCache,
+}
+
+/// What analysis learns from one method.
+#[derive(Default, Serialize, Deserialize)]
+#[serde(bound(deserialize = "'de: 'static"))]
+struct Summary {
+    dependencies: Vec<Dependency>,
+    /// The key of its machine code, if it is to have any.
+    code: Option<Key>,
+}
+
+impl Compiler {
+    /// Also gives the function, if its machine code has yet to be made.
+    fn analyse(&self, method: Method) -> (Summary, Option<Function>) {
+        // A JDK method depends on nothing but the JDK and this compiler, so its name is enough to find it by.
+        let by_name = method.class.is_library().then(|| {
+            Key::of(&(env!("JAOT_COMPILER_HASH"), self.world.jdk.fingerprint(), MethodName::from(method)))
+        });
+        let is_complete = |summary: &Summary| summary.code.is_none_or(|key| self.cache.contains(key));
+        if let Some(summary) = by_name.and_then(|key| self.cache.get(key)).filter(is_complete) {
+            return (summary, None);
+        }
+        let function = optimized(&self.translations, method);
+        let summary = function.as_ref().map_or_else(Summary::default, |function| Summary {
+            dependencies: dependencies::of(self.world, method, function),
+            code: is_worth_compiling(function).then(|| Key::of(function)),
+        });
+        if let Some(key) = by_name {
+            self.cache.put(key, &summary);
+        }
+        let function = function.filter(|_| !is_complete(&summary));
+        (summary, function)
+    }
+
+    fn generate_code(&self, mut functions: Vec<(Key, Function)>) -> Result<()> {
+        // Largest first, so that no core is left with a long job at the end.
+        functions.sort_by_key(|(_, function)| std::cmp::Reverse(function.values.len()));
+        let mut units: Vec<(Vec<Key>, Vec<Function>)> = Vec::new();
+        let mut room = 0;
+        for (key, function) in functions {
+            if room < function.values.len() {
+                units.push(Default::default());
+                room = UNIT_SIZE;
+            }
+            room = room.saturating_sub(function.values.len());
+            units.last_mut().expect("one was just added").extend([(key, function)]);
+        }
+        units.into_iter().par_bridge().try_for_each(|(keys, functions)| {
+            keys.into_iter().zip(llvm::compile(&functions)?).for_each(|(key, code)| self.cache.put(key, &code));
+            Ok(())
+        })
+    }
+}
+
+fn is_worth_compiling(function: &Function) -> bool {
+    let runs_once = || function.method.name == "<clinit>" && !Order::new(function).has_loops();
+    function.instructions().count() < MAX_INITIALIZER_SIZE || !runs_once()
+}

@@ -1,0 +1,91 @@
+//! Where reachability starts: the main class, the class path's services, and what the runtime itself calls.
+//!
+//! These lists are guesses like any others. A method that they lack is interpreted, and one that the JDK lacks is
+//! passed over.
+
+use super::reachability::Reachability;
+use crate::world::{Linked, World};
+
+/// A class path with no more classes than this is compiled whole, so that reflection cannot hide any of it.
+const SMALL_CLASS_PATH: usize = 200;
+
+/// Methods that the runtime calls, or that the JDK finds by name. `*` stands for all of a class's methods.
+const CALLED: &[(&str, &[&str])] = &[
+    ("java/lang/System", &["initPhase1", "initPhase2", "initPhase3"]),
+    ("java/lang/Thread", &["<init>", "run", "exit", "dispatchUncaughtException"]),
+    ("java/lang/ThreadGroup", &["<init>"]),
+    ("java/lang/Shutdown", &["shutdown"]),
+    ("java/lang/ClassLoader", &["loadClass", "addClass", "findNative", "getSystemClassLoader"]),
+    ("java/lang/ref/Finalizer", &["register"]),
+    ("jdk/internal/misc/Signal", &["dispatch"]),
+    ("jdk/internal/misc/MethodFinder", &["findMainMethod"]),
+    ("java/lang/invoke/MethodHandleNatives", &["*"]),
+    ("java/lang/invoke/DirectMethodHandle", &["*"]),
+    ("java/lang/invoke/DirectMethodHandle$Holder", &["*"]),
+    ("java/lang/invoke/DelegatingMethodHandle", &["getTarget"]),
+    ("java/lang/invoke/DelegatingMethodHandle$Holder", &["*"]),
+    ("java/lang/invoke/Invokers", &["*"]),
+    ("java/lang/invoke/Invokers$Holder", &["*"]),
+    ("java/lang/invoke/LambdaForm$Holder", &["*"]),
+    ("java/lang/invoke/VarHandleGuards", &["*"]),
+    ("java/lang/invoke/LambdaMetafactory", &["metafactory", "altMetafactory"]),
+    ("java/lang/invoke/StringConcatFactory", &["makeConcatWithConstants"]),
+    ("sun/invoke/util/ValueConversions", &["*"]),
+    ("java/lang/StackStreamFactory$AbstractStackWalker", &["doStackWalk"]),
+];
+
+/// Classes whose instances the runtime makes.
+const INSTANTIATED: &[&str] = &[
+    "java/lang/Class",
+    "java/lang/Object",
+    "java/lang/String",
+    "java/lang/StackTraceElement",
+    "java/lang/Thread",
+    "java/lang/ThreadGroup",
+    "java/lang/ArithmeticException",
+    "java/lang/ArrayIndexOutOfBoundsException",
+    "java/lang/ArrayStoreException",
+    "java/lang/ClassCastException",
+    "java/lang/ClassNotFoundException",
+    "java/lang/ExceptionInInitializerError",
+    "java/lang/InterruptedException",
+    "java/lang/NegativeArraySizeException",
+    "java/lang/NoClassDefFoundError",
+    "java/lang/NullPointerException",
+    "java/lang/OutOfMemoryError",
+    "java/lang/StackOverflowError",
+    "java/lang/reflect/Constructor",
+    "java/lang/reflect/Field",
+    "java/lang/reflect/InvocationTargetException",
+    "java/lang/reflect/Method",
+    "java/lang/reflect/RecordComponent",
+    "java/io/FileNotFoundException",
+    "java/io/IOException",
+    "sun/nio/fs/UnixException",
+    "jdk/internal/module/SystemModules$default",
+];
+
+pub fn plant(world: &'static World, main_class: &str, reachability: &mut Reachability) {
+    for &(class, names) in CALLED {
+        for method in world.class(class).into_iter().flat_map(Linked::declared_methods) {
+            if names == ["*"] || names.contains(&&*method.info().name) {
+                reachability.call(method);
+                if method.is_virtual() {
+                    reachability.call_virtually(method);
+                }
+            }
+        }
+    }
+    let class_path = world.class_path;
+    let providers = class_path.service_providers().into_iter().map(|(_, provider)| provider);
+    let mut names: Vec<String> = class_path.class_names().map(Into::into).take(SMALL_CLASS_PATH + 1).collect();
+    if names.len() > SMALL_CLASS_PATH {
+        names.clear();
+    }
+    names.extend(providers.chain(INSTANTIATED.iter().map(|&name| name.into())));
+    names.sort_unstable();
+    let main_classes = world.class(main_class).into_iter().flat_map(Linked::ancestry);
+    for class in names.iter().filter_map(|name| world.class(name)).chain(main_classes) {
+        reachability.reflect(class);
+    }
+}

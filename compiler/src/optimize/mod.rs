@@ -1,0 +1,36 @@
+//! Optimisations that need to know Java. Inlining and devirtualisation happen earlier, during translation;
+//! loop and machine-level optimisations are LLVM's.
+
+mod allocation;
+mod dead_code;
+mod escape;
+mod fold;
+mod polls;
+mod redundancy;
+mod simplify;
+mod substitution;
+
+pub use fold::{Folded, fold};
+
+use crate::ssa::Function;
+
+/// Replacing one object by scalars can free the objects that it held, so a few rounds are worth having.
+const MAX_ROUNDS: usize = 3;
+
+pub fn optimize(function: &mut Function) {
+    simplify::simplify(function);
+    for _ in 0..MAX_ROUNDS {
+        redundancy::eliminate(function);
+        dead_code::eliminate(function);
+        let merged_values = simplify::simplify(function);
+        let replaced_objects = escape::replace_by_scalars(function);
+        if replaced_objects {
+            dead_code::eliminate(function);
+            simplify::simplify(function);
+        } else if !merged_values {
+            break;
+        }
+    }
+    polls::remove_from_bounded_loops(function);
+    allocation::sink_and_drop_barriers(function);
+}

@@ -1,0 +1,61 @@
+//! The names by which code refers to things whose place is chosen when a program is linked.
+
+use std::fmt;
+
+use jaot_abi::calls::Helper;
+use jaot_classfile::modified_utf8;
+use serde::{Deserialize, Serialize};
+
+use crate::world::MethodName;
+
+/// A `&str` alone is the internal name of a class or an array class.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
+pub enum Symbol {
+    /// Where to call a method: its code, or else its stub.
+    Method(MethodName),
+    /// The method's stub, even if it has code.
+    Stub(MethodName),
+    /// The [`Entry`](jaot_abi::calls::Entry) of a method.
+    Entry(MethodName),
+    /// A class record.
+    Class(&'static str),
+    /// The interned `String` for this modified UTF-8.
+    Literal(&'static [u8]),
+    /// An instance, in the image, of a class that has no instance fields.
+    Singleton(&'static str),
+    StaticReferences(&'static str),
+    StaticValues(&'static str),
+    MirrorSlot(&'static str),
+    /// One of the function's own link cells.
+    Cell(u32),
+    /// The number of a [`Helper`].
+    Helper(u8),
+    /// A symbol of the runtime or of the C library.
+    Runtime(&'static str),
+}
+
+impl Symbol {
+    /// Whether it is a 32-bit number, rather than a place in the position-independent executable.
+    pub fn is_absolute(self) -> bool {
+        matches!(self, Self::Entry(_) | Self::Class(_) | Self::Literal(_) | Self::Singleton(_))
+    }
+}
+
+impl fmt::Display for Symbol {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Self::Method(method) => write!(f, "{method}"),
+            Self::Stub(method) => write!(f, "stub of {method}"),
+            Self::Entry(method) => write!(f, "entry of {method}"),
+            Self::Class(class) => write!(f, "class {class}"),
+            Self::Literal(text) => write!(f, "{:.40?}", modified_utf8::to_str(text)),
+            Self::Singleton(class) => write!(f, "the {class}"),
+            Self::StaticReferences(class) => write!(f, "static references of {class}"),
+            Self::StaticValues(class) => write!(f, "static values of {class}"),
+            Self::MirrorSlot(class) => write!(f, "mirror of {class}"),
+            Self::Cell(cell) => write!(f, "cell {cell}"),
+            Self::Helper(number) => write!(f, "{:?}", Helper::ALL[usize::from(*number)]),
+            Self::Runtime(name) => f.write_str(name),
+        }
+    }
+}

@@ -1,0 +1,141 @@
+//! What translation needs to know about a method's bytecode before it starts: loops, cold blocks and size.
+
+use fixedbitset::FixedBitSet;
+use jaot_classfile::flow::{Block, ControlFlow};
+use jaot_classfile::{Condition, Instruction, Kind};
+
+use crate::world::{Linked, Method};
+
+#[derive(Default)]
+pub struct Body {
+    pub blocks: Vec<Block<'static>>,
+    pub traits: Vec<Traits>,
+    /// The instructions outside cold blocks that are likely to cost machine code.
+    pub size: usize,
+    pub has_loops: bool,
+    pub enters_monitors: bool,
+    /// The JDK's own annotations for its compilers.
+    pub force_inline: bool,
+    pub dont_inline: bool,
+}
+
+#[derive(Clone, Default)]
+pub struct Traits {
+    /// It can only end in a throw, or only be reached through one.
+    pub is_cold: bool,
+    pub is_in_loop: bool,
+    /// For the header of a loop, the locals that may change on the way round.
+    pub changing_locals: Option<FixedBitSet>,
+}
+
+impl Body {
+    pub fn new(method: Method) -> Option<Self> {
+        let code = method.info().code.as_ref()?;
+        let blocks = ControlFlow::new(code).ok()?.blocks;
+        let is_marked = |annotation| {
+            method.class.is_library() && method.info().attributes.has_annotation(&method.class.file().pool, annotation)
+        };
+        let enters_monitors = blocks.iter().flat_map(instructions).any(|it| it == Instruction::MonitorEnter);
+        let mut body = Self {
+            traits: vec![Traits::default(); blocks.len()],
+            enters_monitors,
+            force_inline: is_marked("Ljdk/internal/vm/annotation/ForceInline;"),
+            dont_inline: is_marked("Ljdk/internal/vm/annotation/DontInline;"),
+            blocks,
+            ..Self::default()
+        };
+        body.find_loops(code.max_locals.into());
+        body.find_cold_blocks(method);
+        let warm = body.blocks.iter().zip(&body.traits).filter(|(_, traits)| !traits.is_cold);
+        body.size = warm.flat_map(|(block, _)| instructions(block)).map(cost).sum();
+        Some(body)
+    }
+
+    fn find_loops(&mut self, locals: usize) {
+        let mut predecessors = vec![Vec::new(); self.blocks.len()];
+        for (index, block) in self.blocks.iter().enumerate() {
+            block.edges().for_each(|(_, target)| predecessors[target].push(index));
+        }
+        let mut is_irreducible = false;
+        for header in 0..self.blocks.len() {
+            let mut pending: Vec<usize> = predecessors[header].iter().copied().filter(|&it| it >= header).collect();
+            if pending.is_empty() {
+                continue;
+            }
+            let mut members = FixedBitSet::with_capacity(self.blocks.len());
+            members.insert(header);
+            while let Some(member) = pending.pop() {
+                if !members.put(member) {
+                    is_irreducible |= member < header;
+                    pending.extend(&predecessors[member]);
+                }
+            }
+            let mut changing = FixedBitSet::with_capacity(locals);
+            // javac's handler for a synchronized block covers itself, but that is no loop to optimise.
+            let is_real = members.count_ones(..) > 1 || self.blocks[header].successors.contains(&header);
+            for member in members.ones() {
+                self.traits[member].is_in_loop |= is_real;
+                changing.extend(instructions(&self.blocks[member]).flat_map(written_locals).filter(|&it| it < locals));
+            }
+            self.traits[header].changing_locals = Some(changing);
+            self.has_loops |= is_real;
+        }
+        if is_irreducible {
+            // Such a loop can be entered in the middle, with any values.
+            self.traits.iter_mut().flat_map(|traits| &mut traits.changing_locals).for_each(|it| it.insert_range(..));
+        }
+    }
+
+    fn find_cold_blocks(&mut self, method: Method) {
+        let mut is_reached = vec![false; self.blocks.len()];
+        is_reached[0] = true;
+        for (index, block) in self.blocks.iter().enumerate() {
+            let successors = if skips_assertion(method, block) { &block.successors[..1] } else { &block.successors };
+            for &successor in successors {
+                is_reached[successor] |= is_reached[index];
+            }
+        }
+        let mut only_throws = vec![false; self.blocks.len()];
+        for (index, block) in self.blocks.iter().enumerate().rev() {
+            let passes_on = !block.successors.is_empty() && block.successors.iter().all(|&it| only_throws[it]);
+            only_throws[index] = block.last() == Instruction::Throw || passes_on;
+            self.traits[index].is_cold = only_throws[index] || !is_reached[index];
+        }
+    }
+}
+
+fn instructions<'a>(block: &'a Block<'static>) -> impl Iterator<Item = Instruction<'static>> + 'a {
+    block.instructions.iter().map(|&(_, instruction)| instruction)
+}
+
+fn written_locals(instruction: Instruction) -> std::ops::Range<usize> {
+    match instruction {
+        Instruction::Store(kind, local) => local.into()..usize::from(local) + kind.slots(),
+        Instruction::Increment { local, .. } => local.into()..usize::from(local) + 1,
+        _ => 0..0,
+    }
+}
+
+/// Whether the block ends with the jump over an `assert` statement.
+fn skips_assertion(method: Method, block: &Block) -> bool {
+    let [.., (_, Instruction::GetStatic(flag)), (_, Instruction::IfZero(Kind::Int, Condition::Ne, _))] =
+        block.instructions[..]
+    else {
+        return false;
+    };
+    method.class.file().pool.member(flag).is_ok_and(|field| field.name == super::static_finals::ASSERTIONS_DISABLED)
+}
+
+/// Roughly the machine instructions that one bytecode turns into.
+fn cost(instruction: Instruction) -> usize {
+    use Instruction::*;
+    match instruction {
+        Nop | Null | Int(_) | Long(_) | Float(_) | Double(_) | Constant { .. } => 0,
+        Load(..) | Store(..) | Stack(_) | Goto(_) | Return(_) | Compare { .. } => 0,
+        ArrayLoad(_) | ArrayStore(_) | CheckCast(_) | InstanceOf(_) => 2,
+        Invoke(..) | InvokeDynamic(_) => 3,
+        New(_) | NewPrimitiveArray(_) | NewReferenceArray(_) | MonitorEnter | MonitorExit => 4,
+        Switch(switch) => 2 + switch.cases().count() / 2,
+        _ => 1,
+    }
+}

@@ -1,0 +1,142 @@
+//! Virtual and interface calls.
+//!
+//! A call is direct only when the receiver's class is known or nothing can override the method. Anything else is a
+//! guess, since a subclass can be defined at run time, so it is tested for, with the table lookup behind it.
+
+use jaot_abi::calls::Helper;
+use jaot_abi::linking::{Slot, interface_methods, select};
+use jaot_classfile::{Access, FieldType, Kind};
+
+use super::emit::values;
+use super::state::Operand;
+use super::{Flow, Translator};
+use crate::ssa::{Op, Predicate, Symbol, Value};
+use crate::world::{Class, Linked, Method, Type};
+
+/// How many receiver classes one call tests for.
+const MAX_GUESSED_CLASSES: usize = 2;
+
+/// The receiver that a call on one of the JDK's interfaces most often has.
+const USUAL_RECEIVERS: &[(&str, &str)] = &[
+    ("java/lang/CharSequence", "java/lang/String"),
+    ("java/util/Iterator", "java/util/ArrayList$Itr"),
+    ("java/util/List", "java/util/ArrayList"),
+    ("java/util/Map$Entry", "java/util/HashMap$Node"),
+];
+
+#[derive(Clone, Copy)]
+enum Guess {
+    /// The receiver is of exactly this class, and so runs this method.
+    Class(Class, Method),
+    /// Whatever its class, it runs this method.
+    Method(Method),
+}
+
+impl Translator<'_> {
+    /// Calls what `resolved` selects. The receiver is not null, and `named` is the type that the instruction names.
+    pub(super) fn dispatch(&mut self, named: Type, resolved: Method, arguments: &[Operand]) -> Flow<Option<Operand>> {
+        let receiver = arguments[0];
+        let object = self.world.core_class("java/lang/Object");
+        let exact = receiver.exact_type().filter(|exact| exact.is_subtype_of(named));
+        if let Some(Ok(target)) = exact.map(|exact| select(exact.class().unwrap_or(object), resolved)) {
+            return self.call(target, arguments);
+        }
+        let known =
+            receiver.bound.filter(|bound| bound.is_subtype_of(named)).unwrap_or(named).class().unwrap_or(object);
+        // Among classes, a vtable serves as well as an interface table, and the method may even be final.
+        let narrowed = select(known, resolved).ok().filter(|it| !known.is_interface() && !it.class.is_interface());
+        let resolved = narrowed.unwrap_or(resolved);
+        if resolved.slot() == Slot::Direct {
+            self.check_implements(receiver, named);
+            return self.call(resolved, arguments);
+        }
+        let guesses = self.guess(known, resolved, arguments);
+        self.try_guesses(&guesses, named, resolved, arguments)
+    }
+
+    fn try_guesses(
+        &mut self,
+        guesses: &[Guess],
+        named: Type,
+        resolved: Method,
+        arguments: &[Operand],
+    ) -> Flow<Option<Operand>> {
+        let receiver = arguments[0];
+        let result = resolved.info().method_type().result.map(FieldType::kind);
+        let Some((&guess, rest)) = guesses.split_first() else {
+            let entry = self.look_up(receiver, named, resolved);
+            return Ok(self.call_entry(entry, &values(arguments), result));
+        };
+        let (target, receiver, actual, expected) = match guess {
+            Guess::Class(class, target) => {
+                (target, receiver.exactly(Type::Class(class)), self.class_of(receiver), Symbol::Class(class.name()))
+            }
+            Guess::Method(target) => {
+                (target, receiver, self.look_up(receiver, named, resolved), Symbol::Entry(target.into()))
+            }
+        };
+        let expected = self.symbol(expected);
+        let is_right = self.test(Predicate::Equal, actual, expected);
+        self.with_fallback(
+            |this, failures| {
+                this.require(is_right, true, failures)?;
+                this.call(target, &[&[receiver], &arguments[1..]].concat())
+            },
+            |this| this.try_guesses(rest, named, resolved, arguments),
+        )
+    }
+
+    fn look_up(&mut self, receiver: Operand, named: Type, resolved: Method) -> Value {
+        self.check_implements(receiver, named);
+        let (class, method) = (self.class_of(receiver), resolved.into());
+        let op = match resolved.slot() {
+            Slot::Vtable(slot) => Op::VtableEntry { slot, method },
+            Slot::Interface(slot) => Op::InterfaceEntry { slot, method },
+            Slot::Direct => unreachable!("{method} needs no lookup"),
+        };
+        self.compute(op, &[class], Kind::Int)
+    }
+
+    fn check_implements(&mut self, receiver: Operand, named: Type) {
+        if named.class().is_some_and(Class::is_interface) {
+            let (implements, interface) = (self.instance_of(receiver, named, false), self.record(named));
+            self.check(implements, true, Helper::ThrowNotImplemented, &[receiver.value, interface]);
+        }
+    }
+
+    /// A test pays only if the method behind it is then inlined.
+    fn guess(&self, known: Class, resolved: Method, arguments: &[Operand]) -> Vec<Guess> {
+        if self.scope.is_cold() || known.superclass().is_none() {
+            return Vec::new();
+        }
+        let mut guesses = self.plausible_guesses(known, resolved).unwrap_or_default();
+        guesses.retain(|&(Guess::Class(_, target) | Guess::Method(target))| {
+            self.body_to_inline(target, arguments).is_some()
+        });
+        guesses
+    }
+
+    fn plausible_guesses(&self, known: Class, resolved: Method) -> Option<Vec<Guess>> {
+        let for_class = |class| Some(Guess::Class(class, select(class, resolved).ok()?));
+        if let Some((_, usual)) = USUAL_RECEIVERS.iter().find(|(interface, _)| *interface == known.name()) {
+            return Some(vec![for_class(self.world.class(usual)?).filter(|_| self.scope.is_in_loop())?]);
+        }
+        // Lambdas implement such an interface too, and they are not counted among its subtypes.
+        let abstract_methods = known.supertypes().flat_map(interface_methods).filter(|it| it.is(Access::ABSTRACT));
+        if known.is_interface() && known.is_library() && abstract_methods.count() == 1 {
+            return None;
+        }
+        let viewer = self.root.class;
+        let find = || self.world.few_subtypes(known, viewer).map(Into::into);
+        let classes = self.shared.few_subtypes.get((known, viewer.is_library()), find);
+        let usual = select(known, resolved).ok().filter(|it| !known.is_interface() && !it.is(Access::ABSTRACT));
+        let Some(classes) = classes else { return Some(vec![Guess::Method(usual?)]) };
+        let targets: Vec<Method> = classes.iter().flat_map(|&class| select(class, resolved)).collect();
+        let only_target = targets.first().filter(|first| targets.iter().all(|target| target == *first));
+        match only_target {
+            Some(&target) if classes.len() > 1 => Some(vec![Guess::Method(target)]),
+            _ if classes.len() <= MAX_GUESSED_CLASSES => classes.iter().map(|&class| for_class(class)).collect(),
+            _ => Some(vec![Guess::Method(usual.filter(|_| known.is_instantiable())?)]),
+        }
+    }
+}

@@ -1,0 +1,130 @@
+//! Reading and writing fields.
+
+use jaot_abi::jdk::InjectedField;
+use jaot_classfile::{self as classfile, FieldType, Kind, Storage};
+
+use super::state::Operand;
+use super::static_finals::Known;
+use super::{Flow, Translator};
+use crate::desugar::INSTANCE_FIELD;
+use crate::ssa::{Access, Const, Location, MemoryOrder, Op, Symbol, Value};
+use crate::world::{Class, Field, Linked, Type};
+
+/// From this class file version on, only initialisers may assign final fields.
+const STRICT_FINALS_VERSION: u16 = 53;
+
+impl Translator<'_> {
+    pub(super) fn get_field(&mut self, index: u16, is_static: bool) -> Flow {
+        let class = self.scope.method.class;
+        let Some(field) = self.world.resolve_field(class, index, is_static) else {
+            return self.link_late(holder(is_static), Some(referenced_kind(class, index)?));
+        };
+        let operand = if is_static {
+            self.read_static(field)
+        } else {
+            let object = self.pop(Kind::Reference)?;
+            let object = self.null_check(object).value;
+            self.final_fields.get(&(object, field)).copied().unwrap_or_else(|| self.read(field, &[object]))
+        };
+        self.push(operand);
+        Ok(())
+    }
+
+    pub(super) fn put_field(&mut self, index: u16, is_static: bool) -> Flow {
+        let class = self.scope.method.class;
+        let Some(field) = self.world.resolve_field(class, index, is_static).filter(|&it| self.may_assign(it)) else {
+            return self.link_late(holder(is_static).into_iter().chain([referenced_kind(class, index)?]), None);
+        };
+        let storage = field.info().field_type().storage();
+        let mut operand = self.pop(storage.kind())?;
+        operand.value = self.narrow(operand.value, storage);
+        if is_static {
+            self.initialize_statics(field);
+            self.store(field_access(field), &[], operand.value);
+            return Ok(());
+        }
+        let object = self.pop(Kind::Reference)?;
+        let object = self.null_check(object).value;
+        self.store(field_access(field), &[object], operand.value);
+        // Nothing can change these, not even reflection, and a constructor without branches assigns them just once.
+        let is_trusted = class.is_generated() || class.superclass().is_some_and(|it| it.name() == "java/lang/Record");
+        let is_frozen = is_trusted && field.is(classfile::Access::FINAL) && self.scope.body.blocks.len() == 1;
+        if is_frozen && matches!(self.function[object].op, Op::New { .. }) {
+            self.final_fields.insert((object, field), operand);
+        }
+        Ok(())
+    }
+
+    fn may_assign(&self, field: Field) -> bool {
+        let method = self.scope.method;
+        let initializer = if field.info().is_static() { "<clinit>" } else { "<init>" };
+        let is_in_time = method.info().name == initializer || method.class.file().major_version < STRICT_FINALS_VERSION;
+        !field.is(classfile::Access::FINAL) || field.class == method.class && is_in_time
+    }
+
+    fn initialize_statics(&mut self, field: Field) {
+        let is_its_initializer = self.scope.method.class == field.class && self.scope.method.info().name == "<clinit>";
+        if Class::statics_need_initializing(field) && !is_its_initializer {
+            self.initialize(field.class);
+        }
+    }
+
+    fn read(&mut self, field: Field, address: &[Value]) -> Operand {
+        let value = self.load(field_access(field), address);
+        self.declared(value, field.info().field_type(), field.class)
+    }
+
+    fn read_static(&mut self, field: Field) -> Operand {
+        if field.class.is_generated() && field.info().name == INSTANCE_FIELD {
+            self.initialize_if_eager(field.class);
+            return self.constant_operand(Const::Symbol(Symbol::Singleton(field.class.name())));
+        }
+        let known = self.shared.static_final(field);
+        if let Some(Known::Const(constant)) = known {
+            if !field.class.is_library() {
+                self.initialize_if_eager(field.class);
+            }
+            return self.constant_operand(constant);
+        }
+        self.initialize_statics(field);
+        let operand = self.read(field, &[]);
+        match known {
+            Some(Known::Instance(class)) => return operand.exactly(Type::Class(class)),
+            Some(Known::Handle(handle)) => drop(self.handles.insert(operand.value, handle)),
+            _ => {}
+        }
+        operand
+    }
+
+    /// Loads a field that a class of the JDK is known to have.
+    pub(super) fn load_named(&mut self, object: Value, class: &str, name: &str) -> Flow<Value> {
+        let class = self.world.core_class(class);
+        let index =
+            class.file().fields.iter().position(|field| field.name == name).ok_or(super::Stop::Untranslatable)?;
+        Ok(self.load(field_access(Field { class, index: index as u16 }), &[object]))
+    }
+
+    pub(super) fn load_injected(&mut self, object: Value, field: InjectedField) -> Value {
+        let offset = self.world.core_class(field.class).layout().injected_offset(field);
+        self.load(Access::plain(Location::Field { class: field.class, offset, fresh: false }, field.storage), &[object])
+    }
+}
+
+pub fn field_access(field: Field) -> Access {
+    let (class, offset, storage) = (field.class.name(), field.offset(), field.info().field_type().storage());
+    let location = match (field.info().is_static(), storage) {
+        (false, _) => Location::Field { class, offset, fresh: false },
+        (true, Storage::Reference) => Location::Static { block: Symbol::StaticReferences(class), offset },
+        (true, _) => Location::Static { block: Symbol::StaticValues(class), offset },
+    };
+    let order = if field.is(classfile::Access::VOLATILE) { MemoryOrder::Volatile } else { MemoryOrder::Plain };
+    Access { location, storage, order }
+}
+
+fn holder(is_static: bool) -> Option<Kind> {
+    (!is_static).then_some(Kind::Reference)
+}
+
+fn referenced_kind(class: Class, index: u16) -> Flow<Kind> {
+    Ok(FieldType::parse(class.file().pool.member(index)?.descriptor)?.kind())
+}

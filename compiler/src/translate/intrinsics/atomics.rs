@@ -1,0 +1,119 @@
+//! The access modes that `Unsafe` and `VarHandle` share.
+
+use jaot_classfile::{Kind, Storage};
+
+use super::Intrinsic;
+use crate::ssa::{Access, Location, MemoryOrder, Op, Predicate, Value};
+use crate::translate::Translator;
+use crate::translate::emit::values;
+use crate::translate::state::Operand;
+use crate::world::Method;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Action {
+    Get,
+    Set,
+    CompareAndSet,
+    CompareAndExchange,
+    GetAndSet,
+    GetAndAdd,
+}
+
+impl Action {
+    /// Splits a method's name into its action and the rest.
+    pub fn strip(name: &str) -> Option<(Self, &str)> {
+        const PREFIXES: [(&str, Action); 8] = [
+            ("compareAndSet", Action::CompareAndSet),
+            ("weakCompareAndSet", Action::CompareAndSet),
+            ("compareAndExchange", Action::CompareAndExchange),
+            ("getAndSet", Action::GetAndSet),
+            ("getAndAdd", Action::GetAndAdd),
+            ("get", Action::Get),
+            ("set", Action::Set),
+            ("put", Action::Set),
+        ];
+        PREFIXES.iter().find_map(|&(prefix, action)| Some((action, name.strip_prefix(prefix)?)))
+    }
+
+    /// How many values it takes after the location.
+    pub fn value_count(self) -> usize {
+        match self {
+            Self::Get => 0,
+            Self::Set | Self::GetAndSet | Self::GetAndAdd => 1,
+            Self::CompareAndSet | Self::CompareAndExchange => 2,
+        }
+    }
+
+    /// The access for a name's last word, if the machine does this action on this type.
+    pub fn access(self, location: Location, storage: Storage, suffix: &str) -> Option<Access> {
+        let order = match suffix {
+            "" | "Plain" => MemoryOrder::Plain,
+            "Opaque" => MemoryOrder::Opaque,
+            "Acquire" => MemoryOrder::Acquire,
+            "Release" => MemoryOrder::Release,
+            "Volatile" => MemoryOrder::Volatile,
+            _ => return None,
+        };
+        match (self, storage) {
+            (Self::Get | Self::Set, _) => Some(Access { location, storage, order }),
+            (Self::GetAndAdd, Storage::Reference) => None,
+            // On x86-64 every atomic update is a full fence anyway.
+            (_, Storage::Int | Storage::Long | Storage::Reference) => {
+                Some(Access { location, storage, order: MemoryOrder::Volatile })
+            }
+            _ => None,
+        }
+    }
+}
+
+impl Translator<'_> {
+    pub(super) fn unsafe_intrinsic(&mut self, method: Method, arguments: &[Operand]) -> Intrinsic {
+        let name = &*method.info().name;
+        let fence = match name {
+            "loadFence" => Some(MemoryOrder::Acquire),
+            "storeFence" | "storeStoreFence" => Some(MemoryOrder::Release),
+            "fullFence" => Some(MemoryOrder::Volatile),
+            _ => None,
+        };
+        if let Some(order) = fence {
+            self.perform(Op::Fence(order), &[]);
+            return Some(Ok(None));
+        }
+        let (action, rest) = Action::strip(name)?;
+        let mut types = Storage::PRIMITIVES.into_iter().chain([Storage::Reference]);
+        let (storage, suffix) =
+            types.find_map(|storage| Some((storage, rest.strip_prefix(&format!("{storage:?}"))?)))?;
+        let access = action.access(Location::Raw, storage, if suffix == "Unaligned" { "" } else { suffix })?;
+        let takes_base = method.info().descriptor.starts_with("(Ljava/lang/Object;J");
+        if !takes_base || arguments.len() != 3 + action.value_count() {
+            return None;
+        }
+        let result = self.act(action, access, &values(&arguments[1..]));
+        Some(Ok(result.map(Operand::plain)))
+    }
+
+    /// `arguments` are the location's and then the action's.
+    pub(super) fn act(&mut self, action: Action, access: Access, arguments: &[Value]) -> Option<Value> {
+        let (address, operands) = arguments.split_at(access.location.argument_count());
+        let kind = access.storage.kind();
+        Some(match action {
+            Action::Get if access.storage == Storage::Boolean && access.location == Location::Raw => {
+                // Any nonzero byte is true.
+                let (byte, zero) = (self.load(access, address), self.int(0));
+                self.test(Predicate::Below, zero, byte)
+            }
+            Action::Get => self.load(access, address),
+            Action::Set => {
+                self.store(access, address, operands[0]);
+                return None;
+            }
+            Action::CompareAndSet => {
+                let witness = self.compute(Op::CompareExchange(access), arguments, kind);
+                self.compute(Op::Test(Predicate::Equal), &[witness, operands[0]], Kind::Int)
+            }
+            Action::CompareAndExchange => self.compute(Op::CompareExchange(access), arguments, kind),
+            Action::GetAndSet => self.compute(Op::Exchange(access), arguments, kind),
+            Action::GetAndAdd => self.compute(Op::FetchAdd(access), arguments, kind),
+        })
+    }
+}

@@ -1,0 +1,31 @@
+//! Methods of the JDK that the compiler implements itself, because they are native or because the machine has
+//! something better than their bytecode.
+
+mod atomics;
+mod handles;
+mod lang;
+mod math;
+
+use super::state::Operand;
+use super::{Flow, Translator};
+use crate::world::Method;
+
+/// `None` if the method is no intrinsic.
+type Intrinsic = Option<Flow<Option<Operand>>>;
+
+impl Translator<'_> {
+    pub(super) fn intrinsic(&mut self, method: Method, arguments: &[Operand]) -> Intrinsic {
+        if !method.class.is_library() {
+            return None;
+        }
+        match method.class.name() {
+            "jdk/internal/misc/Unsafe" => self.unsafe_intrinsic(method, arguments),
+            class => match class.strip_prefix("java/lang/")? {
+                class @ ("Math" | "StrictMath" | "Integer" | "Long" | "Float" | "Double") => {
+                    Some(Ok(Some(Operand::plain(self.math_intrinsic(class, method, arguments)?))))
+                }
+                class => self.lang_intrinsic(class, method, arguments),
+            },
+        }
+    }
+}

@@ -1,0 +1,130 @@
+//! Creating, initialising, testing and locking objects.
+
+use jaot_abi::calls::Helper;
+use jaot_abi::record::{DISPLAY_LENGTH, RecordFlags};
+use jaot_classfile::Kind;
+
+use super::state::Operand;
+use super::{Flow, Translator};
+use crate::ssa::{Op, Symbol, TypeTest, Value, Where};
+use crate::world::{Class, Linked, Type};
+
+impl Translator<'_> {
+    pub(super) fn record(&mut self, of: Type) -> Value {
+        self.symbol(Symbol::Class(of.name()))
+    }
+
+    pub(super) fn class_of(&mut self, object: Operand) -> Value {
+        match object.exact_type() {
+            Some(exact) => self.record(exact),
+            None => self.compute(Op::ClassOf, &[object.value], Kind::Int),
+        }
+    }
+
+    pub(super) fn mirror(&mut self, of: Type) -> Operand {
+        let record = self.record(of);
+        self.mirror_of_record(record)
+    }
+
+    pub(super) fn mirror_of_record(&mut self, record: Value) -> Operand {
+        let mirror = self.compute(Op::Mirror, &[record], Kind::Reference);
+        Operand::plain(mirror).exactly(Type::Class(self.world.core_class("java/lang/Class"))).non_null()
+    }
+
+    /// Initialises a class, unless the running methods show that this has begun.
+    pub(super) fn initialize(&mut self, class: Class) {
+        if !self.callers.iter().chain([&self.scope]).any(|running| running.method.class.implies_initialized(class)) {
+            self.perform(Op::Initialize(class.name()), &[]);
+        }
+    }
+
+    pub(super) fn initialize_if_eager(&mut self, class: Class) {
+        if class.initializes_eagerly() {
+            self.initialize(class);
+        }
+    }
+
+    pub(super) fn new_instance(&mut self, index: u16) -> Flow {
+        let resolved = self.world.resolve_type(self.scope.method.class, index).and_then(Type::class);
+        let Some(class) = resolved.filter(|class| class.is_instantiable()) else {
+            return self.link_late([], Some(Kind::Reference));
+        };
+        self.initialize_if_eager(class);
+        let object = if class.layout().flags.contains(RecordFlags::FINALIZABLE) {
+            let record = self.record(Type::Class(class));
+            self.compute(Op::Helper(Helper::New), &[record], Kind::Reference)
+        } else {
+            self.compute(Op::New { class: class.name(), size: class.layout().instance_size() }, &[], Kind::Reference)
+        };
+        self.push(Operand::plain(object).exactly(Type::Class(class)).non_null());
+        Ok(())
+    }
+
+    /// Whether the object is an instance of `of`, with the answer `if_null` for null.
+    pub(super) fn instance_of(&mut self, object: Operand, of: Type, if_null: bool) -> Value {
+        let is_instance = object.is_null_or_instance(of);
+        if is_instance || object.is_exact {
+            if object.is_non_null || is_instance == if_null {
+                return self.int(is_instance.into());
+            }
+            let is_null = self.is_null(object);
+            let zero = self.int(0);
+            return if if_null { is_null } else { self.test(crate::ssa::Predicate::Equal, is_null, zero) };
+        }
+        let if_null = (!object.is_non_null).then_some(if_null);
+        self.compute(Op::InstanceOf { test: type_test(of), if_null }, &[object.value], Kind::Int)
+    }
+
+    pub(super) fn test_instance(&mut self, index: u16) -> Flow {
+        let Some(of) = self.world.resolve_type(self.scope.method.class, index) else {
+            return self.link_late([Kind::Reference], Some(Kind::Int));
+        };
+        let object = self.pop(Kind::Reference)?;
+        let result = self.instance_of(object, of, false);
+        self.push_value(result);
+        Ok(())
+    }
+
+    pub(super) fn check_cast(&mut self, index: u16) -> Flow {
+        let Some(to) = self.world.resolve_type(self.scope.method.class, index) else {
+            return self.link_late([Kind::Reference], Some(Kind::Reference));
+        };
+        let object = self.pop(Kind::Reference)?;
+        let cast = self.cast(object, to);
+        self.learn(object.value, |operand| operand.of_type(to));
+        self.push(cast);
+        Ok(())
+    }
+
+    pub(super) fn cast(&mut self, object: Operand, to: Type) -> Operand {
+        let (fits, record) = (self.instance_of(object, to, true), self.record(to));
+        self.check(fits, true, Helper::ThrowClassCast, &[object.value, record]);
+        object.of_type(to)
+    }
+
+    pub(super) fn monitor(&mut self, enters: bool) -> Flow {
+        let object = self.pop(Kind::Reference)?;
+        let object = self.null_check(object).value;
+        if enters {
+            self.perform(Op::MonitorEnter, &[object]);
+        } else if self.scope.body.enters_monitors {
+            // It pairs with an enter, so it cannot fail; its handler would only try it again.
+            self.emit_uncaught(Op::MonitorExit, &[object], None);
+        } else {
+            self.perform(Op::MonitorExit, &[object]);
+        }
+        Ok(())
+    }
+}
+
+fn type_test(of: Type) -> TypeTest {
+    let look = match of {
+        _ if of.is_final() => Where::Identity,
+        Type::Array(_) => Where::Components,
+        Type::Class(class) => match class.ancestry().count() - 1 {
+            depth if depth < DISPLAY_LENGTH && !class.is_interface() => Where::Display(depth as u32),
+            _ => Where::Secondaries,
+        },
+    };
+    TypeTest { class: of.name(), look }
+}

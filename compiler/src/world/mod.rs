@@ -1,0 +1,134 @@
+//! The classes of a program, loaded on demand and linked as the built-in class loaders would link them.
+//!
+//! A class that cannot be loaded, and a reference that does not resolve, are simply `None` here. They are no
+//! error at build time: the runtime meets the same fault if the code ever runs, and throws what the JVM throws.
+
+mod class;
+mod initialization;
+mod resolve;
+mod subtypes;
+mod types;
+
+use std::sync::{OnceLock, RwLock};
+
+pub use class::{Class, Field, Method, MethodName, Source};
+use jaot_abi::jdk::CALL_SITE_INFIX;
+pub use jaot_abi::linking::Class as Linked;
+use jaot_classfile::{Access, ClassFile, FieldType};
+use rustc_hash::FxHashMap;
+pub use types::{ArrayType, Type};
+
+use crate::desugar;
+use crate::inputs::{ClassPath, Jdk};
+
+/// Classes live as long as the process, which lets every stage hold plain references to them on any thread.
+pub struct World {
+    pub jdk: &'static Jdk,
+    pub class_path: &'static ClassPath,
+    classes: RwLock<FxHashMap<Box<str>, Option<Class>>>,
+    arrays: RwLock<FxHashMap<&'static str, &'static ArrayType>>,
+    subtypes: OnceLock<subtypes::Index>,
+}
+
+impl World {
+    pub fn new(jdk: &'static Jdk, class_path: &'static ClassPath) -> &'static Self {
+        leak(Self { jdk, class_path, classes: RwLock::default(), arrays: RwLock::default(), subtypes: OnceLock::new() })
+    }
+
+    /// The class that the application class loader finds under an internal name.
+    pub fn class(&self, name: &str) -> Option<Class> {
+        self.load(name, None)
+    }
+
+    /// A class that the JDK cannot lack.
+    pub fn core_class(&self, name: &str) -> Class {
+        self.class(name).unwrap_or_else(|| panic!("the JDK has no {name}"))
+    }
+
+    pub fn method(&self, name: MethodName) -> Option<Method> {
+        Some(Method { class: self.class(name.class)?, index: name.index })
+    }
+
+    /// The class or array class with the name that a `CONSTANT_Class` would give it.
+    pub fn type_named(&self, name: &str) -> Option<Type> {
+        if !name.starts_with('[') {
+            return self.class(name).map(Type::Class);
+        }
+        if let Some(array) = self.arrays.read().unwrap().get(name) {
+            return Some(Type::Array(array));
+        }
+        let component = FieldType::parse(name).ok()?.component()?;
+        let class = match component.class_name() {
+            Some(name) => Some(self.type_named(name)?),
+            None => None,
+        };
+        let array = leak(ArrayType { name: name.to_owned().leak(), element: component.storage(), component: class });
+        Some(Type::Array(self.arrays.write().unwrap().entry(array.name).or_insert(array)))
+    }
+
+    pub fn array_of(&self, component: Type) -> Option<Type> {
+        self.type_named(&format!("[{}", FieldType::descriptor_of_class(component.name())))
+    }
+
+    fn load(&self, name: &str, subclass: Option<&Loading>) -> Option<Class> {
+        if let Some(&known) = self.classes.read().unwrap().get(name) {
+            return known;
+        }
+        let is_circular = std::iter::successors(subclass, |loading| loading.subclass).any(|it| it.name == name);
+        if is_circular {
+            return None;
+        }
+        // Two threads may both get here. The first to finish wins, and the other adopts its class.
+        let class = self.define(&Loading { name, subclass });
+        *self.classes.write().unwrap().entry(name.into()).or_insert(class)
+    }
+
+    fn define(&self, loading: &Loading) -> Option<Class> {
+        let (source, bytes) = self.find_class_file(loading.name)?;
+        let file = ClassFile::parse(bytes).ok().filter(|file| file.name == loading.name)?;
+        let superclass = match &file.superclass {
+            Some(name) => Some(self.load(name, Some(loading))?),
+            None => None,
+        };
+        let interfaces = file.interfaces.iter().map(|name| self.load(name, Some(loading))).collect::<Option<_>>()?;
+        let class = Class::new(file, source, superclass, interfaces);
+        (source == Source::Library || self.has_legal_supertypes(class)).then_some(class)
+    }
+
+    fn find_class_file(&self, name: &str) -> Option<(Source, &'static [u8])> {
+        if let Some((host, index)) = name.rsplit_once(CALL_SITE_INFIX) {
+            let index = u16::from_str_radix(index.strip_prefix("0x")?, 16).ok()?;
+            let host = self.class(host)?;
+            return Some((Source::Generated(host), desugar::call_site_class(host.file(), index)?.leak()));
+        }
+        let package = name.rsplit_once('/').map_or("", |(package, _)| package);
+        if self.jdk.module_of_package(package).is_some() || name.starts_with("java/") {
+            Some((Source::Library, self.jdk.class_file(name)?))
+        } else {
+            Some((Source::ClassPath, self.class_path.class_file(name)?))
+        }
+    }
+
+    /// JVMS 5.3.5.
+    fn has_legal_supertypes(&self, class: Class) -> bool {
+        let Some(superclass) = class.superclass() else { return false };
+        let permits = |supertype: Class| {
+            let permitted = supertype.file().class_list("PermittedSubclasses");
+            permitted.is_none_or(|names| names.contains(&class.name())) && self.is_visible(class, supertype)
+        };
+        !superclass.file().access.intersects(Access::INTERFACE | Access::FINAL)
+            && permits(superclass)
+            && class.interfaces().iter().all(|&interface| interface.is_interface() && permits(interface))
+            && class.dispatch().overrides_final.is_none()
+    }
+}
+
+/// A class being loaded, and the chain of those that wait for it.
+struct Loading<'a> {
+    name: &'a str,
+    subclass: Option<&'a Loading<'a>>,
+}
+
+fn leak<T>(value: T) -> &'static T {
+    Box::leak(Box::new(value))
+}
