@@ -98,6 +98,9 @@ pub const INJECTED_FIELDS: &[InjectedField] = &[
     InjectedField { class: CONSTRUCTOR_ACCESSOR, name: "constructor", storage: Storage::Reference },
     InjectedField { class: CONSTRUCTOR_ACCESSOR, name: "instantiated", storage: Storage::Reference },
     InjectedField { class: FIELD_ACCESSOR, name: "offset", storage: Storage::Long },
+    // A suspended continuation's frames, and the references in them.
+    InjectedField { class: "jdk/internal/vm/StackChunk", name: "words", storage: Storage::Reference },
+    InjectedField { class: "jdk/internal/vm/StackChunk", name: "references", storage: Storage::Reference },
 ];
 
 /// The name of the class that stands in for the `invokedynamic` constant `index` of `host`, if the compiler made one.

@@ -12,6 +12,8 @@ const FLAGS: &[&str] = &[
     "-static-libgcc",
     "-Wl,--gc-sections,--strip-debug,--as-needed,--build-id=fast",
     "-Wl,-z,noexecstack,-z,relro,-z,now",
+    // The one function that JNI libraries look for in the process.
+    "-Wl,--undefined=JNI_GetCreatedJavaVMs,--export-dynamic-symbol=JNI_GetCreatedJavaVMs",
     // Before glibc 2.34, the last three were libraries of their own.
     "-lm",
     "-lpthread",

@@ -31,6 +31,7 @@ const CALLED: &[(&str, &[&str])] = &[
     ("java/lang/invoke/LambdaMetafactory", &["metafactory", "altMetafactory"]),
     ("java/lang/invoke/StringConcatFactory", &["makeConcatWithConstants"]),
     ("sun/invoke/util/ValueConversions", &["*"]),
+    ("jdk/internal/vm/Continuation", &["enter"]),
     ("java/lang/StackStreamFactory$AbstractStackWalker", &["doStackWalk"]),
 ];
 
