@@ -40,7 +40,8 @@ pub fn describe(class: Class) -> String {
 type Place = (u32, Storage, String);
 
 fn instance_fields(class: Class) -> Vec<Place> {
-    let mut places = vec![(CLASS_OFFSET, Storage::Int, "(class)".into()), (STATUS_OFFSET, Storage::Int, "(lock or hash)".into())];
+    let mut places =
+        vec![(CLASS_OFFSET, Storage::Int, "(class)".into()), (STATUS_OFFSET, Storage::Int, "(lock or hash)".into())];
     for owner in class.ancestry() {
         places.extend(fields(owner).filter(|field| !field.info().is_static()).map(place));
         let injected = INJECTED_FIELDS.iter().filter(|field| field.class == owner.name());

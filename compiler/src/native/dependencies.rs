@@ -18,10 +18,16 @@ pub enum Dependency {
     /// The class is named by a string or is a service's provider, so it is probably instantiated by reflection.
     Reflect(&'static str),
     /// A class literal. It may be reflected upon, or be a service to load.
-    Mention {
-        class: &'static str,
-        by: &'static str,
-    },
+    Mention(&'static str),
+}
+
+impl Dependency {
+    pub fn class(self) -> &'static str {
+        match self {
+            Self::Call(method) | Self::Select(method) => method.class,
+            Self::Instantiate(class) | Self::Initialize(class) | Self::Reflect(class) | Self::Mention(class) => class,
+        }
+    }
 }
 
 pub fn of(world: &World, method: Method, function: &Function) -> Vec<Dependency> {
@@ -42,7 +48,7 @@ pub fn of(world: &World, method: Method, function: &Function) -> Vec<Dependency>
             (Op::Initialize(class), _) => Some(Dependency::Initialize(class)),
             (Op::Mirror, Some(Symbol::Class(class))) => {
                 mentioned.extend(world.class(class));
-                Some(Dependency::Mention { class, by: method.class.name() })
+                Some(Dependency::Mention(class))
             }
             _ => None,
         });

@@ -3,6 +3,7 @@
 //! Reachability follows the optimised code, so a method that is always inlined, or called only from dead branches, is
 //! never compiled. Methods are found in waves, and each wave is translated on all cores.
 
+mod areas;
 mod code_cache;
 mod dependencies;
 mod link;
@@ -37,12 +38,24 @@ pub fn compile(inputs: &'static Inputs) -> Result<NativeCode> {
     let mut reachability = Reachability::new(world);
     seeds::plant(world, &inputs.main_class, &mut reachability);
 
+    let dump = std::env::var_os("JAOT_DUMP").is_some(); // DBG
     let mut compiled = Vec::new();
     let mut backlog = Vec::new();
     while let Some(wave) = reachability.next_wave() {
         let analysed: Vec<_> = wave.par_iter().map(|&method| compiler.analyse(method)).collect();
         for (method, (summary, function)) in wave.into_iter().zip(analysed) {
-            summary.dependencies.into_iter().for_each(|dependency| reachability.follow(dependency));
+            if dump {
+                println!(
+                    "{} {} {}",
+                    function.as_ref().map_or(0, |f| f.instructions().count()),
+                    MethodName::from(method),
+                    reachability.causes(method).map(|m| MethodName::from(m).to_string()).collect::<Vec<_>>().join(" ")
+                );
+            } // DBG
+            summary.dependencies.into_iter().for_each(|dependency| reachability.follow(method, dependency));
+            if dump {
+                continue;
+            } // DBG
             compiled.extend(summary.code.map(|key| (method, key)));
             backlog.extend(summary.code.zip(function));
         }
@@ -50,6 +63,9 @@ pub fn compile(inputs: &'static Inputs) -> Result<NativeCode> {
             compiler.generate_code(std::mem::take(&mut backlog))?;
         }
     }
+    if dump {
+        std::process::exit(0);
+    } // DBG
     compiler.generate_code(backlog)?;
     compiler.cache.save()?;
 
@@ -84,9 +100,10 @@ impl Compiler {
     /// Also gives the function, if its machine code has yet to be made.
     fn analyse(&self, method: Method) -> (Summary, Option<Function>) {
         // A JDK method depends on nothing but the JDK and this compiler, so its name is enough to find it by.
-        let by_name = method.class.is_library().then(|| {
-            Key::of(&(env!("JAOT_COMPILER_HASH"), self.world.jdk.fingerprint(), MethodName::from(method)))
-        });
+        let by_name = method
+            .class
+            .is_library()
+            .then(|| Key::of(&(env!("JAOT_COMPILER_HASH"), self.world.jdk.fingerprint(), MethodName::from(method))));
         let is_complete = |summary: &Summary| summary.code.is_none_or(|key| self.cache.contains(key));
         if let Some(summary) = by_name.and_then(|key| self.cache.get(key)).filter(is_complete) {
             return (summary, None);

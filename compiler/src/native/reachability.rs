@@ -2,22 +2,31 @@
 //!
 //! The result only decides what is compiled. Whatever it misses is interpreted.
 
+use std::collections::hash_map::Entry;
+
 use indexmap::IndexSet;
 use jaot_abi::linking::select;
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
+use super::areas::{self, Area};
 use super::dependencies::Dependency;
 use crate::world::{Class, Linked, Method, World};
 
 pub struct Reachability {
     world: &'static World,
-    reached: FxHashSet<Method>,
+    /// Each method, with the one whose code made it reachable; a seed has none.
+    reached: FxHashMap<Method, Option<Method>>,
+    /// The method whose dependencies are being followed.
+    cause: Option<Method>,
     wave: Vec<Method>,
     initialized: IndexSet<Class, FxBuildHasher>,
     instantiated: FxHashSet<Class>,
     reflected: FxHashSet<Class>,
     selectors: FxHashSet<Method>,
     hierarchy: FxHashMap<Class, Receivers>,
+    open_areas: FxHashSet<Area>,
+    /// What has been asked of each closed area, and by which method.
+    waiting: FxHashMap<Area, Vec<(Method, Dependency)>>,
 }
 
 /// The two sides of the virtual calls on one class or interface.
@@ -30,7 +39,20 @@ struct Receivers {
 impl Reachability {
     pub fn new(world: &'static World) -> Self {
         let (reached, wave, initialized, instantiated, reflected, selectors, hierarchy) = Default::default();
-        Self { world, reached, wave, initialized, instantiated, reflected, selectors, hierarchy }
+        let (open_areas, waiting) = Default::default();
+        Self {
+            world,
+            reached,
+            cause: None,
+            wave,
+            initialized,
+            instantiated,
+            reflected,
+            selectors,
+            hierarchy,
+            open_areas,
+            waiting,
+        }
     }
 
     /// The methods that have been reached since the last wave.
@@ -43,22 +65,49 @@ impl Reachability {
         self.initialized.iter().copied().collect()
     }
 
-    pub fn follow(&mut self, dependency: Dependency) {
-        let world = self.world;
+    /// The methods that led to this one, nearest first.
+    pub fn causes(&self, method: Method) -> impl Iterator<Item = Method> {
+        std::iter::successors(Some(method), |method| *self.reached.get(method)?).skip(1)
+    }
+
+    pub fn follow(&mut self, cause: Method, dependency: Dependency) {
+        let (world, jdk) = (self.world, self.world.jdk);
+        let Some(class) = world.class(dependency.class()) else { return };
+        let area = areas::of_class(jdk, class);
+        let is_guess = matches!(dependency, Dependency::Reflect(_) | Dependency::Mention(_));
+        if areas::module(jdk, cause.class).is_none_or(|module| module != areas::BASE && !is_guess) {
+            let gateway = match dependency {
+                Dependency::Call(method) | Dependency::Select(method) => areas::behind(method.class, method.name),
+                _ => None,
+            };
+            area.or(gateway).into_iter().for_each(|area| self.open(area));
+        }
+        if let Some(closed) = area.filter(|area| !self.open_areas.contains(area)) {
+            return self.waiting.entry(closed).or_default().push((cause, dependency));
+        }
+        self.cause = Some(cause);
         match dependency {
-            Dependency::Call(method) => world.method(method).map(|method| self.call(method)),
-            Dependency::Select(method) => world.method(method).map(|method| self.call_virtually(method)),
-            Dependency::Instantiate(class) => world.class(class).map(|class| self.instantiate(class)),
-            Dependency::Initialize(class) => world.class(class).map(|class| self.initialize(class)),
-            Dependency::Reflect(class) => world.class(class).map(|class| self.reflect(class)),
-            Dependency::Mention { class, by } => {
-                world.class(class).zip(world.class(by)).map(|(class, by)| self.mention(class, by))
+            Dependency::Call(method) => self.call(Method { class, index: method.index }),
+            Dependency::Select(method) => self.call_virtually(Method { class, index: method.index }),
+            Dependency::Instantiate(_) => self.instantiate(class),
+            Dependency::Initialize(_) => self.initialize(class),
+            Dependency::Reflect(_) => self.reflect(class),
+            Dependency::Mention(_) => self.mention(cause, class),
+        }
+    }
+
+    fn open(&mut self, area: Area) {
+        if self.open_areas.insert(area) {
+            areas::needs(area).iter().for_each(|&needed| self.open(needed));
+            for (cause, dependency) in self.waiting.remove(area).unwrap_or_default() {
+                self.follow(cause, dependency);
             }
-        };
+        }
     }
 
     pub fn call(&mut self, method: Method) {
-        if self.reached.insert(method) {
+        if let Entry::Vacant(entry) = self.reached.entry(method) {
+            entry.insert(self.cause);
             self.wave.push(method);
         }
     }
@@ -115,17 +164,17 @@ impl Reachability {
         }
     }
 
-    fn mention(&mut self, class: Class, by: Class) {
+    fn mention(&mut self, cause: Method, class: Class) {
         if !class.is_library() {
             return self.reflect(class);
         }
         // java.base mentions services that half of the JDK provides, and that few programs use.
         let (world, jdk) = (self.world, self.world.jdk);
-        let is_in_base = |class: Class| jdk.module_of_package(class.file().package()) == Some("java.base");
+        let is_wanted =
+            areas::module(jdk, cause.class) != Some(areas::BASE) && areas::module(jdk, class) != Some(areas::BASE);
         for provider in jdk.providers(class.name()).iter().filter_map(|name| world.class(name)) {
-            if is_in_base(provider) || !is_in_base(by) {
-                self.reflect(provider);
-            }
+            areas::of_class(jdk, provider).filter(|_| is_wanted).into_iter().for_each(|area| self.open(area));
+            self.follow(cause, Dependency::Reflect(provider.name()));
         }
     }
 }

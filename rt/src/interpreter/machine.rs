@@ -390,7 +390,9 @@ impl<'a> Machine<'a> {
                 match record.interface_entry(interface, slot) {
                     Some(entry) => Callee::of_entry(entry),
                     None => {
-                        return Err(self.slowly(move |env| env.throw_not_implemented(record.class(), interface.class())));
+                        return Err(
+                            self.slowly(move |env| env.throw_not_implemented(record.class(), interface.class()))
+                        );
                     }
                 }
             }

@@ -1,0 +1,160 @@
+//! The parts of the JDK that are compiled only for programs that ask for them.
+//!
+//! Through error paths, debug switches and services, the core of `java.base` can reach nearly the whole JDK. So the
+//! rest is divided into *areas*, which are closed until the application, or a module that it uses, refers to them.
+//! Each module but `java.base` is one area. As ever, what is left out is interpreted if it does run.
+
+use crate::inputs::Jdk;
+use crate::world::{Class, Linked};
+
+pub type Area = &'static str;
+
+pub const BASE: &str = "java.base";
+
+struct Part {
+    area: Area,
+    /// How the names of its classes start. The first part that matches has the class.
+    prefixes: &'static [&'static str],
+    /// The areas that are opened with it.
+    needs: &'static [Area],
+}
+
+/// Classes of the core that a part's prefixes would otherwise take.
+const CORE: &[&str] = &[
+    "java/security/Access",
+    "java/security/CodeSource",
+    "java/security/Permission",
+    "java/security/ProtectionDomain",
+    "java/security/SecureClassLoader",
+    "jdk/internal/module/SystemModules$default",
+];
+
+const PARTS: &[Part] = &[
+    Part {
+        area: "TLS",
+        prefixes: &["javax/net/ssl/", "sun/security/ssl/", "sun/net/www/protocol/https/"],
+        needs: &["certificates", "sockets"],
+    },
+    Part {
+        area: "certificates",
+        prefixes: &[
+            "java/security/KeyStore",
+            "java/security/cert/",
+            "sun/security/pkcs",
+            "sun/security/provider/certpath/",
+            "sun/security/validator/",
+            "sun/security/x509/",
+        ],
+        needs: &["ciphers"],
+    },
+    Part {
+        area: "ciphers",
+        prefixes: &[
+            "com/sun/crypto/",
+            "java/security/Key",
+            "java/security/Signature",
+            "javax/crypto/",
+            "sun/security/ec/",
+            "sun/security/provider/DSA",
+            "sun/security/provider/ML_",
+            "sun/security/rsa/",
+            "sun/security/util/math/",
+        ],
+        needs: &["digests"],
+    },
+    Part { area: "digests", prefixes: &["java/security/", "javax/security/", "sun/security/"], needs: &[] },
+    Part {
+        area: "HTTP",
+        prefixes: &["java/net/HttpURLConnection", "sun/net/www/http/", "sun/net/www/protocol/http/"],
+        needs: &["TLS"],
+    },
+    Part {
+        area: "sockets",
+        prefixes: &[
+            "java/net/Datagram",
+            "java/net/Inet",
+            "java/net/NetworkInterface",
+            "java/net/ServerSocket",
+            "java/net/Socket",
+            "java/net/Socks",
+            "java/nio/channels/Datagram",
+            "java/nio/channels/Select",
+            "java/nio/channels/ServerSocket",
+            "java/nio/channels/Socket",
+            "sun/net/ftp/",
+            "sun/net/spi/",
+            "sun/nio/ch/DefaultSelectorProvider",
+            "sun/nio/ch/Poller",
+        ],
+        needs: &[],
+    },
+    Part {
+        area: "calendars",
+        prefixes: &[
+            "java/text/DateFormat",
+            "java/text/SimpleDateFormat",
+            "java/time/format/",
+            "java/util/Calendar",
+            "java/util/GregorianCalendar",
+            "java/util/JapaneseImperialCalendar",
+            "sun/util/BuddhistCalendar",
+        ],
+        needs: &[],
+    },
+    Part {
+        area: "Unicode",
+        prefixes: &["java/text/BreakIterator", "java/text/Collator", "java/text/Normalizer", "jdk/internal/icu/"],
+        needs: &[],
+    },
+    Part { area: "foreign", prefixes: &["java/lang/foreign/", "jdk/internal/foreign/abi/"], needs: &[] },
+    Part { area: "serialization", prefixes: &["java/io/ObjectInput", "java/io/ObjectOutput"], needs: &[] },
+    Part {
+        area: "module paths",
+        prefixes: &[
+            "java/lang/module/Resolver",
+            "jdk/internal/module/ModuleInfo",
+            "jdk/internal/module/ModulePatcher$",
+            "jdk/internal/module/ModulePath",
+            "jdk/internal/module/SystemModules$",
+        ],
+        needs: &[],
+    },
+    Part {
+        area: "class checking",
+        prefixes: &["jdk/internal/classfile/impl/ClassPrinterImpl", "jdk/internal/classfile/impl/verifier/"],
+        needs: &[],
+    },
+];
+
+/// Methods of the core that lead straight into an area: class, name, area.
+const GATEWAYS: &[(&str, &str, Area)] = &[
+    ("java/nio/file/FileSystems", "newFileSystem", "jdk.zipfs"),
+    ("java/nio/file/Files", "createTempDirectory", "digests"),
+    ("java/nio/file/Files", "createTempFile", "digests"),
+    ("java/io/File", "createTempFile", "digests"),
+    ("java/util/Date", "toString", "calendars"),
+    ("java/util/UUID", "nameUUIDFromBytes", "digests"),
+    ("java/util/UUID", "randomUUID", "digests"),
+];
+
+/// `None` for the core, and for the application.
+pub fn of_class(jdk: &Jdk, class: Class) -> Option<Area> {
+    let is_among = |prefixes: &[&str]| prefixes.iter().any(|prefix| class.name().starts_with(prefix));
+    match module(jdk, class)? {
+        BASE if is_among(CORE) => None,
+        BASE => PARTS.iter().find(|part| is_among(part.prefixes)).map(|part| part.area),
+        other => Some(other),
+    }
+}
+
+pub fn module(jdk: &Jdk, class: Class) -> Option<&'static str> {
+    jdk.module_of_package(class.file().package())
+}
+
+pub fn behind(class: &str, method: &str) -> Option<Area> {
+    GATEWAYS.iter().find(|gateway| (gateway.0, gateway.1) == (class, method)).map(|gateway| gateway.2)
+}
+
+pub fn needs(area: Area) -> &'static [Area] {
+    PARTS.iter().find(|part| part.area == area).map_or(&[], |part| part.needs)
+}
