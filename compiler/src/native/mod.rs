@@ -38,24 +38,12 @@ pub fn compile(inputs: &'static Inputs) -> Result<NativeCode> {
     let mut reachability = Reachability::new(world);
     seeds::plant(world, &inputs.main_class, &mut reachability);
 
-    let dump = std::env::var_os("JAOT_DUMP").is_some(); // DBG
     let mut compiled = Vec::new();
     let mut backlog = Vec::new();
     while let Some(wave) = reachability.next_wave() {
         let analysed: Vec<_> = wave.par_iter().map(|&method| compiler.analyse(method)).collect();
         for (method, (summary, function)) in wave.into_iter().zip(analysed) {
-            if dump {
-                println!(
-                    "{} {} {}",
-                    function.as_ref().map_or(0, |f| f.instructions().count()),
-                    MethodName::from(method),
-                    reachability.causes(method).map(|m| MethodName::from(m).to_string()).collect::<Vec<_>>().join(" ")
-                );
-            } // DBG
             summary.dependencies.into_iter().for_each(|dependency| reachability.follow(method, dependency));
-            if dump {
-                continue;
-            } // DBG
             compiled.extend(summary.code.map(|key| (method, key)));
             backlog.extend(summary.code.zip(function));
         }
@@ -63,9 +51,6 @@ pub fn compile(inputs: &'static Inputs) -> Result<NativeCode> {
             compiler.generate_code(std::mem::take(&mut backlog))?;
         }
     }
-    if dump {
-        std::process::exit(0);
-    } // DBG
     compiler.generate_code(backlog)?;
     compiler.cache.save()?;
 

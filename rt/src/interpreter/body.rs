@@ -100,10 +100,11 @@ impl Body {
         let (mut ops, mut bcis) = (Vec::new(), Vec::new());
         let (mut locals, mut operands) = (signature.slots, 0);
         let is_replaced = || jdk::is_replaced(class.name(), &info.name, &info.descriptor) && class.is_boot();
-        let implementation = if let Some(entry) = method.compiled_entry() {
-            Implementation::Compiled(image::entry_address(entry))
-        } else if method.is(Access::NATIVE) || is_replaced() {
+        // An intrinsic's code calls the native of the same name for its slow path.
+        let implementation = if method.is(Access::NATIVE) || is_replaced() {
             find_native(method, &signature).map_or(Implementation::MissingNative, Implementation::Native)
+        } else if let Some(entry) = method.compiled_entry() {
+            Implementation::Compiled(image::entry_address(entry))
         } else if let Some(code) = &info.code {
             (locals, operands) = (locals.max(code.max_locals.into()), code.max_stack.into());
             match decode::decode_method(code, info.method_type().result.map(|result| result.storage())) {

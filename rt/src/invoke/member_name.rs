@@ -4,6 +4,7 @@ use jaot_abi::calls::MethodId;
 use jaot_abi::linking::{self, Slot};
 use jaot_classfile::{Access, HandleKind, InvokeKind};
 
+use super::intrinsics;
 use crate::class::{self, Class, Field, Method, MethodExt};
 use crate::natives::reflect::{is_caller_sensitive, is_trusted_final, reflected_field, reflected_method};
 use crate::object::{JavaString, Object, ObjectArray};
@@ -66,7 +67,7 @@ pub fn init(env: &Env, member: Object, reflected: Object) -> Result<()> {
         return Ok(());
     }
     method.class.link(env)?;
-    fill_method(env, member, method.class, method, true)
+    fill_method(env, member, method.class, method, true, method)
 }
 
 fn fill_field(env: &Env, member: Object, field: Field, is_setter: bool) -> Result<()> {
@@ -85,7 +86,8 @@ fn fill_field(env: &Env, member: Object, field: Field, is_setter: bool) -> Resul
 }
 
 /// The kind of reference becomes the cheapest that reaches `method` through `named`.
-fn fill_method(env: &Env, member: Object, named: Class, method: Method, is_selected: bool) -> Result<()> {
+/// `body` is what a call runs: the method itself, unless that is an intrinsic.
+fn fill_method(env: &Env, member: Object, named: Class, method: Method, is_selected: bool, body: Method) -> Result<()> {
     let (kind, owner, index) = match method.slot() {
         _ if method.is(Access::STATIC) => (HandleKind::InvokeStatic, method.class, None),
         Slot::Vtable(slot) if is_selected => (HandleKind::InvokeVirtual, method.class, Some(slot)),
@@ -94,8 +96,8 @@ fn fill_method(env: &Env, member: Object, named: Class, method: Method, is_selec
         Slot::Interface(slot) if is_selected => (HandleKind::InvokeInterface, method.class, Some(slot)),
         _ => (HandleKind::InvokeSpecial, method.class, None),
     };
-    let resolved = name_method(env, method)?;
-    resolved.set(field!(RESOLVED, "entry"), method.entry());
+    let resolved = name_method(env, body)?;
+    resolved.set(field!(RESOLVED, "entry"), body.entry());
     member.set(field!(MEMBER_NAME, "flags"), method_flags(method) | (kind as i32) << KIND_SHIFT);
     member.set(field!(MEMBER_NAME, "clazz"), Some(owner.mirror(env)?));
     member.set(field!(MEMBER_NAME, "method"), Some(resolved));
@@ -156,6 +158,8 @@ pub fn resolve(env: &Env, member: Object, caller: Option<Class>, is_speculative:
     if kind == HandleKind::InvokeSpecial {
         method = interpreter::select_special(env, caller.unwrap_or(holder), named, method)?;
     }
-    fill_method(env, member, holder, method, is_selected)?;
+    let body =
+        if linking::is_signature_polymorphic(method) { intrinsics::body(env, method, &descriptor)? } else { method };
+    fill_method(env, member, holder, method, is_selected, body)?;
     Ok(Some(member))
 }

@@ -1,6 +1,7 @@
 //! The VM's side of `java.lang.invoke`. The JDK does the linking: the runtime hands it resolved constants, and gets
 //! back a method to call. The callers remember each answer, and each failure.
 
+mod intrinsics;
 pub mod member_name;
 
 use jaot_abi::linking::Class as _;

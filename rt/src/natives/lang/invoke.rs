@@ -6,6 +6,7 @@ use jaot_classfile::Storage;
 
 use crate::class::Class;
 use crate::invoke::member_name::{self, MEMBER_NAME};
+use crate::natives::Native;
 use crate::object::{Object, ObjectArray, Value};
 use crate::{Env, Result, class, field, natives};
 
@@ -29,6 +30,12 @@ natives! {
         "invoke" => |env: &Env| refuse_reflection(env, "MethodHandle.invoke"),
         "invokeExact" => |env: &Env| refuse_reflection(env, "MethodHandle.invokeExact"),
     }
+}
+
+/// Every native method of `VarHandle` is an access mode.
+pub fn find_access_mode(class: &str, _name: &str, _descriptor: &str) -> Option<Native> {
+    let function = |env: &Env, _| refuse_reflection(env, "VarHandle access mode methods").map(|()| 0);
+    (class == "java/lang/invoke/VarHandle").then_some(Native { function, parameters: &[] })
 }
 
 fn index(_: &Env, member: Object) -> i64 {

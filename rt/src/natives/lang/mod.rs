@@ -25,6 +25,7 @@ const TABLES: &[Table] = &[
     reference::find,
     provenance::find,
     invoke::find,
+    invoke::find_access_mode,
     stack_walker::find,
 ];
 

@@ -110,7 +110,9 @@ fn reflect_all<T: Copy>(
 fn declared_fields(env: &Env, class: Class, public_only: bool) -> Result<ObjectArray> {
     let count = if class.has_file() { class.link(env).map(|()| class.file().fields.len())? } else { 0 };
     let fields = (0..count).map(|index| Field { class, index: index as u16 });
-    let fields: Vec<_> = fields.filter(|field| !public_only || field.is(Access::PUBLIC)).collect();
+    // A lambda that the compiler lowered keeps its one instance in a static field, which the JDK's would not have.
+    let is_own = |field: &Field| !field.is(Access::STATIC) || class.generated_for().is_none();
+    let fields: Vec<_> = fields.filter(is_own).filter(|field| !public_only || field.is(Access::PUBLIC)).collect();
     reflect_all(env, class!(FIELD), &fields, reflect_field)
 }
 
