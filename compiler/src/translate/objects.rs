@@ -33,7 +33,7 @@ impl Translator<'_> {
 
     /// Initialises a class, unless the running methods show that this has begun.
     pub(super) fn initialize(&mut self, class: Class) {
-        if !self.callers.iter().chain([&self.scope]).any(|running| running.method.class.implies_initialized(class)) {
+        if !self.callers.iter().chain([&self.scope]).any(|running| class.is_initialized_during(running.method)) {
             self.perform(Op::Initialize(class.name()), &[]);
         }
     }

@@ -5,14 +5,16 @@
 
 use jaot_classfile::{Access, Instruction};
 
-use super::{Class, Field, Linked};
+use super::{Class, Field, Linked, Method};
 
 /// What initialising one class does, leaving its supertypes aside.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd)]
 pub(super) enum Initializer {
     Nothing,
     /// It only fills in the class's own static fields.
     Unobservable,
+    /// It runs no code of the application but its own, so nothing can use the class before it ends.
+    Contained,
     Observable,
 }
 
@@ -46,10 +48,19 @@ impl Initializer {
     pub(super) fn of(class: Class) -> Self {
         let file = class.file();
         if let Some(method) = class.declared_method("<clinit>", "()V") {
-            let mut instructions = method.info().code.iter().flat_map(|code| code.instructions());
-            let mut keeps_to_itself = || instructions.all(|it| it.is_ok_and(|(_, it)| stays_within(class, it)));
-            let is_unobservable = class.is_library() && (UNOBSERVABLE.contains(&class.name()) || keeps_to_itself());
-            return if is_unobservable || class.is_generated() { Self::Unobservable } else { Self::Observable };
+            let only = |allowed: fn(Class, Instruction) -> bool| {
+                let mut instructions = method.info().code.iter().flat_map(|code| code.instructions());
+                instructions.all(|it| it.is_ok_and(|(_, it)| allowed(class, it)))
+            };
+            return if class.is_generated()
+                || class.is_library() && (UNOBSERVABLE.contains(&class.name()) || only(stays_within))
+            {
+                Self::Unobservable
+            } else if class.is_library() || only(uses_only_the_jdk) {
+                Self::Contained
+            } else {
+                Self::Observable
+            };
         }
         let has_constant =
             |field: &jaot_classfile::Member| field.attributes.find(&file.pool, "ConstantValue").is_some();
@@ -73,6 +84,20 @@ fn stays_within(class: Class, instruction: Instruction) -> bool {
     }
 }
 
+fn uses_only_the_jdk(class: Class, instruction: Instruction) -> bool {
+    let pool = &class.file().pool;
+    let is_plain = |name: &str| name.starts_with("java/") && !name.starts_with("java/lang/reflect/");
+    match instruction {
+        Instruction::GetStatic(index) | Instruction::PutStatic(index) => {
+            pool.member(index).is_ok_and(|field| field.class == class.name() || is_plain(field.class))
+        }
+        Instruction::Invoke(_, index) => pool.member(index).is_ok_and(|it| is_plain(it.class) && it.name != "forName"),
+        Instruction::New(index) => pool.class_name(index).is_ok_and(is_plain),
+        Instruction::InvokeDynamic(_) => false,
+        _ => true,
+    }
+}
+
 impl Class {
     /// The class and the supertypes that are initialised with it.
     pub fn initialization_chain(self) -> impl Iterator<Item = Self> {
@@ -85,7 +110,7 @@ impl Class {
 
     /// Whether creating an instance or calling a static method must initialise it first.
     pub fn initializes_eagerly(self) -> bool {
-        self.initialization_chain().any(|class| class.initializer() == Initializer::Observable)
+        self.initialization_chain().any(|class| class.initializer() >= Initializer::Contained)
     }
 
     /// Whether touching one of its static fields must initialise it first.
@@ -93,8 +118,13 @@ impl Class {
         field.class.initializer() != Initializer::Nothing || field.class.initializes_eagerly()
     }
 
-    /// Whether a method of this class can be running only if the initialisation of `other` has begun.
-    pub fn implies_initialized(self, other: Self) -> bool {
-        self.initializes_eagerly() && (self == other || !self.is_interface() && self.is_subclass_of(other))
+    /// Whether this thread may use the class without a check while `running` runs.
+    ///
+    /// An instance or a subclass can get out of an initialiser that is still running, or that then fails.
+    pub fn is_initialized_during(self, running: Method) -> bool {
+        let owner = running.class;
+        let is_inherited = owner == self || !owner.is_interface() && owner.is_subclass_of(self);
+        let is_contained = || self.initialization_chain().all(|class| class.initializer() <= Initializer::Contained);
+        owner.initializes_eagerly() && (owner == self && running.is(Access::STATIC) || is_inherited && is_contained())
     }
 }

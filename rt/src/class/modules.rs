@@ -27,15 +27,16 @@ pub fn library_loader(package: &str) -> Option<Loader> {
 pub fn define(module: Object, packages: impl Iterator<Item = String>) {
     let loader = Loader::of(module.get(field!("java/lang/Module", "loader")));
     let (name, slot) = (name_of(module), RootSlot::new(Some(module)));
-    let mut packages = packages.peekable();
-    match packages.peek().and_then(|package| module_of_package(package)) {
+    let packages: Vec<_> = packages.collect();
+    // A package that has only resources is unknown to the library.
+    match packages.iter().find_map(|package| module_of_package(package)) {
         Some(library) if loader.is_built_in() && name.as_deref() == Some(library) => {
             LIBRARY.write().unwrap().insert(library, (loader, slot));
             if library == BASE {
                 super::mirror::adopt_early_mirrors(module);
             }
         }
-        _ => loader.0.packages.write().unwrap().extend(packages.map(|package| (package, slot))),
+        _ => loader.0.packages.write().unwrap().extend(packages.into_iter().map(|package| (package, slot))),
     }
 }
 

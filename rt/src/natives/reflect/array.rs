@@ -117,7 +117,7 @@ fn new_array(env: &Env, component: Class, length: i32) -> Result<Object> {
 
 fn new_multi_array(env: &Env, component: Class, lengths: Vec<i32>) -> Result<Object> {
     if !(1..=MAX_DIMENSIONS).contains(&lengths.len()) {
-        return Err(env.throw(ILLEGAL, "Wrong number of dimensions"));
+        return Err(env.throw_plain(ILLEGAL));
     }
     env.new_multi_array(array_class(env, component, &lengths)?, &lengths)
 }

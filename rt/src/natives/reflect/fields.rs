@@ -73,7 +73,9 @@ fn place(env: &Env, accessor: Object, object: Option<Object>, complain: &NamedMe
     if has_flag(accessor, STATIC) {
         return Ok(offset as *mut u8);
     }
-    let object = object.ok_or_else(|| env.throw_null_pointer())?;
+    // The JDK tells by its stack trace whom to blame for a null, so it must be found where a method handle finds it.
+    let require = method!("java/util/Objects", "requireNonNull", "(Ljava/lang/Object;)Ljava/lang/Object;");
+    let object = object.map_or_else(|| require.call(env, (object,)), Ok)?;
     if !object.is_instance_of(reflected(accessor).get_class(field!(FIELD, "clazz"))) {
         return Err(env.throw_made(complain.call(env, (accessor, object))));
     }
