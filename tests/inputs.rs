@@ -89,6 +89,44 @@ fn manifest_class_path_is_transitive_relative_and_may_name_missing_jars() {
     inputs.check_jar("app.jar");
 }
 
+#[test]
+fn resources_are_found_as_frameworks_look_for_them() {
+    let inputs = application_and_library();
+    inputs.classes("scanner", "scanner");
+    let manifest = ["Implementation-Title: scanner", "Implementation-Version: 2", "", "Name: scan/found/", "Sealed: true"];
+    inputs.jar("scanner", &manifest, "scanner.jar");
+    inputs.jar("library", &["Implementation-Title: library"], "a library.jar");
+    inputs.jar("app", &[], "app.jar");
+    inputs.check_class_path(&["scanner.jar", "a library.jar", "app.jar"], "scan.Scanner");
+}
+
+#[test]
+fn nested_jars_are_compiled_and_right_whatever_their_loader_does() {
+    let inputs = Inputs::new();
+    inputs.classes("nested/launcher", "outer");
+    inputs.classes("nested/program", "program");
+    inputs.classes("nested/rival", "rival");
+    fs::create_dir(inputs.path("outer/lib")).expect("the folder can be made");
+    inputs.jar("program", &[], "outer/lib/program.jar");
+    inputs.jar("rival", &[], "rival.jar");
+    // Under this name the build cannot take it for a jar.
+    fs::copy(inputs.path("rival.jar"), inputs.path("outer/lib/rival")).expect("the jar can be copied");
+    inputs.jar("outer", &["Main-Class: Launcher", "Start-Class: program.Program"], "app.jar");
+    let executable = Executable::compiled([inputs.path("app.jar")]);
+
+    let (plain, mixed) = ("lib/program.jar", "lib/rival:lib/program.jar");
+    for runs in [[plain, mixed], [mixed, plain], [plain, plain], ["program/Discount.class!lib/program.jar", plain]] {
+        let reference = run(jdk::tool("java").arg("-jar").arg(inputs.path("app.jar")).args(runs), RUN_LIMIT);
+        assert_eq!(run(executable.command().args(runs), RUN_LIMIT), reference.expect_success());
+    }
+    let is_interpreted = |class_path| {
+        let mut command = executable.command();
+        let report = run(command.arg(class_path).env("JAOT_OPTIONS", "-XX:+ReportInterpreted"), RUN_LIMIT).stderr;
+        report.contains("program/")
+    };
+    assert_eq!([plain, mixed].map(is_interpreted), [false, true]);
+}
+
 /// A jar with a class and a resource for several releases of Java, one of them still to come.
 fn versioned_jar(manifest: &[&str]) -> Inputs {
     let inputs = Inputs::new();

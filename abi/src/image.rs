@@ -34,6 +34,8 @@ pub struct Header {
     pub sites: Slice,
     /// For each [`SITE_PAGE_SHIFT`]-sized page of code and one more, the `u32` index of the first site at or after it.
     pub site_pages: Slice,
+    /// The cells of all [`Gate`]s, with an offset in the static values for an address.
+    pub gate_cells: Slice,
 }
 
 pub const SITE_PAGE_SHIFT: u32 = 8;
@@ -51,6 +53,9 @@ pub enum Origin {
     Generated,
     /// An array class.
     Array,
+    /// A jar or a folder of classes within a jar of the class path. It belongs to no loader until one *adopts* it, by
+    /// defining the same bytes with the same supertypes.
+    Nested,
 }
 
 /// What the image knows of a class besides its record. Its supertypes and its component are templates too.
@@ -69,6 +74,24 @@ pub struct Template {
     pub entries: Slice,
     /// Entries from this one up are stubs, which lead back to the runtime.
     pub first_stub: Entry,
+    /// For a nested class, the records of the classes that verifying it relied on; zero for one that has none.
+    pub assumed: Slice,
+    /// Its [`Gate`]s.
+    pub gates: Slice,
+}
+
+/// Guards the code of a nested class's method, which is right only if the adopting loader resolves names as the
+/// compiler did. The method's entry is a stub that jumps through a cell, at first to the runtime.
+#[repr(C)]
+#[derive(Clone, Copy, Debug)]
+pub struct Gate {
+    /// An index into the class file's methods.
+    pub method: u32,
+    pub code: Entry,
+    /// Where in the static values the address to jump to is.
+    pub cell: u32,
+    /// The records of the classes that the code takes for granted.
+    pub assumed: Slice,
 }
 
 /// A place that a call in compiled code returns to.

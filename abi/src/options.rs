@@ -18,22 +18,50 @@ pub enum JavaOption<'a> {
     SystemAssertions {
         are_enabled: bool,
     },
+    /// One of [`MODULE_OPTIONS`], whose values the JDK reads from numbered properties.
+    Modules {
+        property: &'static str,
+        value: &'a str,
+    },
     CollectEvery(NonZeroUsize),
     VerifyHeap,
     ReportInterpreted,
 }
 
+pub const ADD_EXPORTS: &str = "jdk.module.addexports";
+pub const ADD_OPENS: &str = "jdk.module.addopens";
+
+/// Each option's flag, its property, and the form of its value.
+pub const MODULE_OPTIONS: [(&str, &str, &str); 4] = [
+    ("--add-exports", ADD_EXPORTS, "<module>/<package>=<module>"),
+    ("--add-opens", ADD_OPENS, "<module>/<package>=<module>"),
+    ("--add-reads", "jdk.module.addreads", "<module>=<module>"),
+    ("--add-modules", "jdk.module.addmods", "<module>"),
+];
+
 impl<'a> JavaOption<'a> {
     /// The cure for an unknown option.
     pub const USAGE: &'static str = "use -Xmx<size>, -Xss<size>, -ea, -da, -esa, -dsa, -D<key>=<value>, \
+                                     --add-opens, --add-exports, --add-reads, --add-modules, \
                                      -XX:CollectEvery=<size>, -XX:+VerifyHeap or -XX:+ReportInterpreted";
+
+    /// Whether the next argument is this one's value. Joined by `=`, the two are one option.
+    pub fn takes_next(argument: &str) -> bool {
+        MODULE_OPTIONS.iter().any(|&(flag, ..)| flag == argument)
+    }
 
     /// `None` if the argument is not one of these options; an error if it is one, but malformed.
     pub fn parse(argument: &'a str) -> Result<Option<Self>, String> {
         let size =
             |text| parse_size(text).ok_or_else(|| format!("{argument} needs a size such as 4096, 512k, 64m or 2g"));
         let (flag, target) = argument.split_once(':').map_or((argument, None), |(flag, target)| (flag, Some(target)));
-        let option = if let Some(property) = argument.strip_prefix("-D") {
+        let (name, value) = argument.split_once('=').unwrap_or((argument, ""));
+        let option = if let Some(&(_, property, form)) = MODULE_OPTIONS.iter().find(|it| it.0 == name) {
+            if !has_form(value, form) {
+                return Err(format!("{argument} is malformed: write {name} {form}"));
+            }
+            Self::Modules { property, value }
+        } else if let Some(property) = argument.strip_prefix("-D") {
             match property.split_once('=').unwrap_or((property, "")) {
                 ("", _) => return Err(format!("{argument} names no property: write -D<key>=<value>")),
                 (key, value) => Self::Property { key, value },
@@ -59,6 +87,12 @@ impl<'a> JavaOption<'a> {
     }
 }
 
+/// Whether `value` has the separators of `form`, with something around each.
+fn has_form(value: &str, form: &str) -> bool {
+    let is_separator = |c: char| "/=".contains(c);
+    value.matches(is_separator).eq(form.matches(is_separator)) && !value.split(is_separator).any(str::is_empty)
+}
+
 fn parse_size(text: &str) -> Option<NonZeroUsize> {
     let (digits, unit) = text.split_at(text.find(|c: char| !c.is_ascii_digit()).unwrap_or(text.len()));
     let power = ["", "k", "m", "g", "t"].iter().position(|name| name.eq_ignore_ascii_case(unit))?;
@@ -77,5 +111,7 @@ mod tests {
         assert_eq!(parse("-Dk=a=b:c"), Some(JavaOption::Property { key: "k", value: "a=b:c" }));
         assert_eq!(parse("-da:p..."), Some(JavaOption::Assertions { target: Some("p..."), are_enabled: false }));
         assert_eq!(parse("-eager"), None);
+        assert_eq!(parse("--add-opens=m/p=a,b"), Some(JavaOption::Modules { property: ADD_OPENS, value: "m/p=a,b" }));
+        assert!(["--add-opens", "--add-opens=m/p", "--add-reads=m="].iter().all(|it| JavaOption::parse(it).is_err()));
     }
 }

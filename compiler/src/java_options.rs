@@ -9,7 +9,10 @@ use jaot_abi::options::JavaOption;
 pub fn separate(arguments: impl IntoIterator<Item = OsString>) -> Result<(Vec<String>, Vec<OsString>)> {
     let (mut options, mut rest) = (Vec::new(), Vec::new());
     let mut arguments = arguments.into_iter();
-    for argument in arguments.by_ref() {
+    while let Some(mut argument) = arguments.next() {
+        if argument.to_str().is_some_and(JavaOption::takes_next) {
+            argument.extend(["=".into(), arguments.next().unwrap_or_default()]);
+        }
         if argument == "-cp" || argument == "-classpath" {
             rest.push("--class-path".into());
         } else if is_java_option(&argument.to_string_lossy())? {

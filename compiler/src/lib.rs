@@ -41,7 +41,9 @@ pub struct BuildOptions {
 /// Builds an executable. `runtime` is the static library that every executable contains.
 pub fn build(options: &BuildOptions, runtime: &[u8]) -> Result<()> {
     let output = Output::new(&options.output.clone().unwrap_or_else(|| options.inputs.program_name()))?;
-    let inputs: &Inputs = Box::leak(Box::new(Inputs::load(&options.inputs, Some(output.path()))?));
+    let mut inputs = Inputs::load(&options.inputs, Some(output.path()))?;
+    inputs.add_exports(&options.java_options);
+    let inputs: &Inputs = Box::leak(Box::new(inputs));
     let linker = Linker::find()?;
     let library = executable::library_object(&inputs.jdk)?;
     let code = if options.interpret { NativeCode::default() } else { native::compile(inputs)? };

@@ -16,6 +16,8 @@ Java options, written as for `java` (JAOT_OPTIONS adds more when the executable 
   -Xss<size>        The size of each thread's stack
   -ea, -da          Enable or disable assertions; also -ea:<class>, -ea:<package>..., -esa and -dsa
   -D<key>=<value>   Set a system property
+  --add-opens <module>/<package>=ALL-UNNAMED
+                    Open a package to the class path; also --add-exports, --add-reads and --add-modules
 
 Examples:
   jaot build app.jar -o app

@@ -75,6 +75,10 @@ pub fn entry_address(entry: Entry) -> usize {
     code_base().wrapping_add_signed(entry as isize)
 }
 
+pub fn gate_cells() -> Slice {
+    header().gate_cells
+}
+
 pub fn template_of(record: Record) -> Option<&'static Template> {
     (record.template != 0).then(|| item(record.template))
 }

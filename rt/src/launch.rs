@@ -132,11 +132,12 @@ fn report_boot_failure(env: &Env, thrown: Thrown) {
 /// The main class and the method to run (JLS 12.1.4), or else says why there is none.
 fn find_main(env: &Env) -> Option<(Class, Method)> {
     let name = embedded::launch().main_class;
-    let report = |thrown| {
+    let report = |fault: &str, thrown| {
         let (name, cause) = (name.replace('/', "."), summarize(env.catch(thrown)));
-        eprintln!("Error: Could not find or load main class {name}\nCaused by: {cause}");
+        eprintln!("Error: {fault} main class {name}\nCaused by: {cause}");
     };
-    let class = Loader::APPLICATION.load(env, name).map_err(report).ok()?;
+    let class = Loader::APPLICATION.load(env, name).map_err(|it| report("Could not find or load", it)).ok()?;
+    class.link(env).map_err(|thrown| report("Unable to initialize", thrown)).ok()?;
     let find = |descriptor| linking::resolve_method(class, "main", descriptor).filter(|it| !it.is(Access::PRIVATE));
     let Some(main) = find("([Ljava/lang/String;)V").or_else(|| find("()V")) else {
         eprintln!("Error: Main method not found in class {class}, please define the main method as:");

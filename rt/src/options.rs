@@ -55,16 +55,25 @@ impl Assertions {
 impl Options {
     fn parse(arguments: Vec<String>) -> Result<Self, String> {
         let mut options = Self { stack_size: DEFAULT_STACK_SIZE, ..Self::default() };
-        for argument in &arguments {
-            options.apply(argument)?;
+        let mut arguments = arguments.into_iter();
+        while let Some(mut argument) = arguments.next() {
+            if JavaOption::takes_next(&argument) {
+                argument = format!("{argument}={}", arguments.next().unwrap_or_default());
+            }
+            options.apply(&argument)?;
+            options.arguments.push(argument);
         }
-        Ok(Self { arguments, ..options })
+        Ok(options)
     }
 
     fn apply(&mut self, argument: &str) -> Result<(), String> {
         let option = JavaOption::parse(argument)?;
         match option.ok_or_else(|| format!("unknown option {argument}: {}", JavaOption::USAGE))? {
             JavaOption::Property { key, value } => self.properties.push((key.to_owned(), value.to_owned())),
+            JavaOption::Modules { property, value } => {
+                let number = self.properties.iter().filter(|(key, _)| key.starts_with(property)).count();
+                self.properties.push((format!("{property}.{number}"), value.to_owned()));
+            }
             JavaOption::MaxHeapSize(size) => self.heap.max_size = Some(size.get()),
             JavaOption::StackSize(size) => self.stack_size = size.get().max(MIN_STACK_SIZE),
             JavaOption::Assertions { target, are_enabled } => self.assertions.set(target, are_enabled),

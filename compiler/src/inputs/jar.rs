@@ -22,6 +22,8 @@ pub struct Jar {
     bytes: &'static [u8],
     archive: ZipArchive<Cursor<&'static [u8]>>,
     manifest: Manifest,
+    /// The folder that is the root of its names, with a final slash; empty for a whole jar.
+    root: String,
 }
 
 impl Jar {
@@ -30,13 +32,19 @@ impl Jar {
         let bytes: &[u8] = bytes.leak();
         let archive = ZipArchive::new(Cursor::new(bytes))
             .map_err(|error| anyhow!("is not a jar ({error}): give a whole jar, or a folder of classes"))?;
-        let mut jar = Self { name, bytes, archive, manifest: Manifest::default() };
+        let mut jar = Self { name, bytes, archive, manifest: Manifest::default(), root: String::new() };
         jar.check_limits()?;
         if let Some(index) = jar.manifest_index() {
             let manifest = jar.read(index).and_then(|bytes| Manifest::parse(&bytes));
             jar.manifest = manifest.map_err(|error| anyhow!("has a bad manifest ({error:#}): correct it"))?;
         }
         Ok(jar)
+    }
+
+    /// One of its folders, as a jar.
+    pub(super) fn folder(&self, root: &str) -> Self {
+        let (bytes, archive) = (self.bytes, self.archive.clone());
+        Self { name: root.into(), bytes, archive, manifest: Manifest::default(), root: root.into() }
     }
 
     fn check_limits(&self) -> Result<()> {
@@ -66,7 +74,8 @@ impl Jar {
 
     /// Each entry's index and name. Names are UTF-8 whatever the entry's flags say, and the last duplicate counts.
     fn names(&self) -> impl Iterator<Item = (usize, &str)> {
-        self.archive.file_names_raw().enumerate().filter_map(|(index, name)| Some((index, str::from_utf8(name).ok()?)))
+        let names = self.archive.file_names_raw().enumerate();
+        names.filter_map(|(index, name)| Some((index, str::from_utf8(name).ok()?.strip_prefix(&self.root)?)))
     }
 
     fn manifest_index(&self) -> Option<usize> {
@@ -88,7 +97,7 @@ impl Jar {
     }
 
     pub(super) fn index_of(&self, name: &str) -> Option<usize> {
-        self.archive.index_for_name_raw(name.as_bytes())
+        self.archive.index_for_name_raw([&self.root, name].concat().as_bytes())
     }
 
     pub(super) fn read(&self, index: usize) -> Result<Vec<u8>> {

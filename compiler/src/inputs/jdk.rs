@@ -138,7 +138,13 @@ impl Jdk {
         self.packages.get(package).copied()
     }
 
-    /// Whether its module exports the package to all others.
+    pub(super) fn export(&mut self, module: &str, package: String) {
+        if self.module_of_package(&package) == Some(module) {
+            self.exported.insert(package);
+        }
+    }
+
+    /// Whether its module exports the package to the class path.
     pub fn is_exported(&self, package: &str) -> bool {
         self.exported.contains(package)
     }

@@ -13,6 +13,7 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
+use jaot_abi::options::{ADD_EXPORTS, ADD_OPENS, JavaOption};
 
 pub use class_path::{ClassPath, resolve_url};
 pub use jar::Jar;
@@ -93,6 +94,22 @@ impl Inputs {
         let jdk = options.open_jdk()?;
         main_class::check(&main_class, &jdk, &class_path)?;
         Ok(Self { jdk, class_path, main_class, manifest })
+    }
+
+    /// Notes the JDK's packages that the manifest and the options export or open to the class path.
+    pub fn add_exports(&mut self, java_options: &[String]) {
+        let in_manifest = ["Add-Exports", "Add-Opens"].into_iter().filter_map(|name| self.manifest.get(name));
+        let in_options = java_options.iter().filter_map(|option| match JavaOption::parse(option) {
+            Ok(Some(JavaOption::Modules { property: ADD_EXPORTS | ADD_OPENS, value })) => {
+                let (package, targets) = value.split_once('=')?;
+                targets.split(',').any(|target| target == "ALL-UNNAMED").then_some(package)
+            }
+            _ => None,
+        });
+        let packages = in_manifest.flat_map(|list| list.split(' ')).chain(in_options);
+        for (module, package) in packages.filter_map(|package| package.split_once('/')) {
+            self.jdk.export(module, package.replace('.', "/"));
+        }
     }
 }
 

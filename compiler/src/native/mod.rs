@@ -15,6 +15,7 @@ use code_cache::{CodeCache, Key};
 use dependencies::Dependency;
 use rayon::prelude::*;
 use reachability::Reachability;
+use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
 use crate::executable::NativeCode;
@@ -23,7 +24,7 @@ use crate::llvm;
 use crate::optimize::optimize;
 use crate::ssa::{Function, Order};
 use crate::translate::Translations;
-use crate::world::{Method, MethodName, World};
+use crate::world::{Method, MethodName, World, with_assumptions};
 
 /// How many SSA values go into one LLVM module.
 const UNIT_SIZE: usize = 8_000;
@@ -40,11 +41,13 @@ pub fn compile(inputs: &'static Inputs) -> Result<NativeCode> {
 
     let mut compiled = Vec::new();
     let mut backlog = Vec::new();
+    let mut assumptions = FxHashMap::default();
     while let Some(wave) = reachability.next_wave() {
         let analysed: Vec<_> = wave.par_iter().map(|&method| compiler.analyse(method)).collect();
         for (method, (summary, function)) in wave.into_iter().zip(analysed) {
             summary.dependencies.into_iter().for_each(|dependency| reachability.follow(method, dependency));
             compiled.extend(summary.code.map(|key| (method, key)));
+            assumptions.extend(Some((method, summary.assumed)).filter(|(_, assumed)| !assumed.is_empty()));
             backlog.extend(summary.code.zip(function));
         }
         if backlog.len() >= BACKLOG {
@@ -56,7 +59,7 @@ pub fn compile(inputs: &'static Inputs) -> Result<NativeCode> {
 
     compiled.par_sort_by_key(|&(method, _)| MethodName::from(method));
     let load = |(method, key)| (method, compiler.cache.get(key).expect("it was found or made above"));
-    link::link(world, &compiled.into_par_iter().map(load).collect::<Vec<_>>(), reachability.classes())
+    link::link(world, &compiled.into_par_iter().map(load).collect::<Vec<_>>(), reachability.classes(), assumptions)
 }
 
 /// The optimised SSA form of a method, unless it is the runtime's to run.
@@ -79,6 +82,8 @@ struct Summary {
     dependencies: Vec<Dependency>,
     /// The key of its machine code, if it is to have any.
     code: Option<Key>,
+    /// The classes that its gate must check, if it needs one.
+    assumed: Vec<&'static str>,
 }
 
 impl Compiler {
@@ -93,10 +98,11 @@ impl Compiler {
         if let Some(summary) = by_name.and_then(|key| self.cache.get(key)).filter(is_complete) {
             return (summary, None);
         }
-        let function = optimized(&self.translations, method);
+        let (function, assumed) = with_assumptions(method, || optimized(&self.translations, method));
         let summary = function.as_ref().map_or_else(Summary::default, |function| Summary {
             dependencies: dependencies::of(self.world, method, function),
             code: is_worth_compiling(function).then(|| Key::of(function)),
+            assumed,
         });
         if let Some(key) = by_name {
             self.cache.put(key, &summary);

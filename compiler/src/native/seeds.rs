@@ -84,6 +84,7 @@ pub fn plant(world: &'static World, main_class: &str, reachability: &mut Reachab
         names.clear();
     }
     names.extend(providers.chain(INSTANTIATED.iter().map(|&name| name.into())));
+    names.extend(class_path.nested_entry_points());
     names.sort_unstable();
     let main_classes = world.class(main_class).into_iter().flat_map(Linked::ancestry);
     for class in names.iter().filter_map(|name| world.class(name)).chain(main_classes) {

@@ -128,7 +128,7 @@ impl Translator<'_> {
         }
         let viewer = self.root.class;
         let find = || self.world.few_subtypes(known, viewer).map(Into::into);
-        let classes = self.shared.few_subtypes.get((known, viewer.is_library()), find);
+        let classes = self.shared.few_subtypes.get((known, viewer.loader()), find);
         let usual = select(known, resolved).ok().filter(|it| !known.is_interface() && !it.is(Access::ABSTRACT));
         let Some(classes) = classes else { return Some(vec![Guess::Method(usual?)]) };
         let targets: Vec<Method> = classes.iter().flat_map(|&class| select(class, resolved)).collect();

@@ -32,14 +32,14 @@ use state::Operand;
 use static_finals::{Handle, StaticFinals};
 
 use crate::ssa::{Block, Const, Exit, Function, Value};
-use crate::world::{Class, Field, Method, Type, World};
+use crate::world::{Class, Field, Loader, Method, Type, World};
 
 /// What translations share: the classes, and analyses that are worth keeping.
 pub struct Translations {
     world: &'static World,
     bodies: Memo<Method, Option<Arc<Body>>>,
     static_finals: Memo<Class, Arc<StaticFinals>>,
-    few_subtypes: Memo<(Class, bool), Option<Arc<[Class]>>>,
+    few_subtypes: Memo<(Class, Loader), Option<Arc<[Class]>>>,
 }
 
 impl Translations {

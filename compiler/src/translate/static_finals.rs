@@ -13,7 +13,7 @@ use rustc_hash::FxHashMap;
 use super::Translations;
 use super::instruction::literal;
 use crate::ssa::{Const, Symbol};
-use crate::world::{ArrayType, Class, Field, Linked, Type};
+use crate::world::{ArrayType, Class, Field, Linked, Loader, Type};
 
 pub const ASSERTIONS_DISABLED: &str = "$assertionsDisabled";
 const UNSAFE: &str = "jdk/internal/misc/Unsafe";
@@ -52,7 +52,8 @@ pub type StaticFinals = FxHashMap<u16, Known>;
 impl Translations {
     pub(super) fn static_final(&self, field: Field) -> Option<Known> {
         let (class, info) = (field.class, field.info());
-        if !info.access.contains(Access::STATIC | Access::FINAL) {
+        // A reading is shared, so what it assumed of a nested class's loader would go unchecked.
+        if !info.access.contains(Access::STATIC | Access::FINAL) || class.loader() == Loader::Adopter {
             return None;
         }
         let constant = |int| Some(Known::Const(Const::Int(int)));

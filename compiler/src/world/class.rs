@@ -9,6 +9,7 @@ use jaot_classfile::{Access, ClassFile};
 use serde::{Deserialize, Serialize};
 
 use super::initialization::Initializer;
+use super::verification::Verdict;
 use super::{Linked, leak};
 
 pub type Method = linking::Method<Class>;
@@ -25,14 +26,27 @@ struct ClassData {
     layout: OnceLock<Layout>,
     dispatch: OnceLock<Dispatch<Class>>,
     initializer: OnceLock<Initializer>,
+    verdict: OnceLock<Verdict>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Source {
     Library,
     ClassPath,
+    /// The [nested](crate::inputs::ClassPath::nested) class path.
+    Nested,
     /// It stands in for an `invokedynamic` of this host.
     Generated(Class),
+}
+
+/// Each sees the classes of those before it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Loader {
+    /// No package is split between the JDK's loaders, so they can count as one.
+    Library,
+    Application,
+    /// Whichever loader adopts the nested classes.
+    Adopter,
 }
 
 impl Class {
@@ -42,8 +56,8 @@ impl Class {
         superclass: Option<Self>,
         interfaces: Vec<Self>,
     ) -> Self {
-        let (layout, dispatch, initializer) = Default::default();
-        Self(leak(ClassData { file, source, superclass, interfaces, layout, dispatch, initializer }))
+        let (layout, dispatch, initializer, verdict) = Default::default();
+        Self(leak(ClassData { file, source, superclass, interfaces, layout, dispatch, initializer, verdict }))
     }
 
     pub fn name(self) -> &'static str {
@@ -60,11 +74,25 @@ impl Class {
 
     /// Whether it is part of the JDK's share, which knows nothing of any application.
     pub fn is_library(self) -> bool {
+        self.loader() == Loader::Library
+    }
+
+    pub fn loader(self) -> Loader {
         match self.source() {
-            Source::Library => true,
-            Source::ClassPath => false,
-            Source::Generated(host) => host.is_library(),
+            Source::Library => Loader::Library,
+            Source::ClassPath => Loader::Application,
+            Source::Nested => Loader::Adopter,
+            Source::Generated(host) => host.loader(),
         }
+    }
+
+    /// Whether it needs no checks: the JDK's classes are known to be legal, and the compiler's need not be.
+    pub(super) fn is_trusted(self) -> bool {
+        matches!(self.source(), Source::Library | Source::Generated(_))
+    }
+
+    pub(super) fn verdict(self) -> &'static OnceLock<Verdict> {
+        &self.0.verdict
     }
 
     pub fn is_interface(self) -> bool {
@@ -106,9 +134,8 @@ impl Linked for Class {
         self.0.dispatch.get_or_init(|| Dispatch::new(self))
     }
 
-    // No package is split between the JDK's loaders, so they can count as one.
     fn has_same_loader(self, other: Self) -> bool {
-        self.is_library() == other.is_library()
+        self.loader() == other.loader()
     }
 
     fn is_boot(self) -> bool {

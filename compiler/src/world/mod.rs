@@ -1,20 +1,23 @@
 //! The classes of a program, loaded on demand and linked as the built-in class loaders would link them.
 //!
-//! A class that cannot be loaded, and a reference that does not resolve, are simply `None` here. They are no
+//! A class that cannot be loaded or verified, and a reference that does not resolve, are simply `None` here. They are no
 //! error at build time: the runtime meets the same fault if the code ever runs, and throws what the JVM throws.
 
+mod assumptions;
 mod class;
 mod initialization;
 mod resolve;
 mod subtypes;
 mod types;
+mod verification;
 
 use std::sync::{OnceLock, RwLock};
 
-pub use class::{Class, Field, Method, MethodName, Source};
+pub use assumptions::{is_certain, with_assumptions};
+pub use class::{Class, Field, Loader, Method, MethodName, Source};
 use jaot_abi::jdk::CALL_SITE_INFIX;
 pub use jaot_abi::linking::Class as Linked;
-use jaot_classfile::{Access, ClassFile, FieldType};
+use jaot_classfile::{Access, ClassFile, FieldType, check_format};
 use rustc_hash::FxHashMap;
 pub use types::{ArrayType, Type};
 
@@ -35,9 +38,9 @@ impl World {
         leak(Self { jdk, class_path, classes: RwLock::default(), arrays: RwLock::default(), subtypes: OnceLock::new() })
     }
 
-    /// The class that the application class loader finds under an internal name.
+    /// The class with an internal name in the JDK, on the class path or else nested in that.
     pub fn class(&self, name: &str) -> Option<Class> {
-        self.load(name, None)
+        self.load(name, None).filter(|&class| self.verify(class).is_some())
     }
 
     /// A class that the JDK cannot lack.
@@ -86,6 +89,9 @@ impl World {
     fn define(&self, loading: &Loading) -> Option<Class> {
         let (source, bytes) = self.find_class_file(loading.name)?;
         let file = ClassFile::parse(bytes).ok().filter(|file| file.name == loading.name)?;
+        if matches!(source, Source::ClassPath | Source::Nested) {
+            check_format(&file).ok()?;
+        }
         let superclass = match &file.superclass {
             Some(name) => Some(self.load(name, Some(loading))?),
             None => None,
@@ -104,8 +110,10 @@ impl World {
         let package = name.rsplit_once('/').map_or("", |(package, _)| package);
         if self.jdk.module_of_package(package).is_some() || name.starts_with("java/") {
             Some((Source::Library, self.jdk.class_file(name)?))
+        } else if let Some(bytes) = self.class_path.class_file(name) {
+            Some((Source::ClassPath, bytes))
         } else {
-            Some((Source::ClassPath, self.class_path.class_file(name)?))
+            Some((Source::Nested, self.class_path.nested().class_file(name)?))
         }
     }
 
@@ -114,7 +122,9 @@ impl World {
         let Some(superclass) = class.superclass() else { return false };
         let permits = |supertype: Class| {
             let permitted = supertype.file().class_list("PermittedSubclasses");
-            permitted.is_none_or(|names| names.contains(&class.name())) && self.is_visible(class, supertype)
+            permitted.is_none_or(|names| names.contains(&class.name()) && supertype.has_same_loader(class))
+                && supertype.loader() <= class.loader()
+                && self.is_visible(class, supertype)
         };
         !superclass.file().access.intersects(Access::INTERFACE | Access::FINAL)
             && permits(superclass)

@@ -3,13 +3,15 @@
 use jaot_abi::linking::{is_class_visible, is_member_accessible, resolve_field, resolve_method, same_runtime_package};
 use jaot_classfile::{Access, InvokeKind};
 
-use super::{Class, Field, Linked, Method, Source, Type, World};
+use super::{Class, Field, Linked, Method, Type, World, assumptions};
 
 impl World {
     /// The type that `name` means to the loader of `from`.
     pub fn type_seen_by(&self, from: Class, name: &str) -> Option<Type> {
-        let is_hidden = |class: Class| from.is_library() && !class.is_library();
-        self.type_named(name).filter(|found| !found.element_class().is_some_and(is_hidden))
+        let is_hidden = |class: Class| class.loader() > from.loader();
+        let found = self.type_named(name).filter(|found| !found.element_class().is_some_and(is_hidden))?;
+        assumptions::note(from, found.element_class());
+        Some(found)
     }
 
     pub fn resolve_type(&self, from: Class, index: u16) -> Option<Type> {
@@ -42,24 +44,20 @@ impl World {
     /// Packages that the JDK exports only when told to at run time count as invisible, so the runtime decides.
     pub(super) fn is_visible(&self, from: Class, class: Class) -> bool {
         let is_exported = || !class.is_library() || self.jdk.is_exported(class.file().package());
-        is_trusted(from) || is_class_visible(from, class, is_exported)
+        from.is_trusted() || is_class_visible(from, class, is_exported)
     }
 
     fn is_accessible(&self, from: Class, named: Class, owner: Class, access: Access) -> bool {
         let are_nestmates = || self.nest_host(from) == self.nest_host(owner);
-        is_trusted(from) || is_member_accessible(from, named, owner, access, are_nestmates)
+        from.is_trusted() || is_member_accessible(from, named, owner, access, are_nestmates)
     }
 
     fn nest_host(&self, class: Class) -> Class {
-        let claimed = class.file().nest_host().and_then(|name| self.class(name));
+        let claimed = class.file().nest_host().and_then(|name| self.load(name, None));
         let confirms = |&host: &Class| {
             let members = host.file().class_list("NestMembers").unwrap_or_default();
             same_runtime_package(host, class) && members.contains(&class.name())
         };
         claimed.filter(confirms).unwrap_or(class)
     }
-}
-
-fn is_trusted(class: Class) -> bool {
-    class.source() != Source::ClassPath
 }

@@ -8,13 +8,14 @@ use std::sync::OnceLock;
 use jaot_classfile::ClassFile;
 use rustc_hash::FxHashMap;
 
-use super::{Class, Linked, World};
+use super::{Class, Linked, Loader, World};
 
 /// More subtypes than this say nothing useful about a receiver.
 const MAX_SUBTYPES: usize = 24;
 
 pub(super) struct Index {
     class_path: Group,
+    nested: Group,
     /// Subtypes of a JDK class are sought in its own module only.
     modules: FxHashMap<&'static str, Group>,
 }
@@ -66,7 +67,9 @@ impl World {
         let in_library = module.map(|group| group.direct_subtypes(class.name(), |name| jdk.class_file(name)));
         let in_application = (!viewer.is_library())
             .then(|| index.class_path.direct_subtypes(class.name(), |it| class_path.class_file(it)));
-        in_library.into_iter().chain(in_application).flatten().copied()
+        let in_nested = (viewer.loader() == Loader::Adopter)
+            .then(|| index.nested.direct_subtypes(class.name(), |it| class_path.nested().class_file(it)));
+        in_library.into_iter().chain(in_application).chain(in_nested).flatten().copied()
     }
 }
 
@@ -82,6 +85,7 @@ impl Index {
         let mut class_path = Group { names: world.class_path.class_names().collect(), ..Group::default() };
         // The order of guesses must not depend on the order of any hash table.
         modules.values_mut().chain([&mut class_path]).for_each(|group| group.names.sort_unstable());
-        Self { class_path, modules }
+        let nested = Group { names: world.class_path.nested().class_names().collect(), ..Group::default() };
+        Self { class_path, nested, modules }
     }
 }

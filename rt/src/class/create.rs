@@ -53,7 +53,7 @@ impl Class {
         let template = template.unwrap_or_else(|| panic!("{self:?} has no class file"));
         let bytes = match template.origin {
             Origin::Library => embedded::library::class_file(self.name()).map(|(_, bytes)| bytes),
-            _ => zstd::stream::decode_all(image::items::<u8>(template.class_file)).ok(),
+            _ => embedded::library::expand(image::items(template.class_file)),
         };
         let file = bytes.and_then(|bytes| ClassFile::parse(bytes.leak()).ok());
         file.unwrap_or_else(|| fatal(format!("the executable's copy of {self} is damaged")))

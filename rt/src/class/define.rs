@@ -35,10 +35,12 @@ thread_local! {
 impl Loader {
     pub fn define(self, env: &Env, definition: Definition) -> Result<Class> {
         let Definition { name, bytes, protection_domain, hidden } = definition;
-        let file = ClassFile::parse(bytes.leak());
-        let file =
-            file.and_then(|file| if self == Loader::BOOT { Ok(file) } else { check_format(&file).map(|()| file) });
-        let file = file.map_err(|error| env.throw_format_error(name.unwrap_or("<Unknown>"), &error))?;
+        let malformed = |error| env.throw_format_error(name.unwrap_or("<Unknown>"), &error);
+        let file = ClassFile::parse(bytes.leak()).map_err(malformed)?;
+        let template = self.adoptable(&file).filter(|_| hidden.is_none());
+        if self != Loader::BOOT && template.is_none() {
+            check_format(&file).map_err(malformed)?;
+        }
         let name = name.unwrap_or(&file.name).to_owned();
         if hidden.is_none() {
             if name != file.name {
@@ -49,28 +51,34 @@ impl Loader {
                 return Err(env.throw("java/lang/SecurityException", message));
             }
             if let Some(existing) = self.find_loaded(&name) {
-                return self.adopt(env, existing, file.bytes);
+                return self.redefine(env, existing, file.bytes);
             }
         }
 
         let (superclass, interfaces) = self.load_supertypes(env, &file)?;
-        let hidden_name = hidden.as_ref().map(|_| hidden_name(&name));
-        let class = Class::describe_file(self, Source::Defined, file, hidden_name, Some(superclass), interfaces);
-        class.check_supertypes(env)?;
-        let mirror = class.complete().mirror(env)?;
+        let class = match template.filter(|&template| self.adopt(template, superclass, &interfaces)) {
+            Some(adopted) => adopted,
+            None => {
+                let name = hidden.as_ref().map(|_| hidden_name(&name));
+                let class = Class::describe_file(self, Source::Defined, file, name, Some(superclass), interfaces);
+                class.check_supertypes(env)?;
+                class.complete()
+            }
+        };
+        let mirror = class.mirror(env)?;
         mirror.set(field!("java/lang/Class", "protectionDomain"), protection_domain);
         if let Some(Hidden { nestmate, class_data }) = hidden {
             let host = nestmate.map_or(class, |nestmate| nestmate.nest_host(env));
             class.0.nest_host.get_or_init(|| host);
             mirror.set(field!("java/lang/Class", "classData"), class_data);
-        } else if self.record(class) != class {
+        } else if self.record_consistently(env, class)? != class {
             return Err(self.throw_duplicate(env, class));
         }
         Ok(class)
     }
 
     /// A template counts as loaded from the start, so Java code may define it once without knowing that it is.
-    fn adopt(self, env: &Env, existing: Class, bytes: &[u8]) -> Result<Class> {
+    fn redefine(self, env: &Env, existing: Class, bytes: &[u8]) -> Result<Class> {
         let is_template = existing.template().is_some() && existing.loader() == self;
         if is_template && self.recorded(existing.name()).is_none() && existing.file().bytes == bytes {
             Ok(self.record(existing))

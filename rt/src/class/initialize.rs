@@ -53,15 +53,19 @@ impl Class {
 
     /// Makes sure that the class and its supertypes are fit to run.
     pub fn link(self, env: &Env) -> Result<()> {
-        // As on HotSpot, the boot loader's classes are trusted. So are those that the executable carries.
-        if self.source() != Source::Defined || self.is_boot() || self.state() != State::Loaded {
+        // As on HotSpot, the boot loader's classes are trusted. The compiler has verified those that it compiled.
+        let is_foreign = self.source() == Source::Defined && !self.is_boot() || self.is_nested();
+        if !is_foreign || self.state() != State::Loaded {
             return Ok(());
         }
         self.superclass().iter().chain(self.interfaces()).try_for_each(|supertype| supertype.link(env))?;
-        verify(&mut Supertypes { env, class: self }, self).map_err(|error| match error {
-            VerifyError::Rejected(message) => env.throw("java/lang/VerifyError", message),
-            VerifyError::Unloadable(thrown) => thrown,
-        })?;
+        if !self.template().is_some_and(|template| self.loader().confirms(env, template.assumed)) {
+            verify(&mut Supertypes { env, class: self }, self).map_err(|error| match error {
+                VerifyError::Rejected(message) => env.throw("java/lang/VerifyError", message),
+                VerifyError::Unloadable(thrown) => thrown,
+            })?;
+        }
+        self.constrain_overriding(env)?;
         let mut state = self.0.state.lock().unwrap();
         if *state == State::Loaded {
             *state = State::Linked;

@@ -89,8 +89,11 @@ impl Loader {
     pub fn boot_packages() -> Vec<&'static str> {
         let recorded: Vec<_> = Self::BOOT.0.classes.read().unwrap().values().copied().collect();
         let used = image::templates().filter(|record| record.is_described()).map(Record::class);
-        let mut packages: Vec<_> =
-            used.filter(|it| it.loader() == Self::BOOT).chain(recorded).map(Class::package).collect();
+        let mut packages: Vec<_> = used
+            .filter(|it| it.is_library() && it.loader() == Self::BOOT)
+            .chain(recorded)
+            .map(Class::package)
+            .collect();
         packages.sort_unstable();
         packages.dedup();
         packages.retain(|package| !package.is_empty());
@@ -140,7 +143,8 @@ impl Loader {
             let Some(object) = self.object() else { return Ok(None) };
             let load = method!("java/lang/ClassLoader", "loadClass", "(Ljava/lang/String;)Ljava/lang/Class;");
             let class: Option<Class> = load.call(env, (object, name.replace('/', ".")))?;
-            Ok(class.filter(|class| class.name() == name && !class.is_hidden()).map(|class| self.record(class)))
+            let class = class.filter(|class| class.name() == name && !class.is_hidden());
+            class.map(|class| self.record_consistently(env, class)).transpose()
         })
     }
 

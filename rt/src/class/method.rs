@@ -6,7 +6,7 @@ use jaot_abi::calls::{Entry, MethodId};
 use jaot_abi::linking::{self, Class as _};
 use jaot_classfile::{Access, FieldType, MethodType};
 
-use super::{Class, Loader, Record};
+use super::{Class, Loader, Record, adoption};
 use crate::interpreter::{self, Body};
 use crate::object::Value;
 use crate::platform::stubs;
@@ -18,6 +18,8 @@ pub type Method = linking::Method<Class>;
 #[derive(Default)]
 pub(super) struct MethodState {
     body: OnceLock<&'static Body>,
+    /// For a method of an adopted class, what is called until `body` is settled.
+    gate: OnceLock<&'static Body>,
     stub: OnceLock<Entry>,
     is_hidden: OnceLock<bool>,
 }
@@ -49,6 +51,8 @@ pub trait MethodExt: Sized {
     /// Its entry, if that is not a stub.
     fn compiled_entry(self) -> Option<Entry>;
     fn body(self) -> &'static Body;
+    /// Links an adopted class, and settles whether this method of it is to run compiled or interpreted.
+    fn pass_gate(self, env: &Env) -> Result<&'static Body>;
     /// Whether stack traces omit it.
     fn is_hidden(self) -> bool;
     /// The method that a virtual or interface call of this one runs on an instance of `receiver`.
@@ -82,7 +86,14 @@ impl MethodExt for Method {
 
     #[inline]
     fn body(self) -> &'static Body {
-        self.class.method_state(self.index).body.get_or_init(|| Body::prepare(self))
+        let state = self.class.method_state(self.index);
+        state.body.get().copied().unwrap_or_else(|| first_body(self, state))
+    }
+
+    fn pass_gate(self, env: &Env) -> Result<&'static Body> {
+        self.class.link(env)?;
+        let code = adoption::open_gate(env, self);
+        Ok(self.class.method_state(self.index).body.get_or_init(|| Body::prepare(self, code)))
     }
 
     #[inline]
@@ -116,6 +127,16 @@ impl MethodExt for Method {
 
     fn describe(self) -> String {
         describe_method(&format!("{}.{}", self.class, self.info().name), &self.info().descriptor)
+    }
+}
+
+#[cold]
+fn first_body(method: Method, state: &MethodState) -> &'static Body {
+    let code = method.compiled_entry();
+    if code.is_none() && method.info().code.is_some() && method.class.is_adopted() {
+        state.gate.get_or_init(|| Body::gate(method))
+    } else {
+        state.body.get_or_init(|| Body::prepare(method, code))
     }
 }
 

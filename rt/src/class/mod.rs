@@ -5,6 +5,8 @@
 //! Classes are never unloaded.
 
 mod access;
+mod adoption;
+mod constraints;
 mod create;
 mod define;
 mod initialize;

@@ -5,7 +5,7 @@ use jaot_abi::linking::{self, Class as _};
 use jaot_classfile::{Constant, FieldType, Kind, MemberRef, modified_utf8};
 use rustc_hash::FxHashMap;
 
-use super::{Class, Field, Method, MethodExt, describe_method, describe_type};
+use super::{Class, Field, Method, MethodExt, Record, describe_method, describe_type};
 use crate::invoke::{self, Linkage};
 use crate::object::{Object, RootSlot, Value};
 use crate::{Env, Result, class, heap, image};
@@ -96,8 +96,9 @@ impl Class {
                     return Ok(self);
                 }
                 // Only generated classes can name each other.
-                if let Some(record) = self.generated_for().and_then(|_| image::find_template(name)) {
-                    return Ok(record.class());
+                let template = self.generated_for().and_then(|_| image::find_template(name)).map(Record::class);
+                if let Some(generated) = template.filter(|class| class.generated_for().is_some()) {
+                    return Ok(generated);
                 }
                 let class = self.loader().load(env, name)?;
                 self.check_class_access(env, class).map(|()| class)
@@ -151,6 +152,7 @@ impl Class {
         if let Some(from) = from {
             let describe = || format!("field {}.{name}", field.class);
             from.check_member_access(env, named, field.class, field.info().access, describe)?;
+            from.share_descriptor(env, field.class, &field.info().descriptor, describe)?;
         }
         Ok(field)
     }
@@ -166,6 +168,7 @@ impl Class {
         if let Some(from) = from.filter(|_| !(named.is_array() && name == "clone")) {
             let describe = || format!("method '{}'", method.describe());
             from.check_member_access(env, named, method.class, method.info().access, describe)?;
+            from.share_descriptor(env, method.class, &method.info().descriptor, describe)?;
         }
         Ok(method)
     }
@@ -202,8 +205,10 @@ impl Class {
             Key::CallSite { method: method.index, bci },
             || {
                 let stand_in = self.template().and_then(|_| image::find_template(&call_site_class(self.name(), index)));
+                let is_usable = |&class: &Class| !self.is_nested() || self.loader().agrees_on(env, class);
+                let stand_in = stand_in.map(Record::class).filter(is_usable);
                 let method =
-                    stand_in.and_then(|it| it.class().declared_methods().find(|it| it.info().name == CALL_SITE_METHOD));
+                    stand_in.and_then(|it| it.declared_methods().find(|it| it.info().name == CALL_SITE_METHOD));
                 match method {
                     Some(method) => Ok(Linked { method, appendix: None }),
                     None => invoke::link_call_site(env, self, index).map(Linked::from),

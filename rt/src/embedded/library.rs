@@ -45,6 +45,13 @@ pub fn jimage() -> &'static [u8] {
     LIBRARY.jimage
 }
 
+/// Expands a zstd frame that was made without the dictionary.
+pub fn expand(frame: &[u8]) -> Option<Vec<u8>> {
+    static PLAIN: LazyLock<Mutex<Decompressor>> = LazyLock::new(Mutex::default);
+    let size = zstd::zstd_safe::get_frame_content_size(frame).ok()??;
+    PLAIN.lock().unwrap_or_else(PoisonError::into_inner).decompress(frame, size as usize).ok()
+}
+
 /// Expands the data of one of the jimage's compressed entries.
 pub fn decompress(data: &[u8], size: usize) -> Option<Vec<u8>> {
     DECOMPRESSOR.lock().unwrap_or_else(PoisonError::into_inner).decompress(data, size).ok()

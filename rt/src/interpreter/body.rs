@@ -7,10 +7,10 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use jaot_abi::calls::{Entry, MethodId};
 use jaot_abi::jdk;
 use jaot_abi::linking::Class as _;
-use jaot_classfile::{Access, Handler, Kind, MethodType};
+use jaot_classfile::{Access, Handler, InvokeKind, Kind, MethodType};
 
-use super::op::Op;
-use super::{decode, frame};
+use super::op::{Op, Site};
+use super::{decode, frame, link};
 use crate::class::{Method, MethodExt};
 use crate::natives::{self, Native};
 use crate::platform::stubs;
@@ -94,7 +94,7 @@ static TO_REPORT: Mutex<Vec<&'static Body>> = Mutex::new(Vec::new());
 
 impl Body {
     /// [`MethodExt::body`] remembers the result.
-    pub fn prepare(method: Method) -> &'static Body {
+    pub fn prepare(method: Method, compiled: Option<Entry>) -> &'static Body {
         let (class, info) = (method.class, method.info());
         let signature = Signature::of(method);
         let (mut ops, mut bcis) = (Vec::new(), Vec::new());
@@ -103,7 +103,7 @@ impl Body {
         // An intrinsic's code calls the native of the same name for its slow path.
         let implementation = if method.is(Access::NATIVE) || is_replaced() {
             find_native(method, &signature).map_or(Implementation::MissingNative, Implementation::Native)
-        } else if let Some(entry) = method.compiled_entry() {
+        } else if let Some(entry) = compiled {
             Implementation::Compiled(image::entry_address(entry))
         } else if let Some(code) = &info.code {
             (locals, operands) = (locals.max(code.max_locals.into()), code.max_stack.into());
@@ -151,9 +151,15 @@ impl Body {
         .publish()
     }
 
+    /// What [passes the gate](MethodExt::pass_gate) of a method, and then calls it.
+    pub fn gate(method: Method) -> &'static Body {
+        Self::fragment(method, 0, Op::Invoke(Some(InvokeKind::Static), Site::new(link::GATE)), Signature::of(method))
+    }
+
     fn publish(self) -> &'static Body {
         let body = Box::leak(Box::new(self));
-        if options::get().report_interpreted && matches!(body.implementation, Implementation::Bytecode) {
+        let is_gate = matches!(body.ops[..], [Op::Invoke(_, Site { index: link::GATE, .. }), _]);
+        if options::get().report_interpreted && matches!(body.implementation, Implementation::Bytecode) && !is_gate {
             TO_REPORT.lock().unwrap().push(body);
         }
         body

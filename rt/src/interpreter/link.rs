@@ -13,6 +13,9 @@ use crate::{Env, Result, field};
 
 const INCOMPATIBLE: &str = "java/lang/IncompatibleClassChangeError";
 
+/// In place of a constant, which is never zero, this makes a call lead through the gate of the calling method.
+pub const GATE: u16 = 0;
+
 /// The instruction being linked.
 #[derive(Clone, Copy)]
 pub struct Origin {
@@ -125,6 +128,10 @@ impl CallLink {
 
 pub fn call(env: &Env, origin: Origin, kind: Option<InvokeKind>) -> Result<CallLink> {
     let Origin { method: caller, bci, index } = origin;
+    if index == GATE {
+        let target = Target::Static(caller.pass_gate(env)?, Prerequisite::new(crate::class!("java/lang/Object")));
+        return Ok(CallLink { signature: Signature::of(caller), target, interface: None });
+    }
     let from = caller.class;
     let Some(kind) = kind else { return from.link_call_site(env, caller, bci, index).map(CallLink::of_linked) };
     let reference = from.member(env, index)?;

@@ -1,5 +1,7 @@
 //! The application's jars in the order that the JDK searches them. Classes are named in internal form.
 
+mod nested;
+
 use std::ffi::{OsStr, OsString};
 use std::fs::{self, File};
 use std::io::Read;
@@ -20,6 +22,7 @@ pub struct ClassPath {
     jars: Vec<Jar>,
     /// The first file of each name.
     files: FxHashMap<Box<str>, Entry>,
+    nested: OnceLock<Box<ClassPath>>,
 }
 
 struct Entry {
@@ -53,7 +56,7 @@ impl ClassPath {
                 files.entry(name.into()).or_insert(Entry { jar: position, index, contents: OnceLock::new() });
             }
         }
-        Self { jars, files }
+        Self { jars, files, nested: OnceLock::new() }
     }
 
     pub fn jars(&self) -> &[Jar] {

@@ -106,6 +106,7 @@ impl Linker {
                 None => (Origin::Array, 0),
                 Some(Source::Library) => (Origin::Library, 0),
                 Some(Source::ClassPath) => (Origin::ClassPath, 0),
+                Some(Source::Nested) => (Origin::Nested, 0),
                 Some(Source::Generated(host)) => (Origin::Generated, self.record_of(host)),
             };
             let methods = of.class().into_iter().flat_map(Linked::declared_methods);
@@ -113,6 +114,9 @@ impl Linker {
                 |method| self.entries.get(&method).copied().or_else(|| self.existing_stub(Stub::Enter(method)));
             let entries: Vec<u32> = methods.map(|method| existing(method).unwrap_or(0) as u32).collect();
             let (name, entries) = (self.image.add_bytes(of.name().as_bytes(), 1), self.image.add(&entries));
+            let assumed = of.class().map_or(Vec::new(), |class| self.verification_assumptions(class));
+            let methods = of.class().into_iter().flat_map(Linked::declared_methods);
+            let gates: Vec<_> = methods.filter_map(|method| self.gates.get(&method).copied()).collect();
             templates.push(Template {
                 name,
                 origin,
@@ -120,6 +124,8 @@ impl Linker {
                 class_file: Slice::default(),
                 entries,
                 first_stub: self.first_stub,
+                assumed: self.image.add(&assumed),
+                gates: self.image.add(&gates),
             });
         }
         let compress = |compressor: &mut zstd::bulk::Compressor, (of, _): &(Type, Placed)| {

@@ -1,6 +1,6 @@
 //! The image's bytes, addressed as they will be at run time.
 
-use jaot_abi::image::{Frame, Header, Site, Slice, Template, probe};
+use jaot_abi::image::{Frame, Gate, Header, Site, Slice, Template, probe};
 use jaot_abi::memory::CLASS_SPACE;
 
 pub struct Image {
@@ -87,16 +87,23 @@ impl Words for Frame {
 
 impl Words for Template {
     fn words(&self) -> impl IntoIterator<Item = u32> {
-        let Self { name, origin, host, class_file, entries, first_stub } = *self;
+        let Self { name, origin, host, class_file, entries, first_stub, assumed, gates } = *self;
         let pairs = [pair(name), [origin as u32, host], pair(class_file), pair(entries)];
-        pairs.into_iter().flatten().chain([first_stub as u32])
+        pairs.into_iter().flatten().chain([first_stub as u32]).chain(pair(assumed)).chain(pair(gates))
+    }
+}
+
+impl Words for Gate {
+    fn words(&self) -> impl IntoIterator<Item = u32> {
+        [self.method, self.code as u32, self.cell, self.assumed.address, self.assumed.length]
     }
 }
 
 impl Words for Header {
     fn words(&self) -> impl IntoIterator<Item = u32> {
-        let Self { code_size, root_slots_used, static_values_used, templates, literals, sites, site_pages } = *self;
-        let tables = [templates, literals, sites, site_pages].into_iter().flat_map(pair);
+        let Self { code_size, root_slots_used, static_values_used, templates, literals, sites, site_pages, gate_cells } =
+            *self;
+        let tables = [templates, literals, sites, site_pages, gate_cells].into_iter().flat_map(pair);
         [code_size, root_slots_used, static_values_used].into_iter().chain(tables)
     }
 }

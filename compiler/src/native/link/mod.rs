@@ -3,6 +3,7 @@
 //! Nothing gets a place until some symbol asks for it, so the image holds just what the code refers to.
 
 mod classes;
+mod gates;
 mod image;
 mod literals;
 mod sites;
@@ -14,7 +15,7 @@ use indexmap::{IndexMap, IndexSet};
 use jaot_abi::calls::{
     Entry, LinkCell, ROOT_SLOTS_CAPACITY, ROOT_SLOTS_SYMBOL, STATIC_VALUES_CAPACITY, STATIC_VALUES_SYMBOL,
 };
-use jaot_abi::image::{CODE_SYMBOL, Header};
+use jaot_abi::image::{CODE_SYMBOL, Gate, Header, Slice};
 use rustc_hash::{FxBuildHasher, FxHashMap};
 use stubs::Stub;
 
@@ -27,10 +28,16 @@ use crate::world::{Class, Method, MethodName, Type, World};
 const PADDING: u8 = 0xcc;
 
 /// `classes` get records even if no code refers to them.
-pub fn link(world: &'static World, functions: &[(Method, MachineCode)], classes: Vec<Class>) -> Result<NativeCode> {
+pub fn link(
+    world: &'static World,
+    functions: &[(Method, MachineCode)],
+    classes: Vec<Class>,
+    assumptions: FxHashMap<Method, Vec<&'static str>>,
+) -> Result<NativeCode> {
     let mut linker = Linker::new(world);
     let starts: Vec<u32> = functions.iter().map(|(method, code)| linker.place(*method, code)).collect();
     linker.first_stub = linker.align_text() as Entry;
+    let gate_cells = linker.add_gates(functions.iter().filter_map(|(it, _)| Some((*it, &assumptions.get(it)?[..]))));
     for class in classes {
         linker.class(Type::Class(class));
     }
@@ -38,7 +45,7 @@ pub fn link(world: &'static World, functions: &[(Method, MachineCode)], classes:
         linker.relocate(code, start);
     }
     let sites = linker.describe_sites(functions.iter().map(|(_, code)| code).zip(starts));
-    linker.finish(sites)
+    linker.finish(sites, gate_cells)
 }
 
 struct Linker {
@@ -46,6 +53,7 @@ struct Linker {
     code: NativeCode,
     image: Image,
     entries: FxHashMap<Method, Entry>,
+    gates: FxHashMap<Method, Gate>,
     first_stub: Entry,
     stubs: IndexSet<Stub, FxBuildHasher>,
     classes: IndexMap<Type, classes::Placed, FxBuildHasher>,
@@ -73,6 +81,7 @@ impl Linker {
             code: NativeCode { text: vec![PADDING], ..NativeCode::default() },
             image: Image::new(),
             entries: FxHashMap::default(),
+            gates: FxHashMap::default(),
             first_stub: 0,
             stubs: IndexSet::default(),
             classes: IndexMap::default(),
@@ -155,7 +164,8 @@ impl Linker {
         self.entries.get(&method).copied().unwrap_or_else(|| self.stub(Stub::Enter(method)))
     }
 
-    fn finish(mut self, sites: sites::Sites) -> Result<NativeCode> {
+    fn finish(mut self, sites: sites::Sites, gate_cells: Slice) -> Result<NativeCode> {
+        self.complete_classes();
         self.write_stubs();
         let (literals, templates) = (self.literal_table(), self.write_templates()?);
         let code_size = self.code.text.len() as u32;
@@ -167,7 +177,16 @@ impl Linker {
             fits && self.code.text.len() < 1 << 30,
             "the program is too large: it has over 1 GiB of code or static fields"
         );
-        let header = Header { code_size, root_slots_used, static_values_used, templates, literals, sites, site_pages };
+        let header = Header {
+            code_size,
+            root_slots_used,
+            static_values_used,
+            templates,
+            literals,
+            sites,
+            site_pages,
+            gate_cells,
+        };
         Ok(NativeCode { image: self.image.finish(header), ..self.code })
     }
 }

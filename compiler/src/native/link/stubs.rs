@@ -1,6 +1,6 @@
 //! Stubs: a few x86-64 instructions that tell the runtime what it is being called for.
 
-use jaot_abi::calls::{ENTER_SYMBOL, Entry, HELPER_SYMBOL, MethodId};
+use jaot_abi::calls::{ENTER_SYMBOL, Entry, HELPER_SYMBOL, MethodId, STATIC_VALUES_SYMBOL};
 
 use super::{Linker, PADDING, Target};
 use crate::executable::CodeSymbol;
@@ -9,13 +9,16 @@ use crate::world::{Method, Type};
 const SIZE: usize = 16;
 const MOV_R10: [u8; 2] = [0x49, 0xba];
 const MOV_R11D: [u8; 2] = [0x41, 0xbb];
-const JMP: u8 = 0xe9;
+const JMP: &[u8] = &[0xe9];
+const JMP_INDIRECT: &[u8] = &[0xff, 0x25];
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Stub {
     Enter(Method),
     /// An interface's method, in the table of a class that has nothing to run for it.
     FailedSelection(Method),
+    /// Like `Enter`, but it jumps through the cell of the method's gate.
+    Gate(Method),
     Helper(u8),
 }
 
@@ -30,20 +33,23 @@ impl Linker {
     }
 
     pub(super) fn write_stubs(&mut self) {
-        // Naming a method gives its class a record, whose tables may need more stubs.
         let mut written = 0;
         while let Some(&stub) = self.stubs.get_index(written) {
             let (load, routine) = match stub {
-                Stub::Enter(method) | Stub::FailedSelection(method) => {
+                Stub::Enter(method) | Stub::FailedSelection(method) | Stub::Gate(method) => {
                     let id = MethodId::new(self.class(Type::Class(method.class)).record, method.index);
                     let id = MethodId { selection_failed: matches!(stub, Stub::FailedSelection(_)).into(), ..id };
                     ([&MOV_R10[..], &id.to_bits().to_le_bytes()].concat(), ENTER_SYMBOL)
                 }
                 Stub::Helper(number) => ([&MOV_R11D[..], &u32::from(number).to_le_bytes()].concat(), HELPER_SYMBOL),
             };
+            let (jump, target) = match stub {
+                Stub::Gate(method) => (JMP_INDIRECT, Target::Runtime(STATIC_VALUES_SYMBOL, self.gates[&method].cell)),
+                _ => (JMP, Target::Runtime(routine, 0)),
+            };
             let start = self.code.text.len();
-            self.code.text.extend(load.iter().chain(&[JMP, 0, 0, 0, 0]));
-            self.patch(self.code.text.len() as u32 - 4, Target::Runtime(routine, 0), -4);
+            self.code.text.extend([&load, jump, &[0; 4]].concat());
+            self.patch(self.code.text.len() as u32 - 4, target, -4);
             self.code.text.resize(start + SIZE, PADDING);
             written += 1;
         }

@@ -49,7 +49,12 @@ fn catch_up(env: &Env, class: Class) -> Result<Option<Object>> {
     else {
         return Ok(mirror.get(field));
     };
-    let url = if origin == Origin::ClassPath { define_package(env, loader, class)? } else { module_url(env, class)? };
+    let url = match origin {
+        Origin::ClassPath => define_package(env, loader, class)?,
+        // Its loader did define it.
+        Origin::Nested => return Ok(None),
+        _ => module_url(env, class)?,
+    };
     let source = method!("java/security/CodeSource", "<init>", "(Ljava/net/URL;[Ljava/security/CodeSigner;)V");
     let source = source.construct(env, (url, None::<Object>))?;
     let domain = method!(

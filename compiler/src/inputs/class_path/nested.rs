@@ -1,0 +1,67 @@
+//! Jars and class folders within the jars of the class path, which only a loader of the application's own can find.
+
+use jaot_classfile::ClassFile;
+use rustc_hash::FxHashSet;
+
+use super::{ClassPath, Jar, MAX_TOTAL_SIZE, class_name};
+
+/// A longer file in `META-INF` is no list of classes.
+const MAX_LIST_SIZE: usize = 64 << 10;
+
+impl ClassPath {
+    /// A guess at the class path of such a loader: the folders, then the jars. Any that cannot be read is left out.
+    pub fn nested(&self) -> &Self {
+        self.nested.get_or_init(|| {
+            let mut room = MAX_TOTAL_SIZE as usize;
+            let archives = self.jars.iter().flat_map(archives_in).map_while(|(name, bytes)| {
+                room = room.checked_sub(bytes.len())?;
+                Some(Jar::new(name.into(), bytes))
+            });
+            Box::new(Self::of(self.jars.iter().flat_map(class_folders_in).chain(archives.flatten()).collect()))
+        })
+    }
+
+    /// The classes that a launcher is likely to ask its loader for: those of nested folders, which hold the
+    /// application's own, and those named in a manifest or in the lists that nested jars keep in `META-INF`.
+    pub fn nested_entry_points(&self) -> Vec<String> {
+        let nested = self.nested();
+        if nested.jars.is_empty() {
+            return Vec::new();
+        }
+        let is_list =
+            |name: &str| name.starts_with("META-INF/") && !name.ends_with(".class") && !name.ends_with(".json");
+        let mut names = Vec::new();
+        for jar in self.jars.iter().chain(&nested.jars) {
+            for (index, name) in jar.files() {
+                if jar.name().ends_with('/') {
+                    names.extend(class_name(name).map(String::from));
+                }
+                let Some(Ok(list)) = is_list(name).then(|| jar.read(index)) else { continue };
+                if list.len() <= MAX_LIST_SIZE {
+                    // A manifest breaks its lines anywhere.
+                    let text = String::from_utf8_lossy(&list).replace("\r\n ", "");
+                    let words = text.split(|c: char| !c.is_alphanumeric() && !"._$".contains(c));
+                    names.extend(words.map(|word| word.replace('.', "/")));
+                }
+            }
+        }
+        names.retain(|name| nested.files.contains_key(&*format!("{name}.class")));
+        names
+    }
+}
+
+fn archives_in(jar: &Jar) -> impl Iterator<Item = (&str, Vec<u8>)> {
+    let archives = jar.files().into_iter().filter(|(_, name)| name.ends_with(".jar"));
+    archives.filter_map(|(index, name)| Some((name, jar.read(index).ok()?)))
+}
+
+/// A class folder shows in a class whose path has more before it than its package. One class speaks for its package.
+fn class_folders_in(jar: &Jar) -> Vec<Jar> {
+    let (mut packages, mut roots) = (FxHashSet::default(), FxHashSet::default());
+    let root_of = |(index, file)| {
+        let path = class_name(file).filter(|path| path.rsplit_once('/').is_some_and(|it| packages.insert(it.0)))?;
+        let bytes = jar.read(index).ok()?;
+        path.strip_suffix(&*ClassFile::parse(&bytes).ok()?.name).filter(|root| root.ends_with('/'))
+    };
+    jar.files().into_iter().filter_map(root_of).filter(|&root| roots.insert(root)).map(|it| jar.folder(it)).collect()
+}

@@ -1,0 +1,106 @@
+//! Compiled code for [nested](Origin::Nested) classes, which some loader of the application's own defines.
+//!
+//! The compiler could only guess what that loader makes of each name. So the loader *adopts* a template by defining
+//! the same bytes with the same supertypes, and each method's code stays behind a [`Gate`] until its first call shows
+//! that the guesses in it were right. Wherever one was wrong, the bytecode is interpreted.
+
+use std::cell::Cell;
+use std::sync::Once;
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+use jaot_abi::calls::Entry;
+use jaot_abi::image::{Gate, Origin, Slice};
+use jaot_abi::linking::Class as _;
+use jaot_classfile::ClassFile;
+
+use super::{Class, Loader, Method, Record, Source, statics};
+use crate::{Env, image, platform};
+
+thread_local! {
+    /// Whether this thread is loading classes for a gate. If the loader runs into another gate, that one must not.
+    static IS_LOADING_AHEAD: Cell<bool> = const { Cell::new(false) };
+}
+
+impl Loader {
+    /// The template that was compiled from exactly this file, if it is still free.
+    pub(super) fn adoptable(self, file: &ClassFile) -> Option<Class> {
+        let record = image::find_template(&file.name)?;
+        let is_candidate = image::template_of(record)?.origin == Origin::Nested
+            && !self.is_built_in()
+            && !self.0.packages.read().unwrap().contains_key(file.package());
+        let class = is_candidate.then(|| record.class())?;
+        (class.0.loader.get().is_none() && class.file().bytes == file.bytes).then_some(class)
+    }
+
+    /// Makes an [adoptable](Self::adoptable) class this loader's, if these are the supertypes that it was compiled with.
+    pub(super) fn adopt(self, class: Class, superclass: Class, interfaces: &[Class]) -> bool {
+        static GATES_CLOSED: Once = Once::new();
+        GATES_CLOSED.call_once(close_gates);
+        class.superclass() == Some(superclass)
+            && class.interfaces() == interfaces
+            && interfaces.iter().chain([&superclass]).all(|&supertype| self.may_share_code_with(supertype))
+            && class.0.loader.set(self).is_ok()
+    }
+
+    /// The compiler took all nested classes to have one loader, which matters to access and to overriding.
+    fn may_share_code_with(self, class: Class) -> bool {
+        !class.is_nested() || class.0.loader.get() == Some(&self)
+    }
+
+    /// Whether each of these records is what this loader means by its name.
+    pub(super) fn confirms(self, env: &Env, assumed: Slice) -> bool {
+        image::items(assumed).iter().all(|&record| record != 0 && self.agrees_on(env, Record::at(record).class()))
+    }
+
+    /// Whether code that was compiled to use `class` may do so under this loader. It loads, but initialises nothing.
+    pub(super) fn agrees_on(self, env: &Env, class: Class) -> bool {
+        if let Some(host) = class.generated_for() {
+            return self.agrees_on(env, host) && class.interfaces().iter().all(|&it| self.agrees_on(env, it));
+        }
+        let found = self.find_loaded(class.name()).or_else(|| self.load_ahead(env, class.name()));
+        found == Some(class) && self.may_share_code_with(class)
+    }
+
+    /// A failure is dropped: it comes again, in its proper place, if the interpreter needs the class.
+    fn load_ahead(self, env: &Env, name: &str) -> Option<Class> {
+        if IS_LOADING_AHEAD.replace(true) {
+            return None;
+        }
+        let found = env.handles.scoped(|| self.find(env, name).map_err(|thrown| drop(env.catch(thrown))));
+        IS_LOADING_AHEAD.set(false);
+        found.ok()?
+    }
+}
+
+impl Class {
+    pub(super) fn is_nested(self) -> bool {
+        self.source() == Source::Carried(Origin::Nested)
+    }
+
+    /// Whether it is nested, or was generated for a class that is.
+    pub(super) fn is_adopted(self) -> bool {
+        self.generated_for().unwrap_or(self).is_nested()
+    }
+}
+
+/// Opens the gate of a method of an adopted class and gives its code, unless it has none that is right.
+pub(super) fn open_gate(env: &Env, Method { class, index }: Method) -> Option<Entry> {
+    let gate = image::items::<Gate>(class.template()?.gates).iter().find(|gate| gate.method == index.into())?;
+    class.loader().confirms(env, gate.assumed).then(|| {
+        cell(gate.cell).store(image::entry_address(gate.code), Ordering::Release);
+        gate.code
+    })
+}
+
+/// Leads every gate to the runtime. No gate can be reached before the first adoption.
+fn close_gates() {
+    let cells = image::gate_cells();
+    for position in 0..cells.length {
+        cell(cells.address + position * size_of::<usize>() as u32).store(platform::enter_address(), Ordering::Release);
+    }
+}
+
+fn cell(offset: u32) -> &'static AtomicUsize {
+    // SAFETY: the compiler set this aligned word of the static values aside for a gate.
+    unsafe { AtomicUsize::from_ptr(statics::value_at(offset).cast()) }
+}

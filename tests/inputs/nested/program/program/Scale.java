@@ -1,0 +1,5 @@
+package program;
+
+interface Scale {
+    int apply(int value);
+}

@@ -1,0 +1,3 @@
+package scan.found;
+
+public class Component {}
