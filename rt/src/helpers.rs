@@ -12,11 +12,16 @@ use crate::platform::{self, Places};
 use crate::thread::{Link, LogicalFrame, monitor};
 use crate::{Env, Result, image};
 
-/// Runs a helper from its frame, and gives the frame to return from.
+/// The result of a `MonitorEnter` that has left the rest to a call.
+const UNFINISHED: usize = 1;
+
+/// Runs a helper from its frame, and gives the frame to return from, or zero to have the call in transit made first.
 pub extern "C" fn run(first: usize, second: usize, _third: usize, helper: u32, frame_pointer: usize) -> usize {
     let env = Env::current();
     env.set_top(Link::of_frame(frame_pointer));
-    match env.handles.scoped(|| perform(env, Helper::ALL[helper as usize], first, second)) {
+    let helper = Helper::ALL[helper as usize];
+    match env.handles.scoped(|| perform(env, helper, first, second)) {
+        Ok(UNFINISHED) if helper == Helper::MonitorEnter => 0,
         Ok(result) => {
             env.with_state(|state| state.helper_result = result);
             frame_pointer
@@ -42,7 +47,7 @@ fn perform(env: &Env, helper: Helper, first: usize, second: usize) -> Result<usi
         }
         Helper::Initialize => record(first).class().initialize(env).map(|()| 0),
         Helper::Mirror => record(first).class().mirror(env).map(address),
-        Helper::MonitorEnter => object(first).map(|object| monitor::enter(env, object)).map(|()| 0),
+        Helper::MonitorEnter => Ok(if monitor::enter_or_send(env, object(first)?) { 0 } else { UNFINISHED }),
         Helper::MonitorExit => monitor::exit(env, object(first)?.raw()).map(|()| 0),
         Helper::Link => link(env, first as *mut LinkCell).map(|()| 0),
         Helper::SelectMember => {

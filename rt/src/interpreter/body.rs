@@ -9,7 +9,8 @@ use jaot_abi::jdk;
 use jaot_abi::linking::Class as _;
 use jaot_classfile::{Access, Handler, InvokeKind, Kind, MethodType};
 
-use super::op::{Op, Site};
+use super::op::{Jump, Op, Site};
+use super::routine::Routine;
 use super::{decode, frame, link};
 use crate::class::{Method, MethodExt};
 use crate::natives::{self, Native};
@@ -47,6 +48,7 @@ pub enum Implementation {
     /// The address of its code.
     Compiled(usize),
     Native(Native),
+    Routine(&'static Routine),
     MissingNative,
     Abstract,
     Malformed,
@@ -57,7 +59,7 @@ pub struct Body {
     pub signature: Signature,
     pub implementation: Implementation,
     pub is_synchronized: bool,
-    /// Whether this is one instruction of `method`, run on behalf of compiled code. It is not a frame of its own.
+    /// Whether walks of the stack pass over it, as they do over one instruction run on behalf of compiled code.
     pub is_fragment: bool,
     pub frame_size: u32,
     /// How many slots are in use on entry.
@@ -102,6 +104,9 @@ impl Body {
         let is_replaced = || jdk::is_replaced(class.name(), &info.name, &info.descriptor) && class.is_boot();
         // An intrinsic's code calls the native of the same name for its slow path.
         let implementation = if method.is(Access::NATIVE) || is_replaced() {
+            if let Some(routine) = natives::find_routine(class.name(), &info.name).filter(|_| class.is_library()) {
+                return Self::of_routine(method, signature, routine);
+            }
             find_native(method, &signature).map_or(Implementation::MissingNative, Implementation::Native)
         } else if let Some(entry) = compiled {
             Implementation::Compiled(image::entry_address(entry))
@@ -110,6 +115,9 @@ impl Body {
             match decode::decode_method(code, info.method_type().result.map(|result| result.storage())) {
                 Some(decoded) => {
                     (ops, bcis) = decoded;
+                    if method.is(Access::SYNCHRONIZED) {
+                        ops.extend([Op::MonitorEnter, Op::Goto(-(ops.len() as Jump + 1))]);
+                    }
                     Implementation::Bytecode
                 }
                 None => Implementation::Malformed,
@@ -156,6 +164,34 @@ impl Body {
         Self::fragment(method, 0, Op::Invoke(Some(InvokeKind::Static), Site::new(link::GATE)), Signature::of(method))
     }
 
+    pub fn of_routine(method: Method, signature: Signature, routine: &'static Routine) -> &'static Body {
+        let (variables, operands) = Routine::SLOTS;
+        let entry_depth = signature.slots + variables;
+        Self {
+            method,
+            implementation: Implementation::Routine(routine),
+            is_synchronized: false,
+            is_fragment: routine.is_invisible,
+            frame_size: frame::frame_size(entry_depth as usize + operands),
+            entry_depth,
+            ops: routine.ops(signature.result),
+            bcis: Vec::new(),
+            signature,
+            calls: Counter::default(),
+            back_edges: Counter::default(),
+        }
+        .publish()
+    }
+
+    pub fn is_routine(&self, routine: &Routine) -> bool {
+        matches!(self.implementation, Implementation::Routine(own) if std::ptr::eq(own, routine))
+    }
+
+    /// Where a synchronized method starts if it is to take its lock as `monitorenter` does: after its own instructions.
+    pub fn locking_prologue(&self) -> Option<*const Op> {
+        self.ops.get(self.bcis.len()).map(std::ptr::from_ref)
+    }
+
     fn publish(self) -> &'static Body {
         let body = Box::leak(Box::new(self));
         let is_gate = matches!(body.ops[..], [Op::Invoke(_, Site { index: link::GATE, .. }), _]);
@@ -195,7 +231,7 @@ impl Body {
 
     pub fn handlers(&self) -> &'static [Handler] {
         match &self.method.info().code {
-            Some(code) if !self.ops.is_empty() && !self.is_fragment => &code.handlers,
+            Some(code) if !self.bcis.is_empty() && !self.is_fragment => &code.handlers,
             _ => &[],
         }
     }

@@ -6,43 +6,56 @@ use super::body::{Body, Implementation};
 use super::frame::{self, Arguments, Frame, Slot};
 use super::{Next, link, request};
 use crate::class::MethodExt;
-use crate::object::{Object, Value};
+use crate::object::{Object, Raw, Value};
 use crate::platform::{self, Places};
 use crate::thread::monitor;
 use crate::{Env, Result, image};
 
 /// Calls a method from Rust, which stays on the stack meanwhile.
 pub fn call(env: &Env, body: &'static Body, arguments: &[Value]) -> Result<Value> {
-    let target = match body.implementation {
-        Implementation::Compiled(address) => address,
-        _ => platform::enter_address(),
-    };
-    call_at(env, body, target, arguments)
+    call_at(env, body, target_of(body), arguments)
 }
 
 /// Like [`call`], with the method that the receiver's tables select.
 pub fn call_virtual(env: &Env, body: &'static Body, receiver: Object, arguments: &[Value]) -> Result<Value> {
-    call_at(env, body, image::entry_address(link::select_entry(env, body.method, receiver.raw())?), arguments)
+    call_at(env, body, virtual_target_of(env, body, receiver)?, arguments)
 }
 
-fn call_at(env: &Env, body: &'static Body, target: usize, arguments: &[Value]) -> Result<Value> {
-    let signature = &body.signature;
-    let fits = arguments.iter().map(|value| value.kind()).eq(signature.parameters.iter().map(|&kind| Some(kind)));
-    assert!(fits, "{} does not take {arguments:?}", body.method.describe());
-    if env.is_beyond_stack(platform::stack_pointer()) {
-        return Err(env.throw_stack_overflow());
+pub(super) fn target_of(body: &Body) -> usize {
+    match body.implementation {
+        Implementation::Compiled(address) => address,
+        _ => platform::enter_address(),
     }
+}
+
+pub(super) fn virtual_target_of(env: &Env, body: &Body, receiver: Object) -> Result<usize> {
+    link::select_entry(env, body.method, receiver.raw()).map(image::entry_address)
+}
+
+/// Puts a call in transit. It must be made before the next safepoint.
+pub fn send(env: &Env, body: &'static Body, target: usize, arguments: &[Value]) {
+    let parameters = &body.signature.parameters;
+    let fits = arguments.iter().map(|value| value.kind()).eq(parameters.iter().map(|&kind| Some(kind)));
+    assert!(fits, "{} does not take {arguments:?}", body.method.describe());
     env.with_registers(|registers| registers.method = body.to_word());
-    let top = env.top();
     let mut places = Places::outgoing(env.registers());
-    // SAFETY: the arguments fit the method, and nothing can collect before it has them.
+    // SAFETY: the registers are this thread's, and have a place for each parameter that a method can have.
     unsafe {
-        for (value, &kind) in arguments.iter().zip(&signature.parameters) {
+        for (value, &kind) in arguments.iter().zip(parameters) {
             *places.next(kind) = frame::to_register(kind, value.to_bits());
         }
         places.finish(target);
-        platform::upcall(top);
     }
+}
+
+fn call_at(env: &Env, body: &'static Body, target: usize, arguments: &[Value]) -> Result<Value> {
+    let (signature, top) = (&body.signature, env.top());
+    if env.is_beyond_stack(platform::stack_pointer()) {
+        return Err(env.throw_stack_overflow());
+    }
+    send(env, body, target, arguments);
+    // SAFETY: the arguments fit the method, and nothing can collect before it has them.
+    unsafe { platform::upcall(top) };
     env.set_top(top);
     env.check_delivered()?;
     let bits = |kind| frame::from_register(kind, env.with_registers(|registers| registers.result(kind)));
@@ -65,6 +78,7 @@ pub fn begin(env: &Env, frame: Frame) -> Result<Option<u64>> {
             body.calls.increment();
             Ok(None)
         }
+        Implementation::Routine(_) => Ok(None),
         Implementation::Native(native) => {
             let result = env.handles.scoped(|| (native.function)(env, Arguments::of(frame)))?;
             unlock(env, frame)?;
@@ -84,10 +98,24 @@ fn lock(env: &Env, frame: Frame) -> Result<()> {
     env.handles.scoped(|| {
         let method = frame.body().method;
         let lock = if method.is(Access::STATIC) { method.class.mirror(env)? } else { receiver(frame) };
-        monitor::enter(env, lock);
+        if !monitor::try_enter(env, lock) {
+            match frame.body().locking_prologue().filter(|_| monitor::may_unmount(env)) {
+                Some(prologue) => frame.enter_handler(prologue, lock.raw()),
+                None => monitor::enter(env, lock),
+            }
+        }
         frame.set_lock(lock.raw());
         Ok(())
     })
+}
+
+/// `monitorenter`, which may need a call made to finish it.
+pub fn enter_monitor(env: &Env, frame: Frame, object: Raw) -> Result<Option<Next>> {
+    let object = Object::from_raw(object).ok_or_else(|| env.throw_null_pointer())?;
+    Ok((!monitor::enter_or_send(env, object)).then(|| {
+        frame.await_result(None);
+        request(env, Next::Call, frame, frame.locals().addr())
+    }))
 }
 
 /// Ends a synchronized method. It collects only if it throws.

@@ -7,10 +7,10 @@ use jaot_classfile::{Kind, Storage};
 use super::frame::Slot;
 use super::machine::Machine;
 use super::op::Op;
-use super::{Next, link};
+use super::{Next, call, link};
 use crate::Result;
 use crate::class::{Class, Loadable};
-use crate::object::{Object, Raw};
+use crate::object::Raw;
 use crate::thread::monitor;
 
 impl Machine<'_> {
@@ -227,12 +227,12 @@ impl Machine<'_> {
                 }
                 Op::Throw => return Err(m.throw()),
                 Op::MonitorEnter => {
-                    let object = m.pop();
-                    m.slowly(move |env| {
-                        let object = Object::from_raw(object).ok_or_else(|| env.throw_null_pointer());
-                        object.map(|object| monitor::enter(env, object))
-                    })?;
+                    let (object, frame) = (m.pop(), m.frame);
+                    if let Some(next) = m.slowly(move |env| call::enter_monitor(env, frame, object))? {
+                        return Ok(next);
+                    }
                 }
+                Op::Step(step) => transfer!(m.step(step)),
                 Op::MonitorExit => {
                     let object = m.pop();
                     let object = m.non_null(object)?;

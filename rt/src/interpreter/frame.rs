@@ -198,10 +198,11 @@ impl Frame {
         self.body().bci_of(self.position().0)
     }
 
-    pub fn enter_handler(self, op: *const Op, exception: Raw) {
+    /// Goes on at `op`, with one operand.
+    pub fn enter_handler(self, op: *const Op, operand: Raw) {
         let depth = self.body().entry_depth as usize;
         // SAFETY: every frame has room for an operand.
-        unsafe { self.locals().add(depth).write(Slot::of_reference(exception)) };
+        unsafe { self.locals().add(depth).write(Slot::of_reference(operand)) };
         self.save_position(op, depth + 1);
     }
 
@@ -260,7 +261,11 @@ pub struct Arguments(*mut Slot);
 
 impl Arguments {
     pub fn of(frame: Frame) -> Self {
-        Self(frame.locals())
+        Self::at(frame, 0)
+    }
+
+    pub(super) fn at(frame: Frame, slot: usize) -> Self {
+        Self(frame.locals().wrapping_add(slot))
     }
 
     #[inline(always)]

@@ -12,6 +12,7 @@ use super::body::{Body, Implementation, Signature};
 use super::frame::{self, Frame, Slot};
 use super::link::{self, CallLink, FieldLink, Origin, Prerequisite, Target};
 use super::op::{Jump, Op, Site};
+use super::routine::{self, Activation, Step};
 use super::{Next, call, request};
 use crate::class::{Class, MethodExt};
 use crate::object::{Object, Raw};
@@ -466,6 +467,16 @@ impl<'a> Machine<'a> {
         }
         *self = Self::after_return(self.env, frame, self.floor, result);
         Ok(None)
+    }
+
+    #[inline(always)]
+    pub fn step(&mut self, step: Step) -> Result<Option<Next>> {
+        let activation = Activation { frame: self.frame, floor: self.floor };
+        let next = self.slowly(move |env| routine::run(env, step, activation))?;
+        if next.is_none() {
+            *self = Self::at(self.env, self.frame, self.floor);
+        }
+        Ok(next)
     }
 
     #[inline(always)]

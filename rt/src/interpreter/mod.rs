@@ -13,13 +13,15 @@ mod frame;
 mod link;
 mod machine;
 mod op;
+mod routine;
 
 pub use body::{Body, Signature, report_interpreted};
-pub use call::{call, call_virtual};
+pub use call::{call, call_virtual, send};
 pub use frame::{Arguments, FRAME_SIZE_OFFSET, Frame};
 use jaot_abi::calls::MethodId;
 use jaot_classfile::Kind;
 pub use link::{check_static, link_instruction, member_method, select_member, select_special};
+pub use routine::{Activation, Routine, Then};
 
 use self::machine::Machine;
 use crate::class::{Method, MethodExt};

@@ -5,6 +5,7 @@ use std::sync::OnceLock;
 use jaot_classfile::{InvokeKind, Kind, StackOp, Storage, Switch};
 
 use super::link::{CallLink, FieldLink};
+use super::routine::Step;
 use crate::class::{Class, Loadable};
 
 /// An instruction's constant, and what it was linked to.
@@ -67,6 +68,7 @@ pub enum Op {
     NewMultiArray(u8, &'static Site<Class>),
     CheckCast(&'static Site<Class>), InstanceOf(&'static Site<Class>),
     Throw, MonitorEnter, MonitorExit,
+    Step(Step),
 }
 
 pub struct SwitchTable {

@@ -11,6 +11,8 @@ pub mod reflect;
 pub use marshal::{Native, NativeFunction, is_named};
 
 use crate::Env;
+use crate::interpreter::Routine;
+use crate::thread::{continuation, monitor};
 
 type Table = fn(class: &str, name: &str, descriptor: &str) -> Option<Native>;
 
@@ -28,5 +30,17 @@ pub fn find(class: &str, name: &str, descriptor: &str) -> Option<Native> {
         // These only prepare JNI's lookups.
         let is_setup = matches!(name, "registerNatives" | "initIDs" | "initNative") && descriptor == "()V";
         is_setup.then_some(Native { function: |_: &Env, _| Ok(0), parameters: &[] })
+    })
+}
+
+/// The natives that a virtual thread may be suspended in, or above.
+pub fn find_routine(class: &str, name: &str) -> Option<&'static Routine> {
+    Some(match (class, name) {
+        ("java/lang/Object", "wait0") => &monitor::OBJECT_WAIT,
+        ("jdk/internal/vm/Continuation", "enterSpecial") => &continuation::ENTER,
+        ("jdk/internal/vm/Continuation", "doYield") => &continuation::YIELD,
+        ("jdk/internal/reflect/DirectMethodHandleAccessor", "invokeImpl") => &reflect::INVOKE,
+        ("jdk/internal/reflect/DirectConstructorHandleAccessor", "invokeImpl") => &reflect::CONSTRUCT,
+        _ => return None,
     })
 }

@@ -236,6 +236,9 @@ routine jaot_helper
     mov ecx, r11d
     mov r8, rbp
     call {helper}
+    test rax, rax
+    jz .Lhelper_call
+.Lhelper_done:
     mov r11, rax
     .irp number, 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15
         movaps xmm\number, [rsp + 16 * \number]
@@ -247,6 +250,19 @@ routine jaot_helper
     mov rbp, r11
     leave
     ret
+// With every register in it, the frame is plain data. The call has no stacked arguments, and does not throw.
+.Lhelper_call:
+    .irp register, rbx, r12, r13, r14, r15, rax
+        push \register
+    .endr
+    call_target
+    .globl jaot_helper_return
+jaot_helper_return:
+    .irp register, rax, r15, r14, r13, r12, rbx
+        pop \register
+    .endr
+    mov rax, rbp
+    jmp .Lhelper_done
 "#,
     integers = const Env::REGISTERS_OFFSET + offset_of!(Registers, integers),
     floats = const Env::REGISTERS_OFFSET + offset_of!(Registers, floats),
@@ -271,6 +287,7 @@ unsafe extern "C" {
     static jaot_enter: u8;
     static jaot_resume: u8;
     static jaot_upcall_return: u8;
+    static jaot_helper_return: u8;
     static jaot_entry_check_failed: u8;
     fn jaot_upcall(frame_pointer: usize, return_address: usize);
 }
@@ -304,6 +321,12 @@ pub fn beyond_upcall(link: Link) -> Option<Link> {
     // SAFETY: the frame is `jaot_upcall`'s.
     (link.return_address == (&raw const jaot_upcall_return).addr())
         .then(|| unsafe { *((link.frame_pointer - UPCALL_LINK_OFFSET) as *const Link) })
+}
+
+/// Whether `link` returns into the frame of a helper, which has no references and is no method's.
+#[inline]
+pub fn is_in_helper(link: Link) -> bool {
+    link.return_address == (&raw const jaot_helper_return).addr()
 }
 
 /// Points `gs` at the thread's `Env`.

@@ -2,7 +2,7 @@
 
 use std::sync::{Condvar, Mutex};
 
-use super::{Env, Peer, monitor};
+use super::{Env, Peer, identity, monitor};
 use crate::object::{Object, Raw};
 use crate::{Result, Thrown, class, fatal, field, method, options, platform};
 
@@ -49,7 +49,7 @@ fn acquire() -> &'static Env {
         // SAFETY: an `Env` is never freed, and this one is now the caller's.
         return unsafe { &*peer.0 };
     }
-    let env = Env::new(registry.all.len() as u32 + 1);
+    let env = Env::new(identity::allocate_id());
     registry.all.push(env.peer());
     env
 }
@@ -122,20 +122,19 @@ fn count_out(thread: Object) {
     }
 }
 
-/// The thread that runs a `Thread`, if it is alive.
+/// The thread that runs a `Thread`, if it is alive and, being virtual, mounted.
 pub fn peer_of(thread: Object) -> Option<Peer> {
+    if identity::is_virtual(thread) {
+        return peer_of(thread.get::<Option<Object>>(field!(identity::VIRTUAL_THREAD, "carrierThread"))?);
+    }
     Some(Peer(thread.get::<i64>(field!(THREAD, "eetop")) as *const Env)).filter(|peer| !peer.0.is_null())
 }
 
 /// Every live `Thread` that is not virtual.
 pub fn platform_threads(env: &Env) -> Vec<Object> {
     let mut threads: Vec<_> = super::safepoint::stop_the_world(env, &mut crate::heap::lock(env), |world, _| {
-        world
-            .threads()
-            .filter_map(|it| Object::from_raw(Raw::at(it.with_state(|state| state.current_thread))))
-            .collect()
+        world.threads().filter_map(Env::attached_carrier).collect()
     });
-    threads.retain(|thread| !thread.is_instance_of(class!("java/lang/BaseVirtualThread")));
     threads.sort_by_key(|thread| thread.get::<i64>(field!(THREAD, "tid")));
     threads
 }
@@ -157,7 +156,7 @@ impl Env {
 
     pub fn set_status(&self, status: Status) {
         Env::current().handles.scoped(|| {
-            if let Some(holder) = holder(self.thread()) {
+            if let Some(holder) = holder(self.carrier()) {
                 holder.set(field!(HOLDER, "threadStatus"), status as i32);
             }
         });

@@ -1,5 +1,7 @@
-//! Threads. Every Java thread, virtual or not, runs on a thread of the operating system.
+//! Threads. Each of the operating system's has an [`Env`], and may carry a virtual thread.
 
+pub mod continuation;
+pub mod identity;
 pub mod lifecycle;
 pub mod monitor;
 pub mod safepoint;
@@ -14,7 +16,7 @@ use jaot_abi::thread::{POLL_REQUESTED, ThreadState};
 use jaot_gc::RootVisitor;
 pub use stack::{Link, LogicalFrame};
 
-use crate::object::{HandleStack, Object, Raw};
+use crate::object::{HandleStack, Raw};
 use crate::platform::{self, Registers};
 
 /// The current thread, and through it the rest of the runtime.
@@ -32,6 +34,8 @@ pub struct Env {
     pub(crate) pending: Cell<Raw>,
     pub(crate) is_out_of_memory: Cell<bool>,
     hash_state: Cell<u32>,
+    /// How many critical sections keep the running continuation from yielding.
+    pins: Cell<u32>,
     shared: Shared,
     registers: UnsafeCell<Registers>,
 }
@@ -84,6 +88,7 @@ impl Env {
             handles: HandleStack::new(),
             pending: Cell::default(),
             is_out_of_memory: Cell::new(false),
+            pins: Cell::new(0),
             hash_state: Cell::new(id.wrapping_mul(0x9e37_79b9)),
             shared: Shared { id, activity: AtomicU32::new(safepoint::SAFE), signals: waiting::Signals::default() },
             // SAFETY: it is all integers.
@@ -112,11 +117,6 @@ impl Env {
     /// Runs `body` and drops the handles that it made: for long loops.
     pub fn scope<R: Send>(&self, body: impl Fn() -> R) -> R {
         self.handles.scoped(body)
-    }
-
-    /// `Thread.currentThread()`.
-    pub fn thread(&self) -> Object {
-        Object::from_raw(Raw::at(self.with_state(|state| state.current_thread))).expect("the thread is attached")
     }
 
     /// `access` must do nothing else, and must leave the stack limit alone.

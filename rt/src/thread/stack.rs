@@ -6,8 +6,10 @@ use jaot_abi::image::Site;
 use jaot_gc::RootVisitor;
 
 use super::Env;
+use super::continuation::Entry;
 use crate::class::{Method, MethodExt};
 use crate::interpreter::Frame;
+use crate::object::Raw;
 use crate::{image, platform};
 
 /// A frame and the place in its code where it will go on. Every frame pointer points to its caller's link.
@@ -28,11 +30,19 @@ impl Link {
         // SAFETY: every frame starts by pushing its caller's frame pointer below the return address.
         unsafe { *(frame_pointer as *const Link) }
     }
+
+    /// This link and those beyond it, as far as the first Rust frame.
+    pub(super) fn chain(self) -> impl Iterator<Item = Link> {
+        let is_java = |link: &Link| link.frame_pointer != 0 && platform::beyond_upcall(*link).is_none();
+        std::iter::successors(Some(self).filter(is_java), move |link| {
+            Some(Link::of_frame(link.frame_pointer)).filter(is_java)
+        })
+    }
 }
 
 enum PhysicalFrame {
     Interpreted(Frame),
-    Compiled { frame_pointer: usize, site: &'static Site },
+    Compiled(&'static Site),
 }
 
 /// One activation of a method, compiled, inlined, interpreted or native.
@@ -49,65 +59,123 @@ impl From<&jaot_abi::image::Frame> for LogicalFrame {
     }
 }
 
-impl Env {
+/// A place in a frame that holds a reference.
+#[derive(Clone, Copy)]
+pub enum Root {
+    Compressed(*mut Raw),
+    Whole(*mut usize),
+}
+
+impl Root {
     #[inline]
-    fn physical_frames(&self) -> impl Iterator<Item = PhysicalFrame> + use<> {
-        let mut next = self.top();
-        std::iter::from_fn(move || {
-            while let Some(beyond) = platform::beyond_upcall(next) {
-                next = beyond;
+    pub fn get(self) -> Raw {
+        // SAFETY: a root comes from a walk of live frames, which their thread is not using.
+        unsafe {
+            match self {
+                Self::Compressed(place) => *place,
+                Self::Whole(place) => Raw::at(*place),
             }
-            let link @ Link { frame_pointer, return_address } = next;
-            if frame_pointer == 0 {
-                return None;
-            }
-            next = Link::of_frame(frame_pointer);
-            Some(link.interpreted().map_or_else(
-                || PhysicalFrame::Compiled {
-                    frame_pointer,
-                    site: image::site_at(return_address).expect("a Java frame"),
-                },
-                PhysicalFrame::Interpreted,
-            ))
-        })
+        }
     }
 
-    /// The thread's frames, innermost (the running native) first, hidden ones included.
-    pub fn frames(&self) -> impl Iterator<Item = LogicalFrame> + use<> {
-        let mut physical = self.physical_frames();
-        let mut inlined_into = 0;
-        std::iter::from_fn(move || {
-            loop {
-                if let Some(frame) = image::frame_at(inlined_into) {
-                    inlined_into = frame.caller;
-                    return Some(frame.into());
-                }
-                match physical.next()? {
-                    PhysicalFrame::Compiled { site, .. } => inlined_into = site.frame,
-                    PhysicalFrame::Interpreted(frame) if frame.body().is_fragment => {}
-                    PhysicalFrame::Interpreted(frame) => {
-                        return Some(LogicalFrame { method: frame.body().method, bci: frame.bci() });
-                    }
-                }
+    #[inline]
+    pub fn set(self, reference: Raw) {
+        // SAFETY: as in `get`.
+        unsafe {
+            match self {
+                Self::Compressed(place) => *place = reference,
+                Self::Whole(place) => *place = reference.address(),
             }
+        }
+    }
+}
+
+#[inline]
+fn physical_frames(mut next: Link) -> impl Iterator<Item = (usize, PhysicalFrame)> {
+    std::iter::from_fn(move || {
+        while let Some(beyond) = platform::beyond_upcall(next) {
+            next = beyond;
+        }
+        if platform::is_in_helper(next) {
+            next = Link::of_frame(next.frame_pointer);
+        }
+        let link @ Link { frame_pointer, return_address } = next;
+        if frame_pointer == 0 {
+            return None;
+        }
+        next = Link::of_frame(frame_pointer);
+        let compiled = || PhysicalFrame::Compiled(image::site_at(return_address).expect("a Java frame"));
+        Some((frame_pointer, link.interpreted().map_or_else(compiled, PhysicalFrame::Interpreted)))
+    })
+}
+
+fn is_start_of_virtual_thread(frame: Frame) -> bool {
+    Entry::at(frame).is_some_and(Entry::is_virtual_thread)
+}
+
+/// The frames of one Java thread from `innermost` on, hidden ones included.
+pub(super) fn logical_frames(innermost: Link) -> impl Iterator<Item = LogicalFrame> {
+    let mut physical = physical_frames(innermost);
+    let mut inlined_into = 0;
+    let frames = std::iter::from_fn(move || {
+        loop {
+            if let Some(frame) = image::frame_at(inlined_into) {
+                inlined_into = frame.caller;
+                return Some(frame.into());
+            }
+            match physical.next()?.1 {
+                PhysicalFrame::Compiled(site) => inlined_into = site.frame,
+                PhysicalFrame::Interpreted(frame) if !frame.body().is_fragment => {
+                    return Some(LogicalFrame { method: frame.body().method, bci: frame.bci() });
+                }
+                PhysicalFrame::Interpreted(frame) if is_start_of_virtual_thread(frame) => return None,
+                PhysicalFrame::Interpreted(_) => {}
+            }
+        }
+    });
+    frames.fuse()
+}
+
+/// Visits the references that are not null, in the frames from `innermost` up to the address `end`.
+#[inline]
+pub(super) fn visit_frames(innermost: Link, end: usize, mut visit: impl FnMut(Root)) {
+    let mut visit = |root: Root| {
+        if !root.get().is_null() {
+            visit(root);
+        }
+    };
+    for (frame_pointer, frame) in physical_frames(innermost).take_while(|&(pointer, _)| pointer < end) {
+        match frame {
+            PhysicalFrame::Interpreted(frame) => frame.roots().map(Root::Compressed).for_each(&mut visit),
+            PhysicalFrame::Compiled(site) => {
+                let root = |&offset| Root::Whole((frame_pointer - offset as usize) as *mut usize);
+                image::root_offsets(site).iter().map(root).for_each(&mut visit);
+            }
+        }
+    }
+}
+
+impl Env {
+    /// The current Java thread's frames, innermost (the running native) first, hidden ones included.
+    pub fn frames(&self) -> impl Iterator<Item = LogicalFrame> + use<> {
+        logical_frames(self.top())
+    }
+
+    /// The carrier's own frames, if a virtual thread's are above them.
+    pub fn carrier_frames(&self) -> Option<impl Iterator<Item = LogicalFrame> + use<>> {
+        physical_frames(self.top()).find_map(|(_, frame)| match frame {
+            PhysicalFrame::Interpreted(frame) if is_start_of_virtual_thread(frame) => {
+                Some(logical_frames(frame.link()))
+            }
+            _ => None,
         })
     }
 
     pub(super) fn visit_stack(&self, visitor: &mut impl RootVisitor) {
-        for frame in self.physical_frames() {
-            // SAFETY: the thread is not using its frames, which say where their references are.
-            unsafe {
-                match frame {
-                    PhysicalFrame::Interpreted(frame) => {
-                        frame.roots().filter(|&root| !(*root).is_null()).for_each(|root| visitor.visit(&mut (*root).0));
-                    }
-                    PhysicalFrame::Compiled { frame_pointer, site } => {
-                        for &offset in image::root_offsets(site) {
-                            visitor.visit_address(&mut *((frame_pointer - offset as usize) as *mut usize));
-                        }
-                    }
-                }
-            }
-        }
+        visit_frames(self.top(), usize::MAX, |root| {
+            let mut address = root.get().address();
+            visitor.visit_address(&mut address);
+            root.set(Raw::at(address));
+        });
     }
 }

@@ -52,8 +52,9 @@ impl Peer {
 }
 
 impl Env {
+    /// The JDK keeps a carrier's flag the same as its virtual thread's.
     fn is_interrupted(&self) -> bool {
-        self.handles.scoped(|| self.thread().get(field!("java/lang/Thread", "interrupted")))
+        self.handles.scoped(|| self.carrier().get(field!("java/lang/Thread", "interrupted")))
     }
 
     /// Throws `InterruptedException` if the thread's flag is set, and clears it.
@@ -62,7 +63,7 @@ impl Env {
         if !self.is_interrupted() {
             return Ok(());
         }
-        self.thread().set(field!("java/lang/Thread", "interrupted"), false);
+        self.carrier().set(field!("java/lang/Thread", "interrupted"), false);
         Err(message.map_or_else(|| self.throw_plain(INTERRUPTED), |message| self.throw(INTERRUPTED, message)))
     }
 

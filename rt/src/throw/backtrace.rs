@@ -6,7 +6,8 @@ use jaot_classfile::Access;
 
 use crate::class::{Method, MethodExt};
 use crate::object::{Array, JavaString, Object, ObjectArray};
-use crate::thread::LogicalFrame;
+use crate::thread::safepoint::World;
+use crate::thread::{LogicalFrame, identity, lifecycle};
 use crate::{Env, Result, class, field, heap, method};
 
 /// As on HotSpot.
@@ -40,6 +41,19 @@ pub fn fill(env: &Env, throwable: Object) -> Result<()> {
     throwable.set(field!("java/lang/Throwable", "backtrace"), Some(Array::from_slice(env, &packed)?));
     throwable.set(field!("java/lang/Throwable", "depth"), depth as i32);
     Ok(())
+}
+
+/// The frames that a thread's trace shows, if it is alive and, being virtual, has its frames on a carrier.
+pub fn of_thread(world: &World, thread: Object) -> Option<Vec<LogicalFrame>> {
+    fn shown(frames: impl Iterator<Item = LogicalFrame>) -> Vec<LogicalFrame> {
+        frames.filter(|frame| !frame.method.is_hidden()).take(MAX_DEPTH).collect()
+    }
+    let env = world.thread(lifecycle::peer_of(thread)?);
+    match (env.carrier_frames(), identity::is_virtual(thread)) {
+        (Some(frames), false) => Some(shown(frames)),
+        (None, true) => None,
+        _ => Some(shown(env.frames())),
+    }
 }
 
 /// The frames in a throwable's `backtrace`, innermost first.

@@ -10,6 +10,7 @@ mod stack_walker;
 mod system;
 mod thread;
 mod throwable;
+mod virtual_thread;
 
 pub use class_loader::define_class;
 
@@ -19,6 +20,7 @@ const TABLES: &[Table] = &[
     object::find,
     system::find,
     thread::find,
+    virtual_thread::find,
     throwable::find,
     class::find,
     class_loader::find,

@@ -1,7 +1,5 @@
 //! `Object`, `String` and the floating-point boxes.
 
-use std::time::Duration;
-
 use jaot_abi::record::RecordFlags;
 
 use crate::object::{JavaString, Object};
@@ -15,7 +13,6 @@ natives! {
         "clone" => clone,
         "notify" => |env: &Env, this: Object| monitor::notify(env, this, 1),
         "notifyAll" => |env: &Env, this: Object| monitor::notify(env, this, usize::MAX),
-        "wait0" => wait,
     }
     "java/lang/String" {
         "intern" => |_: &Env, this: JavaString| this.intern(),
@@ -35,10 +32,4 @@ fn clone(env: &Env, this: Object) -> Result<Object> {
         return Err(env.throw("java/lang/CloneNotSupportedException", this.class().java_name()));
     }
     env.clone_object(this)
-}
-
-fn wait(env: &Env, this: Object, millis: i64) -> Result<()> {
-    let millis = u64::try_from(millis)
-        .map_err(|_| env.throw("java/lang/IllegalArgumentException", "timeout value is negative"))?;
-    monitor::wait(env, this, (millis != 0).then(|| Duration::from_millis(millis)))
 }

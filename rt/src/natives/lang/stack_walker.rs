@@ -6,7 +6,7 @@ use jaot_abi::linking::Class as _;
 use crate::class::MethodExt;
 use crate::invoke::member_name::{method_flags, name_method, named_method};
 use crate::object::{JavaString, Object, ObjectArray};
-use crate::thread::LogicalFrame;
+use crate::thread::{LogicalFrame, continuation};
 use crate::throw::backtrace;
 use crate::{Env, Result, class, field, heap, method, natives};
 
@@ -51,7 +51,7 @@ fn walk(
     mode: i32,
     skipped: i32,
     _scope: Option<Object>,
-    _continuation: Option<Object>,
+    continuation: Option<Object>,
     end: i32,
     start: i32,
     buffer: ObjectArray,
@@ -63,7 +63,11 @@ fn walk(
         frame.method.class == class!("java/lang/StackWalker") || frame.method.class.is_subclass_of(class!(WALKER))
     };
     let is_shown = |frame: &LogicalFrame| mode & SHOW_HIDDEN_FRAMES != 0 || !frame.method.is_hidden();
-    let mut frames: Frames = &mut env.frames().skip_while(is_walker).skip(skipped as usize).filter(is_shown);
+    let source: Frames = match continuation {
+        Some(continuation) => &mut continuation::suspended_frames(continuation).into_iter(),
+        None => &mut env.frames().skip_while(is_walker),
+    };
+    let mut frames: Frames = &mut source.skip(skipped as usize).filter(is_shown);
     let count = fill(env, frames, mode, buffer, start..end)?;
     let anchor = (&raw mut frames).expose_provenance() as i64;
     method!(WALKER, "doStackWalk", "(JIIII)Ljava/lang/Object;")

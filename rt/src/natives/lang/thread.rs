@@ -3,7 +3,6 @@
 use std::sync::atomic::AtomicI64;
 use std::time::Duration;
 
-use crate::class::MethodExt;
 use crate::object::{Object, ObjectArray, Raw};
 use crate::thread::{LogicalFrame, lifecycle, monitor, safepoint};
 use crate::throw::backtrace;
@@ -15,7 +14,8 @@ static NEXT_ID: AtomicI64 = AtomicI64::new(4);
 natives! {
     "java/lang/Thread" {
         "currentThread" => Env::thread,
-        "currentCarrierThread" => Env::thread,
+        "currentCarrierThread" => Env::carrier,
+        "setCurrentThread" => |env: &Env, _: Object, thread: Object| env.switch_to(thread),
         "start0" => lifecycle::start,
         "yield0" => |env: &Env| env.blocking(std::thread::yield_now),
         "sleepNanos0" => sleep,
@@ -35,14 +35,6 @@ natives! {
         "setPriority0" => |_: &Env| (),
         "clearInterruptEvent" => |_: &Env| (),
     }
-    "jdk/internal/vm/ContinuationSupport" {
-        "isSupported0" => |_: &Env| false,
-    }
-    "jdk/internal/vm/Continuation" {
-        // No thread is ever on a continuation, so there is nothing to pin.
-        "pin" => |_: &Env| (),
-        "unpin" => |_: &Env| (),
-    }
 }
 
 fn sleep(env: &Env, nanos: i64) -> Result<()> {
@@ -57,7 +49,7 @@ fn set_scoped_value_cache(env: &Env, cache: Option<Object>) {
 }
 
 fn set_native_name(env: &Env, this: Object, name: String) {
-    if this == env.thread() {
+    if this == env.carrier() {
         platform::name_thread(&name);
     }
 }
@@ -69,9 +61,7 @@ fn all_threads(env: &Env) -> Result<ObjectArray> {
 /// The frames of each thread that is alive, all at one moment.
 fn snapshot(env: &Env, threads: &[Object]) -> Vec<Option<Vec<LogicalFrame>>> {
     safepoint::stop_the_world(env, &mut heap::lock(env), |world, _| {
-        let frames =
-            |peer| world.thread(peer).frames().filter(|it| !it.method.is_hidden()).take(backtrace::MAX_DEPTH).collect();
-        threads.iter().map(|&thread| lifecycle::peer_of(thread).map(frames)).collect()
+        threads.iter().map(|&thread| backtrace::of_thread(world, thread)).collect()
     })
 }
 

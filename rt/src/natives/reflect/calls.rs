@@ -9,6 +9,7 @@ use jaot_classfile::{Access, Storage};
 
 use super::members::reflected_method;
 use crate::class::{Class, MethodExt};
+use crate::interpreter::{Activation, Routine, Then};
 use crate::object::{IntoJava, Object, ObjectArray, Value};
 use crate::{Env, Result, class, field, method, natives};
 
@@ -26,18 +27,14 @@ natives! {
         },
         "newSerializableConstructorAccessor" => new_constructor_accessor,
     }
-    "jdk/internal/reflect/DirectMethodHandleAccessor" {
-        "invokeImpl" => |env: &Env, this: Object, receiver: Option<Object>, arguments: Option<ObjectArray>| {
-            invoke(env, this.get_present(field!(METHOD_ACCESSOR, "method")), receiver, arguments)
-        },
-    }
     "jdk/internal/reflect/DirectMethodHandleAccessor$NativeAccessor" {
         "invoke0" => check_and_invoke,
     }
-    "jdk/internal/reflect/DirectConstructorHandleAccessor" {
-        "invokeImpl" => construct,
-    }
 }
+
+/// The accessors' `invokeImpl`, for which the receiver's class and the number of arguments have been checked.
+pub static INVOKE: Routine = Routine { steps: &[invoke, box_result], is_invisible: false };
+pub static CONSTRUCT: Routine = Routine { steps: &[construct, return_instance], is_invisible: false };
 
 fn new_method_accessor(env: &Env, _: Object, method: Object, is_caller_sensitive: bool) -> Result<Object> {
     // The root remembers no caller, so it keeps none alive.
@@ -72,25 +69,55 @@ fn new_constructor_accessor(env: &Env, class: Class, constructor: Object) -> Res
     Ok(accessor)
 }
 
-/// The receiver's class and the number of arguments have been checked.
-fn invoke(env: &Env, method: Object, receiver: Option<Object>, arguments: Option<ObjectArray>) -> Result<Value> {
-    let target = reflected_method(method);
-    let receiver = (!target.is(Access::STATIC)).then_some(Value::Reference(receiver));
-    let values = convert_all(env, receiver, method.get_present(field!(METHOD, "parameterTypes")), arguments)?;
-    target.invoke_virtual(env, &values)?.boxed(env, method.get_class(field!(METHOD, "returnType")).storage())
+fn accessed_method(env: &Env, activation: Activation) -> Result<Object> {
+    Ok(activation.parameter::<Object>(env, 0)?.get_present(field!(METHOD_ACCESSOR, "method")))
 }
 
-fn construct(env: &Env, accessor: Object, arguments: Option<ObjectArray>) -> Result<Value> {
+fn invoke(env: &Env, activation: Activation) -> Result<Then> {
+    let (method, receiver) = (accessed_method(env, activation)?, activation.parameter(env, 1)?);
+    let target = reflected_method(method);
+    let values = method_arguments(env, method, receiver, activation.parameter(env, 2)?)?;
+    if target.is(Access::STATIC) {
+        target.class.initialize(env)?;
+        return Ok(activation.call(env, target, &values));
+    }
+    activation.call_virtual(env, target, receiver.ok_or_else(|| env.throw_null_pointer())?, &values)
+}
+
+fn box_result(env: &Env, activation: Activation) -> Result<Then> {
+    boxed(env, accessed_method(env, activation)?, activation.result()).map(Then::Return)
+}
+
+fn method_arguments(
+    env: &Env,
+    method: Object,
+    receiver: Option<Object>,
+    arguments: Option<ObjectArray>,
+) -> Result<Vec<Value>> {
+    let receiver = (!reflected_method(method).is(Access::STATIC)).then_some(Value::Reference(receiver));
+    convert_all(env, receiver, method.get_present(field!(METHOD, "parameterTypes")), arguments)
+}
+
+fn boxed(env: &Env, method: Object, result: Value) -> Result<Value> {
+    result.boxed(env, method.get_class(field!(METHOD, "returnType")).storage())
+}
+
+fn construct(env: &Env, activation: Activation) -> Result<Then> {
+    let accessor: Object = activation.parameter(env, 0)?;
     let constructor: Object = accessor.get_present(field!(CONSTRUCTOR_ACCESSOR, "constructor"));
     let class = accessor.get_class(field!(CONSTRUCTOR_ACCESSOR, "instantiated"));
     let parameters = constructor.get_present(field!("java/lang/reflect/Constructor", "parameterTypes"));
-    let mut values = convert_all(env, Some(Value::Reference(None)), parameters, arguments)?;
+    let mut values = convert_all(env, Some(Value::Reference(None)), parameters, activation.parameter(env, 1)?)?;
     if class.is_abstract() {
         return Err(env.throw("java/lang/InstantiationException", class.java_name()));
     }
     values[0] = env.new_object(class).into_java(env)?;
-    reflected_method(constructor).invoke(env, &values)?;
-    Ok(values[0])
+    activation.set_variable(env, 0, values[0])?;
+    Ok(activation.call(env, reflected_method(constructor), &values))
+}
+
+fn return_instance(env: &Env, activation: Activation) -> Result<Then> {
+    Ok(Then::Return(Value::Reference(activation.variable(env, 0)?)))
 }
 
 /// Serves the methods that no method handle can call, for which the JDK checks nothing itself.
@@ -114,10 +141,9 @@ fn check_and_invoke(
     if count != expected {
         return Err(env.throw(ILLEGAL, format!("wrong number of arguments: {count} expected: {expected}")));
     }
-    if convert_all(env, None, parameters, arguments).map_err(|thrown| env.catch(thrown)).is_err() {
-        return Err(env.throw(ILLEGAL, "argument type mismatch"));
-    }
-    invoke(env, method, receiver, arguments).map_err(|thrown| {
+    let values = method_arguments(env, method, receiver, arguments);
+    let values = values.map_err(|_| env.throw(ILLEGAL, "argument type mismatch"))?;
+    target.invoke_virtual(env, &values).and_then(|result| boxed(env, method, result)).map_err(|thrown| {
         let wrap = method!("java/lang/reflect/InvocationTargetException", "<init>", "(Ljava/lang/Throwable;)V");
         env.throw_made(wrap.construct(env, (env.catch(thrown),)))
     })

@@ -7,6 +7,7 @@ mod constant_pool;
 mod fields;
 mod members;
 
+pub use calls::{CONSTRUCT, INVOKE};
 pub use members::{is_caller_sensitive, is_trusted_final, reflected_field, reflected_method};
 
 use super::{Native, Table};

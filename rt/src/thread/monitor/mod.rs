@@ -2,25 +2,28 @@
 //!
 //! ```text
 //!   hash, or zero                         00   unlocked
-//!   owner's id (22)   re-entries (8)      01   thin
+//!   owner's id (25)   re-entries (5)      01   thin
 //!   index of a Monitor                    10   inflated
 //! ```
 //!
 //! Any thread inflates a word that it cannot use as it is: to wait for the lock or on it, or to have both a hash and a
 //! lock. Every change is a compare-and-swap, so the owner notices. An object keeps its monitor until it dies.
 
-use std::collections::VecDeque;
+mod unmounting;
+
+use std::collections::BTreeMap;
 use std::ptr::null_mut;
 use std::sync::Mutex;
 use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed, Release, SeqCst};
-use std::sync::atomic::{AtomicPtr, AtomicU32, AtomicU64};
+use std::sync::atomic::{AtomicBool, AtomicI64, AtomicPtr, AtomicU32, AtomicU64};
 use std::time::Duration;
 
 use jaot_abi::object::STATUS_TAG_BITS;
 
+pub use self::unmounting::{OBJECT_WAIT, may_unmount, take_unblocked};
 use super::lifecycle::Status;
 use super::{Env, Peer};
-use crate::object::{Object, Raw};
+use crate::object::{Global, Object, Raw};
 use crate::platform::{futex_wait, futex_wake};
 use crate::{Result, Thrown};
 
@@ -29,14 +32,42 @@ const UNLOCKED: u32 = 0;
 const THIN: u32 = 1;
 const INFLATED: u32 = 2;
 const ONE_REENTRY: u32 = 1 << STATUS_TAG_BITS;
-const OWNER_SHIFT: u32 = STATUS_TAG_BITS + 8;
+const OWNER_SHIFT: u32 = STATUS_TAG_BITS + 5;
 const REENTRY_MASK: u32 = (1 << OWNER_SHIFT) - ONE_REENTRY;
+pub(super) const MAX_OWNER: u32 = u32::MAX >> OWNER_SHIFT;
 
 /// How many times to look at a taken lock before doing something slower.
 const SPINS: u32 = 100;
 
 pub(super) fn lock_word(thread: u32) -> u32 {
     thread << OWNER_SHIFT | THIN
+}
+
+/// The id of the current Java thread, which may be a virtual one.
+#[inline]
+fn owner_id(env: &Env) -> u32 {
+    env.with_state(|state| state.lock_word) >> OWNER_SHIFT
+}
+
+/// A place in a queue. Later ones are greater, and none is zero.
+type Ticket = i64;
+
+fn new_ticket() -> Ticket {
+    static NEXT: AtomicI64 = AtomicI64::new(1);
+    NEXT.fetch_add(1, Relaxed)
+}
+
+enum Waiter {
+    Mounted(Peer),
+    Unmounted(Global),
+}
+
+#[derive(Default)]
+struct Queues {
+    /// The threads in `Object.wait` that have not been notified.
+    waiters: BTreeMap<Ticket, Waiter>,
+    /// The unmounted virtual threads that want the monitor. Other threads sleep on its owner.
+    entrants: BTreeMap<Ticket, Global>,
 }
 
 #[derive(Default)]
@@ -46,7 +77,8 @@ struct Monitor {
     /// Only the owner uses this.
     reentries: AtomicU64,
     hash: AtomicU32,
-    waiters: Mutex<VecDeque<Peer>>,
+    has_entrants: AtomicBool,
+    queues: Mutex<Queues>,
 }
 
 const CHUNK_LENGTH: usize = 1 << 8;
@@ -95,24 +127,28 @@ impl Monitor {
 
     #[inline]
     fn is_owned_by(&self, env: &Env) -> bool {
-        self.owner.load(Relaxed) & !Self::CONTENDED == env.id()
+        self.owner.load(Relaxed) & !Self::CONTENDED == owner_id(env)
     }
 
     #[inline]
     fn try_acquire(&self, owner: u32) -> bool {
-        self.owner.load(Relaxed) == 0 && self.owner.compare_exchange(0, owner, Acquire, Relaxed).is_ok()
+        self.owner.load(SeqCst) == 0 && self.owner.compare_exchange(0, owner, Acquire, Relaxed).is_ok()
+    }
+
+    fn acquire_soon(&self, env: &Env) -> bool {
+        for _ in 0..SPINS {
+            if self.try_acquire(owner_id(env)) {
+                return true;
+            }
+            std::hint::spin_loop();
+        }
+        false
     }
 
     /// The caller keeps the object alive.
     fn acquire(&self, env: &Env) {
-        for _ in 0..SPINS {
-            if self.try_acquire(env.id()) {
-                return;
-            }
-            std::hint::spin_loop();
-        }
         // Others may be asleep too, so whoever has slept must wake one in turn.
-        let as_owner = env.id() | Self::CONTENDED;
+        let as_owner = owner_id(env) | Self::CONTENDED;
         env.blocked_as(Status::Blocked, || {
             while !self.try_acquire(as_owner) {
                 if let Ok(owner) =
@@ -126,9 +162,44 @@ impl Monitor {
 
     #[inline]
     fn release(&self) {
-        if self.owner.swap(0, Release) & Self::CONTENDED != 0 {
+        if self.owner.swap(0, SeqCst) & Self::CONTENDED != 0 {
             futex_wake(&self.owner, 1);
         }
+        if self.has_entrants.load(SeqCst) {
+            self.unblock_entrant();
+        }
+    }
+
+    /// `update` must not reach a safepoint.
+    fn update_queues<R>(&self, update: impl FnOnce(&mut Queues) -> R) -> R {
+        let mut queues = self.queues.lock().unwrap();
+        let result = update(&mut queues);
+        self.has_entrants.store(!queues.entrants.is_empty(), SeqCst);
+        result
+    }
+
+    /// `Object.wait`, for a thread that stays mounted.
+    fn wait(&self, env: &Env, timeout: Option<Duration>) -> Result<()> {
+        let (is_notified, ticket) = (&env.shared.signals.is_notified, new_ticket());
+        is_notified.store(false, SeqCst);
+        self.update_queues(|queues| queues.waiters.insert(ticket, Waiter::Mounted(env.peer())));
+        let reentries = self.reentries.swap(0, Relaxed);
+        self.release();
+
+        let status = if timeout.is_some() { Status::WaitingTimed } else { Status::Waiting };
+        env.wait_until(status, timeout, || is_notified.load(SeqCst));
+
+        if !self.acquire_soon(env) {
+            self.acquire(env);
+        }
+        self.end_wait(env, ticket, reentries)
+    }
+
+    /// For a waiter that has the monitor again. A notification is never lost to an interrupt: that stays pending.
+    fn end_wait(&self, env: &Env, ticket: Ticket, reentries: u64) -> Result<()> {
+        self.reentries.store(reentries, Relaxed);
+        let is_notified = self.update_queues(|queues| queues.waiters.remove(&ticket)).is_none();
+        if is_notified { Ok(()) } else { env.check_interrupt(None) }
     }
 }
 
@@ -165,16 +236,37 @@ pub fn sweep(survivor: &mut impl FnMut(Raw) -> Option<Raw>) {
 }
 
 fn is_thin_and_own(env: &Env, status: u32) -> bool {
-    status & !REENTRY_MASK == lock_word(env.id())
+    status & !REENTRY_MASK == lock_word(owner_id(env))
 }
 
-#[inline]
+/// Enters the monitor, even if that means holding up a virtual thread's carrier.
 pub fn enter(env: &Env, object: Object) {
+    if !try_enter(env, object) {
+        Monitor::of(object.raw()).acquire(env);
+    }
+}
+
+/// Enters the monitor and returns true, or else puts in transit a call that will, and may unmount the thread to wait.
+#[inline]
+pub fn enter_or_send(env: &Env, object: Object) -> bool {
+    if !try_enter(env, object) {
+        if may_unmount(env) {
+            unmounting::send_enter(env, object);
+            return false;
+        }
+        Monitor::of(object.raw()).acquire(env);
+    }
+    true
+}
+
+/// Enters the monitor unless another thread keeps it for more than a moment.
+#[inline]
+pub fn try_enter(env: &Env, object: Object) -> bool {
     let word = object.raw().status();
     for _ in 0..SPINS {
         let status = word.load(Relaxed);
         let locked = match status & TAG_MASK {
-            UNLOCKED if status == 0 => lock_word(env.id()),
+            UNLOCKED if status == 0 => lock_word(owner_id(env)),
             THIN if is_thin_and_own(env, status) && status & REENTRY_MASK != REENTRY_MASK => status + ONE_REENTRY,
             THIN => {
                 std::hint::spin_loop();
@@ -183,15 +275,15 @@ pub fn enter(env: &Env, object: Object) {
             _ => break,
         };
         if word.compare_exchange(status, locked, Acquire, Relaxed).is_ok() {
-            return;
+            return true;
         }
     }
     let monitor = Monitor::of(object.raw());
     if monitor.is_owned_by(env) {
         monitor.reentries.store(monitor.reentries.load(Relaxed) + 1, Relaxed);
-    } else {
-        monitor.acquire(env);
+        return true;
     }
+    monitor.acquire_soon(env)
 }
 
 /// Collects only if it throws.
@@ -227,39 +319,25 @@ fn throw_not_owner(env: &Env) -> Thrown {
     env.handles.scoped(|| env.throw("java/lang/IllegalMonitorStateException", "current thread is not owner"))
 }
 
-pub fn wait(env: &Env, object: Object, timeout: Option<Duration>) -> Result<()> {
-    let monitor = owned_monitor(env, object.raw())?;
-    env.check_interrupt(None)?;
-    let is_notified = &env.shared.signals.is_notified;
-    is_notified.store(false, SeqCst);
-    monitor.waiters.lock().unwrap().push_back(env.peer());
-    let reentries = monitor.reentries.swap(0, Relaxed);
-    monitor.release();
-
-    let status = if timeout.is_some() { Status::WaitingTimed } else { Status::Waiting };
-    env.wait_until(status, timeout, || is_notified.load(SeqCst));
-
-    monitor.acquire(env);
-    monitor.reentries.store(reentries, Relaxed);
-    // A notification is never lost to an interrupt: that stays pending.
-    if is_notified.load(SeqCst) {
-        return Ok(());
-    }
-    monitor.waiters.lock().unwrap().retain(|&waiter| waiter != env.peer());
-    env.check_interrupt(None)
-}
-
 /// Wakes up to `count` waiting threads.
 pub fn notify(env: &Env, object: Object, count: usize) -> Result<()> {
     if is_thin_and_own(env, object.raw().status().load(Relaxed)) {
         return Ok(());
     }
-    let mut waiters = owned_monitor(env, object.raw())?.waiters.lock().unwrap();
-    let count = count.min(waiters.len());
-    for waiter in waiters.drain(..count) {
-        waiter.shared().signals.is_notified.store(true, SeqCst);
-        waiter.wake();
-    }
+    owned_monitor(env, object.raw())?.update_queues(|queues| {
+        for _ in 0..count {
+            match queues.waiters.pop_first() {
+                Some((_, Waiter::Mounted(peer))) => {
+                    peer.shared().signals.is_notified.store(true, SeqCst);
+                    peer.wake();
+                }
+                Some((ticket, Waiter::Unmounted(thread))) => {
+                    env.handles.scoped(|| queues.notify_unmounted(ticket, thread))
+                }
+                None => break,
+            }
+        }
+    });
     Ok(())
 }
 

@@ -1,0 +1,132 @@
+//! Natives that call Java code, or give up their thread, without leaving a Rust frame on the stack.
+//!
+//! Rust frames cannot be moved, so a virtual thread cannot be suspended above one. A *routine* is a native in *steps*,
+//! which the interpreter runs as the instructions of an ordinary frame. Between steps all its state is in that frame.
+
+use jaot_classfile::Kind;
+
+use super::body::Body;
+use super::frame::{self, Frame, Slot};
+use super::op::Op;
+use super::{Next, call, request};
+use crate::class::{Method, MethodExt};
+use crate::object::{FromJava, IntoJava, Object, Value};
+use crate::platform::SLACK;
+use crate::{Env, Result};
+
+pub type Step = fn(&Env, Activation) -> Result<Then>;
+
+pub struct Routine {
+    /// A routine that has no result returns after the last of them.
+    pub steps: &'static [Step],
+    /// Whether walks of the stack pass over it.
+    pub is_invisible: bool,
+}
+
+/// How many variables a routine has besides its parameters. Each starts as zero and has room for any value.
+const VARIABLES: usize = 2;
+const VALUE_SLOTS: usize = 2;
+
+impl Routine {
+    /// The slots that its frame needs for variables, and for a result.
+    pub(super) const SLOTS: (u32, usize) = ((VARIABLES * VALUE_SLOTS) as u32, VALUE_SLOTS);
+
+    pub(super) fn ops(&self, result: Option<Kind>) -> Vec<Op> {
+        self.steps.iter().map(|&step| Op::Step(step)).chain([Op::Return(result)]).collect()
+    }
+}
+
+/// What follows a step.
+pub enum Then {
+    Return(Value),
+    /// The call that is in transit, and then the next step.
+    Call,
+    /// The same step again, with the stack free down to this address.
+    Retry(usize),
+    /// Another interpreted frame goes on, as the innermost of the stack.
+    Switch(Frame),
+}
+
+/// A routine's frame.
+#[derive(Clone, Copy)]
+pub struct Activation {
+    pub frame: Frame,
+    /// The stack is free from the frame down to here.
+    pub floor: usize,
+}
+
+impl Activation {
+    fn read<T: FromJava>(self, env: &Env, slot: usize) -> Result<T> {
+        T::from_java(env, frame::Arguments::at(self.frame, slot).take(T::KIND))
+    }
+
+    pub fn parameter<T: FromJava>(self, env: &Env, index: usize) -> Result<T> {
+        let parameters = &self.frame.body().signature.parameters;
+        assert_eq!(Some(parameters[index]), T::KIND);
+        self.read(env, parameters[..index].iter().map(|kind| kind.slots()).sum())
+    }
+
+    fn variable_slot(self, index: usize) -> usize {
+        assert!(index < VARIABLES);
+        self.frame.body().signature.slots as usize + index * VALUE_SLOTS
+    }
+
+    pub fn variable<T: FromJava>(self, env: &Env, index: usize) -> Result<T> {
+        self.read(env, self.variable_slot(index))
+    }
+
+    pub fn set_variable(self, env: &Env, index: usize, value: impl IntoJava) -> Result<()> {
+        self.write(self.variable_slot(index), value.into_java(env)?);
+        Ok(())
+    }
+
+    /// Returns how many slots are then in use, if this is the last.
+    fn write(self, slot: usize, value: Value) -> usize {
+        let Some(kind) = value.kind() else { return slot };
+        // SAFETY: the callers name a variable or the result, for which the frame has room.
+        unsafe { Slot::write(self.frame.locals().add(slot), kind, value.to_bits()) };
+        slot + kind.slots()
+    }
+
+    /// Calls exactly this method, whose class is initialised.
+    pub fn call(self, env: &Env, method: Method, arguments: &[Value]) -> Then {
+        self.call_at(env, method.body(), call::target_of(method.body()), arguments)
+    }
+
+    /// Calls the method that `receiver`, which is also the first argument, selects.
+    pub fn call_virtual(self, env: &Env, method: Method, receiver: Object, arguments: &[Value]) -> Result<Then> {
+        Ok(self.call_at(env, method.body(), call::virtual_target_of(env, method.body(), receiver)?, arguments))
+    }
+
+    fn call_at(self, env: &Env, body: &'static Body, target: usize, arguments: &[Value]) -> Then {
+        call::send(env, body, target, arguments);
+        self.frame.await_result(body.signature.result);
+        Then::Call
+    }
+
+    /// What the previous step's call returned.
+    pub fn result(self) -> Value {
+        frame::Arguments::at(self.frame, self.frame.body().entry_depth as usize).take(self.frame.awaited())
+    }
+
+    /// Chooses the step that the frame goes on with, when it is next [switched](Then::Switch) to.
+    pub fn resume_at(self, step: usize) {
+        let body = self.frame.body();
+        self.frame.save_position(&body.ops[step], body.entry_depth as usize);
+    }
+}
+
+/// Runs a step. Unless it needs the platform's loop, the frame is left at its next instruction.
+pub(super) fn run(env: &Env, step: Step, activation: Activation) -> Result<Option<Next>> {
+    let (frame, body) = (activation.frame, activation.frame.body());
+    Ok(match step(env, activation)? {
+        Then::Return(value) => {
+            let depth = activation.write(body.entry_depth as usize, value);
+            frame.save_position(body.ops.last().expect("a routine returns"), depth);
+            None
+        }
+        Then::Call => Some(request(env, Next::Call, frame, frame.locals().addr())),
+        Then::Retry(bottom) => Some(request(env, Next::Retry, frame, bottom - SLACK)),
+        Then::Switch(other) => Some(request(env, Next::Retry, other, other.locals().addr() - SLACK)),
+    })
+}

@@ -1,0 +1,77 @@
+//! Which Java thread an `Env` is running, and the ids by which threads own monitors.
+//!
+//! A virtual thread has an id of its own from when it first runs until it ends, so its monitors go with it from carrier
+//! to carrier. It keeps the id in `eetop`, where a platform thread has its `Env`.
+
+use std::sync::Mutex;
+
+use super::monitor;
+use crate::object::{Object, Raw};
+use crate::{Env, fatal, field};
+
+pub(super) const VIRTUAL_THREAD: &str = "java/lang/VirtualThread";
+
+struct Ids {
+    highest: u32,
+    free: Vec<u32>,
+}
+
+static IDS: Mutex<Ids> = Mutex::new(Ids { highest: 0, free: Vec::new() });
+
+/// An id above zero that no thread has.
+pub(super) fn allocate_id() -> u32 {
+    let mut ids = IDS.lock().unwrap();
+    ids.free.pop().unwrap_or_else(|| {
+        if ids.highest == monitor::MAX_OWNER {
+            fatal(format!("more than {} threads are alive", monitor::MAX_OWNER));
+        }
+        ids.highest += 1;
+        ids.highest
+    })
+}
+
+pub fn is_virtual(thread: Object) -> bool {
+    thread.class().name() == VIRTUAL_THREAD
+}
+
+impl Env {
+    /// `Thread.currentThread()`.
+    pub fn thread(&self) -> Object {
+        Object::from_raw(Raw::at(self.with_state(|state| state.current_thread))).expect("the thread is attached")
+    }
+
+    /// The platform thread, which may be carrying a virtual one.
+    pub fn carrier(&self) -> Object {
+        self.attached_carrier().expect("the thread is attached")
+    }
+
+    pub fn attached_carrier(&self) -> Option<Object> {
+        Object::from_raw(Raw::at(self.with_state(|state| state.carrier_thread)))
+    }
+
+    #[inline]
+    pub fn is_carrying(&self) -> bool {
+        self.with_state(|state| state.current_thread != state.carrier_thread)
+    }
+
+    /// `Thread.setCurrentThread`: mounts a virtual thread, or unmounts one if `thread` is the carrier.
+    pub fn switch_to(&self, thread: Object) {
+        let id = field!("java/lang/Thread", "eetop");
+        let owner = if thread == self.carrier() {
+            let unmounted = self.thread();
+            let continuation: Object = unmounted.get_present(field!(VIRTUAL_THREAD, "cont"));
+            if continuation.get(field!("jdk/internal/vm/Continuation", "done")) {
+                IDS.lock().unwrap().free.push(unmounted.get::<i64>(id) as u32);
+            }
+            self.id()
+        } else {
+            if thread.get::<i64>(id) == 0 {
+                thread.set(id, i64::from(allocate_id()));
+            }
+            thread.get::<i64>(id) as u32
+        };
+        self.with_state(|state| {
+            (state.current_thread, state.lock_word) = (thread.raw().address(), monitor::lock_word(owner));
+        });
+    }
+}
