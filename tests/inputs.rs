@@ -93,7 +93,8 @@ fn manifest_class_path_is_transitive_relative_and_may_name_missing_jars() {
 fn resources_are_found_as_frameworks_look_for_them() {
     let inputs = application_and_library();
     inputs.classes("scanner", "scanner");
-    let manifest = ["Implementation-Title: scanner", "Implementation-Version: 2", "", "Name: scan/found/", "Sealed: true"];
+    let manifest =
+        ["Implementation-Title: scanner", "Implementation-Version: 2", "", "Name: scan/found/", "Sealed: true"];
     inputs.jar("scanner", &manifest, "scanner.jar");
     inputs.jar("library", &["Implementation-Title: library"], "a library.jar");
     inputs.jar("app", &[], "app.jar");

@@ -2,14 +2,21 @@
 
 use std::num::NonZeroUsize;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub enum JavaOption<'a> {
     Property {
         key: &'a str,
         value: &'a str,
     },
     MaxHeapSize(NonZeroUsize),
+    /// The largest heap as a share of the machine's or the container's memory, unless it has a size.
+    MaxRamPercentage(f64),
+    MaxDirectMemorySize(NonZeroUsize),
     StackSize(NonZeroUsize),
+    ProcessorCount(NonZeroUsize),
+    ExitOnOutOfMemory(bool),
+    EnablePreview,
+    VerboseGc,
     /// The target is a class, or a package followed by `...`; without one it is every class outside the boot loader.
     Assertions {
         target: Option<&'a str>,
@@ -28,21 +35,33 @@ pub enum JavaOption<'a> {
     ReportInterpreted,
 }
 
+pub const ENABLE_PREVIEW: &str = "--enable-preview";
 pub const ADD_EXPORTS: &str = "jdk.module.addexports";
 pub const ADD_OPENS: &str = "jdk.module.addopens";
 
 /// Each option's flag, its property, and the form of its value.
-pub const MODULE_OPTIONS: [(&str, &str, &str); 4] = [
+pub const MODULE_OPTIONS: [(&str, &str, &str); 5] = [
     ("--add-exports", ADD_EXPORTS, "<module>/<package>=<module>"),
     ("--add-opens", ADD_OPENS, "<module>/<package>=<module>"),
     ("--add-reads", "jdk.module.addreads", "<module>=<module>"),
     ("--add-modules", "jdk.module.addmods", "<module>"),
+    ("--enable-native-access", "jdk.module.enable.native.access", "<module>"),
+];
+
+/// Options that choose a policy of the JDK's: the flag, its property, and the choices.
+const POLICIES: [(&str, &str, &[&str]); 2] = [
+    ("--illegal-native-access", "jdk.module.illegal.native.access", &["allow", "warn", "deny"]),
+    ("--sun-misc-unsafe-memory-access", "sun.misc.unsafe.memory.access", &["allow", "warn", "debug", "deny"]),
 ];
 
 impl<'a> JavaOption<'a> {
     /// The cure for an unknown option.
     pub const USAGE: &'static str = "use -Xmx<size>, -Xss<size>, -ea, -da, -esa, -dsa, -D<key>=<value>, \
-                                     --add-opens, --add-exports, --add-reads, --add-modules, \
+                                     --add-opens, --add-exports, --add-reads, --add-modules, --enable-preview, \
+                                     --enable-native-access, --illegal-native-access, \
+                                     --sun-misc-unsafe-memory-access, -verbose:gc, -XX:MaxRAMPercentage=<number>, \
+                                     -XX:MaxDirectMemorySize=<size>, -XX:ActiveProcessorCount=<number>, \
+                                     -XX:+ExitOnOutOfMemoryError, \
                                      -XX:CollectEvery=<size>, -XX:+VerifyHeap or -XX:+ReportInterpreted";
 
     /// Whether the next argument is this one's value. Joined by `=`, the two are one option.
@@ -61,6 +80,18 @@ impl<'a> JavaOption<'a> {
                 return Err(format!("{argument} is malformed: write {name} {form}"));
             }
             Self::Modules { property, value }
+        } else if let Some(&(_, key, choices)) = POLICIES.iter().find(|it| it.0 == name) {
+            if !choices.contains(&value) {
+                return Err(format!("{argument} is malformed: write {name}={}", choices.join("|")));
+            }
+            Self::Property { key, value }
+        } else if name == "-XX:MaxRAMPercentage" {
+            let percentage = value.parse().ok().filter(|it| (0.0..=100.0).contains(it));
+            Self::MaxRamPercentage(percentage.ok_or_else(|| format!("{argument} needs a number from 0 to 100"))?)
+        } else if name == "-XX:ActiveProcessorCount" {
+            Self::ProcessorCount(value.parse().map_err(|_| format!("{argument} needs a number from 1 up"))?)
+        } else if name == "-XX:MaxDirectMemorySize" {
+            Self::MaxDirectMemorySize(size(value)?)
         } else if let Some(property) = argument.strip_prefix("-D") {
             match property.split_once('=').unwrap_or((property, "")) {
                 ("", _) => return Err(format!("{argument} names no property: write -D<key>=<value>")),
@@ -78,6 +109,10 @@ impl<'a> JavaOption<'a> {
                 ("-da" | "-disableassertions", _) => Self::Assertions { target, are_enabled: false },
                 ("-esa" | "-enablesystemassertions", None) => Self::SystemAssertions { are_enabled: true },
                 ("-dsa" | "-disablesystemassertions", None) => Self::SystemAssertions { are_enabled: false },
+                (ENABLE_PREVIEW, None) => Self::EnablePreview,
+                ("-verbose", Some("gc")) => Self::VerboseGc,
+                ("-XX", Some("+ExitOnOutOfMemoryError")) => Self::ExitOnOutOfMemory(true),
+                ("-XX", Some("-ExitOnOutOfMemoryError")) => Self::ExitOnOutOfMemory(false),
                 ("-XX", Some("+VerifyHeap")) => Self::VerifyHeap,
                 ("-XX", Some("+ReportInterpreted")) => Self::ReportInterpreted,
                 _ => return Ok(None),

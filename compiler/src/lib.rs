@@ -41,7 +41,7 @@ pub struct BuildOptions {
 /// Builds an executable. `runtime` is the static library that every executable contains.
 pub fn build(options: &BuildOptions, runtime: &[u8]) -> Result<()> {
     let output = Output::new(&options.output.clone().unwrap_or_else(|| options.inputs.program_name()))?;
-    let mut inputs = Inputs::load(&options.inputs, Some(output.path()))?;
+    let mut inputs = Inputs::load(&options.inputs, &options.java_options, Some(output.path()))?;
     inputs.add_exports(&options.java_options);
     let inputs: &Inputs = Box::leak(Box::new(inputs));
     let linker = Linker::find()?;

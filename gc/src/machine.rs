@@ -3,12 +3,16 @@
 use std::fs;
 use std::path::Path;
 
-/// A quarter of physical memory or of the control group's limit, whichever is less.
 pub fn default_max_size() -> usize {
+    available_memory() / 4
+}
+
+/// Physical memory or the control group's limit, whichever is less.
+pub fn available_memory() -> usize {
     // SAFETY: `sysconf` has no preconditions.
     let physical = unsafe { libc::sysconf(libc::_SC_PHYS_PAGES) * libc::sysconf(libc::_SC_PAGESIZE) } as usize;
     let read = |path: &Path| fs::read_to_string(path).ok();
-    control_group_limit(read).map_or(physical, |limit| limit.min(physical)) / 4
+    control_group_limit(read).map_or(physical, |limit| limit.min(physical))
 }
 
 /// The lowest limit on the process's group and its ancestors. A container may mount its own group as the root, so

@@ -106,6 +106,10 @@ pub fn literals(hash: u32) -> impl Iterator<Item = Raw> {
     candidates(header().literals, hash).map(Raw)
 }
 
+pub fn is_code(address: usize) -> bool {
+    address.wrapping_sub(code_base()) < header().code_size as usize
+}
+
 /// The call site that returns to `address`, if that is in compiled code.
 #[inline]
 pub fn site_at(address: usize) -> Option<&'static Site> {

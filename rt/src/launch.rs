@@ -21,6 +21,7 @@ extern "C" fn main(count: c_int, arguments: *const *const c_char) -> c_int {
     // SAFETY: these are C's arguments to `main`.
     let argument = |index| unsafe { CStr::from_ptr(*arguments.add(index)) }.to_bytes();
     let arguments: Vec<&'static [u8]> = (1..count as usize).map(argument).collect();
+    platform::uptime();
     image::map();
     heap::create();
     signals::prepare();
@@ -35,7 +36,7 @@ pub fn exit(status: i32) -> ! {
     if options::get().report_interpreted {
         interpreter::report_interpreted();
     }
-    platform::exit(status)
+    platform::exit_in_order(status)
 }
 
 fn run(env: &Env, arguments: &[&[u8]]) -> i32 {
@@ -46,6 +47,7 @@ fn run(env: &Env, arguments: &[&[u8]]) -> i32 {
             return 1;
         }
     };
+    signals::offer_thread_dumps();
     let Some((class, main)) = find_main(env) else { return 1 };
     let outcome = call_main(env, class, main, arguments);
     let status = i32::from(outcome.is_err());
@@ -53,7 +55,7 @@ fn run(env: &Env, arguments: &[&[u8]]) -> i32 {
     env.await_other_threads();
     // There is nobody left to tell if this fails.
     _ = env
-        .attach(group, "DestroyJavaVM", false)
+        .attach(group, Some("DestroyJavaVM"), false)
         .and_then(|()| method!("java/lang/Shutdown", "shutdown", "()V").call::<()>(env, ()));
     status
 }
@@ -67,7 +69,7 @@ fn boot(env: &Env) -> Result<Object> {
     let group = method!(GROUP, "<init>", "(Ljava/lang/ThreadGroup;Ljava/lang/String;IZ)V");
     let priority: i32 = system.get(field!(GROUP, "maxPriority"));
     let group = group.construct(env, (system, "main", priority, false))?;
-    env.attach(group, "main", false)?;
+    env.attach(group, Some("main"), false)?;
     initialize(&["java/lang/Module"])?;
 
     const CONSTANTS: &str = "jdk/internal/misc/UnsafeConstants";

@@ -1,12 +1,14 @@
 //! The runtime that is linked into every executable: the parts of a JVM that compiled code and the JDK rely on.
 
 mod class;
+mod crash;
 mod embedded;
 mod heap;
 mod helpers;
 mod image;
 mod interpreter;
 mod invoke;
+mod jni;
 mod launch;
 mod natives;
 mod object;

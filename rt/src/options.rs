@@ -20,6 +20,11 @@ pub struct Options {
     pub properties: Vec<(String, String)>,
     pub assertions: Assertions,
     pub report_interpreted: bool,
+    pub enable_preview: bool,
+    pub verbose_gc: bool,
+    pub exit_on_out_of_memory: bool,
+    pub processor_count: Option<usize>,
+    max_ram_percentage: Option<f64>,
 }
 
 #[derive(Debug, Default)]
@@ -63,6 +68,8 @@ impl Options {
             options.apply(&argument)?;
             options.arguments.push(argument);
         }
+        let share = |percentage| (jaot_gc::available_memory() as f64 * percentage / 100.0) as usize;
+        options.heap.max_size = options.heap.max_size.or(options.max_ram_percentage.map(share));
         Ok(options)
     }
 
@@ -79,6 +86,14 @@ impl Options {
             JavaOption::Assertions { target, are_enabled } => self.assertions.set(target, are_enabled),
             JavaOption::SystemAssertions { are_enabled } => self.assertions.in_boot_classes = are_enabled,
             JavaOption::CollectEvery(size) => self.heap.collect_every = Some(size),
+            JavaOption::MaxRamPercentage(percentage) => self.max_ram_percentage = Some(percentage),
+            JavaOption::ProcessorCount(count) => self.processor_count = Some(count.get()),
+            JavaOption::MaxDirectMemorySize(size) => {
+                self.properties.push(("sun.nio.MaxDirectMemorySize".to_owned(), size.to_string()));
+            }
+            JavaOption::ExitOnOutOfMemory(should_exit) => self.exit_on_out_of_memory = should_exit,
+            JavaOption::EnablePreview => self.enable_preview = true,
+            JavaOption::VerboseGc => self.verbose_gc = true,
             JavaOption::VerifyHeap => self.heap.verify = true,
             JavaOption::ReportInterpreted => self.report_interpreted = true,
         }

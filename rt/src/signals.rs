@@ -4,10 +4,9 @@ use std::ffi::c_int;
 use std::sync::atomic::AtomicU32;
 use std::sync::atomic::Ordering::SeqCst;
 
-use crate::object::Object;
 use crate::platform::{futex_wait, futex_wake, keeping_errno};
-use crate::thread::lifecycle;
-use crate::{Env, field, method};
+use crate::thread::{dump, lifecycle};
+use crate::{Env, crash, method};
 
 /// What `Signal.handle0` calls a handler in Java, and a refusal.
 const IN_JAVA: i64 = 2;
@@ -58,6 +57,16 @@ pub fn prepare() {
     for signal in [libc::SIGPIPE, libc::SIGXFSZ] {
         exchange(signal, Some(address(disregard)));
     }
+    crash::prepare();
+}
+
+/// From now on SIGQUIT prints every thread's stack. The JDK must have booted.
+pub fn offer_thread_dumps() {
+    exchange(libc::SIGQUIT, Some(address(note)));
+}
+
+pub fn name(signal: c_int) -> &'static str {
+    NAMES.iter().find(|entry| entry.1 == signal).map_or("?", |entry| entry.0)
 }
 
 pub fn number(name: &str) -> Option<c_int> {
@@ -93,25 +102,24 @@ pub fn serve() -> ! {
 }
 
 fn dispatch(env: &Env) {
-    // The first thread of all is in the system group or below it.
-    let thread = lifecycle::platform_threads(env)[0].get::<Option<Object>>(field!("java/lang/Thread", "holder"));
-    let group = thread.and_then(|holder| holder.get::<Option<Object>>(field!("java/lang/Thread$FieldHolder", "group")));
-    let system = std::iter::successors(group, |group| group.get(field!("java/lang/ThreadGroup", "parent"))).last();
-    if system.is_none_or(|group| env.attach(group, "Signal Dispatcher", true).is_err()) {
+    if env.attach(lifecycle::system_group(env), Some("Signal Dispatcher"), true).is_err() {
         crate::fatal("cannot start the thread that dispatches signals");
     }
     loop {
         let seen = ARRIVED.load(SeqCst);
         for (signal, pending) in PENDING.iter().enumerate() {
             for _ in 0..pending.swap(0, SeqCst) {
-                if env
-                    .scope(|| method!("jdk/internal/misc/Signal", "dispatch", "(I)V").call::<()>(env, (signal as i32,)))
-                    .is_err()
-                {
-                    eprintln!("jaot: an exception was thrown while dispatching signal {signal}");
-                }
+                env.scope(|| dispatch_one(env, signal as c_int));
             }
         }
         env.blocking(|| futex_wait(&ARRIVED, seen, None));
+    }
+}
+
+fn dispatch_one(env: &Env, signal: c_int) {
+    if signal == libc::SIGQUIT {
+        dump::print_all(env);
+    } else if method!("jdk/internal/misc/Signal", "dispatch", "(I)V").call::<()>(env, (signal,)).is_err() {
+        eprintln!("jaot: an exception was thrown while dispatching signal {signal}");
     }
 }

@@ -71,7 +71,8 @@ fn corrupt_or_too_new_main_class() {
     refuses_jar(jar_of(&CLASSES["Plain"][..40]), "Plain is corrupt (truncated", "compile and pack it again");
     refuses_jar(jar_of(&plain_with(0, b"junk")), "Plain is corrupt (incompatible magic", "compile and pack it again");
     refuses_jar(jar_of(&plain_with(6, &[0, 70])), "too new (version 70, for Java 26)", "--release 25");
-    refuses_jar(jar_of(&plain_with(4, &[255, 255])), "preview features", "without --enable-preview");
+    refuses_jar(jar_of(&plain_with(4, &[255, 255])), "preview features", "with --enable-preview");
+    refuses_jar(jar_of(&plain_with(4, &[255, 255, 0, 65])), "preview features of an earlier Java", "compile it again");
 
     let mut jar = zip(&[("Plain.class", &CLASSES["Plain"]), (MANIFEST, b"Main-Class: Plain\n")]);
     jar[60..70].fill(0xff);

@@ -58,7 +58,9 @@ fn jaot_trials(program: &'static Program) -> Vec<Trial> {
     vec![
         trial(program, "compiled", move || check(program, &mut compiled.command())),
         trial(program, "interpreted", move || {
-            let executable = Executable::interpreted([jars::path(program)]);
+            // A build refuses a main class that it could not launch.
+            let preview = program.options.iter().filter(|option| *option == "--enable-preview");
+            let executable = Executable::interpreted(preview.map(Into::into).chain([jars::path(program)]));
             check(program, executable.command().env("JAOT_OPTIONS", program.options.join(" ")));
         }),
         trial(program, "collecting", move || {

@@ -33,8 +33,8 @@ const MAX_PARAMETER_SLOTS: usize = 255;
 /// An error stands for a `ClassFormatError`, or for its subclass `UnsupportedClassVersionError`.
 pub fn check_format(class: &ClassFile) -> Result<()> {
     let (major, minor) = (class.major_version, class.minor_version);
-    // The only other minor version marks a class that needs preview features, which are never enabled.
-    if major >= version::JAVA_12 && minor != 0 {
+    // Whether preview features are enabled is the caller's to say.
+    if major >= version::JAVA_12 && minor != 0 && !class.needs_preview() {
         return Err(FormatError::UnsupportedVersion { major, minor });
     }
     flags::check_class(class.access, major)?;
@@ -80,4 +80,11 @@ fn check_distinct(members: &[Member], kind: &str) -> Result<()> {
     members.iter().try_for_each(|Member { name, descriptor, .. }| {
         require(seen.insert((name, descriptor)), format_args!("duplicate {kind} {name} with descriptor {descriptor}"))
     })
+}
+
+impl ClassFile<'_> {
+    /// Whether it uses the preview features of this release. Those of an earlier one are never supported.
+    pub fn needs_preview(&self) -> bool {
+        (self.major_version, self.minor_version) == (crate::MAX_MAJOR_VERSION, u16::MAX)
+    }
 }

@@ -83,8 +83,12 @@ fn load(name: &str, role: &str, jdk: &Jdk, class_path: &ClassPath) -> Result<Cla
         error => corrupt(&error),
     })?;
     ensure!(
-        class.major_version < FIRST_VERSION_WITH_PREVIEWS || class.minor_version == 0,
-        "{subject} uses preview features: compile it without --enable-preview"
+        class.major_version < FIRST_VERSION_WITH_PREVIEWS || class.minor_version == 0 || class.needs_preview(),
+        "{subject} uses the preview features of an earlier Java: compile it again with JDK {JAVA_VERSION}"
+    );
+    ensure!(
+        class_path.has_previews || !class.needs_preview(),
+        "{subject} uses preview features: build it with --enable-preview"
     );
     ensure!(
         class.name == name,

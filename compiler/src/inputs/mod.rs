@@ -13,7 +13,7 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
-use jaot_abi::options::{ADD_EXPORTS, ADD_OPENS, JavaOption};
+use jaot_abi::options::{ADD_EXPORTS, ADD_OPENS, ENABLE_PREVIEW, JavaOption};
 
 pub use class_path::{ClassPath, resolve_url};
 pub use jar::Jar;
@@ -76,8 +76,9 @@ pub struct Inputs {
 
 impl Inputs {
     /// `output` is a file that the command will overwrite, and so must not be an input.
-    pub fn load(options: &InputOptions, output: Option<&Path>) -> Result<Self> {
-        let class_path = options.open_class_path(output)?;
+    pub fn load(options: &InputOptions, java_options: &[String], output: Option<&Path>) -> Result<Self> {
+        let mut class_path = options.open_class_path(output)?;
+        class_path.has_previews = java_options.iter().any(|option| option == ENABLE_PREVIEW);
         let launched_jar = options.jar.as_ref().and(class_path.jars().first());
         let manifest = launched_jar.map(|jar| jar.manifest().clone()).unwrap_or_default();
         let main_class = match (&options.main_class, &options.jar) {

@@ -90,7 +90,7 @@ impl World {
         let (source, bytes) = self.find_class_file(loading.name)?;
         let file = ClassFile::parse(bytes).ok().filter(|file| file.name == loading.name)?;
         if matches!(source, Source::ClassPath | Source::Nested) {
-            check_format(&file).ok()?;
+            check_format(&file).ok().filter(|()| self.class_path.has_previews || !file.needs_preview())?;
         }
         let superclass = match &file.superclass {
             Some(name) => Some(self.load(name, Some(loading))?),

@@ -8,7 +8,7 @@ use jaot_classfile::{Access, ClassFile, check_format};
 
 use super::{Class, Loader, Source, modules};
 use crate::object::Object;
-use crate::{Env, Result, field};
+use crate::{Env, Result, field, options};
 
 const INCOMPATIBLE: &str = "java/lang/IncompatibleClassChangeError";
 
@@ -37,6 +37,9 @@ impl Loader {
         let Definition { name, bytes, protection_domain, hidden } = definition;
         let malformed = |error| env.throw_format_error(name.unwrap_or("<Unknown>"), &error);
         let file = ClassFile::parse(bytes.leak()).map_err(malformed)?;
+        if file.needs_preview() && !options::get().enable_preview {
+            return Err(env.throw_preview_disabled(name.unwrap_or(&file.name)));
+        }
         let template = self.adoptable(&file).filter(|_| hidden.is_none());
         if self != Loader::BOOT && template.is_none() {
             check_format(&file).map_err(malformed)?;

@@ -90,6 +90,17 @@ impl Env {
         self.allocate(class)
     }
 
+    /// Like [`Env::new_object`], for a class that need not be fit to have instances.
+    pub fn instantiate(&self, class: Class) -> Result<Object> {
+        if class.is_abstract() {
+            return Err(self.throw("java/lang/InstantiationException", class.java_name()));
+        }
+        if class == crate::class!("java/lang/Class") {
+            return Err(self.throw("java/lang/IllegalAccessException", class.java_name()));
+        }
+        self.new_object(class)
+    }
+
     #[inline]
     fn allocate_array(&self, record: Record, length: usize) -> Result<Raw> {
         if length > MAX_ARRAY_LENGTH {

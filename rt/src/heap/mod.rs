@@ -4,6 +4,7 @@
 
 mod allocate;
 mod copy;
+pub mod log;
 mod strings;
 
 use std::sync::atomic::{AtomicU32, Ordering};
@@ -26,6 +27,7 @@ static PENDING_EVENTS: AtomicU32 = AtomicU32::new(0);
 
 pub fn create() {
     let heap = Heap::new(options::get().heap).unwrap_or_else(|error| fatal(error));
+    log::IS_VERBOSE.store(options::get().verbose_gc, Ordering::Relaxed);
     HEAP.get_or_init(|| Mutex::new(heap));
 }
 
@@ -41,10 +43,12 @@ pub fn lock(env: &Env) -> MutexGuard<'static, Heap> {
 }
 
 fn collect(env: &Env, heap: &mut MutexGuard<Heap>, cause: Cause) -> Result<(), OutOfMemory> {
+    let before = heap.statistics();
     let outcome = safepoint::stop_the_world(env, heap, |world, heap| {
         world.threads().for_each(Env::drop_allocation_buffer);
         heap.collect(cause, &mut Roots(world))
     });
+    log::record(cause, before, heap.statistics());
     if heap.has_pending_references() {
         PENDING_EVENTS.fetch_add(1, Ordering::SeqCst);
         platform::futex_wake(&PENDING_EVENTS, i32::MAX);
@@ -102,6 +106,7 @@ unsafe impl jaot_gc::Vm for Roots<'_> {
         let mut survivor = |object: Raw| survivor(object.address()).map(Raw::at);
         strings::sweep(&mut survivor);
         monitor::sweep(&mut survivor);
+        crate::jni::sweep(&mut survivor);
     }
 
     fn reference_fields(&self) -> ReferenceFields {

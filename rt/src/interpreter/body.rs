@@ -13,6 +13,7 @@ use super::op::{Jump, Op, Site};
 use super::routine::Routine;
 use super::{decode, frame, link};
 use crate::class::{Method, MethodExt};
+use crate::jni::Binding;
 use crate::natives::{self, Native};
 use crate::platform::stubs;
 use crate::{fatal, image, options};
@@ -49,6 +50,9 @@ pub enum Implementation {
     Compiled(usize),
     Native(Native),
     Routine(&'static Routine),
+    Jni(&'static Binding),
+    /// `linkToNative`.
+    Downcall,
     MissingNative,
     Abstract,
     Malformed,
@@ -107,7 +111,10 @@ impl Body {
             if let Some(routine) = natives::find_routine(class.name(), &info.name).filter(|_| class.is_library()) {
                 return Self::of_routine(method, signature, routine);
             }
-            find_native(method, &signature).map_or(Implementation::MissingNative, Implementation::Native)
+            match class.is_library() {
+                true => find_native(method, &signature).map_or(Implementation::MissingNative, Implementation::Native),
+                false => Implementation::Jni(Box::leak(Box::default())),
+            }
         } else if let Some(entry) = compiled {
             Implementation::Compiled(image::entry_address(entry))
         } else if let Some(code) = &info.code {
@@ -183,6 +190,28 @@ impl Body {
         .publish()
     }
 
+    /// `linkToNative`, for one signature.
+    pub fn of_downcall(method: Method, signature: Signature) -> &'static Body {
+        Self {
+            method,
+            implementation: Implementation::Downcall,
+            is_synchronized: false,
+            is_fragment: true,
+            frame_size: frame::frame_size(signature.slots as usize),
+            entry_depth: signature.slots,
+            ops: Vec::new(),
+            bcis: Vec::new(),
+            signature,
+            calls: Counter::default(),
+            back_edges: Counter::default(),
+        }
+        .publish()
+    }
+
+    pub fn binding(&self) -> Option<&'static Binding> {
+        if let Implementation::Jni(binding) = self.implementation { Some(binding) } else { None }
+    }
+
     pub fn is_routine(&self, routine: &Routine) -> bool {
         matches!(self.implementation, Implementation::Routine(own) if std::ptr::eq(own, routine))
     }
@@ -247,7 +276,7 @@ impl Body {
 
 fn find_native(method: Method, signature: &Signature) -> Option<Native> {
     let (class, info) = (method.class, method.info());
-    let native = class.is_library().then(|| natives::find(class.name(), &info.name, &info.descriptor))??;
+    let native = natives::find(class.name(), &info.name, &info.descriptor)?;
     let declared = signature.parameters.iter().map(|&kind| Some(kind));
     if !declared.take(native.parameters.len()).eq(native.parameters.iter().copied()) {
         fatal(format!("the runtime's {} takes {:?}", method.describe(), native.parameters));

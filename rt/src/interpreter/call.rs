@@ -9,7 +9,7 @@ use crate::class::MethodExt;
 use crate::object::{Object, Raw, Value};
 use crate::platform::{self, Places};
 use crate::thread::monitor;
-use crate::{Env, Result, image};
+use crate::{Env, Result, image, jni, natives};
 
 /// Calls a method from Rust, which stays on the stack meanwhile.
 pub fn call(env: &Env, body: &'static Body, arguments: &[Value]) -> Result<Value> {
@@ -84,8 +84,19 @@ pub fn begin(env: &Env, frame: Frame) -> Result<Option<u64>> {
             unlock(env, frame)?;
             Ok(Some(result))
         }
-        _ => Err(env.handles.scoped(|| refuse(env, frame))),
+        _ => env.handles.scoped(|| call_c(env, frame)).map(Some),
     }
+}
+
+#[inline(never)]
+fn call_c(env: &Env, frame: Frame) -> Result<u64> {
+    let result = match frame.body().implementation {
+        Implementation::Jni(binding) => jni::call_native(env, binding, frame)?,
+        Implementation::Downcall => natives::foreign::downcall(env, frame),
+        _ => return Err(refuse(env, frame)),
+    };
+    unlock(env, frame)?;
+    Ok(result.to_bits())
 }
 
 fn receiver(frame: Frame) -> Object {

@@ -250,6 +250,12 @@ impl Frame {
         self.caller().filter(|_| self.0 - floor <= MAX_SURPLUS)
     }
 
+    /// What a native method was called with, the receiver first.
+    pub fn arguments(self) -> impl Iterator<Item = Value> {
+        let mut arguments = Arguments::of(self);
+        self.body().signature.parameters.iter().map(move |&kind| arguments.take(Some(kind)))
+    }
+
     pub fn roots(self) -> impl Iterator<Item = *mut Raw> {
         let slots = (0..self.header(|header| header.depth) as usize).map(move |it| self.locals().wrapping_add(it));
         slots.map(Slot::root).chain([self.header(|header| &raw mut header.lock)])

@@ -179,7 +179,13 @@ pub fn select_special(env: &Env, from: Class, named: Class, method: Method) -> R
 
 fn polymorphic_call(env: &Env, origin: Origin, method: Method) -> Result<CallLink> {
     let from = origin.method.class;
+    let signature = || {
+        let method_type = MethodType::parse(from.member(env, origin.index)?.descriptor);
+        let method_type = method_type.map_err(|error| env.throw_format_error(from.name(), &error))?;
+        Ok(Signature::of_type(method_type, !method.is(Access::STATIC)))
+    };
     let target = match &*method.info().name {
+        "linkToNative" => Target::Static(Body::of_downcall(method, signature()?), Prerequisite::new(method.class)),
         "invokeBasic" => Target::Form,
         "linkToStatic" => Target::Member(InvokeKind::Static),
         "linkToSpecial" => Target::Member(InvokeKind::Special),
@@ -191,9 +197,7 @@ fn polymorphic_call(env: &Env, origin: Origin, method: Method) -> Result<CallLin
             return Ok(link);
         }
     };
-    let method_type = MethodType::parse(from.member(env, origin.index)?.descriptor);
-    let method_type = method_type.map_err(|error| env.throw_format_error(from.name(), &error))?;
-    let Signature { mut parameters, result, .. } = Signature::of_type(method_type, !method.is(Access::STATIC));
+    let Signature { mut parameters, result, .. } = signature()?;
     if matches!(target, Target::Member(_)) {
         parameters.pop();
     }

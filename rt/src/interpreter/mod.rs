@@ -20,7 +20,7 @@ pub use call::{call, call_virtual, send};
 pub use frame::{Arguments, FRAME_SIZE_OFFSET, Frame};
 use jaot_abi::calls::MethodId;
 use jaot_classfile::Kind;
-pub use link::{check_static, link_instruction, member_method, select_member, select_special};
+pub use link::{check_static, form_entry, link_instruction, member_method, select_member, select_special};
 pub use routine::{Activation, Routine, Then};
 
 use self::machine::Machine;

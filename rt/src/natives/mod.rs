@@ -1,6 +1,7 @@
 //! The JDK's native methods. Each module is named after a Java class or package and lists its natives with
 //! [`natives!`](crate::natives!). A method is looked up when it is first called.
 
+pub mod foreign;
 mod internal;
 mod jimage;
 mod lang;
@@ -23,6 +24,7 @@ const TABLES: &[Table] = &[
     internal::find,
     jimage::find,
     os::find,
+    foreign::find,
 ];
 
 pub fn find(class: &str, name: &str, descriptor: &str) -> Option<Native> {

@@ -1,7 +1,7 @@
 //! Handles to strings.
 
 use std::fmt;
-use std::ops::Deref;
+use std::ops::{Deref, Range};
 
 use super::{ByteArray, Handle, Object};
 use crate::{Env, Result, class, field};
@@ -72,16 +72,29 @@ impl JavaString {
         })
     }
 
+    pub fn length(self) -> usize {
+        self.with_value(|bytes, coder| bytes.len() >> coder)
+    }
+
     pub fn to_utf16(self) -> Vec<u16> {
-        self.with_value(|bytes, coder| match coder {
-            LATIN1 => bytes.iter().map(|&byte| byte.into()).collect(),
-            _ => bytes.as_chunks().0.iter().map(|&pair| u16::from_ne_bytes(pair)).collect(),
-        })
+        self.with_value(decode)
+    }
+
+    /// Some of its code units, if it has them.
+    pub fn part(self, range: Range<usize>) -> Option<Vec<u16>> {
+        self.with_value(|bytes, coder| Some(decode(bytes.get(range.start << coder..range.end << coder)?, coder)))
     }
 
     /// The one string with this text, which is this one if there was none.
     pub fn intern(self) -> Self {
         crate::heap::intern(self)
+    }
+}
+
+fn decode(bytes: &[u8], coder: u8) -> Vec<u16> {
+    match coder {
+        LATIN1 => bytes.iter().map(|&byte| byte.into()).collect(),
+        _ => bytes.as_chunks().0.iter().map(|&pair| u16::from_ne_bytes(pair)).collect(),
     }
 }
 

@@ -1,9 +1,11 @@
 //! Memory, threads and waiting on Linux.
 
-use std::ffi::{CString, c_void};
+use std::ffi::{CStr, CString, c_char, c_void};
+use std::mem::MaybeUninit;
 use std::ops::Range;
+use std::sync::LazyLock;
 use std::sync::atomic::AtomicU32;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 use std::{io, ptr};
 
 pub const PAGE_SIZE: usize = 4096;
@@ -18,6 +20,14 @@ pub fn reserve(range: Range<usize>) -> io::Result<()> {
     // SAFETY: the mapping replaces nothing.
     let mapped = unsafe { libc::mmap(range.start as _, range.len(), libc::PROT_READ | libc::PROT_WRITE, flags, -1, 0) };
     check(mapped.addr() == range.start)
+}
+
+/// Zeroed and writable pages, which are never freed.
+pub fn allocate_pages(count: usize) -> io::Result<*mut u8> {
+    let (protection, flags) = (libc::PROT_READ | libc::PROT_WRITE, libc::MAP_PRIVATE | libc::MAP_ANONYMOUS);
+    // SAFETY: the mapping replaces nothing.
+    let mapped = unsafe { libc::mmap(ptr::null_mut(), count * PAGE_SIZE, protection, flags, -1, 0) };
+    check(mapped != libc::MAP_FAILED).map(|()| mapped.cast())
 }
 
 /// Moves mapped pages and makes them writable.
@@ -91,12 +101,99 @@ pub fn spawn(stack_size: usize, body: Box<dyn FnOnce() + Send>) -> io::Result<()
     Ok(())
 }
 
+/// The addresses of the current thread's stack.
+pub fn current_stack() -> io::Result<Range<usize>> {
+    // SAFETY: the attributes are initialised before they are read, and the pointers are valid for the calls.
+    unsafe {
+        let (mut attributes, mut start, mut size) = std::mem::zeroed();
+        match libc::pthread_getattr_np(libc::pthread_self(), &mut attributes) {
+            0 => libc::pthread_attr_getstack(&attributes, &mut start, &mut size),
+            error => return Err(io::Error::from_raw_os_error(error)),
+        };
+        libc::pthread_attr_destroy(&mut attributes);
+        Ok(start.addr()..start.addr() + size)
+    }
+}
+
+/// A function that threads may ask to run when they end. It does not run when the process does.
+pub struct ThreadEndHook(libc::pthread_key_t);
+
+impl ThreadEndHook {
+    pub fn new(hook: unsafe extern "C" fn(*mut c_void)) -> Self {
+        let mut key = 0;
+        // SAFETY: the pointer is valid for the call.
+        assert_eq!(unsafe { libc::pthread_key_create(&mut key, Some(hook)) }, 0, "the process has too many keys");
+        Self(key)
+    }
+
+    pub fn arm(&self) {
+        // SAFETY: the key is valid, and the value only needs not to be null.
+        unsafe { libc::pthread_setspecific(self.0, ptr::dangling()) };
+    }
+}
+
+/// Where a thread's fault handler runs, since the fault may be that its own stack is used up.
+pub struct SignalStack(Box<[MaybeUninit<u8>]>);
+
+impl SignalStack {
+    const SIZE: usize = 256 << 10;
+
+    pub fn new() -> Self {
+        Self(Box::new_uninit_slice(Self::SIZE))
+    }
+
+    /// Leaves a thread any such stack that it has already.
+    pub fn install(&'static self) {
+        if Self::exchange(None).ss_flags & libc::SS_DISABLE != 0 {
+            Self::exchange(Some(self.description(0)));
+        }
+    }
+
+    pub fn uninstall(&self) {
+        if Self::exchange(None).ss_sp == self.description(0).ss_sp {
+            Self::exchange(Some(self.description(libc::SS_DISABLE)));
+        }
+    }
+
+    fn description(&self, ss_flags: i32) -> libc::stack_t {
+        libc::stack_t { ss_sp: self.0.as_ptr().cast_mut().cast(), ss_size: self.0.len(), ss_flags }
+    }
+
+    fn exchange(new: Option<libc::stack_t>) -> libc::stack_t {
+        // SAFETY: the pointers are valid for the call, and only a stack that is never freed is installed.
+        unsafe {
+            let mut old = std::mem::zeroed();
+            libc::sigaltstack(new.as_ref().map_or(ptr::null(), ptr::from_ref), &mut old);
+            old
+        }
+    }
+}
+
+/// An address of code as `addr2line` takes it, and the exported function that it is in.
+pub fn describe_code(address: usize) -> String {
+    // SAFETY: zeros are a valid `Dl_info`, and `dladdr` leaves null or terminated strings in it.
+    unsafe {
+        let mut info: libc::Dl_info = std::mem::zeroed();
+        libc::dladdr(address as _, &mut info);
+        let text = |name: *const c_char| (!name.is_null()).then(|| CStr::from_ptr(name).to_string_lossy());
+        let Some(file) = text(info.dli_fname) else { return format!("{address:#x}") };
+        let function = text(info.dli_sname).map_or(String::new(), |name| format!(" ({name})"));
+        format!("{file}+{:#x}{function}", address - info.dli_fbase.addr())
+    }
+}
+
 /// Names the current thread for debuggers and `top`, which see the first 15 bytes.
 pub fn name_thread(name: &str) {
     if let Ok(name) = CString::new(name) {
         // SAFETY: the name is terminated.
         unsafe { libc::prctl(libc::PR_SET_NAME, name.as_ptr()) };
     }
+}
+
+/// Ends the process as C does, so that libraries flush their streams and run their exit handlers.
+pub fn exit_in_order(status: i32) -> ! {
+    // SAFETY: `exit` has no preconditions.
+    unsafe { libc::exit(status) }
 }
 
 /// Ends the process at once.
@@ -117,6 +214,12 @@ pub fn monotonic_nanos() -> i64 {
     time.tv_sec * 1_000_000_000 + time.tv_nsec
 }
 
+/// The time since this was first called, which is when the process started.
+pub fn uptime() -> Duration {
+    static START: LazyLock<Instant> = LazyLock::new(Instant::now);
+    START.elapsed()
+}
+
 /// Since the epoch.
 pub fn wall_clock_nanos() -> i128 {
     let time = clock(libc::CLOCK_REALTIME);
@@ -128,6 +231,6 @@ pub fn kernel_release() -> String {
     unsafe {
         let mut names: libc::utsname = std::mem::zeroed();
         libc::uname(&mut names);
-        std::ffi::CStr::from_ptr(names.release.as_ptr()).to_string_lossy().into_owned()
+        CStr::from_ptr(names.release.as_ptr()).to_string_lossy().into_owned()
     }
 }

@@ -1,8 +1,10 @@
 //! All that the core of the runtime needs from the processor and the operating system.
 
+mod c_calls;
 mod linux;
 pub mod stubs;
 mod x86_64;
 
+pub use c_calls::*;
 pub use linux::*;
 pub use x86_64::*;

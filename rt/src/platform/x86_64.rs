@@ -329,6 +329,16 @@ pub fn is_in_helper(link: Link) -> bool {
     link.return_address == (&raw const jaot_helper_return).addr()
 }
 
+/// The frame pointer and the instruction at which a signal arrived.
+///
+/// # Safety
+/// `context` is the third argument of the signal's handler.
+pub unsafe fn interrupted_at(context: *const std::ffi::c_void) -> Link {
+    // SAFETY: the caller's promise.
+    let register = |name| unsafe { (*context.cast::<libc::ucontext_t>()).uc_mcontext.gregs[name as usize] } as usize;
+    Link { frame_pointer: register(libc::REG_RBP), return_address: register(libc::REG_RIP) }
+}
+
 /// Points `gs` at the thread's `Env`.
 pub fn set_current_env(env: &'static Env) {
     const ARCH_SET_GS: i32 = 0x1001;

@@ -8,6 +8,7 @@ pub mod descriptor;
 pub mod directory;
 pub mod interfaces;
 pub mod lent;
+pub mod library;
 pub mod machine;
 pub mod mapping;
 pub mod mounts;

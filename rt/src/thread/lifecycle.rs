@@ -2,6 +2,7 @@
 
 use std::sync::{Condvar, Mutex};
 
+use super::safepoint::{self, World};
 use super::{Env, Peer, identity, monitor};
 use crate::object::{Object, Raw};
 use crate::{Result, Thrown, class, fatal, field, method, options, platform};
@@ -10,7 +11,7 @@ const THREAD: &str = "java/lang/Thread";
 const HOLDER: &str = "java/lang/Thread$FieldHolder";
 
 /// Stack below the limit: for natives, the collector, and making a `StackOverflowError`.
-const RESERVED_STACK: usize = 512 << 10;
+pub(super) const RESERVED_STACK: usize = 512 << 10;
 /// Our frames may be several times the size of HotSpot's, and a program should recurse as deeply.
 const STACK_SCALE: usize = 4;
 
@@ -25,6 +26,29 @@ pub enum Status {
     Parked = 0x291,
     ParkedTimed = 0x2a1,
     Blocked = 0x401,
+}
+
+impl Status {
+    pub fn of(thread: Object) -> Self {
+        use Status::*;
+        let value = holder(thread).map(|holder| holder.get::<i32>(field!(HOLDER, "threadStatus")));
+        let mut others = [Terminated, Sleeping, Waiting, WaitingTimed, Parked, ParkedTimed, Blocked].into_iter();
+        others.find(|&status| Some(status as i32) == value).unwrap_or(Runnable)
+    }
+
+    /// In the words of HotSpot's thread dumps, which tools read.
+    pub fn describe(self) -> &'static str {
+        match self {
+            Self::Terminated => "TERMINATED",
+            Self::Runnable => "RUNNABLE",
+            Self::Sleeping => "TIMED_WAITING (sleeping)",
+            Self::Waiting => "WAITING (on object monitor)",
+            Self::WaitingTimed => "TIMED_WAITING (on object monitor)",
+            Self::Parked => "WAITING (parking)",
+            Self::ParkedTimed => "TIMED_WAITING (parking)",
+            Self::Blocked => "BLOCKED (on object monitor)",
+        }
+    }
 }
 
 struct Registry {
@@ -43,7 +67,7 @@ pub(super) fn all_envs() -> Vec<Peer> {
 }
 
 /// An `Env` that no thread is using, in the safe state.
-fn acquire() -> &'static Env {
+pub(super) fn acquire() -> &'static Env {
     let mut registry = REGISTRY.lock().unwrap();
     if let Some(peer) = registry.idle.pop() {
         // SAFETY: an `Env` is never freed, and this one is now the caller's.
@@ -54,6 +78,10 @@ fn acquire() -> &'static Env {
     env
 }
 
+pub(super) fn release(peer: Peer) {
+    REGISTRY.lock().unwrap().idle.push(peer);
+}
+
 /// Runs `body` on a new thread of the operating system, which has `env` for its own and gives it up afterwards.
 fn launch(env: &'static Env, stack_size: usize, body: impl FnOnce(&Env) + Send + 'static) -> std::io::Result<()> {
     let (peer, usable) = (env.peer(), stack_size.saturating_mul(STACK_SCALE).min(1 << 40));
@@ -61,15 +89,11 @@ fn launch(env: &'static Env, stack_size: usize, body: impl FnOnce(&Env) + Send +
         let peer = peer;
         // SAFETY: the `Env` was acquired for this thread.
         let env = unsafe { &*peer.0 };
-        platform::set_current_env(env);
-        env.stack_limit.set(platform::stack_pointer() - usable);
-        env.poll();
+        env.take_over(platform::stack_pointer() - usable);
         env.handles.scoped(|| body(env));
-        env.pending.take();
-        env.become_safe();
-        REGISTRY.lock().unwrap().idle.push(peer);
+        env.give_up();
     };
-    platform::spawn(usable + RESERVED_STACK, Box::new(run)).inspect_err(|_| REGISTRY.lock().unwrap().idle.push(peer))
+    platform::spawn(usable + RESERVED_STACK, Box::new(run)).inspect_err(|_| release(peer))
 }
 
 /// Starts a thread that has no `Thread` yet: `body` must [attach](Env::attach) one.
@@ -107,7 +131,7 @@ fn holder(thread: Object) -> Option<Object> {
     thread.get(field!(THREAD, "holder"))
 }
 
-fn is_daemon(thread: Object) -> bool {
+pub fn is_daemon(thread: Object) -> bool {
     holder(thread).is_none_or(|holder| holder.get(field!(HOLDER, "daemon")))
 }
 
@@ -130,13 +154,23 @@ pub fn peer_of(thread: Object) -> Option<Peer> {
     Some(Peer(thread.get::<i64>(field!(THREAD, "eetop")) as *const Env)).filter(|peer| !peer.0.is_null())
 }
 
-/// Every live `Thread` that is not virtual.
+/// Every live `Thread` that is not virtual, oldest first.
 pub fn platform_threads(env: &Env) -> Vec<Object> {
-    let mut threads: Vec<_> = super::safepoint::stop_the_world(env, &mut crate::heap::lock(env), |world, _| {
-        world.threads().filter_map(Env::attached_carrier).collect()
-    });
+    safepoint::stop_the_world(env, &mut crate::heap::lock(env), |world, _| platform_threads_in(world))
+}
+
+pub fn platform_threads_in(world: &World) -> Vec<Object> {
+    let mut threads: Vec<_> = world.threads().filter_map(Env::attached_carrier).collect();
     threads.sort_by_key(|thread| thread.get::<i64>(field!(THREAD, "tid")));
     threads
+}
+
+/// The root of all thread groups.
+pub fn system_group(env: &Env) -> Object {
+    let group = |thread| holder(thread)?.get::<Option<Object>>(field!(HOLDER, "group"));
+    let any = platform_threads(env).into_iter().find_map(group);
+    let ancestry = std::iter::successors(any, |group| group.get(field!("java/lang/ThreadGroup", "parent")));
+    ancestry.last().expect("the JDK has started threads of its own")
 }
 
 impl Env {
@@ -154,6 +188,10 @@ impl Env {
         self.set_status(Status::Runnable);
     }
 
+    pub(super) fn unbind(&self) {
+        self.set_thread(Raw::NULL);
+    }
+
     pub fn set_status(&self, status: Status) {
         Env::current().handles.scoped(|| {
             if let Some(holder) = holder(self.carrier()) {
@@ -163,12 +201,15 @@ impl Env {
     }
 
     /// Gives the current thread a new `Thread`.
-    pub fn attach(&self, group: Object, name: &str, is_daemon: bool) -> Result<()> {
+    pub fn attach(&self, group: Object, name: Option<&str>, is_daemon: bool) -> Result<()> {
         let thread = self.new_object(class!(THREAD))?;
         // The constructor knows an attached thread by its being the current one.
         self.bind(thread);
-        method!(THREAD, "<init>", "(Ljava/lang/ThreadGroup;Ljava/lang/String;)V")
-            .call::<()>(self, (thread, group, name))?;
+        let constructor = match name {
+            Some(_) => method!(THREAD, "<init>", "(Ljava/lang/ThreadGroup;Ljava/lang/String;)V"),
+            None => method!(THREAD, "<init>", "(Ljava/lang/ThreadGroup;Ljava/lang/Runnable;)V"),
+        };
+        constructor.call::<()>(self, (thread, group, name))?;
         holder(thread).inspect(|holder| holder.set(field!(HOLDER, "daemon"), is_daemon));
         self.set_status(Status::Runnable);
         count_in(thread);
@@ -192,7 +233,7 @@ impl Env {
         self.set_status(Status::Terminated);
         thread.set(field!(THREAD, "eetop"), 0i64);
         _ = monitor::notify(self, thread, usize::MAX).and_then(|()| monitor::exit(self, thread.raw()));
-        self.set_thread(Raw::NULL);
+        self.unbind();
         count_out(thread);
     }
 

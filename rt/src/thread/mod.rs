@@ -1,6 +1,8 @@
 //! Threads. Each of the operating system's has an [`Env`], and may carry a virtual thread.
 
 pub mod continuation;
+pub mod dump;
+pub mod foreign;
 pub mod identity;
 pub mod lifecycle;
 pub mod monitor;
@@ -8,14 +10,15 @@ pub mod safepoint;
 mod stack;
 pub mod waiting;
 
-use std::cell::{Cell, UnsafeCell};
+use std::cell::{Cell, RefCell, UnsafeCell};
 use std::mem::offset_of;
 use std::sync::atomic::{AtomicU32, AtomicUsize, Ordering};
 
 use jaot_abi::thread::{POLL_REQUESTED, ThreadState};
 use jaot_gc::RootVisitor;
-pub use stack::{Link, LogicalFrame};
+pub use stack::{Link, LogicalFrame, logical_frames};
 
+use crate::jni::Locals;
 use crate::object::{HandleStack, Raw};
 use crate::platform::{self, Registers};
 
@@ -36,6 +39,11 @@ pub struct Env {
     hash_state: Cell<u32>,
     /// How many critical sections keep the running continuation from yielding.
     pins: Cell<u32>,
+    /// What C code holds through JNI. A borrow never lasts across a safepoint.
+    pub(crate) locals: RefCell<Locals>,
+    /// How many arrays C code has been lent in place.
+    critical_regions: Cell<u32>,
+    signal_stack: platform::SignalStack,
     shared: Shared,
     registers: UnsafeCell<Registers>,
 }
@@ -89,6 +97,9 @@ impl Env {
             pending: Cell::default(),
             is_out_of_memory: Cell::new(false),
             pins: Cell::new(0),
+            locals: RefCell::new(Locals::new()),
+            critical_regions: Cell::new(0),
+            signal_stack: platform::SignalStack::new(),
             hash_state: Cell::new(id.wrapping_mul(0x9e37_79b9)),
             shared: Shared { id, activity: AtomicU32::new(safepoint::SAFE), signals: waiting::Signals::default() },
             // SAFETY: it is all integers.
@@ -178,6 +189,7 @@ impl Env {
             // SAFETY: the thread is not using its roots.
             visitor.visit(unsafe { &mut (*root).0 });
         }
+        self.locals.borrow_mut().visit_roots(visitor);
         self.visit_stack(visitor);
     }
 }

@@ -114,7 +114,7 @@ fn is_start_of_virtual_thread(frame: Frame) -> bool {
 }
 
 /// The frames of one Java thread from `innermost` on, hidden ones included.
-pub(super) fn logical_frames(innermost: Link) -> impl Iterator<Item = LogicalFrame> {
+pub fn logical_frames(innermost: Link) -> impl Iterator<Item = LogicalFrame> {
     let mut physical = physical_frames(innermost);
     let mut inlined_into = 0;
     let frames = std::iter::from_fn(move || {

@@ -1,5 +1,7 @@
 //! Stack traces. A throwable keeps one `long` for each frame, and names and lines are found only if it is asked.
 
+use std::fmt;
+
 use jaot_abi::calls::MethodId;
 use jaot_abi::linking::Class as _;
 use jaot_classfile::Access;
@@ -67,21 +69,35 @@ pub fn top_frame(throwable: Object) -> Option<LogicalFrame> {
     frames(backtrace).next().filter(|_| backtrace.get(backtrace.len() - 1) != 0)
 }
 
+fn line_of(LogicalFrame { method, bci }: LogicalFrame) -> i32 {
+    let line = method.info().code.as_ref().and_then(|code| code.line_at(&method.class.file().pool, bci));
+    if method.is(Access::NATIVE) { NATIVE_LINE } else { line.map_or(UNKNOWN_LINE, i32::from) }
+}
+
+/// As in a stack trace, without the module.
+impl fmt::Display for LogicalFrame {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        write!(f, "{}.{}", self.method.class, self.method.info().name)?;
+        match (self.method.class.file().source_file(), line_of(*self)) {
+            (_, NATIVE_LINE) => write!(f, "(Native Method)"),
+            (None, _) => write!(f, "(Unknown Source)"),
+            (Some(file), UNKNOWN_LINE) => write!(f, "({file})"),
+            (Some(file), line) => write!(f, "({file}:{line})"),
+        }
+    }
+}
+
 /// Fills in a `StackTraceElement`.
 pub fn describe(env: &Env, element: Object, frame: LogicalFrame) -> Result<()> {
     const ELEMENT: &str = "java/lang/StackTraceElement";
-    let LogicalFrame { method, bci } = frame;
+    let method = frame.method;
     let (class, file) = (method.class, method.class.file());
     let text = |text: &str| heap::intern_text(env, text.encode_utf16().collect());
-    let line = match &method.info().code {
-        _ if method.is(Access::NATIVE) => NATIVE_LINE,
-        code => code.as_ref().and_then(|code| code.line_at(&file.pool, bci)).map_or(UNKNOWN_LINE, i32::from),
-    };
     element.set(field!(ELEMENT, "declaringClassObject"), Some(class.mirror(env)?));
     element.set(field!(ELEMENT, "declaringClass"), Some(text(&class.java_name())?));
     element.set(field!(ELEMENT, "methodName"), Some(text(&method.info().name)?));
     element.set(field!(ELEMENT, "fileName"), file.source_file().map(text).transpose()?);
-    element.set(field!(ELEMENT, "lineNumber"), line);
+    element.set(field!(ELEMENT, "lineNumber"), line_of(frame));
     if let Some(loader) = class.loader().object() {
         let name: Option<JavaString> = loader.get(field!("java/lang/ClassLoader", "name"));
         element.set(field!(ELEMENT, "classLoaderName"), name);

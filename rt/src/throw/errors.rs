@@ -1,5 +1,6 @@
 //! The exceptions that the JVM itself throws, with HotSpot's messages.
 
+use std::io::Write;
 use std::sync::OnceLock;
 
 use jaot_abi::linking::SelectionError;
@@ -8,7 +9,10 @@ use jaot_classfile::{Access, FormatError, MAX_MAJOR_VERSION};
 use super::backtrace;
 use crate::class::{Class, Method, MethodExt, describe_method, modules};
 use crate::object::{Global, JavaString, Object};
-use crate::{Env, Result, Thrown, class, fatal, field};
+use crate::{Env, Result, Thrown, class, fatal, field, options, platform};
+
+/// What HotSpot exits with for `-XX:+ExitOnOutOfMemoryError`.
+const OUT_OF_MEMORY_STATUS: i32 = 3;
 
 /// The `OutOfMemoryError` for when there is no room for another.
 static RESERVE: OnceLock<Global> = OnceLock::new();
@@ -30,6 +34,10 @@ impl Env {
     #[cold]
     pub fn throw_out_of_memory(&self) -> Thrown {
         let Some(reserve) = RESERVE.get() else { fatal("the heap is too small to start in") };
+        if options::get().exit_on_out_of_memory {
+            _ = writeln!(std::io::stdout(), "Terminating due to java.lang.OutOfMemoryError: Java heap space");
+            platform::exit(OUT_OF_MEMORY_STATUS);
+        }
         if self.is_out_of_memory.replace(true) {
             return self.throw_object(reserve.get());
         }
@@ -106,6 +114,15 @@ impl Env {
                 self.throw("java/lang/IncompatibleClassChangeError", message)
             }
         }
+    }
+
+    #[cold]
+    pub fn throw_preview_disabled(&self, class: &str) -> Thrown {
+        let message = format!(
+            "Preview features are not enabled for {class} (class file version {MAX_MAJOR_VERSION}.65535). Try running \
+             with '--enable-preview'"
+        );
+        self.throw("java/lang/UnsupportedClassVersionError", message)
     }
 
     #[cold]

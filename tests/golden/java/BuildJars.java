@@ -11,7 +11,8 @@ import java.util.spi.ToolProvider;
  * Makes a runnable jar of each test program. The arguments are pairs: a program's source, and the jar to write.
  *
  * <p>Beside {@code Name.java} there may be a folder {@code Name}. Its {@code .jasm} files are assembled first, so that
- * Java code can call them, and its {@code .java} files are compiled with the program.
+ * Java code can call them, and its {@code .java} files are compiled with the program. Each {@code name.c} becomes
+ * the resource {@code libname.so}.
  */
 public class BuildJars {
     public static void main(String[] args) throws IOException {
@@ -24,9 +25,10 @@ public class BuildJars {
         try {
             Path classes = Files.createDirectory(scratch.resolve("classes"));
             List<String> javac = new ArrayList<>(List.of("-proc:none", "-cp", classes.toString(), "-d", classes.toString()));
-            javac.add(source.toString());
+            javac.addAll(List.of("--enable-preview", "--source", "25", source.toString()));
             for (Path companion : tree(source.resolveSibling(name))) {
                 if (companion.toString().endsWith(".jasm")) Assembler.assemble(companion, classes);
+                if (companion.toString().endsWith(".c")) compileLibrary(companion, classes);
                 if (companion.toString().endsWith(".java")) javac.add(companion.toString());
             }
             run("javac", javac);
@@ -37,6 +39,14 @@ public class BuildJars {
         } finally {
             for (Path path : tree(scratch).reversed()) Files.delete(path);
         }
+    }
+
+    private static void compileLibrary(Path source, Path classes) throws IOException {
+        Path headers = Path.of(System.getProperty("java.home"), "include");
+        Path library = classes.resolve("lib" + source.getFileName().toString().replace(".c", ".so"));
+        var cc = new ProcessBuilder("cc", "-shared", "-fPIC", "-O1", "-Wall", "-Werror", "-pthread", "-I" + headers,
+                "-I" + headers.resolve("linux"), "-o", library.toString(), source.toString());
+        if (cc.inheritIO().start().onExit().join().exitValue() != 0) throw new IllegalStateException("cc failed: " + source);
     }
 
     /** A folder and everything below it, parents first; nothing if there is no such folder. */

@@ -23,6 +23,8 @@ pub struct ClassPath {
     /// The first file of each name.
     files: FxHashMap<Box<str>, Entry>,
     nested: OnceLock<Box<ClassPath>>,
+    /// Whether its classes may use preview features.
+    pub has_previews: bool,
 }
 
 struct Entry {
@@ -56,7 +58,7 @@ impl ClassPath {
                 files.entry(name.into()).or_insert(Entry { jar: position, index, contents: OnceLock::new() });
             }
         }
-        Self { jars, files, nested: OnceLock::new() }
+        Self { jars, files, nested: OnceLock::new(), has_previews: false }
     }
 
     pub fn jars(&self) -> &[Jar] {

@@ -60,7 +60,7 @@ natives! {
 
         "shouldBeInitialized0" => |_: &Env, _: Object, class: Class| !class.is_initialized(),
         "ensureClassInitialized0" => |env: &Env, _: Object, class: Class| class.initialize(env),
-        "allocateInstance" => allocate_instance,
+        "allocateInstance" => |env: &Env, _: Object, class: Class| env.instantiate(class),
         "defineClass0" => define,
         "throwException" => |env: &Env, _: Object, exception: Object| Err::<(), _>(env.throw_object(exception)),
         "park" => park,
@@ -185,16 +185,6 @@ fn index_scale(env: &Env, class: Class) -> Result<i32> {
     element
         .map(|element| 1 << size_shift(element))
         .ok_or_else(|| env.throw("java/lang/IllegalArgumentException", "not an array class"))
-}
-
-fn allocate_instance(env: &Env, _: Object, class: Class) -> Result<Object> {
-    if class.is_abstract() {
-        return Err(env.throw("java/lang/InstantiationException", class.java_name()));
-    }
-    if class == crate::class!("java/lang/Class") {
-        return Err(env.throw("java/lang/IllegalAccessException", class.java_name()));
-    }
-    env.new_object(class)
 }
 
 #[expect(clippy::too_many_arguments, reason = "the JDK chose them")]

@@ -26,10 +26,7 @@ natives! {
         "needsClassInitBarrier0" => |_: &Env| false,
     }
     "jdk/internal/misc/PreviewFeatures" {
-        "isPreviewEnabled" => |_: &Env| false,
-    }
-    "jdk/internal/vm/ForeignLinkerSupport" {
-        "isSupported0" => |_: &Env| false,
+        "isPreviewEnabled" => |_: &Env| options::get().enable_preview,
     }
     "jdk/internal/misc/Signal" {
         "findSignal0" => |_: &Env, name: String| signals::number(&name).unwrap_or(-1),

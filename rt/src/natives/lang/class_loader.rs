@@ -8,10 +8,6 @@ use crate::{Env, Result, class, embedded, field, natives, options};
 const NESTMATE: i32 = 1;
 const HIDDEN: i32 = 2;
 
-/// The JDK's libraries whose natives the runtime has, or which the JDK loads before it knows that it needs any.
-const BUILT_IN_LIBRARIES: &[&str] =
-    &["java", "net", "nio", "zip", "jimage", "extnet", "prefs", "jaas", "rmi", "management", "management_ext"];
-
 natives! {
     "java/lang/ClassLoader" {
         "defineClass0" => define_for_lookup,
@@ -33,10 +29,6 @@ natives! {
         "setBootLoaderUnnamedModule0" => |_: &Env, module: Object| modules::set_boot_unnamed(module),
         "getSystemPackageLocation" => system_package_location,
         "getSystemPackageNames" => |env: &Env| ObjectArray::collect(env, class!("java/lang/String"), Loader::boot_packages()),
-    }
-    "jdk/internal/loader/NativeLibraries" {
-        "findBuiltinLib" => find_built_in_library,
-        "load" => load_library,
     }
 }
 
@@ -136,16 +128,4 @@ fn define_module(
 fn system_package_location(_: &Env, package: String) -> Option<String> {
     let module = embedded::library::module_of_package(&package)?;
     (modules::library_loader(&package)? == Loader::BOOT).then(|| format!("jrt:/{module}"))
-}
-
-fn find_built_in_library(_: &Env, file: String) -> Option<String> {
-    let name = file.strip_prefix("lib")?.strip_suffix(".so")?;
-    BUILT_IN_LIBRARIES.contains(&name).then(|| name.to_owned())
-}
-
-fn load_library(env: &Env, _: Object, name: String, is_built_in: bool, should_throw: bool) -> Result<bool> {
-    if !is_built_in && should_throw {
-        return Err(env.throw("java/lang/UnsatisfiedLinkError", format!("{name}: jaot cannot load JNI libraries")));
-    }
-    Ok(is_built_in)
 }

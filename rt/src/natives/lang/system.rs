@@ -2,7 +2,7 @@
 
 use crate::object::Object;
 use crate::thread::monitor;
-use crate::{Env, field, heap, launch, natives, platform};
+use crate::{Env, field, heap, launch, natives, options, platform};
 
 natives! {
     "java/lang/System" {
@@ -29,10 +29,10 @@ natives! {
     }
 }
 
-fn available_processors(_: &Env) -> i32 {
+pub fn available_processors(_: &Env) -> i32 {
     static COUNT: std::sync::LazyLock<usize> =
         std::sync::LazyLock::new(|| std::thread::available_parallelism().map_or(1, usize::from));
-    *COUNT as i32
+    options::get().processor_count.unwrap_or_else(|| *COUNT) as i32
 }
 
 fn free_memory(env: &Env) -> i64 {

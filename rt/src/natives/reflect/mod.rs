@@ -8,7 +8,9 @@ mod fields;
 mod members;
 
 pub use calls::{CONSTRUCT, INVOKE};
-pub use members::{is_caller_sensitive, is_trusted_final, reflected_field, reflected_method};
+pub use members::{
+    is_caller_sensitive, is_trusted_final, reflect_field, reflect_method, reflected_field, reflected_method,
+};
 
 use super::{Native, Table};
 

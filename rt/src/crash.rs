@@ -1,0 +1,66 @@
+//! Saying where Java code was when the runtime, compiled code or a library crashed.
+//!
+//! A report is a best effort from a process that is already broken: it may allocate, and it may find a stack that is
+//! not fit to walk. Whatever happens to it, the process dies of the signal, so core dumps and exit statuses are as usual.
+
+use std::ffi::{c_int, c_void};
+use std::fmt::Display;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use crate::class::MethodExt;
+use crate::thread::{Link, dump, logical_frames};
+use crate::throw::backtrace::MAX_DEPTH;
+use crate::{Env, image, platform, signals};
+
+const FAULTS: [c_int; 5] = [libc::SIGSEGV, libc::SIGBUS, libc::SIGILL, libc::SIGFPE, libc::SIGABRT];
+
+/// How long a report may take. It could be waiting for a lock that the thread held when it crashed.
+const DEADLINE_SECONDS: u32 = 5;
+
+static IS_REPORTING: AtomicBool = AtomicBool::new(false);
+
+pub fn prepare() {
+    // SAFETY: zeros are a valid `sigaction`, and the handler has the signature that `SA_SIGINFO` calls for.
+    unsafe {
+        let (sa_sigaction, sa_flags) = (report as *const () as usize, libc::SA_SIGINFO | libc::SA_ONSTACK);
+        let action = libc::sigaction { sa_sigaction, sa_flags, ..std::mem::zeroed() };
+        FAULTS.into_iter().for_each(|signal| _ = libc::sigaction(signal, &action, std::ptr::null_mut()));
+    }
+}
+
+/// Ends the process with a report, as a panic does.
+pub fn abort(reason: impl Display) -> ! {
+    eprintln!("{reason}");
+    std::process::abort()
+}
+
+extern "C" fn report(signal: c_int, info: &libc::siginfo_t, context: *const c_void) {
+    if !IS_REPORTING.swap(true, Ordering::SeqCst) {
+        // SAFETY: `alarm` has no preconditions; the context is the kernel's, and a fault has an address.
+        let (place, address) = unsafe {
+            libc::alarm(DEADLINE_SECONDS);
+            (platform::interrupted_at(context), info.si_addr())
+        };
+        let is_access = matches!(signal, libc::SIGSEGV | libc::SIGBUS) && info.si_code > 0;
+        let cause = if is_access { format!(" at address {address:p}") } else { String::new() };
+        eprintln!("jaot: the process crashed with SIG{}{cause}", signals::name(signal));
+        eprintln!("  in {}", platform::describe_code(place.return_address));
+        Env::try_current().inspect(|env| print_stack(env, place));
+    }
+    // SAFETY: the signal is blocked until this handler returns, and then ends the process.
+    unsafe {
+        libc::signal(signal, libc::SIG_DFL);
+        libc::raise(signal);
+    }
+}
+
+fn print_stack(env: &Env, place: Link) {
+    // Compiled code has no table for the place of a fault, so the first frame that is known is its caller's.
+    let innermost = if image::is_code(place.return_address) { Link::of_frame(place.frame_pointer) } else { env.top() };
+    if env.attached_carrier().is_some() {
+        eprintln!("Java stack of thread {}:", dump::title(env.thread()));
+    }
+    for frame in logical_frames(innermost).filter(|frame| !frame.method.is_hidden()).take(MAX_DEPTH) {
+        eprintln!("\tat {frame}");
+    }
+}

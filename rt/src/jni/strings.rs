@@ -1,0 +1,58 @@
+//! Strings, which C code sees as copies: in UTF-16, or in modified UTF-8.
+
+use jaot_classfile::modified_utf8;
+
+use super::marshal::Pointer;
+use crate::object::JavaString;
+use crate::{Env, Result};
+
+pub fn new(env: &Env, units: Pointer, length: i32) -> Result<Option<JavaString>> {
+    JavaString::from_utf16(env, &units.read(length.max(0) as usize)).map(Some)
+}
+
+pub fn new_from_utf8(env: &Env, text: Pointer) -> Result<Option<JavaString>> {
+    let decode = |bytes: &[u8]| match bytes.is_ascii() {
+        true => JavaString::from_latin1(env, bytes),
+        false => JavaString::from_utf16(env, &modified_utf8::decode(bytes).collect::<Vec<_>>()),
+    };
+    text.bytes().map(decode).transpose()
+}
+
+pub fn length(_: &Env, string: JavaString) -> i32 {
+    string.length() as i32
+}
+
+pub fn utf8_length(_: &Env, string: JavaString) -> i64 {
+    modified_utf8::encode(string.to_utf16()).len() as i64
+}
+
+fn terminated<T: Default>(mut items: Vec<T>) -> Vec<T> {
+    items.push(T::default());
+    items
+}
+
+fn copy<T: Copy + Default>(env: &Env, items: Vec<T>, is_copy: Pointer) -> Result<Pointer> {
+    let items = terminated(items);
+    Pointer::allocate(env, size_of_val(&items[..]), is_copy).inspect(|copy| copy.write(&items))
+}
+
+pub fn copy_units(env: &Env, string: JavaString, is_copy: Pointer) -> Result<Pointer> {
+    copy(env, string.to_utf16(), is_copy)
+}
+
+pub fn copy_utf8(env: &Env, string: JavaString, is_copy: Pointer) -> Result<Pointer> {
+    copy(env, modified_utf8::encode(string.to_utf16()), is_copy)
+}
+
+fn region(env: &Env, string: JavaString, start: i32, count: i32) -> Result<Vec<u16>> {
+    let units = (start >= 0 && count >= 0).then(|| string.part(start as usize..start as usize + count as usize));
+    units.flatten().ok_or_else(|| env.throw_plain("java/lang/StringIndexOutOfBoundsException"))
+}
+
+pub fn read_units(env: &Env, string: JavaString, start: i32, count: i32, buffer: Pointer) -> Result<()> {
+    region(env, string, start, count).map(|units| buffer.write(&units))
+}
+
+pub fn read_utf8(env: &Env, string: JavaString, start: i32, count: i32, buffer: Pointer) -> Result<()> {
+    region(env, string, start, count).map(|units| buffer.write(&terminated(modified_utf8::encode(units))))
+}

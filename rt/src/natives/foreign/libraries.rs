@@ -1,0 +1,73 @@
+//! Loading libraries, for JNI and for `SymbolLookup`.
+
+use crate::object::Object;
+use crate::sys::library::Library;
+use crate::{Env, Result, field, jni, natives};
+
+const UNSATISFIED: &str = "java/lang/UnsatisfiedLinkError";
+const JNI_LIBRARY: &str = "jdk/internal/loader/NativeLibraries$NativeLibraryImpl";
+const RAW_LIBRARY: &str = "jdk/internal/loader/RawNativeLibraries$RawNativeLibraryImpl";
+
+/// The JDK's libraries whose natives the runtime has, or which the JDK loads before it knows that it needs any.
+const BUILT_IN: &[&str] =
+    &["java", "net", "nio", "zip", "jimage", "extnet", "prefs", "jaas", "rmi", "management", "management_ext"];
+
+/// The JDK's library behind the default lookup only depends on the C library. So does the one that stands in for it.
+const DEFAULT_LOOKUP: (&str, &str) = ("syslookup", "libm.so.6");
+
+const JNI_VERSION_1_1: i32 = 0x0001_0001;
+
+natives! {
+    "jdk/internal/loader/NativeLibraries" {
+        "findBuiltinLib" => find_built_in,
+        "load" => load,
+    }
+    "jdk/internal/loader/RawNativeLibraries" {
+        "load0" => load_raw,
+        "unload0" => |env: &Env, _: Object, handle: i64| env.calling_c(|| Library(handle).close()),
+    }
+    "jdk/internal/loader/NativeLibrary" {
+        "findEntry0" => |env: &Env, handle: i64, name: String| find_symbol(env, Library(handle), &name).unwrap_or(0) as i64,
+    }
+}
+
+fn find_built_in(_: &Env, file: String) -> Option<String> {
+    let name = file.strip_prefix("lib")?.strip_suffix(".so")?;
+    (BUILT_IN.contains(&name) || name == DEFAULT_LOOKUP.0).then(|| name.to_owned())
+}
+
+/// The dynamic linker has a lock, which another thread may hold while a library's initialiser waits for a collection.
+fn find_symbol(env: &Env, library: Library, name: &str) -> Option<usize> {
+    env.blocking(|| library.find(name))
+}
+
+fn load(env: &Env, record: Object, name: String, is_built_in: bool, should_throw: bool) -> Result<bool> {
+    let path = match is_built_in {
+        true if name == DEFAULT_LOOKUP.0 => DEFAULT_LOOKUP.1,
+        true => return Ok(true),
+        false => &name,
+    };
+    let library = match env.calling_c(|| Library::open(path)) {
+        Ok(library) => library,
+        Err(message) if should_throw => return Err(env.throw(UNSATISFIED, format!("{name}: {message}"))),
+        Err(_) => return Ok(false),
+    };
+    let version = initialize(env, library, &name).inspect_err(|_| env.calling_c(|| library.close()))?;
+    record.set(field!(JNI_LIBRARY, "jniVersion"), version);
+    record.set(field!(JNI_LIBRARY, "handle"), library.0);
+    Ok(true)
+}
+
+/// Gives the version of JNI that the library needs.
+fn initialize(env: &Env, library: Library, name: &str) -> Result<i32> {
+    let hook = find_symbol(env, library, "JNI_OnLoad");
+    let version = hook.map_or(Ok(JNI_VERSION_1_1), |hook| jni::run_library_hook(env, hook))?;
+    if !jni::is_supported_version(version) {
+        return Err(env.throw(UNSATISFIED, format!("unsupported JNI version 0x{version:08X} required by {name}")));
+    }
+    Ok(version)
+}
+
+fn load_raw(env: &Env, record: Object, name: String) -> bool {
+    env.calling_c(|| Library::open(&name)).map(|library| record.set(field!(RAW_LIBRARY, "handle"), library.0)).is_ok()
+}

@@ -1,0 +1,112 @@
+//! Threads while they run C code, and threads that C code started.
+//!
+//! C code runs in the [safe](super::safepoint) state, so it holds up no collection.
+
+use std::cell::Cell;
+use std::ffi::c_void;
+use std::sync::LazyLock;
+
+use super::{Env, lifecycle};
+use crate::object::{Object, ObjectArray};
+use crate::{Result, Thrown, fatal, field, platform};
+
+thread_local! {
+    /// A new thread inherits its creator's pointer to an `Env`, so only this tells whether it has one of its own.
+    static OWN_ENV: Cell<Option<&'static Env>> = const { Cell::new(None) };
+}
+
+impl Env {
+    /// Any thread may call this.
+    pub fn try_current() -> Option<&'static Env> {
+        OWN_ENV.get()
+    }
+
+    /// Becomes the current thread's, which may use the stack down to `stack_limit`.
+    pub(super) fn take_over(&'static self, stack_limit: usize) {
+        OWN_ENV.set(Some(self));
+        platform::set_current_env(self);
+        self.signal_stack.install();
+        self.stack_limit.set(stack_limit);
+        self.poll();
+    }
+
+    pub(super) fn give_up(&self) {
+        self.pending.take();
+        self.become_safe();
+        OWN_ENV.set(None);
+        self.signal_stack.uninstall();
+        lifecycle::release(self.peer());
+    }
+
+    /// Serves a call from C code, on a thread that is attached.
+    #[inline]
+    pub fn called_from_c<R>(&self, body: impl FnOnce() -> R) -> R {
+        if self.critical_regions.get() == 0 {
+            self.become_running();
+        }
+        let result = self.handles.scoped(body);
+        if self.critical_regions.get() == 0 {
+            self.become_safe();
+        }
+        result
+    }
+
+    /// Runs C code, which may call back.
+    pub fn calling_c<R>(&self, call: impl FnOnce() -> R + Send) -> R {
+        let result = self.blocking(call);
+        self.critical_regions.set(0);
+        result
+    }
+
+    /// Keeps the thread running when it goes back to C code, so that objects stay where they are.
+    pub fn begin_critical_region(&self) {
+        self.critical_regions.set(self.critical_regions.get() + 1);
+    }
+
+    pub fn end_critical_region(&self) {
+        self.critical_regions.set(self.critical_regions.get().saturating_sub(1));
+    }
+
+    pub fn has_java_frames(&self) -> bool {
+        self.top().frame_pointer != 0
+    }
+
+    /// The group of the thread that ran `main`, which is the first in the system group.
+    pub fn main_group(&self) -> Object {
+        let groups: ObjectArray = lifecycle::system_group(self).get_present(field!("java/lang/ThreadGroup", "groups"));
+        groups.get(0).expect("booting made it")
+    }
+}
+
+/// Gives an `Env` to the current thread, which has none, and has `attach` give it a `Thread`.
+pub fn adopt(attach: impl FnOnce(&Env) -> Result<()>) -> Option<&'static Env> {
+    let stack = platform::current_stack().ok()?;
+    let env = lifecycle::acquire();
+    env.take_over(stack.start + lifecycle::RESERVED_STACK.min(stack.len() / 2));
+    if env.handles.scoped(|| attach(env)).is_err() {
+        env.unbind();
+        env.give_up();
+        return None;
+    }
+    env.become_safe();
+    Some(env)
+}
+
+/// Ends the `Thread` of one that was [adopted](adopt). `prepare` may leave it an uncaught exception.
+pub fn abandon(env: &Env, prepare: impl FnOnce() -> Option<Thrown>) {
+    env.become_running();
+    env.handles.scoped(|| env.detach(prepare()));
+    env.give_up();
+}
+
+/// The current thread's `Env`. If need be it is adopted as a daemon, until it ends.
+pub fn current_or_adopted() -> &'static Env {
+    extern "C" fn end(_: *mut c_void) {
+        Env::try_current().inspect(|env| abandon(env, || None));
+    }
+    static AT_END: LazyLock<platform::ThreadEndHook> = LazyLock::new(|| platform::ThreadEndHook::new(end));
+    Env::try_current().unwrap_or_else(|| {
+        AT_END.arm();
+        adopt(|env| env.attach(env.main_group(), None, true)).unwrap_or_else(|| fatal("cannot attach a thread"))
+    })
+}
