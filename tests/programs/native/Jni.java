@@ -1,6 +1,7 @@
 // Every function of JNI's table and of its invocation interface, as called from Jni/functions.c.
 // options: -Djava.library.path=. --enable-native-access=ALL-UNNAMED
 // collect-every: 16384
+import java.io.*;
 import java.lang.reflect.*;
 import java.nio.ByteBuffer;
 import java.nio.file.*;
@@ -148,7 +149,11 @@ public class Jni {
             int chosen = which;
             attempt("error " + which, () -> err(chosen));
         }
+        var described = new ByteArrayOutputStream();
+        System.err.println("ExceptionDescribe starts its line on the real standard error:");
+        System.setErr(new PrintStream(described));
         show("catching", catching());
+        show("described", described.toString().lines().limit(3).toList());
         Object lock = new Object();
         show("monitors", monitors(lock));
         ByteBuffer made = buffers(ByteBuffer.allocateDirect(4).put(0, (byte) 7), ByteBuffer.allocate(4));
