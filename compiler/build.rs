@@ -30,6 +30,8 @@ fn main() {
         build_runtime(&variable("CARGO"), &workspace, &target)
     };
     println!("cargo::rustc-env=JAOT_RUNTIME_ARCHIVE={}", archive.display());
+    let runtime = blake3::hash(&fs::read(&archive).expect("the runtime was just built"));
+    println!("cargo::rustc-env=JAOT_RUNTIME_HASH={:.16}", runtime.to_hex().as_str());
     println!("cargo::rustc-env=JAOT_BACKEND_HASH={}", fingerprint(&workspace, BACKEND));
     println!("cargo::rustc-env=JAOT_COMPILER_HASH={}", fingerprint(&workspace, COMPILER));
 }

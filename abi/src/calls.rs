@@ -161,4 +161,11 @@ pub mod leaf {
     /// `(source, from: i32, destination, to: i32, length: i32) -> u32`: `System.arraycopy`, barrier included.
     /// Returns zero, having changed nothing, if it would throw or needs to check elements one by one.
     pub const ARRAY_COPY: &str = "jaot_array_copy";
+    /// `(base: f64, exponent: f64) -> f64`: `Math.pow`.
+    pub const POW: &str = "jaot_pow";
+    /// `() -> i64`: `System.nanoTime`.
+    pub const NANO_TIME: &str = "jaot_nano_time";
+    /// `(offset: u32, class: u32) -> u32`: counts a class in the [`Receivers`](crate::profile::Receivers) at that
+    /// offset of the static values. The result means nothing.
+    pub const NOTE_RECEIVER: &str = "jaot_note_receiver";
 }

@@ -4,6 +4,8 @@
 //! that mapping to the start of the [class space](crate::memory::CLASS_SPACE). It begins with a [`Header`].
 //! When nothing is compiled, the image is a page of zeros.
 
+use bytemuck::NoUninit;
+
 use crate::calls::Entry;
 
 pub const CODE_SYMBOL: &str = "jaot_code";
@@ -12,14 +14,14 @@ pub const IMAGE_END_SYMBOL: &str = "jaot_image_end";
 
 /// Items at an address in the image.
 #[repr(C)]
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug, Default, NoUninit)]
 pub struct Slice {
     pub address: u32,
     pub length: u32,
 }
 
 #[repr(C)]
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug, Default, NoUninit)]
 pub struct Header {
     /// How many bytes of compiled code there are, stubs included.
     pub code_size: u32,
@@ -36,12 +38,74 @@ pub struct Header {
     pub site_pages: Slice,
     /// The cells of all [`Gate`]s, with an offset in the static values for an address.
     pub gate_cells: Slice,
+    /// The [`ProbeSite`](crate::profile::ProbeSite)s, if the code is instrumented.
+    pub probes: Slice,
+    pub boot: Boot,
+}
+
+/// The [boot snapshot](crate::snapshot), laid out for this program.
+#[repr(C)]
+#[derive(Clone, Copy, Debug, Default, NoUninit)]
+pub struct Boot {
+    /// The bytes that the heap starts with, on pages of their own.
+    pub heap: Slice,
+    /// The bytes that the root slots and the static values start with.
+    pub root_slots: Slice,
+    pub static_values: Slice,
+    /// The [`MirrorUse`]s.
+    pub mirrors: Slice,
+    /// The [`BootModule`]s.
+    pub modules: Slice,
+    /// The records of the classes that have instances there, but that each run initialises.
+    pub instantiated: Slice,
+    /// Where in the static values the [processor count](crate::snapshot::PROCESSOR_COUNT) is.
+    pub processor_count: u32,
+}
+
+/// A reference in the snapshot to a `java.lang.Class`, which the runtime fills in.
+#[repr(C)]
+#[derive(Clone, Copy, Debug, NoUninit)]
+pub struct MirrorUse {
+    /// An address in the heap, or else an offset in the root slots.
+    pub place: u32,
+    pub name: Slice,
+}
+
+#[repr(C)]
+#[derive(Clone, Copy, Debug, NoUninit)]
+pub struct BootModule {
+    pub name: Slice,
+    pub loader: u32,
+    /// The offset of the root slot that holds it.
+    pub slot: u32,
+}
+
+/// The steps of initialising a class (JVMS 5.5), so that the runtime need not read its class file for them.
+#[repr(C)]
+#[derive(Clone, Copy, Debug, Default, NoUninit)]
+pub struct Initialization {
+    /// The [`ConstantValue`]s.
+    pub constants: Slice,
+    /// The records of the supertypes that go first, in order.
+    pub supertypes: Slice,
+    /// The code of `<clinit>`; zero if there is no such method, and negative if it is not compiled.
+    pub initializer: Entry,
+}
+
+#[repr(C)]
+#[derive(Clone, Copy, Debug, NoUninit)]
+pub struct ConstantValue {
+    /// The field's offset among the class's static values or, if its size is given as zero, its static references.
+    pub offset: u32,
+    pub size: u32,
+    /// The less significant half first. A reference is compressed.
+    pub bits: [u32; 2],
 }
 
 pub const SITE_PAGE_SHIFT: u32 = 8;
 
 /// Where a compiled class came from.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, NoUninit)]
 #[repr(u32)]
 pub enum Origin {
     /// The JDK. Its class file is in the carried library, and its loader is its module's.
@@ -60,7 +124,7 @@ pub enum Origin {
 
 /// What the image knows of a class besides its record. Its supertypes and its component are templates too.
 #[repr(C)]
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, NoUninit)]
 pub struct Template {
     /// In internal form, as UTF-8.
     pub name: Slice,
@@ -74,6 +138,9 @@ pub struct Template {
     pub entries: Slice,
     /// Entries from this one up are stubs, which lead back to the runtime.
     pub first_stub: Entry,
+    /// What `Class.getModifiers` returns for a class.
+    pub modifiers: u32,
+    pub initialization: Initialization,
     /// For a nested class, the records of the classes that verifying it relied on; zero for one that has none.
     pub assumed: Slice,
     /// Its [`Gate`]s.
@@ -83,7 +150,7 @@ pub struct Template {
 /// Guards the code of a nested class's method, which is right only if the adopting loader resolves names as the
 /// compiler did. The method's entry is a stub that jumps through a cell, at first to the runtime.
 #[repr(C)]
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, NoUninit)]
 pub struct Gate {
     /// An index into the class file's methods.
     pub method: u32,
@@ -96,7 +163,7 @@ pub struct Gate {
 
 /// A place that a call in compiled code returns to.
 #[repr(C)]
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, NoUninit)]
 pub struct Site {
     /// The return address, as a distance from the start of the code.
     pub return_offset: u32,
@@ -121,7 +188,7 @@ impl Site {
 
 /// A logical frame: one method, which may have been inlined into its caller.
 #[repr(C)]
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, NoUninit)]
 pub struct Frame {
     pub class: u32,
     pub method: u16,

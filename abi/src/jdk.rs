@@ -6,6 +6,13 @@ use jaot_classfile::Storage;
 pub const REPLACED_METHODS: &[(&str, &str, &str)] = &[
     // The carried class library is compressed with zstd.
     ("jdk/internal/jimage/decompressor/ZipDecompressor", "decompress", "([BIJ)[B"),
+    // The C library's are faster, and closer to HotSpot's.
+    ("java/lang/Math", "sin", "(D)D"),
+    ("java/lang/Math", "cos", "(D)D"),
+    ("java/lang/Math", "tan", "(D)D"),
+    ("java/lang/Math", "exp", "(D)D"),
+    ("java/lang/Math", "log", "(D)D"),
+    ("java/lang/Math", "pow", "(DD)D"),
     // No class loader saw a compiled class being defined, so its code source and package are made on demand.
     ("java/lang/Class", "getProtectionDomain", "()Ljava/security/ProtectionDomain;"),
     ("java/lang/Class", "getPackage", "()Ljava/lang/Package;"),

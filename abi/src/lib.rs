@@ -8,10 +8,13 @@
 pub mod calls;
 pub mod image;
 pub mod jdk;
+pub mod kernels;
 pub mod linking;
 pub mod memory;
 pub mod object;
 pub mod options;
 pub mod package;
+pub mod profile;
 pub mod record;
+pub mod snapshot;
 pub mod thread;

@@ -116,6 +116,11 @@ impl<'a> ClassFile<'a> {
         self.access.contains(Access::INTERFACE)
     }
 
+    /// What `Class.getModifiers` returns: a nested class has those of its declaration.
+    pub fn modifiers(&self) -> Access {
+        self.as_inner_class().map_or(self.access, |row| row.access) - Access::SUPER - Access::MODULE
+    }
+
     /// The package in internal form; empty for the unnamed package.
     pub fn package(&self) -> &str {
         self.name.rsplit_once('/').map_or("", |(package, _)| package)

@@ -9,6 +9,8 @@ pub mod java_options;
 pub mod llvm;
 pub mod native;
 pub mod optimize;
+pub mod profile;
+pub mod snapshot;
 pub mod ssa;
 pub mod translate;
 pub mod world;
@@ -19,6 +21,7 @@ use anyhow::Result;
 
 use crate::executable::{Linker, NativeCode, Output};
 use crate::inputs::{InputOptions, Inputs};
+use crate::native::CodeOptions;
 
 #[derive(clap::Args)]
 pub struct BuildOptions {
@@ -30,8 +33,11 @@ pub struct BuildOptions {
     pub output: Option<PathBuf>,
 
     /// Compile nothing: the executable interprets every method
-    #[arg(long)]
+    #[arg(long, conflicts_with_all = ["instrument", "profile", "cpu"])]
     pub interpret: bool,
+
+    #[command(flatten)]
+    pub code: CodeOptions,
 
     /// The [`java_options`] that the executable starts with.
     #[arg(skip)]
@@ -46,7 +52,11 @@ pub fn build(options: &BuildOptions, runtime: &[u8]) -> Result<()> {
     let inputs: &Inputs = Box::leak(Box::new(inputs));
     let linker = Linker::find()?;
     let library = executable::library_object(&inputs.jdk)?;
-    let code = if options.interpret { NativeCode::default() } else { native::compile(inputs)? };
+    let code = if options.interpret {
+        NativeCode::default()
+    } else {
+        native::compile(inputs, snapshot::get(&inputs.jdk, runtime)?, &options.code)?
+    };
     let program = executable::program_object(&code, inputs, &options.java_options)?;
     output.replace_with(|path| linker.link(&program, runtime, &library, path))
 }

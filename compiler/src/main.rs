@@ -8,6 +8,10 @@ use clap::{Parser, Subcommand};
 use jaot::inspect::{InspectOptions, inspect};
 use jaot::{BuildOptions, java_options};
 
+/// It serves LLVM too, which spends much of its time allocating.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 static RUNTIME: &[u8] = include_bytes!(env!("JAOT_RUNTIME_ARCHIVE"));
 
 const BUILD_HELP: &str = "\
@@ -63,7 +67,7 @@ fn run() -> Result<()> {
     let (java_options, arguments) = java_options::separate(std::env::args_os())?;
     match Arguments::parse_from(arguments).command {
         Command::Build(options) => jaot::build(&BuildOptions { java_options, ..options }, RUNTIME),
-        Command::Inspect(options) => match io::stdout().write_all(inspect(&options)?.as_bytes()) {
+        Command::Inspect(options) => match io::stdout().write_all(inspect(&options, RUNTIME)?.as_bytes()) {
             // A reader such as `head` may stop when it has seen enough.
             Err(error) if error.kind() != io::ErrorKind::BrokenPipe => Err(error.into()),
             _ => Ok(()),

@@ -109,6 +109,16 @@ impl Heap {
         Ok(heap)
     }
 
+    /// Takes in the objects that lie, without gaps, in the first `size` bytes of the heap, which must be empty.
+    ///
+    /// # Safety
+    ///
+    /// They are valid objects, and refer to nothing in the heap but each other.
+    pub unsafe fn adopt(&mut self, size: usize) {
+        self.collector.spaces.old.adopt(size);
+        self.open_eden(0);
+    }
+
     /// An allocation buffer with room for at least an object of `size` bytes, which is aligned and at most
     /// [`MAX_BUFFERED_SIZE`]. `None` calls for a collection.
     pub fn allocate_buffer(&mut self, size: usize) -> Option<Block> {
@@ -135,6 +145,7 @@ impl Heap {
     /// Collects as much as `cause` needs. After `Ok`, the allocation that failed succeeds if it is the next one.
     /// Whatever the result, objects have moved, and there may be [pending references](Self::has_pending_references).
     pub fn collect(&mut self, cause: Cause, vm: &mut impl Vm) -> Result<(), OutOfMemory> {
+        self.collector.spaces.old.index_adopted();
         self.verify(vm, "before a collection");
         let (request, outcome) = match cause {
             Cause::Allocation(size) => match self.make_room(footprint(size), vm) {

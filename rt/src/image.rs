@@ -3,8 +3,9 @@
 use std::sync::Mutex;
 
 use jaot_abi::calls::Entry;
-use jaot_abi::image::{self, Frame, Header, SITE_PAGE_SHIFT, Site, Slice, Template};
+use jaot_abi::image::{self, Boot, Frame, Header, SITE_PAGE_SHIFT, Site, Slice, Template};
 use jaot_abi::memory::CLASS_SPACE;
+use jaot_abi::profile::ProbeSite;
 
 use crate::class::{Record, statics};
 use crate::object::Raw;
@@ -83,9 +84,17 @@ pub fn template_of(record: Record) -> Option<&'static Template> {
     (record.template != 0).then(|| item(record.template))
 }
 
-pub fn template_name(template: &Template) -> &'static str {
+pub fn text(slice: Slice) -> &'static str {
     // SAFETY: the compiler wrote a `str` there.
-    unsafe { str::from_utf8_unchecked(items(template.name)) }
+    unsafe { str::from_utf8_unchecked(items(slice)) }
+}
+
+pub fn boot() -> &'static Boot {
+    &header().boot
+}
+
+pub fn probes() -> &'static [ProbeSite] {
+    items(header().probes)
 }
 
 fn candidates(table: Slice, hash: u32) -> impl Iterator<Item = u32> {
@@ -98,7 +107,7 @@ pub fn templates() -> impl Iterator<Item = Record> {
 
 pub fn find_template(name: &str) -> Option<Record> {
     let mut records = candidates(header().templates, image::name_hash(name)).map(Record::at);
-    records.find(|record| template_name(item(record.template)) == name)
+    records.find(|record| text(item::<Template>(record.template).name) == name)
 }
 
 /// The string literals that may have this [hash](image::literal_hash).

@@ -9,7 +9,8 @@ use crate::class::{Class, Loader, Method, MethodExt};
 use crate::object::{JavaString, Object, ObjectArray, Value};
 use crate::thread::lifecycle;
 use crate::{
-    Env, Result, Thrown, class, embedded, field, heap, image, interpreter, method, options, platform, signals, throw,
+    Env, Result, Thrown, class, embedded, field, heap, image, interpreter, method, options, platform, profile, signals,
+    snapshot, throw,
 };
 
 const SYSTEM: &str = "java/lang/System";
@@ -36,6 +37,9 @@ pub fn exit(status: i32) -> ! {
     if options::get().report_interpreted {
         interpreter::report_interpreted();
     }
+    if profile::is_gathered() {
+        profile::write();
+    }
     platform::exit_in_order(status)
 }
 
@@ -48,6 +52,9 @@ fn run(env: &Env, arguments: &[&[u8]]) -> i32 {
         }
     };
     signals::offer_thread_dumps();
+    if snapshot::take::is_wanted() {
+        return snapshot::take::write(env).map_err(|thrown| report_boot_failure(env, thrown)).is_err().into();
+    }
     let Some((class, main)) = find_main(env) else { return 1 };
     let outcome = call_main(env, class, main, arguments);
     let status = i32::from(outcome.is_err());
@@ -63,6 +70,10 @@ fn run(env: &Env, arguments: &[&[u8]]) -> i32 {
 /// Brings the JDK up in the order that it expects, and returns the main thread group.
 fn boot(env: &Env) -> Result<Object> {
     let initialize = |names: &[&str]| names.iter().try_for_each(|name| class::required(name).initialize(env));
+    if snapshot::restore::is_present() {
+        snapshot::restore::map(env);
+        snapshot::restore::complete(env)?;
+    }
     initialize(&["java/lang/String", SYSTEM, "java/lang/Class"])?;
     throw::prepare_reserve(env)?;
     let system = method!(GROUP, "<init>", "()V").construct(env, ())?;
@@ -72,10 +83,12 @@ fn boot(env: &Env) -> Result<Object> {
     env.attach(group, Some("main"), false)?;
     initialize(&["java/lang/Module"])?;
 
-    const CONSTANTS: &str = "jdk/internal/misc/UnsafeConstants";
-    field!(CONSTANTS, "ADDRESS_SIZE0").set_static(env, size_of::<usize>() as i32)?;
-    field!(CONSTANTS, "PAGE_SIZE").set_static(env, platform::PAGE_SIZE as i32)?;
-    field!(CONSTANTS, "UNALIGNED_ACCESS").set_static(env, true)?;
+    if !snapshot::restore::is_present() {
+        const CONSTANTS: &str = "jdk/internal/misc/UnsafeConstants";
+        field!(CONSTANTS, "ADDRESS_SIZE0").set_static(env, size_of::<usize>() as i32)?;
+        field!(CONSTANTS, "PAGE_SIZE").set_static(env, platform::PAGE_SIZE as i32)?;
+        field!(CONSTANTS, "UNALIGNED_ACCESS").set_static(env, true)?;
+    }
     initialize(&["java/lang/reflect/Method", "java/lang/ref/Finalizer"])?;
     method!(SYSTEM, "initPhase1", "()V").call::<()>(env, ())?;
 
@@ -86,6 +99,7 @@ fn boot(env: &Env) -> Result<Object> {
         "java/lang/invoke/MemberName",
         "java/lang/invoke/MethodHandleNatives",
     ])?;
+    snapshot::restore::initialize_classes(env)?;
     if method!(SYSTEM, "initPhase2", "(ZZ)I").call::<i32>(env, (true, true))? != 0 {
         exit(1);
     }

@@ -73,6 +73,11 @@ impl Options {
         Ok(options)
     }
 
+    /// Whether the boot layer may differ from the usual one.
+    pub fn changes_modules(&self) -> bool {
+        self.properties.iter().any(|(key, _)| key.starts_with("jdk.module."))
+    }
+
     fn apply(&mut self, argument: &str) -> Result<(), String> {
         let option = JavaOption::parse(argument)?;
         match option.ok_or_else(|| format!("unknown option {argument}: {}", JavaOption::USAGE))? {

@@ -8,7 +8,7 @@ use anyhow::{Context, Result, anyhow};
 use jaot_abi::package::{Application, JAVA_HOME, JIMAGE_PATH, Launch, ROOT, Table};
 use walkdir::WalkDir;
 
-use crate::inputs::{Inputs, Jar, resolve_url};
+use crate::inputs::{Inputs, Jar, Jdk, resolve_url};
 
 /// The files and folders of a JDK that its class library reads, where the JDK has them.
 const JDK_FILES: &[&str] = &[
@@ -48,6 +48,16 @@ pub fn encode(inputs: &Inputs, java_options: &[String]) -> Result<Vec<u8>> {
         Application { launch, files: Table::new(&files)?, code_sources: Table::new(&sources)? }.encode()
     };
     encode().context("the application is too large for an executable: trim the class path")
+}
+
+pub fn encode_empty(jdk: &Jdk) -> Result<Vec<u8>> {
+    let files = jdk_files(jdk.home())?;
+    let encode = || {
+        let (files, sources) = (Table::encode(files)?, Table::encode::<&str, &[u8]>([])?);
+        Application { launch: Launch::default(), files: Table::new(&files)?, code_sources: Table::new(&sources)? }
+            .encode()
+    };
+    encode().context("the JDK's data files are too large")
 }
 
 /// Each jar has a folder to itself, so names cannot clash, and its manifest's `Class-Path`, which the build has

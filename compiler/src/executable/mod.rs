@@ -44,11 +44,19 @@ pub struct CodeSymbol {
 
 /// The object file with all that is particular to this program.
 pub fn program_object(code: &NativeCode, inputs: &Inputs, java_options: &[String]) -> Result<Vec<u8>> {
-    let application = application::encode(inputs, java_options)?;
+    object_with(code, &application::encode(inputs, java_options)?)
+}
+
+/// The object file of a program with no code and no main class, which only boots the JDK.
+pub fn boot_object(jdk: &Jdk) -> Result<Vec<u8>> {
+    object_with(&NativeCode::default(), &application::encode_empty(jdk)?)
+}
+
+fn object_with(code: &NativeCode, application: &[u8]) -> Result<Vec<u8>> {
     let mut object = ObjectFile::new();
     object.add_code(code)?;
     object.add_image(&code.image);
-    object.add_table(APPLICATION_SYMBOL, &application);
+    object.add_table(APPLICATION_SYMBOL, application);
     object.finish()
 }
 

@@ -11,7 +11,7 @@ use crate::inputs::InputOptions;
 use crate::ssa::Function;
 use crate::translate::Translations;
 use crate::world::{Class, Linked, MethodName, World};
-use crate::{llvm, native};
+use crate::{llvm, native, snapshot};
 use blocks::Listing;
 use target::Target;
 
@@ -43,7 +43,7 @@ pub enum View {
 }
 
 /// The text to print.
-pub fn inspect(options: &InspectOptions) -> Result<String> {
+pub fn inspect(options: &InspectOptions, runtime: &[u8]) -> Result<String> {
     let jdk = &*Box::leak(Box::new(options.inputs.open_jdk()?));
     let class_path = &*Box::leak(Box::new(options.inputs.open_class_path(None)?));
     let target = Target::find(&options.name, jdk, class_path)?;
@@ -52,8 +52,8 @@ pub fn inspect(options: &InspectOptions) -> Result<String> {
     Ok(match options.show.unwrap_or(if target.method.is_some() { View::Blocks } else { View::Layout }) {
         View::Blocks => listings()?.iter().map(Listing::to_string).collect::<Vec<_>>().join("\n"),
         View::Graph => graphviz::Digraph(&listings()?).to_string(),
-        View::Ssa => describe_compiled(world, &target, |function| Ok(function.to_string()))?,
-        View::Llvm => describe_compiled(world, &target, llvm::to_text)?,
+        View::Ssa => describe_compiled(world, runtime, &target, |function| Ok(function.to_string()))?,
+        View::Llvm => describe_compiled(world, runtime, &target, llvm::to_text)?,
         View::Layout => layout::describe(load(world, &target)?),
     })
 }
@@ -67,10 +67,12 @@ fn load(world: &World, target: &Target) -> Result<Class> {
 
 fn describe_compiled(
     world: &'static World,
+    runtime: &[u8],
     target: &Target,
     describe: impl Fn(&Function) -> Result<String>,
 ) -> Result<String> {
-    let (class, translations) = (load(world, target)?, Translations::new(world));
+    let (class, snapshot) = (load(world, target)?, Box::leak(Box::new(snapshot::get(world.jdk, runtime)?)));
+    let translations = Translations::new(world, snapshot);
     let methods = target.methods().flat_map(|method| class.declared_method(&method.name, &method.descriptor));
     let descriptions = methods.map(|method| {
         let text = match native::optimized(&translations, method) {

@@ -16,7 +16,7 @@ type Elf<'a> = ElfFile64<'a, Endianness>;
 pub fn extract(
     object: &[u8],
     symbols: &FxHashMap<String, Symbol>,
-    functions: &[Function],
+    functions: &[&Function],
     lowered: Vec<Lowered>,
 ) -> Result<Vec<MachineCode>> {
     let file = Elf::parse(object)?;
@@ -35,10 +35,20 @@ pub fn extract(
         let entry = definition.address() as u32;
         let mut cutter = Cutter { file: &file, names: symbols, pieces: FxHashMap::default(), code: Code::default() };
         cutter.place(definition.section_index().context("a function is in no section")?, 0)?;
-        let Code { bytes, symbols, relocations } = cutter.code;
+        let Code { bytes, alignment, symbols, relocations } = cutter.code;
         let (sites, frames) = call_sites(function, &lowered, &records, entry);
         let (bytes, symbols) = (bytes.into(), symbols.into_iter().collect());
-        extracted.push(MachineCode { bytes, entry, symbols, relocations, sites, frames, cells: function.cells });
+        extracted.push(MachineCode {
+            bytes,
+            alignment,
+            entry,
+            symbols,
+            relocations,
+            sites,
+            frames,
+            cells: function.cells,
+            wide: None,
+        });
     }
     Ok(extracted)
 }
@@ -46,6 +56,7 @@ pub fn extract(
 #[derive(Default)]
 struct Code {
     bytes: Vec<u8>,
+    alignment: u32,
     symbols: IndexSet<Symbol>,
     relocations: Vec<Relocation>,
 }
@@ -72,7 +83,7 @@ impl Cutter<'_> {
         if let Some(placed) = self.pieces.get(&(index, start)) {
             return Ok(placed + inside);
         }
-        ensure!(section.align() as usize <= MachineCode::ALIGNMENT, "LLVM aligned a section to {}", section.align());
+        self.code.alignment = self.code.alignment.max(section.align() as u32);
         let placed = self.code.bytes.len().next_multiple_of(section.align().max(1) as usize);
         self.code.bytes.resize(placed, 0);
         self.code.bytes.extend(&section.data()?[start as usize..][..size as usize]);

@@ -4,12 +4,13 @@ use serde::{Deserialize, Serialize};
 
 use crate::ssa::{Frame, FrameId, Symbol};
 
-/// Offsets are from the start of `bytes`, which must be placed at a multiple of [`MachineCode::ALIGNMENT`].
+/// Offsets are from the start of `bytes`, which must be placed at a multiple of `alignment`.
 #[derive(Debug, Serialize, Deserialize)]
 pub struct MachineCode {
     /// The instructions, then their constants and jump tables.
     #[serde(borrow)]
     pub bytes: std::borrow::Cow<'static, [u8]>,
+    pub alignment: u32,
     pub entry: u32,
     pub symbols: Vec<Symbol>,
     pub relocations: Vec<Relocation>,
@@ -18,10 +19,8 @@ pub struct MachineCode {
     /// Each comes after its caller.
     pub frames: Vec<Frame>,
     pub cells: u32,
-}
-
-impl MachineCode {
-    pub const ALIGNMENT: usize = 16;
+    /// A version with wider vectors, for processors that have them.
+    pub wide: Option<Box<MachineCode>>,
 }
 
 /// A 32-bit field that is to hold a symbol plus `addend`: as it is if the symbol is absolute, and otherwise less the

@@ -3,6 +3,7 @@
 //! Functions share an LLVM module only to spread its fixed cost. None refers to another's definition, so each one's
 //! code is the same whatever its company.
 
+mod cpu;
 mod extract;
 mod lower;
 mod machine_code;
@@ -13,6 +14,7 @@ mod stack_maps;
 mod unit;
 
 use anyhow::{Result, anyhow};
+pub use cpu::Cpu;
 use inkwell::context::Context;
 use inkwell::targets::FileType;
 pub use machine_code::{CallSite, MachineCode, Relocation};
@@ -21,23 +23,36 @@ use unit::Unit;
 
 use crate::ssa::Function;
 
-pub fn compile(functions: &[Function]) -> Result<Vec<MachineCode>> {
+pub fn compile(functions: &[Function], cpu: Cpu) -> Result<Vec<MachineCode>> {
     let (context, backend) = (Context::create(), Backend::new()?);
     let mut unit = Unit::new(&context, &backend);
-    let mut lowered = Vec::new();
-    for (number, function) in functions.iter().enumerate() {
-        lowered.push(lower::lower(&mut unit, function, number)?);
-        backend.optimize(lowered[number].llvm, function)?;
+    let (mut sources, mut lowered) = (Vec::new(), Vec::new());
+    let mut add = |function, cpu| -> Result<bool> {
+        let result = lower::lower(&mut unit, function, lowered.len(), cpu)?;
+        let is_vectorized = backend.optimize(result.llvm, function)?;
+        sources.push(function);
+        lowered.push(result);
+        Ok(is_vectorized)
+    };
+    let mut doubled = Vec::new();
+    for (index, function) in functions.iter().enumerate() {
+        doubled.extend((add(function, cpu)? && cpu == Cpu::Portable).then_some(index));
     }
+    doubled.iter().try_for_each(|&index| add(&functions[index], Cpu::Wide).map(drop))?;
+
     let object = backend.machine.write_to_memory_buffer(&unit.module, FileType::Object).map_err(failure)?;
-    extract::extract(object.as_slice(), &unit.symbols_by_name, functions, lowered)
+    let mut codes = extract::extract(object.as_slice(), &unit.symbols_by_name, &sources, lowered)?;
+    for (index, wide) in doubled.into_iter().zip(codes.split_off(functions.len())) {
+        codes[index].wide = Some(wide.into());
+    }
+    Ok(codes)
 }
 
 /// The LLVM IR of a function, after LLVM's own optimisations.
 pub fn to_text(function: &Function) -> Result<String> {
     let (context, backend) = (Context::create(), Backend::new()?);
     let mut unit = Unit::new(&context, &backend);
-    let lowered = lower::lower(&mut unit, function, 0)?;
+    let lowered = lower::lower(&mut unit, function, 0, Cpu::Portable)?;
     unit.module.verify().map_err(failure)?;
     backend.optimize(lowered.llvm, function)?;
     Ok(unit.module.to_string())

@@ -4,24 +4,44 @@
 
 use anyhow::{Context, Result};
 use inkwell::OptimizationLevel;
+use inkwell::attributes::{Attribute, AttributeLoc};
 use inkwell::passes::PassBuilderOptions;
 use inkwell::targets::{CodeModel, InitializationConfig, RelocMode, Target, TargetMachine, TargetTriple};
 use inkwell::values::FunctionValue;
 
-use super::failure;
-use crate::ssa::{Function, Op, Order};
+use super::{failure, raw};
+use crate::ssa::{Block, Dominators, Function, Op, Order};
 
-const WITHOUT_LOOPS: &str = "early-cse<memssa>,simplifycfg";
-
+const PLAIN: &str = "sroa,early-cse<memssa>,simplifycfg";
+const HOT: &str = "sroa,early-cse<memssa>,simplifycfg,instcombine<no-verify-fixpoint>,jump-threading,simplifycfg";
 const WITH_LOOPS: &str = "sroa,early-cse<memssa>,simplifycfg,instcombine<no-verify-fixpoint>,jump-threading,\
     loop-mssa(loop-rotate,licm),simplifycfg";
-
 /// For loops without a poll. Bounds checks leave such a loop only after rotation, unswitching and `irce`.
 /// There is no `loop-idiom`, because `memcpy` and `memset` may tear elements.
 const WITH_COUNTED_LOOPS: &str = "sroa,early-cse<memssa>,simplifycfg,instcombine<no-verify-fixpoint>,jump-threading,\
     correlated-propagation,loop-mssa(loop-rotate,licm,simple-loop-unswitch<nontrivial>,licm),simplifycfg,\
     instcombine<no-verify-fixpoint>,gvn,loop(indvars),irce,simplifycfg,loop-mssa(licm),loop(indvars),\
     instcombine<no-verify-fixpoint>,simplifycfg,loop-vectorize,instcombine<no-verify-fixpoint>,simplifycfg";
+const UNROLLING: &str = ",loop-unroll<O2;no-peeling;no-upperbound>,early-cse,simplifycfg";
+
+/// Passes of the code generator that cost time and find next to nothing in this code.
+const OPTIONS: &[&std::ffi::CStr] = &[
+    c"jaot",
+    c"-enable-misched=false",
+    c"-disable-constant-hoisting",
+    c"-disable-early-taildup",
+    c"-disable-mergeicmps",
+    c"-disable-postra-machine-licm",
+    c"-disable-postra-machine-sink",
+    c"-disable-ssc",
+    c"-disable-x86-lea-opt",
+    c"-no-stack-coloring",
+    c"-x86-disable-avoid-SFB",
+    c"-x86-machine-combiner=false",
+];
+
+/// A larger function that is not hot is unlikely to be spending its time in one small loop.
+const MAX_PLAIN_SIZE_FOR_COUNTED_LOOPS: usize = 150;
 
 pub struct Backend {
     pub machine: TargetMachine,
@@ -30,7 +50,10 @@ pub struct Backend {
 impl Backend {
     pub fn new() -> Result<Self> {
         static INITIALIZED: std::sync::Once = std::sync::Once::new();
-        INITIALIZED.call_once(|| Target::initialize_x86(&InitializationConfig::default()));
+        INITIALIZED.call_once(|| {
+            Target::initialize_x86(&InitializationConfig::default());
+            raw::set_options(OPTIONS);
+        });
         let triple = TargetTriple::create("x86_64-unknown-linux-gnu");
         let target = Target::from_triple(&triple).map_err(failure)?;
         let level = OptimizationLevel::Less;
@@ -38,19 +61,68 @@ impl Backend {
         Ok(Self { machine: machine.context("LLVM cannot generate code for x86-64")? })
     }
 
-    pub fn optimize(&self, llvm: FunctionValue, function: &Function) -> Result<()> {
-        let order = Order::new(function);
-        let mut headers = order.blocks.iter().filter(|&&block| order.latches(block).next().is_some()).peekable();
-        let passes = if headers.peek().is_none() {
-            WITHOUT_LOOPS
-        } else if headers.all(|&header| function[header].instructions.iter().any(|&it| function[it].op == Op::Poll)) {
-            WITH_LOOPS
-        } else {
-            WITH_COUNTED_LOOPS
+    /// Returns whether it has vectorised a loop.
+    pub fn optimize(&self, llvm: FunctionValue, function: &Function) -> Result<bool> {
+        let loops = Loops::of(function);
+        let passes = match (loops, function.is_hot) {
+            (Loops::Counted, true) => [WITH_COUNTED_LOOPS, UNROLLING].concat(),
+            (Loops::Counted, false) if function.instructions().count() <= MAX_PLAIN_SIZE_FOR_COUNTED_LOOPS => {
+                WITH_COUNTED_LOOPS.into()
+            }
+            (Loops::Counted | Loops::Tight, _) | (Loops::Calling, true) => WITH_LOOPS.into(),
+            (Loops::None, true) => HOT.into(),
+            (Loops::None | Loops::Calling, false) => PLAIN.into(),
         };
         let options = PassBuilderOptions::create();
         options.set_loop_vectorization(true);
         options.set_loop_interleaving(true);
-        llvm.run_passes(passes, &self.machine, options).map_err(failure)
+        llvm.run_passes(&passes, &self.machine, options).map_err(failure)?;
+        if function.method.name == "<clinit>" && loops == Loops::None {
+            // It runs once, so the code generator need not try.
+            let context = llvm.get_type().get_context();
+            for name in ["optnone", "noinline"] {
+                llvm.add_attribute(
+                    AttributeLoc::Function,
+                    context.create_enum_attribute(Attribute::get_named_enum_kind_id(name), 0),
+                );
+            }
+        }
+        let mut instructions = llvm.get_basic_block_iter().flat_map(|block| block.get_instructions());
+        Ok(passes.contains("vectorize") && instructions.any(raw::is_vector))
+    }
+}
+
+/// The most promising kind of loop that a function has.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Loops {
+    None,
+    /// It makes a call every time round, so nothing can be kept in registers.
+    Calling,
+    Tight,
+    /// It has no poll.
+    Counted,
+}
+
+impl Loops {
+    fn of(function: &Function) -> Self {
+        let order = Order::new(function);
+        if !order.has_loops() {
+            return Self::None;
+        }
+        let dominators = Dominators::new(&order);
+        let has = |block: Block, is_wanted: fn(Op) -> bool| {
+            function[block].instructions.iter().any(|&it| is_wanted(function[it].op))
+        };
+        let loops = order.blocks.iter().filter_map(|&header| order.natural_loop(header, &dominators));
+        let kinds = loops.map(|found| {
+            let runs_every_round = |block| found.latches.iter().all(|&latch| dominators.dominates(block, latch));
+            let calls = |&block: &Block| has(block, |op| matches!(op, Op::Call(_))) && runs_every_round(block);
+            match (found.blocks.iter().any(calls), has(found.header, |op| op == Op::Poll)) {
+                (true, _) => Self::Calling,
+                (false, true) => Self::Tight,
+                (false, false) => Self::Counted,
+            }
+        });
+        kinds.max().unwrap_or(Self::Calling)
     }
 }

@@ -2,12 +2,13 @@
 
 use inkwell::attributes::Attribute;
 use inkwell::builder::Builder;
+use inkwell::llvm_sys::LLVMTypeKind;
 use inkwell::llvm_sys::core::{
-    LLVMAddCallSiteAttribute, LLVMBuildCall2, LLVMBuildFreeze, LLVMGlobalGetValueType, LLVMSetInstructionCallConv,
-    LLVMSetPrefixData, LLVMSetPrologueData,
+    LLVMAddCallSiteAttribute, LLVMBuildCall2, LLVMBuildFreeze, LLVMGetTypeKind, LLVMGlobalGetValueType,
+    LLVMSetInstructionCallConv, LLVMSetPrefixData, LLVMSetPrologueData, LLVMTypeOf,
 };
 use inkwell::llvm_sys::prelude::LLVMValueRef;
-use inkwell::values::{ArrayValue, AsValueRef, BasicValueEnum, FunctionValue};
+use inkwell::values::{ArrayValue, AsValueRef, BasicValueEnum, FunctionValue, InstructionValue};
 
 /// A call of `llvm.experimental.gc.statepoint`, whose type is `token`.
 pub struct Statepoint<'a, 'ctx> {
@@ -56,11 +57,26 @@ pub fn freeze<'ctx>(builder: &Builder<'ctx>, value: BasicValueEnum<'ctx>) -> Bas
     unsafe { BasicValueEnum::new(LLVMBuildFreeze(builder.as_mut_ptr(), value.as_value_ref(), c"".as_ptr())) }
 }
 
+/// inkwell cannot tell the type of every instruction, since it has no `token`.
+pub fn is_vector(instruction: InstructionValue) -> bool {
+    // SAFETY: every value has a type.
+    unsafe { LLVMGetTypeKind(LLVMTypeOf(instruction.as_value_ref())) == LLVMTypeKind::LLVMVectorTypeKind }
+}
+
 /// Puts bytes just before a function's entry, and others at its entry.
 pub fn surround_entry<'ctx>(function: FunctionValue<'ctx>, before: ArrayValue<'ctx>, first: ArrayValue<'ctx>) {
     // SAFETY: both are constants of the function's context.
     unsafe {
         LLVMSetPrefixData(function.as_value_ref(), before.as_value_ref());
         LLVMSetPrologueData(function.as_value_ref(), first.as_value_ref());
+    }
+}
+
+/// Sets LLVM's global options, as a command line would: the first is the program's name.
+pub fn set_options(options: &[&std::ffi::CStr]) {
+    let pointers: Vec<_> = options.iter().map(|option| option.as_ptr()).collect();
+    // SAFETY: the strings are terminated, and outlive the call.
+    unsafe {
+        inkwell::llvm_sys::support::LLVMParseCommandLineOptions(pointers.len() as i32, pointers.as_ptr(), c"".as_ptr())
     }
 }

@@ -26,7 +26,6 @@ const CORE: &[&str] = &[
     "java/security/Permission",
     "java/security/ProtectionDomain",
     "java/security/SecureClassLoader",
-    "jdk/internal/module/SystemModules$default",
 ];
 
 const PARTS: &[Part] = &[
@@ -136,6 +135,15 @@ const GATEWAYS: &[(&str, &str, Area)] = &[
     ("java/util/UUID", "nameUUIDFromBytes", "digests"),
     ("java/util/UUID", "randomUUID", "digests"),
 ];
+
+/// Modules that a large application tends to mention for the sake of some optional feature.
+const LARGE_MODULES: &[&str] =
+    &["java.desktop", "java.naming", "java.rmi", "java.security.jgss", "jdk.compiler", "jdk.javadoc"];
+
+/// How many different things a large application must ask of an area to open it.
+pub fn threshold(area: Area) -> usize {
+    if LARGE_MODULES.contains(&area) { 150 } else { 1 }
+}
 
 /// `None` for the core, and for the application.
 pub fn of_class(jdk: &Jdk, class: Class) -> Option<Area> {

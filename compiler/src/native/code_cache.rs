@@ -1,13 +1,13 @@
 //! Keeps compiled methods between builds, by a hash of all that they depend on.
 //!
-//! Each build that makes anything new adds one *pack*: an index, then the entries. Packs are never changed, so
+//! Each build that makes anything new adds *packs*: each an index, then the entries. Packs are never changed, so
 //! builds need no coordination. An entry that fails its checksum counts as missing.
 
 use std::fs::{self, File};
 use std::hash::{Hash, Hasher};
 use std::path::{Path, PathBuf};
-use std::sync::RwLock;
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Mutex, RwLock};
 use std::time::SystemTime;
 
 use anyhow::Result;
@@ -15,7 +15,8 @@ use memmap2::Mmap;
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
-use crate::{cache, llvm};
+use crate::cache;
+use crate::llvm::{self, Cpu};
 
 /// Beyond this many bytes, the packs that have gone unused for longest are deleted.
 const MAX_SIZE: u64 = 2 << 30;
@@ -72,22 +73,30 @@ pub struct CodeCache {
     packs: Vec<Pack>,
     stored: FxHashMap<Key, Stored>,
     added: RwLock<FxHashMap<Key, &'static [u8]>>,
+    unsaved: Mutex<Vec<(Key, &'static [u8])>>,
     /// Held by a build that finds the cache empty, so that others wait for the JDK's share rather than compile it too.
     _first_build: Option<File>,
 }
 
 impl CodeCache {
-    pub fn open() -> Result<Self> {
+    pub fn open(cpu: Cpu) -> Result<Self> {
         let (major, minor, patch) = llvm::version();
-        let name = format!("code/{}-llvm{major}.{minor}.{patch}", env!("JAOT_BACKEND_HASH"));
+        let target = blake3::hash(format!("{:?}", cpu.attributes()).as_bytes()).to_hex();
+        let name = format!("code/{}-llvm{major}.{minor}.{patch}-{:.8}", env!("JAOT_BACKEND_HASH"), target.as_str());
         let folder = cache::directory()?.join(name);
         let lock = cache::lock(&folder.join("first.lock"))?;
         let mut paths: Vec<_> = packs_in(&folder).collect();
         // An entry is made again only when it is damaged, so the newer one is to win.
         paths.sort_by_cached_key(|path| fs::metadata(path).and_then(|it| it.created()).ok());
         let _first_build = paths.is_empty().then_some(lock);
-        let mut opened =
-            Self { folder, packs: Vec::new(), stored: FxHashMap::default(), added: RwLock::default(), _first_build };
+        let mut opened = Self {
+            folder,
+            packs: Vec::new(),
+            stored: FxHashMap::default(),
+            added: RwLock::default(),
+            unsaved: Mutex::default(),
+            _first_build,
+        };
         for path in paths {
             opened.read_pack(&path);
         }
@@ -124,28 +133,26 @@ impl CodeCache {
     }
 
     pub fn put(&self, key: Key, value: &impl Serialize) {
-        let bytes = postcard::to_stdvec(value).expect("plain data serialises");
-        self.added.write().unwrap().insert(key, Box::leak(bytes.into_boxed_slice()));
+        let bytes: &[u8] = Box::leak(postcard::to_stdvec(value).expect("plain data serialises").into_boxed_slice());
+        self.added.write().unwrap().insert(key, bytes);
+        self.unsaved.lock().unwrap().push((key, bytes));
     }
 
-    /// Writes what this build has added.
+    /// Writes what this build has added since the last time.
     pub fn save(&self) -> Result<()> {
         for pack in self.packs.iter().filter(|pack| pack.is_used.load(Ordering::Relaxed)) {
             // If this fails, the pack is merely deleted sooner.
             pack.file.set_modified(SystemTime::now()).ok();
         }
-        let added = self.added.read().unwrap();
+        let added = std::mem::take(&mut *self.unsaved.lock().unwrap());
         if added.is_empty() {
             return Ok(());
         }
-        let row = |(&key, bytes): (&Key, &&[u8])| IndexRow {
-            key,
-            checksum: Key::of_bytes(bytes),
-            length: bytes.len() as u32,
-        };
+        let row =
+            |&(key, bytes): &(Key, &[u8])| IndexRow { key, checksum: Key::of_bytes(bytes), length: bytes.len() as u32 };
         let mut pack = postcard::to_stdvec(&added.iter().map(row).collect::<Vec<_>>())?;
         let name = format!("{:.32}.{EXTENSION}", blake3::hash(&pack).to_hex().as_str());
-        added.values().for_each(|bytes| pack.extend_from_slice(bytes));
+        added.iter().for_each(|(_, bytes)| pack.extend_from_slice(bytes));
         cache::write_atomically(&self.folder.join(name), &pack)?;
         self.trim();
         Ok(())

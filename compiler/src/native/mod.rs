@@ -10,18 +10,22 @@ mod link;
 mod reachability;
 mod seeds;
 
+use std::path::PathBuf;
+
 use anyhow::Result;
 use code_cache::{CodeCache, Key};
 use dependencies::Dependency;
 use rayon::prelude::*;
 use reachability::Reachability;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use serde::{Deserialize, Serialize};
 
 use crate::executable::NativeCode;
 use crate::inputs::Inputs;
-use crate::llvm;
+use crate::llvm::{self, Cpu};
 use crate::optimize::optimize;
+use crate::profile::Profile;
+use crate::snapshot::Snapshot;
 use crate::ssa::{Function, Order};
 use crate::translate::Translations;
 use crate::world::{Method, MethodName, World, with_assumptions};
@@ -33,11 +37,40 @@ const BACKLOG: usize = 4_000;
 /// A class initialiser without loops runs each instruction once. From this many on, compiling it is not worth it.
 const MAX_INITIALIZER_SIZE: usize = 1_500;
 
-pub fn compile(inputs: &'static Inputs) -> Result<NativeCode> {
-    let world = World::new(&inputs.jdk, &inputs.class_path);
-    let compiler = Compiler { world, translations: Translations::new(world), cache: CodeCache::open()? };
+#[derive(clap::Args)]
+pub struct CodeOptions {
+    /// Make the executable write a profile to $JAOT_PROFILE (or jaot.profile) when it exits
+    #[arg(long, conflicts_with = "profile")]
+    pub instrument: bool,
+
+    /// Optimise for what an instrumented executable did
+    #[arg(long, value_name = "FILE")]
+    pub profile: Option<PathBuf>,
+
+    /// The processors that the executable is for
+    #[arg(long, value_enum, default_value_t)]
+    pub cpu: Cpu,
+}
+
+pub fn compile(inputs: &'static Inputs, snapshot: Snapshot, options: &CodeOptions) -> Result<NativeCode> {
+    let (world, snapshot) = (World::new(&inputs.jdk, &inputs.class_path), &*Box::leak(Box::new(snapshot)));
+    let profile = options.profile.as_deref().map(|path| Profile::read(path, world)).transpose()?;
+    let mut translations = Translations::new(world, snapshot);
+    (translations.profile, translations.instruments) =
+        (profile.map(|it| &*Box::leak(Box::new(it))), options.instrument);
+    let library = Key::of(&(
+        env!("JAOT_COMPILER_HASH"),
+        world.jdk.fingerprint(),
+        postcard::to_stdvec(snapshot)?,
+        options.instrument,
+    ));
+    let compiler = Compiler { world, translations, library, cpu: options.cpu, cache: CodeCache::open(options.cpu)? };
+
     let mut reachability = Reachability::new(world);
-    seeds::plant(world, &inputs.main_class, &mut reachability);
+    seeds::plant(world, snapshot, &inputs.main_class, &mut reachability);
+    for &method in compiler.translations.profile.iter().flat_map(|profile| &profile.interpreted) {
+        reachability.call(method);
+    }
 
     let mut compiled = Vec::new();
     let mut backlog = Vec::new();
@@ -52,14 +85,25 @@ pub fn compile(inputs: &'static Inputs) -> Result<NativeCode> {
         }
         if backlog.len() >= BACKLOG {
             compiler.generate_code(std::mem::take(&mut backlog))?;
+            // A build that is stopped keeps what it has done.
+            compiler.cache.save()?;
         }
     }
     compiler.generate_code(backlog)?;
     compiler.cache.save()?;
 
-    compiled.par_sort_by_key(|&(method, _)| MethodName::from(method));
+    // What every run starts with lies together, so that a short one touches few pages.
+    let start_up: FxHashSet<_> = snapshot.start_up.iter().map(|(class, index)| (class.as_str(), *index)).collect();
+    let is_late = |method: Method| !start_up.contains(&(method.class.name(), method.index));
+    compiled.par_sort_by_key(|&(method, _)| (is_late(method), MethodName::from(method)));
     let load = |(method, key)| (method, compiler.cache.get(key).expect("it was found or made above"));
-    link::link(world, &compiled.into_par_iter().map(load).collect::<Vec<_>>(), reachability.classes(), assumptions)
+    link::link(
+        world,
+        snapshot,
+        &compiled.into_par_iter().map(load).collect::<Vec<_>>(),
+        reachability.classes(),
+        assumptions,
+    )
 }
 
 /// The optimised SSA form of a method, unless it is the runtime's to run.
@@ -72,6 +116,9 @@ pub fn optimized(translations: &Translations, method: Method) -> Option<Function
 struct Compiler {
     world: &'static World,
     translations: Translations,
+    /// Stands for all that a method of the JDK depends on, unless a profile guides it.
+    library: Key,
+    cpu: Cpu,
     cache: CodeCache,
 }
 
@@ -89,11 +136,8 @@ struct Summary {
 impl Compiler {
     /// Also gives the function, if its machine code has yet to be made.
     fn analyse(&self, method: Method) -> (Summary, Option<Function>) {
-        // A JDK method depends on nothing but the JDK and this compiler, so its name is enough to find it by.
-        let by_name = method
-            .class
-            .is_library()
-            .then(|| Key::of(&(env!("JAOT_COMPILER_HASH"), self.world.jdk.fingerprint(), MethodName::from(method))));
+        let is_shared = method.class.is_library() && self.translations.guiding_counts(method).is_none();
+        let by_name = is_shared.then(|| Key::of(&(self.library, MethodName::from(method))));
         let is_complete = |summary: &Summary| summary.code.is_none_or(|key| self.cache.contains(key));
         if let Some(summary) = by_name.and_then(|key| self.cache.get(key)).filter(is_complete) {
             return (summary, None);
@@ -125,7 +169,9 @@ impl Compiler {
             units.last_mut().expect("one was just added").extend([(key, function)]);
         }
         units.into_iter().par_bridge().try_for_each(|(keys, functions)| {
-            keys.into_iter().zip(llvm::compile(&functions)?).for_each(|(key, code)| self.cache.put(key, &code));
+            keys.into_iter()
+                .zip(llvm::compile(&functions, self.cpu)?)
+                .for_each(|(key, code)| self.cache.put(key, &code));
             Ok(())
         })
     }

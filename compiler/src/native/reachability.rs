@@ -25,6 +25,7 @@ pub struct Reachability {
     selectors: FxHashSet<Method>,
     hierarchy: FxHashMap<Class, Receivers>,
     open_areas: FxHashSet<Area>,
+    requests: FxHashMap<Area, FxHashSet<Dependency>>,
     /// What has been asked of each closed area, and by which method.
     waiting: FxHashMap<Area, Vec<(Method, Dependency)>>,
 }
@@ -39,7 +40,7 @@ struct Receivers {
 impl Reachability {
     pub fn new(world: &'static World) -> Self {
         let (reached, wave, initialized, instantiated, reflected, selectors, hierarchy) = Default::default();
-        let (open_areas, waiting) = Default::default();
+        let (open_areas, requests, waiting) = Default::default();
         Self {
             world,
             reached,
@@ -51,6 +52,7 @@ impl Reachability {
             selectors,
             hierarchy,
             open_areas,
+            requests,
             waiting,
         }
     }
@@ -80,7 +82,7 @@ impl Reachability {
                 Dependency::Call(method) | Dependency::Select(method) => areas::behind(method.class, method.name),
                 _ => None,
             };
-            area.or(gateway).into_iter().for_each(|area| self.open(area));
+            area.or(gateway).into_iter().for_each(|area| self.request(area, dependency));
         }
         if let Some(closed) = area.filter(|area| !self.open_areas.contains(area)) {
             return self.waiting.entry(closed).or_default().push((cause, dependency));
@@ -93,6 +95,14 @@ impl Reachability {
             Dependency::Initialize(_) => self.initialize(class),
             Dependency::Reflect(_) => self.reflect(class),
             Dependency::Mention(_) => self.mention(cause, class),
+        }
+    }
+
+    fn request(&mut self, area: Area, dependency: Dependency) {
+        let requests = self.requests.entry(area).or_default();
+        requests.insert(dependency);
+        if requests.len() >= areas::threshold(area) || self.world.class_path.is_small() {
+            self.open(area);
         }
     }
 
@@ -124,7 +134,7 @@ impl Reachability {
     }
 
     pub fn initialize(&mut self, class: Class) {
-        if self.initialized.insert(class) {
+        if self.initialized.insert(class) && !jaot_abi::snapshot::is_initialized(class.name()) {
             class.initialization_chain().skip(1).for_each(|supertype| self.initialize(supertype));
             class.declared_method("<clinit>", "()V").into_iter().for_each(|initializer| self.call(initializer));
         }
@@ -173,7 +183,10 @@ impl Reachability {
         let is_wanted =
             areas::module(jdk, cause.class) != Some(areas::BASE) && areas::module(jdk, class) != Some(areas::BASE);
         for provider in jdk.providers(class.name()).iter().filter_map(|name| world.class(name)) {
-            areas::of_class(jdk, provider).filter(|_| is_wanted).into_iter().for_each(|area| self.open(area));
+            areas::of_class(jdk, provider)
+                .filter(|_| is_wanted)
+                .into_iter()
+                .for_each(|area| self.request(area, Dependency::Mention(class.name())));
             self.follow(cause, Dependency::Reflect(provider.name()));
         }
     }

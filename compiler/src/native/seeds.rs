@@ -3,6 +3,8 @@
 //! These lists are guesses like any others. A method that they lack is interpreted, and one that the JDK lacks is
 //! passed over.
 
+use jaot_abi::snapshot::{Object, Snapshot};
+
 use super::reachability::Reachability;
 use crate::world::{Linked, World};
 
@@ -63,10 +65,14 @@ const INSTANTIATED: &[&str] = &[
     "java/io/FileNotFoundException",
     "java/io/IOException",
     "sun/nio/fs/UnixException",
-    "jdk/internal/module/SystemModules$default",
 ];
 
-pub fn plant(world: &'static World, main_class: &str, reachability: &mut Reachability) {
+pub fn plant(world: &'static World, snapshot: &Snapshot, main_class: &str, reachability: &mut Reachability) {
+    for object in &snapshot.objects {
+        if let Object::Plain { class, .. } = object {
+            world.class(class).into_iter().for_each(|class| reachability.instantiate(class));
+        }
+    }
     for &(class, names) in CALLED {
         for method in world.class(class).into_iter().flat_map(Linked::declared_methods) {
             if names == ["*"] || names.contains(&&*method.info().name) {

@@ -5,6 +5,7 @@ mod allocation;
 mod dead_code;
 mod escape;
 mod fold;
+mod merges;
 mod polls;
 mod redundancy;
 mod simplify;
@@ -23,6 +24,9 @@ pub fn optimize(function: &mut Function) {
         redundancy::eliminate(function);
         dead_code::eliminate(function);
         let merged_values = simplify::simplify(function);
+        if merges::split(function) {
+            dead_code::eliminate(function);
+        }
         let replaced_objects = escape::replace_by_scalars(function);
         if replaced_objects {
             dead_code::eliminate(function);

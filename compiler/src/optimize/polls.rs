@@ -1,9 +1,10 @@
 //! Every loop starts with a poll, so that no thread can hold up a collection. A poll also stops LLVM from
-//! vectorising, so it is removed from an innermost loop that must end within 2³¹ rounds.
+//! vectorising, so it is removed from an innermost loop that counts its way through an array. Such a loop takes time
+//! in proportion to the array's size, as a collection does.
 
 use jaot_classfile::Operator;
 
-use crate::ssa::{Block, Dominators, Exit, Function, Loop, Op, Order, Predicate, Value};
+use crate::ssa::{Block, Dominators, Exit, Function, Location, Loop, Op, Order, Predicate, Value};
 
 pub fn remove_from_bounded_loops(function: &mut Function) {
     let order = Order::new(function);
@@ -26,9 +27,10 @@ fn is_innermost(order: &Order, candidate: &Loop) -> bool {
 }
 
 fn is_bounded(function: &Function, candidate: &Loop, dominators: &Dominators) -> bool {
-    let calls_leaf =
-        |block: &Block| function[*block].instructions.iter().any(|&it| matches!(function[it].op, Op::Leaf(_)));
-    if candidate.blocks.iter().any(calls_leaf) {
+    let ops = || candidate.blocks.iter().flat_map(|&block| &function[block].instructions).map(|&it| function[it].op);
+    let is_element =
+        |op| matches!(op, Op::Load(it) | Op::Store(it) if matches!(it.location, Location::Element(_) | Location::Raw));
+    if !ops().any(is_element) || ops().any(|op| matches!(op, Op::Leaf(_) | Op::Pure(_) | Op::Move)) {
         return false;
     }
     let runs_every_round = |&&block: &&Block| candidate.latches.iter().all(|&it| dominators.dominates(block, it));

@@ -106,7 +106,7 @@ impl Display for Op {
             Self::Call(Callee::Direct(symbol)) => write!(f, "Call[{symbol}]"),
             Self::Call(Callee::Indirect) => f.write_str("CallIndirect"),
             Self::Helper(helper) => write!(f, "{helper:?}"),
-            Self::Leaf(name) => write!(f, "Leaf[{name}]"),
+            Self::Leaf(name) | Self::Pure(name) => write!(f, "Leaf[{name}]"),
             _ => write!(f, "{self:?}"),
         }
     }

@@ -71,6 +71,8 @@ pub struct Function {
     pub frames: Vec<Frame>,
     /// How many [link cells](jaot_abi::calls::LinkCell) it uses.
     pub cells: u32,
+    /// Whether it is worth the time and the size of LLVM's costlier optimisations.
+    pub is_hot: bool,
 }
 
 pub type Arguments = SmallVec<[Value; 4]>;
@@ -103,11 +105,11 @@ pub struct BlockData {
 #[derive(Clone, Debug, Default, Hash)]
 pub enum Exit {
     Jump(Block, Vec<Value>),
-    /// Goes to the first target if the condition is nonzero. `likely` is the answer to expect.
+    /// Goes to the first target if the condition is nonzero, which `chance` is the chance of.
     Branch {
         condition: Value,
         targets: [Block; 2],
-        likely: Option<bool>,
+        chance: Option<Chance>,
     },
     /// Each case has an index into the targets, of which the first is the default.
     Switch {
@@ -121,6 +123,31 @@ pub enum Exit {
     Return(Option<Value>),
     #[default]
     Unreachable,
+}
+
+/// A probability, coarse enough that similar profiles give the same code.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Chance(u16);
+
+impl Chance {
+    const CERTAIN: u16 = 1 << 10;
+
+    pub fn of(probability: f64) -> Self {
+        Self(((probability * f64::from(Self::CERTAIN)) as u16).clamp(1, Self::CERTAIN - 1))
+    }
+
+    pub fn usually(outcome: bool) -> Self {
+        Self::of(if outcome { 0.97 } else { 0.03 })
+    }
+
+    pub fn opposite(self) -> Self {
+        Self(Self::CERTAIN - self.0)
+    }
+
+    /// For and against.
+    pub fn odds(self) -> [i32; 2] {
+        [self.0.into(), self.opposite().0.into()]
+    }
 }
 
 impl Exit {
@@ -156,7 +183,15 @@ impl Function {
     pub const ENTRY: Block = Block(0);
 
     pub fn new(method: MethodName, result: Option<Kind>) -> Self {
-        Self { method, result, values: Vec::new(), blocks: vec![BlockData::default()], frames: Vec::new(), cells: 0 }
+        Self {
+            method,
+            result,
+            values: Vec::new(),
+            blocks: vec![BlockData::default()],
+            frames: Vec::new(),
+            cells: 0,
+            is_hot: false,
+        }
     }
 
     pub fn add_block(&mut self) -> Block {

@@ -86,6 +86,10 @@ pub enum Op {
     Helper(Helper),
     /// A C function that neither collects nor throws.
     Leaf(&'static str),
+    /// One whose result depends only on its arguments.
+    Pure(&'static str),
+    /// `target, offset, source, offset, size`: copies bytes between arrays of primitives, which may overlap.
+    Move,
 }
 
 /// Floats are held as their bits.
@@ -136,6 +140,9 @@ pub enum Builtin {
     /// The same bits as another kind.
     Reinterpret,
     SquareRoot,
+    Floor,
+    Ceiling,
+    RoundToEven,
     Absolute,
     Minimum,
     Maximum,
@@ -230,8 +237,10 @@ impl Op {
     /// Whether its result depends on its arguments alone, and it does nothing else.
     pub fn is_pure(self) -> bool {
         use Op::*;
-        let computes =
-            matches!(self, Const(_) | Arithmetic(_) | Negate | Convert(_) | Compare { .. } | Test(_) | Builtin(_));
+        let computes = matches!(
+            self,
+            Const(_) | Arithmetic(_) | Negate | Convert(_) | Compare { .. } | Test(_) | Builtin(_) | Pure(_)
+        );
         let inspects = matches!(self, Length | ClassOf | InstanceOf { .. } | Storable);
         computes || inspects || matches!(self, VtableEntry { .. } | InterfaceEntry { .. })
     }
@@ -263,7 +272,7 @@ impl Op {
             Load(access) => access.order != MemoryOrder::Plain,
             Store(access) => access.order != MemoryOrder::Plain || access.location == Location::Raw,
             CompareExchange(_) | Exchange(_) | FetchAdd(_) | Fence(_) | MonitorEnter | MonitorExit => true,
-            Initialize(_) | Link(_) | Call(_) | Helper(_) | Leaf(_) => true,
+            Initialize(_) | Link(_) | Call(_) | Helper(_) | Leaf(_) | Move => true,
             _ => false,
         }
     }

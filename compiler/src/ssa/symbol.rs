@@ -3,6 +3,7 @@
 use std::fmt;
 
 use jaot_abi::calls::Helper;
+use jaot_abi::profile::Probe;
 use jaot_classfile::modified_utf8;
 use serde::{Deserialize, Serialize};
 
@@ -28,6 +29,8 @@ pub enum Symbol {
     MirrorSlot(&'static str),
     /// One of the function's own link cells.
     Cell(u32),
+    /// The data of a probe at a bytecode index. For receivers it is only the data's offset.
+    Probe(MethodName, u16, Probe),
     /// The number of a [`Helper`].
     Helper(u8),
     /// A symbol of the runtime or of the C library.
@@ -37,7 +40,14 @@ pub enum Symbol {
 impl Symbol {
     /// Whether it is a 32-bit number, rather than a place in the position-independent executable.
     pub fn is_absolute(self) -> bool {
-        matches!(self, Self::Entry(_) | Self::Class(_) | Self::Literal(_) | Self::Singleton(_))
+        matches!(
+            self,
+            Self::Entry(_)
+                | Self::Class(_)
+                | Self::Literal(_)
+                | Self::Singleton(_)
+                | Self::Probe(_, _, Probe::Receiver)
+        )
     }
 }
 
@@ -54,6 +64,7 @@ impl fmt::Display for Symbol {
             Self::StaticValues(class) => write!(f, "static values of {class}"),
             Self::MirrorSlot(class) => write!(f, "mirror of {class}"),
             Self::Cell(cell) => write!(f, "cell {cell}"),
+            Self::Probe(method, bci, probe) => write!(f, "{} probe at {method}@{bci}", probe.keyword()),
             Self::Helper(number) => write!(f, "{:?}", Helper::ALL[usize::from(*number)]),
             Self::Runtime(name) => f.write_str(name),
         }

@@ -49,7 +49,7 @@ impl Translator<'_> {
         self.world.type_named(&format!("[{}", element.letter())).expect("primitive arrays always exist")
     }
 
-    fn new_array(&mut self, class: Type, length: Value) -> Operand {
+    pub(super) fn new_array(&mut self, class: Type, length: Value) -> Operand {
         let Type::Array(array) = class else { unreachable!("{class:?} is not an array") };
         let record = self.record(class);
         let array = self.compute(Op::NewArray(array.element), &[record, length], Kind::Reference);

@@ -47,7 +47,7 @@ impl Body {
         body.find_loops(code.max_locals.into());
         body.find_cold_blocks(method);
         let warm = body.blocks.iter().zip(&body.traits).filter(|(_, traits)| !traits.is_cold);
-        body.size = warm.flat_map(|(block, _)| instructions(block)).map(cost).sum();
+        body.size = warm.map(|(block, _)| size(block)).sum();
         Some(body)
     }
 
@@ -124,6 +124,10 @@ fn skips_assertion(method: Method, block: &Block) -> bool {
         return false;
     };
     method.class.file().pool.member(flag).is_ok_and(|field| field.name == super::static_finals::ASSERTIONS_DISABLED)
+}
+
+pub fn size(block: &Block<'static>) -> usize {
+    instructions(block).map(cost).sum()
 }
 
 /// Roughly the machine instructions that one bytecode turns into.

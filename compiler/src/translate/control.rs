@@ -3,14 +3,17 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
+use jaot_abi::profile::Probe;
 use jaot_classfile::{Access, Kind, Switch};
 use rustc_hash::FxHashMap;
 
 use super::body::{Body, Traits};
 use super::emit::unless_dead;
+use super::heat::Heat;
 use super::state::{Arrival, Operand, State};
 use super::{Flow, Stop, Translator};
-use crate::ssa::{Block, Const, Exit, FrameId, Op, Value};
+use crate::profile::Counts;
+use crate::ssa::{Block, Chance, Const, Exit, FrameId, Op, Value};
 use crate::world::{Linked, Method, Type};
 
 /// One method in the course of its translation. Its blocks of bytecode are known by their indices.
@@ -29,6 +32,8 @@ pub struct Scope {
     caller_is_in_loop: bool,
     /// The object that a synchronized method holds.
     pub lock: Option<Value>,
+    /// The method's profile, and the share of it that belongs to this copy.
+    pub counts: Option<(&'static Counts, f64)>,
     waiting: BTreeMap<usize, Vec<Arrival>>,
     headers: FxHashMap<usize, Header>,
     returns: Vec<Arrival>,
@@ -59,6 +64,7 @@ impl Scope {
             caller_is_cold: false,
             caller_is_in_loop: false,
             lock: None,
+            counts: None,
             waiting: BTreeMap::new(),
             headers: FxHashMap::default(),
             returns: Vec::new(),
@@ -109,8 +115,9 @@ impl Translator<'_> {
             body,
             current: usize::MAX,
             caller: (!self.callers.is_empty()).then(|| self.frame()),
+            counts: self.counts_for(method),
             caller_catches: self.scope.catches(),
-            caller_is_cold: self.scope.is_cold() || method.info().name == "<clinit>",
+            caller_is_cold: self.local_heat() == Heat::Cold || method.info().name == "<clinit>",
             caller_is_in_loop: self.scope.is_in_loop(),
             ..Scope::outside(method)
         };
@@ -144,6 +151,7 @@ impl Translator<'_> {
             self.perform(Op::MonitorEnter, &[lock.value]);
             self.scope.lock = Some(lock.value);
         }
+        self.count(Probe::Entry);
         self.goto(0)
     }
 
@@ -166,6 +174,7 @@ impl Translator<'_> {
         if body.traits[index].changing_locals.is_some() {
             self.open_loop(index);
         }
+        self.count(Probe::Block);
         let finished = body.blocks[index].instructions.iter().try_for_each(|&(bci, instruction)| {
             self.scope.move_to(bci);
             self.translate_instruction(instruction)
@@ -220,7 +229,9 @@ impl Translator<'_> {
     pub(super) fn jump_if(&mut self, condition: Value, taken_if: bool, non_null_if: Option<(bool, Value)>) -> Flow {
         let targets = [taken_if, !taken_if].map(|is_taken| self.scope.successor(usize::from(!is_taken)));
         let [yes_is_cold, no_is_cold] = targets.map(|target| self.scope.body.traits[target].is_cold);
-        let blocks = self.branch(condition, (yes_is_cold != no_is_cold).then_some(no_is_cold));
+        let measured = self.chance_of_jump().map(|chance| if taken_if { chance } else { chance.opposite() });
+        let blocks =
+            self.branch(condition, measured.or((yes_is_cold != no_is_cold).then(|| Chance::usually(no_is_cold))));
         // The outcome that teaches something goes last, as its knowledge stays in the state.
         let order = if matches!(non_null_if, Some((true, _))) { [1, 0] } else { [0, 1] };
         for side in order {
@@ -228,6 +239,9 @@ impl Translator<'_> {
             self.block = block;
             if let Some((_, value)) = non_null_if.filter(|_| side == order[1]) {
                 self.learn(value, Operand::non_null);
+            }
+            if (side == 0) == taken_if {
+                self.count(Probe::Taken);
             }
             self.goto(targets[side])?;
         }

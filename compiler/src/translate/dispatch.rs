@@ -8,10 +8,11 @@ use jaot_abi::linking::{Slot, interface_methods, select};
 use jaot_classfile::{Access, FieldType, Kind};
 
 use super::emit::values;
+use super::heat::Heat;
 use super::state::Operand;
 use super::{Flow, Translator};
 use crate::ssa::{Op, Predicate, Symbol, Value};
-use crate::world::{Class, Linked, Method, Type};
+use crate::world::{Class, Linked, Loader, Method, Type};
 
 /// How many receiver classes one call tests for.
 const MAX_GUESSED_CLASSES: usize = 2;
@@ -23,6 +24,12 @@ const USUAL_RECEIVERS: &[(&str, &str)] = &[
     ("java/util/List", "java/util/ArrayList"),
     ("java/util/Map$Entry", "java/util/HashMap$Node"),
 ];
+
+/// What the keys of collections most often are.
+const USUAL_KEYS: [&str; 2] = ["java/lang/String", "java/lang/Integer"];
+
+/// The share of a call's receivers that a class needs in the profile, to be tested for.
+const MIN_RECEIVER_SHARE: f64 = 0.15;
 
 #[derive(Clone, Copy)]
 enum Guess {
@@ -50,7 +57,9 @@ impl Translator<'_> {
             self.check_implements(receiver, named);
             return self.call(resolved, arguments);
         }
-        let guesses = self.guess(known, resolved, arguments);
+        self.count_receiver(receiver);
+        let guesses =
+            self.profiled_guesses(named, resolved, arguments).unwrap_or_else(|| self.guess(known, resolved, arguments));
         self.try_guesses(&guesses, named, resolved, arguments)
     }
 
@@ -104,9 +113,28 @@ impl Translator<'_> {
         }
     }
 
+    fn profiled_guesses(&self, named: Type, resolved: Method, arguments: &[Operand]) -> Option<Vec<Guess>> {
+        let (counts, _) = self.scope.counts.filter(|_| self.local_heat() == Heat::Hot)?;
+        let guess = |(name, share): (&str, f64)| {
+            // What a nested class's loader makes of a name is only a guess itself.
+            let class = self.world.class(name).filter(|it| it.loader() != Loader::Adopter && it.is_instantiable())?;
+            let target = select(Some(class).filter(|&it| Type::Class(it).is_subtype_of(named))?, resolved).ok()?;
+            let pays = share > 0.5 || self.body_to_inline(target, arguments).is_some();
+            (share >= MIN_RECEIVER_SHARE && pays).then_some(Guess::Class(class, target))
+        };
+        Some(counts.receivers(self.scope.bci).filter_map(guess).take(MAX_GUESSED_CLASSES + 1).collect())
+    }
+
     /// A test pays only if the method behind it is then inlined.
     fn guess(&self, known: Class, resolved: Method, arguments: &[Operand]) -> Vec<Guess> {
-        if self.scope.is_cold() || known.superclass().is_none() {
+        let heat = self.local_heat();
+        let is_on_key = matches!(&*resolved.info().name, "hashCode" | "equals" | "compareTo")
+            && matches!(known.name(), "java/lang/Object" | "java/lang/Comparable");
+        if is_on_key && heat >= Heat::Warm && self.scope.method.class.name().starts_with("java/util/") {
+            let classes = USUAL_KEYS.map(|name| self.world.core_class(name));
+            return classes.into_iter().filter_map(|it| Some(Guess::Class(it, select(it, resolved).ok()?))).collect();
+        }
+        if heat == Heat::Cold || known.superclass().is_none() {
             return Vec::new();
         }
         let mut guesses = self.plausible_guesses(known, resolved).unwrap_or_default();
@@ -119,7 +147,10 @@ impl Translator<'_> {
     fn plausible_guesses(&self, known: Class, resolved: Method) -> Option<Vec<Guess>> {
         let for_class = |class| Some(Guess::Class(class, select(class, resolved).ok()?));
         if let Some((_, usual)) = USUAL_RECEIVERS.iter().find(|(interface, _)| *interface == known.name()) {
-            return Some(vec![for_class(self.world.class(usual)?).filter(|_| self.scope.is_in_loop())?]);
+            return Some(vec![
+                for_class(self.world.class(usual)?)
+                    .filter(|_| self.scope.is_in_loop() || self.local_heat() >= Heat::Warm)?,
+            ]);
         }
         // Lambdas implement such an interface too, and they are not counted among its subtypes.
         let abstract_methods = known.supertypes().flat_map(interface_methods).filter(|it| it.is(Access::ABSTRACT));

@@ -6,7 +6,7 @@ use jaot_classfile::{Kind, Operator};
 use super::state::Operand;
 use super::{Flow, Stop, Translator};
 use crate::optimize::{Folded, fold};
-use crate::ssa::{Access, Block, Const, Exit, Frame, FrameId, Op, Predicate, Symbol, Value};
+use crate::ssa::{Access, Block, Chance, Const, Exit, Frame, FrameId, Op, Predicate, Symbol, Value};
 
 impl Translator<'_> {
     pub(super) fn constant(&mut self, constant: Const) -> Value {
@@ -68,18 +68,18 @@ impl Translator<'_> {
     }
 
     /// Ends the block, and returns the blocks for true and for false; a constant condition gives only one.
-    pub(super) fn branch(&mut self, condition: Value, likely: Option<bool>) -> [Option<Block>; 2] {
+    pub(super) fn branch(&mut self, condition: Value, chance: Option<Chance>) -> [Option<Block>; 2] {
         if let Some(int) = self.function.int_constant(condition) {
             return [int != 0, int == 0].map(|is_taken| is_taken.then_some(self.block));
         }
         let targets = [(); 2].map(|()| self.function.add_block());
-        self.finish_block(Exit::Branch { condition, targets, likely });
+        self.finish_block(Exit::Branch { condition, targets, chance });
         targets.map(Some)
     }
 
     /// Goes on where the condition is as `expected`, and adds the other way to `failures`.
     pub(super) fn require(&mut self, condition: Value, expected: bool, failures: &mut Vec<Block>) -> Flow {
-        let [yes, no] = self.branch(condition, Some(expected));
+        let [yes, no] = self.branch(condition, Some(Chance::usually(expected)));
         let (success, failure) = if expected { (yes, no) } else { (no, yes) };
         failures.extend(failure);
         self.block = success.ok_or(Stop::DeadEnd)?;

@@ -90,18 +90,23 @@ impl Translator<'_> {
         let operand = self.read(field, &[]);
         match known {
             Some(Known::Instance(class)) => return operand.exactly(Type::Class(class)),
+            Some(Known::Object(of)) => return operand.exactly(of).non_null(),
             Some(Known::Handle(handle)) => drop(self.handles.insert(operand.value, handle)),
             _ => {}
         }
         operand
     }
 
-    /// Loads a field that a class of the JDK is known to have.
-    pub(super) fn load_named(&mut self, object: Value, class: &str, name: &str) -> Flow<Value> {
+    /// A field that a class of the JDK is known to have.
+    pub(super) fn named_access(&self, class: &str, name: &str) -> Flow<Access> {
         let class = self.world.core_class(class);
         let index =
             class.file().fields.iter().position(|field| field.name == name).ok_or(super::Stop::Untranslatable)?;
-        Ok(self.load(field_access(Field { class, index: index as u16 }), &[object]))
+        Ok(field_access(Field { class, index: index as u16 }))
+    }
+
+    pub(super) fn load_named(&mut self, object: Value, class: &str, name: &str) -> Flow<Value> {
+        Ok(self.load(self.named_access(class, name)?, &[object]))
     }
 
     pub(super) fn load_injected(&mut self, object: Value, field: InjectedField) -> Value {

@@ -12,6 +12,7 @@ mod dispatch;
 mod emit;
 mod exceptions;
 mod fields;
+mod heat;
 mod inlining;
 mod instruction;
 mod intrinsics;
@@ -25,26 +26,35 @@ use std::sync::{Arc, RwLock};
 
 use body::Body;
 use control::Scope;
+use heat::Heat;
+pub use instruction::literal;
 use jaot_abi::jdk::is_replaced;
 use jaot_classfile::{Access, FieldType, Kind};
 use rustc_hash::FxHashMap;
 use state::Operand;
 use static_finals::{Handle, StaticFinals};
 
+use crate::profile::Profile;
+use crate::snapshot::Snapshot;
 use crate::ssa::{Block, Const, Exit, Function, Value};
 use crate::world::{Class, Field, Loader, Method, Type, World};
 
 /// What translations share: the classes, and analyses that are worth keeping.
 pub struct Translations {
     world: &'static World,
+    snapshot: &'static Snapshot,
+    pub profile: Option<&'static Profile>,
+    /// Whether the code is to gather a profile.
+    pub instruments: bool,
     bodies: Memo<Method, Option<Arc<Body>>>,
     static_finals: Memo<Class, Arc<StaticFinals>>,
     few_subtypes: Memo<(Class, Loader), Option<Arc<[Class]>>>,
 }
 
 impl Translations {
-    pub fn new(world: &'static World) -> Self {
-        Self { world, bodies: Memo::default(), static_finals: Memo::default(), few_subtypes: Memo::default() }
+    pub fn new(world: &'static World, snapshot: &'static Snapshot) -> Self {
+        let (bodies, static_finals, few_subtypes) = Default::default();
+        Self { world, snapshot, profile: None, instruments: false, bodies, static_finals, few_subtypes }
     }
 
     /// `None` if the method is the runtime's to run: it is abstract, native, replaced, or beyond this translator.
@@ -54,6 +64,7 @@ impl Translations {
             shared: self,
             world: self.world,
             root: method,
+            heat: if self.instruments { Heat::Plain } else { self.heat_of(method) },
             function: Function::new(method.into(), result),
             block: Function::ENTRY,
             constants: FxHashMap::default(),
@@ -63,7 +74,9 @@ impl Translations {
             callers: Vec::new(),
         };
         match translator.translate_root() {
-            Ok(()) | Err(Stop::DeadEnd) => Some(translator.function),
+            Ok(()) | Err(Stop::DeadEnd) => {
+                Some(Function { is_hot: translator.heat >= Heat::Warm, ..translator.function })
+            }
             Err(Stop::Untranslatable) => None,
         }
     }
@@ -97,6 +110,7 @@ struct Translator<'a> {
     shared: &'a Translations,
     world: &'static World,
     root: Method,
+    heat: Heat,
     function: Function,
     /// The block being filled.
     block: Block,

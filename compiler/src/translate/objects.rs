@@ -2,6 +2,7 @@
 
 use jaot_abi::calls::Helper;
 use jaot_abi::record::{DISPLAY_LENGTH, RecordFlags};
+use jaot_abi::snapshot;
 use jaot_classfile::Kind;
 
 use super::state::Operand;
@@ -33,7 +34,8 @@ impl Translator<'_> {
 
     /// Initialises a class, unless the running methods show that this has begun.
     pub(super) fn initialize(&mut self, class: Class) {
-        if !self.callers.iter().chain([&self.scope]).any(|running| class.is_initialized_during(running.method)) {
+        let is_implied = self.callers.iter().chain([&self.scope]).any(|it| class.is_initialized_during(it.method));
+        if !is_implied && !snapshot::is_initialized(class.name()) {
             self.perform(Op::Initialize(class.name()), &[]);
         }
     }

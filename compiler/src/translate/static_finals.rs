@@ -1,11 +1,13 @@
 //! What static final fields will hold, read off their class's initialiser without running it.
 //!
 //! An application's code can watch its own initialisation, so of its fields only the type is trusted: that is
-//! right for null too. The JDK's code does not, so its numbers are folded as well.
+//! right for null too. The JDK's code does not, so its numbers are folded as well. Of the classes in the boot
+//! snapshot, everything is known.
 
 use std::sync::Arc;
 
 use jaot_abi::object::{ELEMENTS_OFFSET, size_shift};
+use jaot_abi::snapshot;
 use jaot_classfile::flow::ControlFlow;
 use jaot_classfile::{Access, Constant, Instruction, InvokeKind, MemberRef, MethodType, Operator, StackOp, Storage};
 use rustc_hash::FxHashMap;
@@ -17,14 +19,14 @@ use crate::world::{ArrayType, Class, Field, Linked, Loader, Type};
 
 pub const ASSERTIONS_DISABLED: &str = "$assertionsDisabled";
 const UNSAFE: &str = "jdk/internal/misc/Unsafe";
-/// The VM overwrites this class's fields after initialising it.
-const UNSAFE_CONSTANTS: &str = "jdk/internal/misc/UnsafeConstants";
 
 #[derive(Clone, Copy)]
 pub enum Known {
     Const(Const),
     /// Null, or an instance of exactly this class.
     Instance(Class),
+    /// An instance of exactly this type.
+    Object(Type),
     Handle(Handle),
     Mirror(Type),
     ByteOrder {
@@ -56,20 +58,39 @@ impl Translations {
         if !info.access.contains(Access::STATIC | Access::FINAL) || class.loader() == Loader::Adopter {
             return None;
         }
-        let constant = |int| Some(Known::Const(Const::Int(int)));
-        match (class.name(), &*info.name) {
+        match &*info.name {
             _ if !class.is_library() => {}
-            (_, ASSERTIONS_DISABLED) | (UNSAFE_CONSTANTS, "UNALIGNED_ACCESS") => return constant(1),
-            (UNSAFE_CONSTANTS, "BIG_ENDIAN") => return constant(0),
-            (UNSAFE_CONSTANTS, _) => return None,
+            ASSERTIONS_DISABLED => return Some(Known::Const(Const::Int(1))),
             // Unsafe has no state, so one instance is as good as another.
             _ if info.field_type().class_name() == Some(UNSAFE) && class.name() != UNSAFE => {
                 return Some(Known::Const(Const::Symbol(Symbol::Singleton(UNSAFE))));
             }
+            _ if snapshot::is_initialized(class.name()) => return self.in_snapshot(field),
             _ => {}
         }
         let known = *self.static_finals.get(class, || Arc::new(Reading::of(self, class))).get(&field.index)?;
         (class.is_library() || !matches!(known, Known::Const(_))).then_some(known)
+    }
+
+    fn in_snapshot(&self, field: Field) -> Option<Known> {
+        let statics = self.snapshot.statics.iter().find(|statics| statics.class == field.class.name())?;
+        let (storage, offset) = (field.info().field_type().storage(), field.offset() as usize);
+        let bytes = statics.values.get(offset..).unwrap_or_default();
+        Some(Known::Const(match storage {
+            Storage::Boolean | Storage::Byte => Const::Int((bytes[0] as i8).into()),
+            Storage::Char => Const::Int(u16::from_le_bytes(*bytes.first_chunk()?).into()),
+            Storage::Short => Const::Int(i16::from_le_bytes(*bytes.first_chunk()?).into()),
+            Storage::Int => Const::Int(i32::from_le_bytes(*bytes.first_chunk()?)),
+            Storage::Long => Const::Long(i64::from_le_bytes(*bytes.first_chunk()?)),
+            Storage::Float => Const::Float(u32::from_le_bytes(*bytes.first_chunk()?)),
+            Storage::Double => Const::Double(u64::from_le_bytes(*bytes.first_chunk()?)),
+            Storage::Reference => match &self.snapshot.objects[statics.references[offset / 4].checked_sub(1)? as usize]
+            {
+                snapshot::Object::Literal(text) => Const::Symbol(Symbol::Literal(text)),
+                snapshot::Object::Plain { class, .. } => return self.world.type_named(class).map(Known::Object),
+                snapshot::Object::Mirror(_) => return None,
+            },
+        }))
     }
 }
 
@@ -154,7 +175,7 @@ impl<'a> Reading<'a> {
         match (field.class.name(), &*field.info().name) {
             ("java/nio/ByteOrder", "BIG_ENDIAN") => Some(Known::ByteOrder { is_big_endian: true }),
             ("java/nio/ByteOrder", "LITTLE_ENDIAN") => Some(Known::ByteOrder { is_big_endian: false }),
-            (UNSAFE | UNSAFE_CONSTANTS, _) if field.class != self.class => self.shared.static_final(field),
+            (class, _) if snapshot::is_initialized(class) => self.shared.static_final(field),
             _ => None,
         }
     }

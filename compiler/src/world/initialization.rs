@@ -3,6 +3,7 @@
 //! A check is a load and a branch, but its slow path runs arbitrary code, which costs a loop most of its
 //! optimisations. So initialisation that nobody could observe is put off until a static field is really needed.
 
+use jaot_abi::snapshot;
 use jaot_classfile::{Access, Instruction};
 
 use super::{Class, Field, Linked, Method};
@@ -19,33 +20,14 @@ pub(super) enum Initializer {
 }
 
 /// Classes whose initialisers call other code, yet do no more than compute their own constants.
-const UNOBSERVABLE: &[&str] = &[
-    "java/lang/AbstractStringBuilder",
-    "java/lang/Boolean",
-    "java/lang/Byte",
-    "java/lang/Character",
-    "java/lang/Double",
-    "java/lang/Float",
-    "java/lang/Integer",
-    "java/lang/Long",
-    "java/lang/Math",
-    "java/lang/Short",
-    "java/lang/String",
-    "java/lang/StringConcatHelper",
-    "java/lang/StringUTF16",
-    "java/lang/Throwable",
-    "java/nio/Bits",
-    "java/util/Collections",
-    "java/util/Optional",
-    "jdk/internal/util/ArraysSupport",
-    "jdk/internal/util/ByteArray",
-    "jdk/internal/util/ByteArrayLittleEndian",
-    "jdk/internal/util/DecimalDigits",
-    "jdk/internal/util/Preconditions",
-];
+const UNOBSERVABLE: &[&str] =
+    &["java/nio/Bits", "jdk/internal/util/ByteArray", "jdk/internal/util/ByteArrayLittleEndian"];
 
 impl Initializer {
     pub(super) fn of(class: Class) -> Self {
+        if snapshot::is_initialized(class.name()) {
+            return Self::Nothing;
+        }
         let file = class.file();
         if let Some(method) = class.declared_method("<clinit>", "()V") {
             let only = |allowed: fn(Class, Instruction) -> bool| {

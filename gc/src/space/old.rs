@@ -13,6 +13,8 @@ pub struct OldSpace {
     pub space: BumpSpace,
     /// For each card below the top, the object that covers its first byte.
     first_objects: Table<u32>,
+    /// Adopted objects that are not in the index yet. A short run never looks at most of them.
+    unindexed: Range<Address>,
 }
 
 impl OldSpace {
@@ -20,7 +22,16 @@ impl OldSpace {
         let size = reserved.len();
         let mut space = BumpSpace::new(reserved);
         space.set_capacity(size - COPY_OVERRUN);
-        Ok(Self { space, first_objects: Table::new(size >> CARD_SHIFT)? })
+        Ok(Self { space, first_objects: Table::new(size >> CARD_SHIFT)?, unindexed: 0..0 })
+    }
+
+    pub fn adopt(&mut self, size: usize) {
+        let start = self.space.allocate(size).expect("the old space has addresses for the whole heap");
+        self.unindexed = start..start + size;
+    }
+
+    pub fn index_adopted(&mut self) {
+        objects_in(std::mem::take(&mut self.unindexed)).for_each(|object| self.record(object.0, object.size()));
     }
 
     #[inline]

@@ -9,7 +9,7 @@ use jaot_abi::linking::{self, Class as _};
 use jaot_abi::record::{RecordContents, RecordFlags, Shape};
 use jaot_classfile::{ClassFile, Storage};
 
-use super::{Class, Description, Form, Loader, Method, Record, Source, required, statics};
+use super::{Class, Description, Form, Loader, Method, Record, Source, statics};
 use crate::platform::stubs;
 use crate::{class, embedded, fatal, image};
 
@@ -24,7 +24,7 @@ impl Record {
             _ => Form::File,
         };
         let superclass = (self.superclass != 0).then(|| Record::at(self.superclass).class());
-        let name = image::template_name(template);
+        let name = image::text(template.name);
         let class = Description::new(name, form, Source::Carried(template.origin), superclass).leak();
         class.attach(self)
     }
@@ -52,10 +52,10 @@ impl Class {
         let template = self.template().filter(|_| self.has_file());
         let template = template.unwrap_or_else(|| panic!("{self:?} has no class file"));
         let bytes = match template.origin {
-            Origin::Library => embedded::library::class_file(self.name()).map(|(_, bytes)| bytes),
-            _ => embedded::library::expand(image::items(template.class_file)),
+            Origin::Library => embedded::library::class_file(self.name()),
+            _ => embedded::library::expand(image::items(template.class_file)).map(|bytes| &*bytes.leak()),
         };
-        let file = bytes.and_then(|bytes| ClassFile::parse(bytes.leak()).ok());
+        let file = bytes.and_then(|bytes| ClassFile::parse(bytes).ok());
         file.unwrap_or_else(|| fatal(format!("the executable's copy of {self} is damaged")))
     }
 
@@ -162,7 +162,7 @@ impl Class {
         if let Some(template) = image::find_template(&name).filter(is_own) {
             return template.class();
         }
-        let object = required("java/lang/Object");
+        let object = class!("java/lang/Object");
         let class =
             Description::new(name.leak(), Form::Array(self), Source::Carried(Origin::Array), Some(object)).leak();
         let contents = RecordContents {

@@ -1,11 +1,12 @@
 //! Linking (JVMS 5.4) and initialisation (5.5).
 
+use jaot_abi::image::{ConstantValue, Initialization};
 use jaot_abi::linking::{Class as _, same_runtime_package};
-use jaot_classfile::{Access, ClassFile, Hierarchy, VerifyError, verify};
+use jaot_classfile::{Access, ClassFile, Hierarchy, Storage, VerifyError, verify};
 
-use super::{Class, Field, Loadable, MethodExt, Source, statics};
-use crate::object::{Object, RootSlot, Stored};
-use crate::{Env, Result, Thrown, class, field, method};
+use super::{Class, Field, Loadable, MethodExt, Record, Source, statics};
+use crate::object::{Object, Raw, RootSlot, Stored};
+use crate::{Env, Result, Thrown, class, field, image, interpreter, method};
 
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
 pub(super) enum State {
@@ -117,12 +118,37 @@ impl Class {
     }
 
     fn run_initializers(self, env: &Env) -> Result<()> {
+        if let Some(template) = self.template() {
+            return self.follow(env, &template.initialization);
+        }
         self.set_constant_values(env)?;
         if !self.is_interface() {
             self.superclass().map_or(Ok(()), |superclass| superclass.initialize(env))?;
             self.initialize_interfaces(env)?;
         }
+        self.run_initializer(env)
+    }
+
+    fn run_initializer(self, env: &Env) -> Result<()> {
         self.declared_method("<clinit>", "()V").map_or(Ok(()), |method| method.invoke(env, &[]).map(drop))
+    }
+
+    /// Does the same for a template, without reading its class file.
+    fn follow(self, env: &Env, steps: &Initialization) -> Result<()> {
+        for &ConstantValue { offset, size, bits } in image::items(steps.constants) {
+            let (storage, size) =
+                if size == 0 { (Storage::Reference, size_of::<Raw>()) } else { (Storage::Long, size as usize) };
+            // SAFETY: the field has this size. The compiler's literals never move.
+            unsafe { self.static_address(storage, offset).copy_from(bits.as_ptr().cast(), size) }
+        }
+        image::items(steps.supertypes)
+            .iter()
+            .try_for_each(|&supertype| Record::at(supertype).class().initialize(env))?;
+        match steps.initializer {
+            0 => Ok(()),
+            ..0 => self.run_initializer(env),
+            entry => interpreter::call_entry(env, entry),
+        }
     }
 
     /// Initialises the superinterfaces that have default methods.

@@ -74,6 +74,16 @@ impl Loader {
         self.0.object.get()?.get()
     }
 
+    /// The built-in loader at a [position](Self::position).
+    pub fn at(position: u32) -> Self {
+        Self(&BUILT_IN[position as usize])
+    }
+
+    /// Which of the built-in loaders it is.
+    pub fn position(self) -> u32 {
+        BUILT_IN.iter().position(|data| std::ptr::eq(data, self.0)).expect("the loader is built in") as u32
+    }
+
     pub fn is_built_in(self) -> bool {
         BUILT_IN.as_ptr_range().contains(&std::ptr::from_ref(self.0))
     }
@@ -204,7 +214,7 @@ pub fn library_class(name: &str) -> Option<Class> {
     if let Some(class) = loader.recorded(name) {
         return Some(class);
     }
-    let file = ClassFile::parse(embedded::library::class_file(name)?.1.leak()).ok()?;
+    let file = ClassFile::parse(embedded::library::class_file(name)?).ok()?;
     let superclass = match &file.superclass {
         Some(name) => Some(library_class(name)?),
         None => None,

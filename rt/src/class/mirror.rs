@@ -60,10 +60,7 @@ impl Class {
             Form::Array(component) => {
                 component.modifiers() & (Access::PUBLIC | Access::PRIVATE | Access::PROTECTED).bits() | no_instances
             }
-            Form::File => {
-                let access = self.file().as_inner_class().map_or(self.file().access, |row| row.access);
-                (access - Access::SUPER - Access::MODULE).bits()
-            }
+            Form::File => self.template().map_or_else(|| self.file().modifiers().bits(), |it| it.modifiers as u16),
         }
     }
 

@@ -40,6 +40,20 @@ pub fn define(module: Object, packages: impl Iterator<Item = String>) {
     }
 }
 
+/// The JDK's modules in the boot layer, in order of name.
+pub fn library_modules() -> Vec<(&'static str, Loader, Object)> {
+    let library = LIBRARY.read().unwrap();
+    let mut modules: Vec<_> =
+        library.iter().filter_map(|(&name, &(loader, slot))| Some((name, loader, slot.get()?))).collect();
+    modules.sort_unstable_by_key(|&(name, ..)| name);
+    modules
+}
+
+/// Takes over the [`library_modules`] of the boot snapshot.
+pub fn restore(modules: impl Iterator<Item = (&'static str, Loader, RootSlot)>) {
+    LIBRARY.write().unwrap().extend(modules.map(|(name, loader, slot)| (name, (loader, slot))));
+}
+
 pub fn set_boot_unnamed(module: Object) {
     BOOT_UNNAMED.get_or_init(|| RootSlot::new(Some(module)));
 }

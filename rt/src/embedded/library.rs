@@ -21,18 +21,16 @@ static DECOMPRESSOR: LazyLock<Mutex<Decompressor>> = LazyLock::new(|| {
     Mutex::new(Decompressor::with_dictionary(LIBRARY.dictionary).expect("the class library has a dictionary"))
 });
 
-/// The name of a class's module, and its class file. The class is named in internal form.
-pub fn class_file(name: &str) -> Option<(&'static str, Vec<u8>)> {
+/// The class is named in internal form. What this decompresses is never freed.
+pub fn class_file(name: &str) -> Option<&'static [u8]> {
     let module = module_of_package(name.rsplit_once('/')?.0)?;
     let image = Jimage::parse(LIBRARY.jimage)?;
     let location = image.find_class(module, name)?;
     let stored = image.stored(&location)?;
-    let bytes = if location.is_compressed() {
-        decompress(&stored[COMPRESSED_HEADER_SIZE..], location.size as usize)?
-    } else {
-        stored.to_vec()
-    };
-    Some((module, bytes))
+    if !location.is_compressed() {
+        return Some(stored);
+    }
+    Some(decompress(&stored[COMPRESSED_HEADER_SIZE..], location.size as usize)?.leak())
 }
 
 /// The package is named in internal form.

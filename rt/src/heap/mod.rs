@@ -13,7 +13,7 @@ use std::sync::{Mutex, MutexGuard, OnceLock};
 pub use copy::array_copy;
 use jaot_abi::memory::Address;
 use jaot_gc::{Cause, Heap, OutOfMemory, ReferenceFields, RootVisitor, Statistics};
-pub use strings::{intern, intern_text};
+pub use strings::{intern, intern_text, is_interned};
 
 use crate::class::statics;
 use crate::object::{Object, Raw};

@@ -30,6 +30,10 @@ pub fn intern(string: JavaString) -> JavaString {
     find(&units).unwrap_or_else(|| insert(units, string))
 }
 
+pub fn is_interned(string: JavaString) -> bool {
+    find(&string.to_utf16()).is_some_and(|interned| *interned == *string)
+}
+
 pub fn intern_text(env: &Env, units: Vec<u16>) -> Result<JavaString> {
     match find(&units) {
         Some(string) => Ok(string),

@@ -16,7 +16,7 @@ use crate::class::{Method, MethodExt};
 use crate::jni::Binding;
 use crate::natives::{self, Native};
 use crate::platform::stubs;
-use crate::{fatal, image, options};
+use crate::{fatal, image};
 
 /// What a call passes and gets back.
 #[derive(Clone)]
@@ -96,7 +96,7 @@ const BODY_TAG: u64 = 1 << 63;
 /// Room for an appendix or an exception, beyond what the bytecode needs.
 const SPARE_SLOTS: usize = 1;
 
-static TO_REPORT: Mutex<Vec<&'static Body>> = Mutex::new(Vec::new());
+static INTERPRETED: Mutex<Vec<&'static Body>> = Mutex::new(Vec::new());
 
 impl Body {
     /// [`MethodExt::body`] remembers the result.
@@ -224,8 +224,8 @@ impl Body {
     fn publish(self) -> &'static Body {
         let body = Box::leak(Box::new(self));
         let is_gate = matches!(body.ops[..], [Op::Invoke(_, Site { index: link::GATE, .. }), _]);
-        if options::get().report_interpreted && matches!(body.implementation, Implementation::Bytecode) && !is_gate {
-            TO_REPORT.lock().unwrap().push(body);
+        if matches!(body.implementation, Implementation::Bytecode) && !is_gate {
+            INTERPRETED.lock().unwrap().push(body);
         }
         body
     }
@@ -284,9 +284,15 @@ fn find_native(method: Method, signature: &Signature) -> Option<Native> {
     Some(native)
 }
 
+/// The methods that the interpreter has run.
+pub fn interpreted_methods() -> Vec<Method> {
+    let bodies = INTERPRETED.lock().unwrap();
+    bodies.iter().filter(|body| !body.is_fragment && body.calls.get() > 0).map(|body| body.method).collect()
+}
+
 /// Prints what `-XX:+ReportInterpreted` asks for.
 pub fn report_interpreted() {
-    let bodies = TO_REPORT.lock().unwrap();
+    let bodies = INTERPRETED.lock().unwrap();
     let mut rows: Vec<_> = bodies.iter().map(|body| (body.calls.get(), body.back_edges.get(), body)).collect();
     rows.retain(|&(calls, ..)| calls > 0);
     rows.sort_by_key(|&(calls, back_edges, _)| Reverse(calls + back_edges));

@@ -1,5 +1,6 @@
 //! The beginning and end of a call, and calls from Rust.
 
+use jaot_abi::calls::Entry;
 use jaot_classfile::Access;
 
 use super::body::{Body, Implementation};
@@ -19,6 +20,21 @@ pub fn call(env: &Env, body: &'static Body, arguments: &[Value]) -> Result<Value
 /// Like [`call`], with the method that the receiver's tables select.
 pub fn call_virtual(env: &Env, body: &'static Body, receiver: Object, arguments: &[Value]) -> Result<Value> {
     call_at(env, body, virtual_target_of(env, body, receiver)?, arguments)
+}
+
+/// Calls compiled code that takes nothing and returns nothing.
+pub fn call_entry(env: &Env, entry: Entry) -> Result<()> {
+    if env.is_beyond_stack(platform::stack_pointer()) {
+        return Err(env.throw_stack_overflow());
+    }
+    let top = env.top();
+    // SAFETY: there are no arguments to get wrong.
+    unsafe {
+        Places::outgoing(env.registers()).finish(image::entry_address(entry));
+        platform::upcall(top);
+    }
+    env.set_top(top);
+    env.check_delivered()
 }
 
 pub(super) fn target_of(body: &Body) -> usize {

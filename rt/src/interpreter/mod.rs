@@ -15,8 +15,8 @@ mod machine;
 mod op;
 mod routine;
 
-pub use body::{Body, Signature, report_interpreted};
-pub use call::{call, call_virtual, send};
+pub use body::{Body, Signature, interpreted_methods, report_interpreted};
+pub use call::{call, call_entry, call_virtual, send};
 pub use frame::{Arguments, FRAME_SIZE_OFFSET, Frame};
 use jaot_abi::calls::MethodId;
 use jaot_classfile::Kind;

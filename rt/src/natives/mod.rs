@@ -9,6 +9,7 @@ mod marshal;
 mod os;
 pub mod reflect;
 
+pub use lang::available_processors;
 pub use marshal::{Native, NativeFunction, is_named};
 
 use crate::Env;

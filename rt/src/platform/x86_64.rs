@@ -292,6 +292,14 @@ unsafe extern "C" {
     fn jaot_upcall(frame_pointer: usize, return_address: usize);
 }
 
+/// Whether the processor has all that LLVM takes x86-64-v3 to mean.
+pub fn has_wide_vectors() -> bool {
+    macro_rules! has_all {
+        ($($feature:tt)*) => { $(is_x86_feature_detected!($feature))&&* };
+    }
+    has_all!("avx2" "bmi1" "bmi2" "f16c" "fma" "lzcnt" "movbe" "popcnt")
+}
+
 pub fn enter_address() -> usize {
     (&raw const jaot_enter).addr()
 }

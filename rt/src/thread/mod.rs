@@ -86,6 +86,7 @@ impl Env {
             entry_check_failed: platform::entry_check_address(),
             code_base: crate::image::code_base(),
             lock_word: monitor::lock_word(id),
+            has_wide_vectors: platform::has_wide_vectors(),
             ..ThreadState::default()
         };
         let env = Box::leak(Box::new(Env {

@@ -61,6 +61,12 @@ impl ClassPath {
         Self { jars, files, nested: OnceLock::new(), has_previews: false }
     }
 
+    /// Whether it is small enough to compile whole, and with effort, in a few seconds.
+    pub fn is_small(&self) -> bool {
+        const MAX_FILES: usize = 250;
+        self.files.len() <= MAX_FILES && self.nested().files.len() <= MAX_FILES
+    }
+
     pub fn jars(&self) -> &[Jar] {
         &self.jars
     }

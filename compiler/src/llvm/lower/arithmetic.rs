@@ -123,6 +123,9 @@ impl<'ctx> Lowering<'_, 'ctx> {
                 return self.multiply_high(&operands, builtin == Builtin::MultiplyHigh);
             }
             Builtin::SquareRoot => ("llvm.sqrt", false),
+            Builtin::Floor => ("llvm.floor", false),
+            Builtin::Ceiling => ("llvm.ceil", false),
+            Builtin::RoundToEven => ("llvm.rint", false),
             Builtin::Absolute if matches!(kind, Kind::Float | Kind::Double) => ("llvm.fabs", false),
             Builtin::Absolute => ("llvm.abs", true),
             Builtin::Minimum => ("llvm.smin", false),

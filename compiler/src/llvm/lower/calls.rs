@@ -7,21 +7,22 @@ use anyhow::Result;
 use inkwell::attributes::{Attribute, AttributeLoc};
 use inkwell::types::AnyType;
 use inkwell::values::{BasicMetadataValueEnum, BasicValueEnum, PointerValue};
-use jaot_abi::calls::{Helper, leaf};
+use jaot_abi::calls::Helper;
 use jaot_abi::image::CODE_SYMBOL;
 use jaot_abi::thread::ThreadState;
 use jaot_classfile::Kind;
 
 use super::{Lowering, Odds, function_type};
+use crate::llvm::Cpu;
 use crate::llvm::machine_code::CallSite;
 use crate::llvm::raw::Statepoint;
 use crate::llvm::stack_maps::RecordId;
 use crate::llvm::unit::Region;
 use crate::ssa::{Callee, Symbol, Value};
 
-/// `preserve_nonecc` and `preserve_allcc`.
-pub const JAVA_CONVENTION: u32 = 21;
-const HELPER_CONVENTION: u32 = 15;
+pub const PRESERVE_NONE: u32 = 21;
+const PRESERVE_MOST: u32 = 14;
+const PRESERVE_ALL: u32 = 15;
 
 impl<'ctx> Lowering<'_, 'ctx> {
     pub(super) fn call(
@@ -38,7 +39,7 @@ impl<'ctx> Lowering<'_, 'ctx> {
             }
         };
         let arguments = self.get_all(arguments)?;
-        let result = self.safepoint(target, JAVA_CONVENTION, &arguments, result)?;
+        let result = self.safepoint(target, PRESERVE_NONE, &arguments, result)?;
         self.check_exception()?;
         Ok(result)
     }
@@ -50,10 +51,15 @@ impl<'ctx> Lowering<'_, 'ctx> {
         result: Option<Kind>,
     ) -> Result<Option<BasicValueEnum<'ctx>>> {
         let target = self.unit.symbol(Symbol::Helper(helper as u8));
-        self.safepoint(target, HELPER_CONVENTION, arguments, None)?;
+        self.safepoint(target, self.helper_convention(), arguments, None)?;
         self.check_exception()?;
         let read = |kind| self.read_thread(self.unit.register_type(kind), offset_of!(ThreadState, helper_result));
         result.map(read).transpose()
+    }
+
+    /// A helper keeps the `xmm` registers, but not the upper halves that wider ones have.
+    fn helper_convention(&self) -> u32 {
+        if self.cpu == Cpu::Portable { PRESERVE_ALL } else { PRESERVE_MOST }
     }
 
     pub(super) fn check(&mut self, expected: bool, failure: Helper, arguments: &[Value]) -> Result<()> {
@@ -65,7 +71,7 @@ impl<'ctx> Lowering<'_, 'ctx> {
         }
         self.ir().position_at_end(failed);
         let (target, details) = (self.unit.symbol(Symbol::Helper(failure as u8)), self.get_all(&arguments[1..])?);
-        self.safepoint(target, HELPER_CONVENTION, &details, None)?;
+        self.safepoint(target, self.helper_convention(), &details, None)?;
         match self.handler {
             Some(handler) => self.ir().build_unconditional_branch(handler)?,
             None => self.ir().build_unreachable()?,
@@ -79,13 +85,14 @@ impl<'ctx> Lowering<'_, 'ctx> {
         name: &'static str,
         arguments: &[BasicValueEnum<'ctx>],
         result: Kind,
+        is_pure: bool,
     ) -> Result<BasicValueEnum<'ctx>> {
         let signature = function_type(self.unit, arguments.iter().map(|it| it.get_type()), Some(result));
         let passed: Vec<BasicMetadataValueEnum> = arguments.iter().map(|&argument| argument.into()).collect();
         let target = self.unit.symbol(Symbol::Runtime(name));
         let call = self.ir().build_indirect_call(signature, target, &passed, "")?;
-        if name == leaf::IS_SUBTYPE {
-            // It reads only what never changes. The value 0 of `memory` means none.
+        if is_pure {
+            // The value 0 of `memory` means none.
             for name in ["memory", "willreturn", "nounwind"] {
                 let attribute = self.unit.context.create_enum_attribute(Attribute::get_named_enum_kind_id(name), 0);
                 call.add_attribute(AttributeLoc::Function, attribute);

@@ -9,7 +9,7 @@ use inkwell::values::{BasicValue, BasicValueEnum, InstructionValue, IntValue, Po
 use inkwell::{AddressSpace, AtomicOrdering, AtomicRMWBinOp};
 use jaot_abi::memory::{CARD_DIRTY, CARD_SHIFT, CARD_TABLE, REFERENCE_SHIFT};
 use jaot_abi::object::{ELEMENTS_OFFSET, LENGTH_OFFSET, size_shift};
-use jaot_classfile::Storage;
+use jaot_classfile::{Kind, Storage};
 
 use super::Lowering;
 use crate::llvm::raw;
@@ -58,6 +58,14 @@ impl<'ctx> Lowering<'_, 'ctx> {
         };
         self.write_barrier(access, address, arguments)?;
         self.expand(old, access.storage)
+    }
+
+    pub(super) fn move_bytes(&mut self, arguments: &[Value]) -> Result<()> {
+        let raw = Access::plain(Location::Raw, Storage::Byte);
+        let (target, source) = (self.address(raw, &arguments[..2])?, self.address(raw, &arguments[2..])?);
+        // Not LLVM's own `memmove`, which it might turn into a loop over single bytes.
+        let operands = [target.into(), source.into(), self.get(arguments[4])?];
+        self.leaf("memmove", &operands, Kind::Reference, false).map(drop)
     }
 
     pub(super) fn fence(&self, order: MemoryOrder) -> Result<()> {

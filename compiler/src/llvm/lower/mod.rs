@@ -19,11 +19,12 @@ use jaot_abi::thread::ThreadState;
 use jaot_classfile::Kind;
 use rustc_hash::FxHashMap;
 
+use super::Cpu;
 use super::machine_code::CallSite;
 use super::raw;
 use super::roots::Roots;
 use super::unit::{Region, Unit, readable};
-use crate::ssa::{Block, Const, Exit, Function, Op, Order, Symbol, Value};
+use crate::ssa::{Block, Chance, Const, Exit, Function, Op, Order, Symbol, Value};
 
 pub struct Lowered<'ctx> {
     pub llvm: FunctionValue<'ctx>,
@@ -33,8 +34,11 @@ pub struct Lowered<'ctx> {
 }
 
 /// `number` tells the function's stack map records from those of others in the unit.
-pub fn lower<'ctx>(unit: &mut Unit<'ctx>, function: &Function, number: usize) -> Result<Lowered<'ctx>> {
+pub fn lower<'ctx>(unit: &mut Unit<'ctx>, function: &Function, number: usize, cpu: Cpu) -> Result<Lowered<'ctx>> {
     let llvm = declare(unit, function, number);
+    for (name, value) in cpu.attributes() {
+        llvm.add_attribute(AttributeLoc::Function, unit.context.create_string_attribute(name, &value));
+    }
     let checks_stack = function.instructions().any(|instruction| matches!(instruction.op, Op::Call(_)));
     if checks_stack {
         add_entry_check(unit, llvm);
@@ -47,6 +51,7 @@ pub fn lower<'ctx>(unit: &mut Unit<'ctx>, function: &Function, number: usize) ->
         function,
         llvm,
         number,
+        cpu,
         roots: Roots::new(function, &order),
         values: vec![None; function.values.len()],
         movable: FxHashMap::default(),
@@ -66,7 +71,7 @@ fn declare<'ctx>(unit: &Unit<'ctx>, function: &Function, number: usize) -> Funct
     let parameters = function[Function::ENTRY].parameters.iter().map(|&it| unit.register_type(function.kind(it)));
     let name = format!("{}.{number}", readable(function.method));
     let llvm = unit.module.add_function(&name, function_type(unit, parameters, function.result), None);
-    llvm.set_call_conventions(calls::JAVA_CONVENTION);
+    llvm.set_call_conventions(calls::PRESERVE_NONE);
     llvm.set_gc("statepoint-example");
     // A comdat gets sections of its own, for its jump tables too.
     llvm.as_global_value().set_comdat(unit.module.get_or_insert_comdat(&name));
@@ -74,7 +79,7 @@ fn declare<'ctx>(unit: &Unit<'ctx>, function: &Function, number: usize) -> Funct
         let attribute = unit.context.create_enum_attribute(Attribute::get_named_enum_kind_id(name), 0);
         llvm.add_attribute(AttributeLoc::Function, attribute);
     }
-    for (name, value) in [("frame-pointer", "all"), ("no-realign-stack", ""), ("tune-cpu", "generic")] {
+    for (name, value) in [("frame-pointer", "all"), ("no-realign-stack", "")] {
         llvm.add_attribute(AttributeLoc::Function, unit.context.create_string_attribute(name, value));
     }
     llvm
@@ -107,6 +112,7 @@ struct Lowering<'a, 'ctx> {
     function: &'a Function,
     llvm: FunctionValue<'ctx>,
     number: usize,
+    cpu: Cpu,
     roots: Roots,
     root_array: PointerValue<'ctx>,
     blocks: FxHashMap<Block, BasicBlock<'ctx>>,
@@ -214,9 +220,11 @@ impl<'ctx> Lowering<'_, 'ctx> {
             Op::Helper(helper) => {
                 return self.get_all(arguments).and_then(|it| self.helper(helper, &it, instruction.kind));
             }
-            Op::Leaf(name) => {
-                self.get_all(arguments).and_then(|it| self.leaf(name, &it, self.function.kind(self.current)))?
+            Op::Leaf(name) | Op::Pure(name) => {
+                let arguments = self.get_all(arguments)?;
+                self.leaf(name, &arguments, self.function.kind(self.current), op.is_pure())?
             }
+            Op::Move => return self.move_bytes(arguments).map(|()| None),
         }))
     }
 
@@ -229,9 +237,9 @@ impl<'ctx> Lowering<'_, 'ctx> {
                 }
                 self.ir().build_unconditional_branch(self.blocks[&target])?;
             }
-            Exit::Branch { condition, targets, likely } => {
+            Exit::Branch { condition, targets, chance } => {
                 let condition = self.get_condition(condition)?;
-                self.branch(condition, targets.map(|target| self.blocks[&target]), likely.map(Odds::usually))?;
+                self.branch(condition, targets.map(|target| self.blocks[&target]), chance.map(Odds::from))?;
             }
             Exit::Switch { key, ref cases, ref targets } => {
                 let key = self.get_int(key)?;
@@ -394,9 +402,11 @@ struct Odds([i32; 2]);
 impl Odds {
     const ALWAYS: Option<Self> = Some(Self([1 << 20, 1]));
     const NEVER: Option<Self> = Some(Self([1, 1 << 20]));
+}
 
-    fn usually(outcome: bool) -> Self {
-        Self(if outcome { [32, 1] } else { [1, 32] })
+impl From<Chance> for Odds {
+    fn from(chance: Chance) -> Self {
+        Self(chance.odds())
     }
 }
 

@@ -11,10 +11,10 @@ use jaot_abi::object::CLASS_OFFSET;
 use jaot_abi::record::{ClassRecord, Secondary, VTABLE_OFFSET};
 use jaot_classfile::Kind;
 
+use super::Lowering;
 use super::memory::instruction;
-use super::{Lowering, Odds};
 use crate::llvm::unit::Region;
-use crate::ssa::{Symbol, TypeTest, Value, Where};
+use crate::ssa::{Chance, Symbol, TypeTest, Value, Where};
 
 impl<'ctx> Lowering<'_, 'ctx> {
     pub(super) fn class_of(&mut self, object: PointerValue<'ctx>) -> Result<IntValue<'ctx>> {
@@ -89,8 +89,8 @@ impl<'ctx> Lowering<'_, 'ctx> {
         class: IntValue<'ctx>,
         target: IntValue<'ctx>,
     ) -> Result<IntValue<'ctx>> {
-        let answer = self.shortcut(is_obvious, Some(Odds::usually(true)), self.bit(true), |this| {
-            let answer = this.leaf(leaf::IS_SUBTYPE, &[class.into(), target.into()], Kind::Int)?;
+        let answer = self.shortcut(is_obvious, Some(Chance::usually(true).into()), self.bit(true), |this| {
+            let answer = this.leaf(leaf::IS_SUBTYPE, &[class.into(), target.into()], Kind::Int, true)?;
             Ok(this.is_nonzero(answer.into_int_value())?.into())
         });
         Ok(answer?.into_int_value())

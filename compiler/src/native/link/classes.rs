@@ -113,11 +113,14 @@ impl Linker {
             let existing =
                 |method| self.entries.get(&method).copied().or_else(|| self.existing_stub(Stub::Enter(method)));
             let entries: Vec<u32> = methods.map(|method| existing(method).unwrap_or(0) as u32).collect();
-            let (name, entries) = (self.image.add_bytes(of.name().as_bytes(), 1), self.image.add(&entries));
+            let (name, entries) = (self.image.add_text(of.name()), self.image.add(&entries));
             let assumed = of.class().map_or(Vec::new(), |class| self.verification_assumptions(class));
             let methods = of.class().into_iter().flat_map(Linked::declared_methods);
             let gates: Vec<_> = methods.filter_map(|method| self.gates.get(&method).copied()).collect();
+            let initialization = of.class().map(|class| self.initialization(class)).unwrap_or_default();
             templates.push(Template {
+                modifiers: of.class().map_or(0, |class| class.file().modifiers().bits().into()),
+                initialization,
                 name,
                 origin,
                 host,

@@ -2,9 +2,11 @@
 //!
 //! Nothing gets a place until some symbol asks for it, so the image holds just what the code refers to.
 
+mod boot;
 mod classes;
 mod gates;
 mod image;
+mod initialization;
 mod literals;
 mod sites;
 mod stubs;
@@ -15,7 +17,9 @@ use indexmap::{IndexMap, IndexSet};
 use jaot_abi::calls::{
     Entry, LinkCell, ROOT_SLOTS_CAPACITY, ROOT_SLOTS_SYMBOL, STATIC_VALUES_CAPACITY, STATIC_VALUES_SYMBOL,
 };
-use jaot_abi::image::{CODE_SYMBOL, Gate, Header, Slice};
+use jaot_abi::image::{Boot, CODE_SYMBOL, Gate, Header, Slice};
+use jaot_abi::profile::ProbeSite;
+use jaot_abi::snapshot::Snapshot;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 use stubs::Stub;
 
@@ -26,26 +30,29 @@ use crate::world::{Class, Method, MethodName, Type, World};
 
 /// `int3`, for the gaps in the code.
 const PADDING: u8 = 0xcc;
+const MIN_ALIGNMENT: u32 = 16;
 
 /// `classes` get records even if no code refers to them.
 pub fn link(
     world: &'static World,
+    snapshot: &Snapshot,
     functions: &[(Method, MachineCode)],
     classes: Vec<Class>,
     assumptions: FxHashMap<Method, Vec<&'static str>>,
 ) -> Result<NativeCode> {
     let mut linker = Linker::new(world);
-    let starts: Vec<u32> = functions.iter().map(|(method, code)| linker.place(*method, code)).collect();
-    linker.first_stub = linker.align_text() as Entry;
+    let placed: Vec<_> = functions.iter().flat_map(|(method, code)| linker.place(*method, code)).collect();
+    linker.first_stub = linker.align_text(MIN_ALIGNMENT) as Entry;
     let gate_cells = linker.add_gates(functions.iter().filter_map(|(it, _)| Some((*it, &assumptions.get(it)?[..]))));
+    let boot = linker.lay_out_boot(snapshot);
+    for &(code, start) in &placed {
+        linker.relocate(code, start);
+    }
     for class in classes {
         linker.class(Type::Class(class));
     }
-    for ((_, code), &start) in functions.iter().zip(&starts) {
-        linker.relocate(code, start);
-    }
-    let sites = linker.describe_sites(functions.iter().map(|(_, code)| code).zip(starts));
-    linker.finish(sites, gate_cells)
+    let sites = linker.describe_sites(placed.into_iter());
+    linker.finish(sites, gate_cells, boot)
 }
 
 struct Linker {
@@ -60,6 +67,7 @@ struct Linker {
     /// Each string, as UTF-16, with its object.
     literals: IndexMap<Vec<u16>, u32, FxBuildHasher>,
     resolved: FxHashMap<Symbol, Target>,
+    probes: Vec<ProbeSite>,
     root_slots: u32,
     static_values: u32,
 }
@@ -87,24 +95,35 @@ impl Linker {
             classes: IndexMap::default(),
             literals: IndexMap::default(),
             resolved: FxHashMap::default(),
+            probes: Vec::new(),
             // Slot zero is always null.
             root_slots: 4,
             static_values: 0,
         }
     }
 
-    fn align_text(&mut self) -> u32 {
-        let end = self.code.text.len().next_multiple_of(MachineCode::ALIGNMENT);
+    fn align_text(&mut self, alignment: u32) -> u32 {
+        let end = self.code.text.len().next_multiple_of(alignment.max(MIN_ALIGNMENT) as usize);
         self.code.text.resize(end, PADDING);
         end as u32
     }
 
-    fn place(&mut self, method: Method, code: &MachineCode) -> u32 {
-        let offset = self.align_text();
+    /// Gives each version of the method with its offset.
+    fn place<'a>(&mut self, method: Method, code: &'a MachineCode) -> Vec<(&'a MachineCode, u32)> {
+        let name = MethodName::from(method).to_string();
+        let mut placed = vec![(code, self.append(&name, code))];
+        placed.extend(code.wide.as_deref().map(|wide| (wide, self.append(&name, wide))));
+        let entries: Vec<_> = placed.iter().map(|(code, start)| (start + code.entry) as Entry).collect();
+        let entry = if let [portable, wide] = entries[..] { self.choose_version(portable, wide) } else { entries[0] };
+        self.entries.insert(method, entry);
+        placed
+    }
+
+    fn append(&mut self, name: &str, code: &MachineCode) -> u32 {
+        let offset = self.align_text(code.alignment);
         self.code.text.extend_from_slice(&code.bytes);
-        self.entries.insert(method, (offset + code.entry) as Entry);
-        let (name, size) = (MethodName::from(method).to_string(), code.bytes.len() as u32 - code.entry);
-        self.code.symbols.push(CodeSymbol { name, offset: offset + code.entry, size });
+        let size = code.bytes.len() as u32 - code.entry;
+        self.code.symbols.push(CodeSymbol { name: name.into(), offset: offset + code.entry, size });
         offset
     }
 
@@ -154,6 +173,16 @@ impl Linker {
             }
             Symbol::MirrorSlot(name) => Target::Runtime(ROOT_SLOTS_SYMBOL, self.class_named(name).mirror),
             Symbol::StaticValues(name) => Target::Runtime(STATIC_VALUES_SYMBOL, self.class_named(name).static_values),
+            Symbol::Probe(name, bci, probe) => {
+                let (class, offset) =
+                    (self.class_named(name.class).record, take(&mut self.static_values, probe.data_size() as u32));
+                self.probes.push(ProbeSite { class, method: name.index, bci, probe, offset });
+                if symbol.is_absolute() {
+                    Target::Number(offset)
+                } else {
+                    Target::Runtime(STATIC_VALUES_SYMBOL, offset)
+                }
+            }
             Symbol::Runtime(CODE_SYMBOL) => Target::Code(0),
             Symbol::Runtime(name) => Target::Runtime(name, 0),
         };
@@ -164,10 +193,11 @@ impl Linker {
         self.entries.get(&method).copied().unwrap_or_else(|| self.stub(Stub::Enter(method)))
     }
 
-    fn finish(mut self, sites: sites::Sites, gate_cells: Slice) -> Result<NativeCode> {
+    fn finish(mut self, sites: sites::Sites, gate_cells: Slice, boot: Boot) -> Result<NativeCode> {
         self.complete_classes();
         self.write_stubs();
-        let (literals, templates) = (self.literal_table(), self.write_templates()?);
+        let (templates, literals, probes) =
+            (self.write_templates()?, self.literal_table(), self.image.add(&self.probes));
         let code_size = self.code.text.len() as u32;
         let (sites, site_pages) = sites.write(&mut self.image, code_size);
         let (root_slots_used, static_values_used) = (self.root_slots, self.static_values);
@@ -186,6 +216,8 @@ impl Linker {
             sites,
             site_pages,
             gate_cells,
+            probes,
+            boot,
         };
         Ok(NativeCode { image: self.image.finish(header), ..self.code })
     }

@@ -1,14 +1,19 @@
 //! Stubs: a few x86-64 instructions that tell the runtime what it is being called for.
 
-use jaot_abi::calls::{ENTER_SYMBOL, Entry, HELPER_SYMBOL, MethodId, STATIC_VALUES_SYMBOL};
+use std::mem::offset_of;
 
-use super::{Linker, PADDING, Target};
+use jaot_abi::calls::{ENTER_SYMBOL, Entry, HELPER_SYMBOL, MethodId, STATIC_VALUES_SYMBOL};
+use jaot_abi::thread::ThreadState;
+
+use super::{Linker, MIN_ALIGNMENT, PADDING, Target};
 use crate::executable::CodeSymbol;
 use crate::world::{Method, Type};
 
 const SIZE: usize = 16;
 const MOV_R10: [u8; 2] = [0x49, 0xba];
 const MOV_R11D: [u8; 2] = [0x41, 0xbb];
+const CMP_THREAD_BYTE: [u8; 4] = [0x65, 0x80, 0x3c, 0x25];
+const JNE: &[u8] = &[0x0f, 0x85];
 const JMP: &[u8] = &[0xe9];
 const JMP_INDIRECT: &[u8] = &[0xff, 0x25];
 
@@ -30,6 +35,18 @@ impl Linker {
 
     pub(super) fn existing_stub(&self, stub: Stub) -> Option<Entry> {
         self.stubs.get_index_of(&stub).map(|index| self.first_stub + (index * SIZE) as Entry)
+    }
+
+    /// Appends the entry of a method that has two versions.
+    pub(super) fn choose_version(&mut self, portable: Entry, wide: Entry) -> Entry {
+        let entry = self.align_text(MIN_ALIGNMENT) as Entry;
+        let flag = (offset_of!(ThreadState, has_wide_vectors) as u32).to_le_bytes();
+        self.code.text.extend([&CMP_THREAD_BYTE[..], &flag, &[0]].concat());
+        for (jump, target) in [(JNE, wide), (JMP, portable)] {
+            self.code.text.extend([jump, &[0; 4]].concat());
+            self.patch(self.code.text.len() as u32 - 4, Target::Code(target), -4);
+        }
+        entry
     }
 
     pub(super) fn write_stubs(&mut self) {

@@ -69,6 +69,9 @@ impl Action {
 impl Translator<'_> {
     pub(super) fn unsafe_intrinsic(&mut self, method: Method, arguments: &[Operand]) -> Intrinsic {
         let name = &*method.info().name;
+        if name == "allocateUninitializedArray" {
+            return self.new_string_bytes(arguments);
+        }
         let fence = match name {
             "loadFence" => Some(MemoryOrder::Acquire),
             "storeFence" | "storeStoreFence" => Some(MemoryOrder::Release),

@@ -13,7 +13,7 @@ use crate::ssa::{Access, Const, Location, Op, Predicate, Symbol, Value};
 use crate::translate::emit::values;
 use crate::translate::state::Operand;
 use crate::translate::{Flow, Translator};
-use crate::world::{ArrayType, Method, Type};
+use crate::world::Method;
 
 impl Translator<'_> {
     pub(super) fn lang_intrinsic(&mut self, class: &str, method: Method, arguments: &[Operand]) -> Intrinsic {
@@ -27,6 +27,13 @@ impl Translator<'_> {
                 return Some(self.identity_hash(method, arguments));
             }
             ("System", "arraycopy") => return Some(self.array_copy(method, arguments)),
+            ("System", "nanoTime") => Some(self.compute(Op::Leaf(leaf::NANO_TIME), &[], Kind::Long)),
+            ("reflect/Array", "newInstance") => return self.new_array_like(method, arguments),
+            ("Class", "isAssignableFrom") => {
+                let other = self.null_check(arguments[1]).value;
+                let records = [other, arguments[0].value].map(|mirror| self.load_injected(mirror, CLASS_RECORD));
+                Some(self.compute(Op::Pure(leaf::IS_SUBTYPE), &records, Kind::Int))
+            }
             ("Class", "isInstance") => return Some(self.is_instance(arguments[0], arguments[1])),
             ("Thread", "currentThread") => return self.thread_field(offset_of!(ThreadState, current_thread), true),
             ("Thread", "currentCarrierThread") => {
@@ -60,7 +67,7 @@ impl Translator<'_> {
         Some(Ok(Some(Operand { is_non_null, ..Operand::plain(value) })))
     }
 
-    fn call_native(&mut self, method: Method, arguments: &[Operand]) -> Flow<Option<Operand>> {
+    pub(super) fn call_native(&mut self, method: Method, arguments: &[Operand]) -> Flow<Option<Operand>> {
         Ok(self.call_symbol(Symbol::Stub(method.into()), method, arguments))
     }
 
@@ -81,16 +88,6 @@ impl Translator<'_> {
         )
     }
 
-    fn array_copy(&mut self, method: Method, arguments: &[Operand]) -> Flow<Option<Operand>> {
-        self.with_fallback(
-            |this, failures| {
-                let copied = this.compute(Op::Leaf(leaf::ARRAY_COPY), &values(arguments), Kind::Int);
-                this.require(copied, true, failures).map(|()| None)
-            },
-            |this| this.call_native(method, arguments),
-        )
-    }
-
     fn is_instance(&mut self, mirror: Operand, object: Operand) -> Flow<Option<Operand>> {
         let origin = &self.function[mirror.value];
         if origin.op == Op::Mirror
@@ -104,17 +101,9 @@ impl Translator<'_> {
                 let is_null = this.is_null(object);
                 this.require(is_null, false, failures)?;
                 let records: [Value; 2] = [this.class_of(object), this.load_injected(mirror.value, CLASS_RECORD)];
-                Ok(Some(Operand::plain(this.compute(Op::Leaf(leaf::IS_SUBTYPE), &records, Kind::Int))))
+                Ok(Some(Operand::plain(this.compute(Op::Pure(leaf::IS_SUBTYPE), &records, Kind::Int))))
             },
             |this| Ok(Some(Operand::plain(this.int(0)))),
         )
-    }
-
-    pub(in crate::translate) fn clone_array(&mut self, original: Operand, class: &'static ArrayType) -> Operand {
-        let original = original.of_type(Type::Array(class));
-        let (record, length, zero) = (self.class_of(original), self.length(original.value), self.int(0));
-        let copy = self.compute(Op::NewArray(class.element), &[record, length], Kind::Reference);
-        self.compute(Op::Leaf(leaf::ARRAY_COPY), &[original.value, zero, copy, zero, length], Kind::Int);
-        Operand { value: copy, ..original }
     }
 }

@@ -1,5 +1,6 @@
-//! Arithmetic that is one or two machine instructions.
+//! Arithmetic that is one or two machine instructions, or one function of the C library.
 
+use jaot_abi::calls::leaf;
 use jaot_classfile::Kind;
 
 use crate::ssa::{Builtin, Op, Value};
@@ -13,13 +14,18 @@ impl Translator<'_> {
         let kind = method.info().method_type().result?.kind();
         let is_math = class.ends_with("Math");
         let op = match (&*method.info().name, kind) {
-            ("fma", Kind::Double) => Op::Leaf("fma"),
-            ("fma", Kind::Float) => Op::Leaf("fmaf"),
+            ("fma", Kind::Double) => Op::Pure("fma"),
+            ("fma", Kind::Float) => Op::Pure("fmaf"),
+            ("pow", _) if class == "Math" => Op::Pure(leaf::POW),
+            (name @ ("sin" | "cos" | "tan" | "exp" | "log"), _) if class == "Math" => Op::Pure(name),
             (name, _) => Op::Builtin(match name {
                 "floatToRawIntBits" | "intBitsToFloat" | "doubleToRawLongBits" | "longBitsToDouble" => {
                     Builtin::Reinterpret
                 }
                 "sqrt" => Builtin::SquareRoot,
+                "floor" => Builtin::Floor,
+                "ceil" => Builtin::Ceiling,
+                "rint" => Builtin::RoundToEven,
                 "abs" => Builtin::Absolute,
                 "min" if is_math && matches!(kind, Kind::Int | Kind::Long) => Builtin::Minimum,
                 "max" if is_math && matches!(kind, Kind::Int | Kind::Long) => Builtin::Maximum,

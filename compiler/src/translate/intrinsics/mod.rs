@@ -1,6 +1,7 @@
 //! Methods of the JDK that the compiler implements itself, because they are native or because the machine has
 //! something better than their bytecode.
 
+mod arrays;
 mod atomics;
 mod handles;
 mod lang;
@@ -17,6 +18,9 @@ impl Translator<'_> {
     pub(super) fn intrinsic(&mut self, method: Method, arguments: &[Operand]) -> Intrinsic {
         if !method.class.is_library() {
             return None;
+        }
+        if let Some(result) = self.kernel(method, arguments) {
+            return Some(result);
         }
         match method.class.name() {
             "jdk/internal/misc/Unsafe" => self.unsafe_intrinsic(method, arguments),

@@ -2,7 +2,9 @@
 
 use crate::object::{Object, ObjectArray};
 use crate::thread::safepoint;
-use crate::{Env, Result, class, heap, method, natives, options, platform, signals};
+use crate::{Env, Result, class, heap, method, natives, options, platform, signals, snapshot};
+
+const IS_DUMPING_STATIC_ARCHIVE: i32 = 1 << 2;
 
 natives! {
     "jdk/internal/misc/VM" {
@@ -19,10 +21,11 @@ natives! {
         "getegid" => |_: &Env| i64::from(unsafe { libc::getegid() }),
     }
     "jdk/internal/misc/CDS" {
-        // There is no archive, and none is being written.
-        "getCDSConfigStatus" => |_: &Env| 0,
-        "initializeFromArchive" => |_: &Env| (),
-        "getRandomSeedForDumping" => |_: &Env| 0i64,
+        // The JDK prepares the boot snapshot as it would HotSpot's archive, whose fields are in place from the start.
+"getCDSConfigStatus" => |_: &Env| if snapshot::take::is_wanted() { IS_DUMPING_STATIC_ARCHIVE } else { 0 },
+"initializeFromArchive" => |_: &Env| (),
+"defineArchivedModules" => |_: &Env| (),
+"getRandomSeedForDumping" => |_: &Env| i64::from(snapshot::take::is_wanted()),
         "needsClassInitBarrier0" => |_: &Env| false,
     }
     "jdk/internal/misc/PreviewFeatures" {

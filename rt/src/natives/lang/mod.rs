@@ -3,6 +3,7 @@
 mod class;
 mod class_loader;
 mod invoke;
+mod math;
 mod object;
 mod provenance;
 mod reference;
@@ -13,12 +14,14 @@ mod throwable;
 mod virtual_thread;
 
 pub use class_loader::define_class;
+pub use system::available_processors;
 
 use super::{Native, Table};
 
 const TABLES: &[Table] = &[
     object::find,
     system::find,
+    math::find,
     thread::find,
     virtual_thread::find,
     throwable::find,

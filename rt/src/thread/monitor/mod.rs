@@ -341,6 +341,14 @@ pub fn notify(env: &Env, object: Object, count: usize) -> Result<()> {
     Ok(())
 }
 
+/// Zero if the object has no identity hash yet.
+pub fn existing_hash(object: Raw) -> u32 {
+    match object.status().load(Relaxed) {
+        status if status & TAG_MASK == UNLOCKED => status >> STATUS_TAG_BITS,
+        _ => Monitor::of(object).hash.load(Relaxed),
+    }
+}
+
 #[inline]
 pub fn identity_hash(env: &Env, object: Raw) -> i32 {
     let new_hash = || (env.next_hash() >> STATUS_TAG_BITS).max(1);

@@ -1,0 +1,64 @@
+//! Starts from the snapshot, as the compiler [laid it out](jaot_abi::image::Boot).
+
+use jaot_abi::image::{BootModule, MirrorUse};
+use jaot_abi::memory::HEAP;
+use jaot_classfile::Storage;
+
+use crate::class::{self, Class, Loader, Record, modules, statics};
+use crate::object::{Object, Raw, RootSlot};
+use crate::{Env, Result, fatal, field, heap, image, options, platform};
+
+/// Whether the executable has one. An interpreted one does not.
+pub fn is_present() -> bool {
+    image::boot().heap.length != 0
+}
+
+/// Puts the objects and the static fields in place. The heap is still empty.
+pub fn map(env: &Env) {
+    let boot = image::boot();
+    let size = boot.heap.length as usize;
+    // SAFETY: the objects have their pages to themselves, and were laid out for the start of the heap.
+    unsafe {
+        let moved =
+            platform::move_pages(boot.heap.address as usize, size.next_multiple_of(platform::PAGE_SIZE), HEAP.start);
+        moved.unwrap_or_else(|error| fatal(format!("cannot map the heap's first objects: {error}")));
+        heap::lock(env).adopt(size);
+    }
+    for (slice, start) in
+        [(boot.root_slots, statics::reference_at(0).cast()), (boot.static_values, statics::value_at(0))]
+    {
+        let bytes = image::items::<u8>(slice);
+        // SAFETY: the compiler set this much aside, and nothing has run yet.
+        unsafe { start.copy_from_nonoverlapping(bytes.as_ptr(), bytes.len()) };
+    }
+}
+
+/// Supplies what the snapshot leaves to each run, before any Java code runs.
+pub fn complete(env: &Env) -> Result<()> {
+    let boot = image::boot();
+    if options::get().changes_modules() {
+        field!("jdk/internal/module/ArchivedBootLayer", "archivedBootLayer").set_static(env, None::<Object>)?;
+        field!("jdk/internal/loader/ArchivedClassLoaders", "archivedClassLoaders").set_static(env, None::<Object>)?;
+    } else {
+        let rows = image::items::<BootModule>(boot.modules).iter();
+        modules::restore(rows.map(|row| (image::text(row.name), Loader::at(row.loader), RootSlot(row.slot))));
+    }
+    for &MirrorUse { place, name } in image::items(boot.mirrors) {
+        let name = image::text(name);
+        let mut primitives = Storage::PRIMITIVES.map(Some).into_iter().chain([None]);
+        let primitive = primitives.find(|storage| storage.map_or("void", Storage::keyword) == name);
+        let mirror = primitive.map_or_else(|| class::required(name), Class::primitive).mirror(env)?;
+        let slot = if HEAP.contains(&(place as usize)) { place as *mut Raw } else { statics::reference_at(place) };
+        // SAFETY: the place is a reference field, which has not moved: these few objects cannot fill the nursery.
+        unsafe { mirror.raw().store_in(slot) };
+    }
+    let processors = statics::value_at(boot.processor_count).cast::<i32>();
+    // SAFETY: the offset is that of an `int` field.
+    unsafe { processors.write(crate::natives::available_processors(env)) };
+    Ok(())
+}
+
+/// Initialises the classes that have instances in the snapshot but are not initialised in it.
+pub fn initialize_classes(env: &Env) -> Result<()> {
+    image::items::<u32>(image::boot().instantiated).iter().try_for_each(|&it| Record::at(it).class().initialize(env))
+}
