@@ -159,7 +159,7 @@ pub mod leaf {
     /// `(class: u32, target: u32) -> u32`: whether an instance of `class` can be cast to `target`.
     pub const IS_SUBTYPE: &str = "jaot_is_subtype";
     /// `(source, from: i32, destination, to: i32, length: i32) -> u32`: `System.arraycopy`, barrier included.
-    /// Returns zero, having changed nothing, if it would throw or needs to check elements one by one.
+    /// Returns zero if it would throw, having copied no more than it would by then.
     pub const ARRAY_COPY: &str = "jaot_array_copy";
     /// `(base: f64, exponent: f64) -> f64`: `Math.pow`.
     pub const POW: &str = "jaot_pow";

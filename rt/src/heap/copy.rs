@@ -6,10 +6,10 @@ use jaot_abi::record::Shape;
 use jaot_classfile::Storage;
 
 use crate::class::Class;
-use crate::object::{Object, ObjectArray, Raw};
+use crate::object::{Object, Raw};
 use crate::{Env, Result};
 
-/// Copies if that can neither fail nor need a check of each element.
+/// Copies unless that would throw.
 #[inline(always)]
 fn try_copy(source: Raw, from: i32, destination: Raw, to: i32, length: i32) -> bool {
     if source.is_null() || destination.is_null() || (from | to | length) < 0 {
@@ -18,9 +18,11 @@ fn try_copy(source: Raw, from: i32, destination: Raw, to: i32, length: i32) -> b
     let (record, from, to, length) = (source.record(), from as usize, to as usize, length as usize);
     let fits = record.shape == Shape::Array
         && destination.record().shape == Shape::Array
-        && record.is_assignable_to(destination.record())
         && from + length <= source.length()
         && to + length <= destination.length();
+    if fits && !record.is_assignable_to(destination.record()) {
+        return copy_checked(source, from, destination, to, length);
+    }
     if fits {
         let shift = size_shift(record.element);
         let (target, size) = (destination.element::<u8>(to << shift), length << shift);
@@ -33,6 +35,20 @@ fn try_copy(source: Raw, from: i32, destination: Raw, to: i32, length: i32) -> b
         }
     }
     fits
+}
+
+/// Copies between different arrays of references, up to an element that does not fit. The ranges are in bounds.
+#[inline(never)]
+fn copy_checked(source: Raw, from: usize, destination: Raw, to: usize, length: usize) -> bool {
+    let copy = |offset| {
+        // SAFETY: both arrays hold references, and have these elements.
+        unsafe {
+            let element = source.element::<Raw>(from + offset).read_volatile();
+            let fits = element.is_null() || destination.record().can_hold(element.record());
+            fits.then(|| element.store_in(destination.element(to + offset))).is_some()
+        }
+    };
+    source.record().component != 0 && destination.record().component != 0 && (0..length).all(copy)
 }
 
 #[unsafe(no_mangle)]
@@ -71,15 +87,7 @@ pub fn array_copy(env: &Env, source: Object, from: i32, destination: Object, to:
         return Err(env.throw("java/lang/ArrayIndexOutOfBoundsException", format!("arraycopy: {fault}")));
     }
 
-    let (source, destination): (ObjectArray, ObjectArray) = (source.cast(), destination.cast());
-    let copy = |offset: usize| {
-        let element = source.get(from as usize + offset);
-        let fits = element.is_none_or(|element| element.is_instance_of(wanted));
-        fits.then(|| destination.set(to as usize + offset, element)).is_some()
-    };
-    if (0..length as usize).all(|offset| env.scope(|| copy(offset))) {
-        Ok(())
-    } else if wanted.is_assignable_to(held) {
+    if wanted.is_assignable_to(held) {
         store_error(format!(
             "element type mismatch: can not cast one of the elements of {held}[] to the type of the destination array, {wanted}"
         ))
