@@ -23,7 +23,8 @@ extern "C" fn main(count: c_int, arguments: *const *const c_char) -> c_int {
     let argument = |index| unsafe { CStr::from_ptr(*arguments.add(index)) }.to_bytes();
     let arguments: Vec<&'static [u8]> = (1..count as usize).map(argument).collect();
     platform::uptime();
-    image::map();
+    platform::grow_arenas_in_strides();
+image::map();
     heap::create();
     signals::prepare();
     // As HotSpot does. The lower limit will do if this fails.

@@ -14,13 +14,33 @@ use zstd::zstd_safe::CParameter;
 use crate::inputs::Jdk;
 
 /// Part of the cache key: raise it when [`encode`] would give other bytes.
-pub const FORMAT: u32 = 1;
+pub const FORMAT: u32 = 2;
 
 const LEVEL: i32 = 7;
 const DICTIONARY_SIZE: usize = 256 << 10;
 /// The dictionary is trained on the start of every few entries.
 const SAMPLE_STEP: usize = 8;
 const SAMPLE_SIZE: usize = 8 << 10;
+
+/// The classes that the runtime reads in every run, by package. They are not compressed, so that a short run needs
+/// no decompressor.
+#[rustfmt::skip]
+const ALWAYS_READ: &[(&str, &[&str])] = &[
+    ("java/io", &["Closeable", "FileDescriptor", "FileInputStream", "FileOutputStream", "Flushable", "OutputStream", "Serializable"]),
+    ("java/lang", &[
+        "AutoCloseable", "CharSequence", "Class", "ClassLoader", "Comparable", "Module", "Object", "Runnable", "Runtime",
+        "Shutdown", "String", "System", "Thread", "Thread$FieldHolder", "Thread$UncaughtExceptionHandler", "ThreadGroup",
+        "Throwable", "VersionProps",
+    ]),
+    ("java/lang/constant", &["Constable", "ConstantDesc"]),
+    ("java/lang/invoke", &["TypeDescriptor", "TypeDescriptor$OfField"]),
+    ("java/lang/ref", &["Finalizer", "Reference"]),
+    ("java/lang/reflect", &["AnnotatedElement", "GenericDeclaration", "Type"]),
+    ("jdk/internal/loader", &["BootLoader", "ClassLoaders"]),
+    ("jdk/internal/misc", &["CDS", "Signal", "Unsafe", "VM"]),
+    ("jdk/internal/reflect", &["Reflection"]),
+    ("jdk/internal/util", &["SystemProps$Raw"]),
+];
 
 struct Entry {
     /// Where its location is in the JDK's own image.
@@ -33,7 +53,9 @@ struct Entry {
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Kind {
     File,
-    /// A folder of `jrt:`, which lists the offsets of its children's locations.
+/// One of [`ALWAYS_READ`].
+BootClass,
+/// A folder of `jrt:`, which lists the offsets of its children's locations.
     Folder,
     /// Lists the modules that have a package, by offsets among the strings.
     Package,
@@ -63,12 +85,13 @@ fn entries(image: Jimage<'static>) -> Option<Vec<Entry>> {
         let kind = match image.name(&location)? {
             ["" | "modules", ..] => Kind::Folder,
             ["packages", ..] => Kind::Package,
-            _ => Kind::File,
+            [_, package, name, "class"] if ALWAYS_READ.iter().any(|it| it.0 == package && it.1.contains(&name)) => Kind::BootClass,
+_ => Kind::File,
         };
         Some(Entry { old_offset, location, kind, contents: image.stored(&location)? })
     };
     let mut entries = image.used_location_offsets().map(entry).collect::<Option<Vec<_>>>()?;
-    entries.sort_by_key(|entry| entry.location.offset);
+    entries.sort_by_key(|entry| (entry.kind != Kind::BootClass, entry.location.offset));
     Some(entries)
 }
 
@@ -111,7 +134,7 @@ fn lay_out(image: Jimage, entries: &[Entry], compressed: &[Option<Vec<u8>>]) -> 
     for (entry, compressed) in entries.iter().zip(compressed) {
         match entry.kind {
             Kind::Folder => contents.extend(relocate(entry.contents.as_chunks().0).as_flattened()),
-            Kind::File | Kind::Package => contents.extend(compressed.as_deref().unwrap_or(entry.contents)),
+            _ => contents.extend(compressed.as_deref().unwrap_or(entry.contents)),
         }
     }
     let location_offsets = &relocate(image.location_offsets);

@@ -109,12 +109,12 @@ impl Class {
 
     fn await_initializer(self) {
         let state = self.0.state.lock().unwrap();
-        drop(self.0.settled.wait_while(state, |state| matches!(state, State::Initializing(_))));
+        drop(self.0.settled.get_or_init(Default::default).wait_while(state, |state| matches!(state, State::Initializing(_))));
     }
 
     fn settle(self, state: State) {
         *self.0.state.lock().unwrap() = state;
-        self.0.settled.notify_all();
+        self.0.settled.get().inspect(|settled| settled.notify_all());
     }
 
     fn run_initializers(self, env: &Env) -> Result<()> {

@@ -77,8 +77,8 @@ struct Description {
     methods: OnceLock<Box<[method::MethodState]>>,
     resolved: Mutex<resolve::Resolutions>,
     state: Mutex<initialize::State>,
-    /// Signalled when initialisation ends.
-    settled: Condvar,
+    /// Signalled when initialisation ends, if any thread has waited for that.
+settled: OnceLock<Condvar>,
 }
 
 impl Description {
@@ -100,7 +100,7 @@ impl Description {
             methods: OnceLock::new(),
             resolved: Mutex::default(),
             state: Mutex::default(),
-            settled: Condvar::new(),
+            settled: OnceLock::new(),
         }
     }
 

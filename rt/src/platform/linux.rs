@@ -30,6 +30,12 @@ pub fn allocate_pages(count: usize) -> io::Result<*mut u8> {
     check(mapped != libc::MAP_FAILED).map(|()| mapped.cast())
 }
 
+/// Left to itself, `malloc` grows a thread's arena a page at a time, with a system call for each.
+pub fn grow_arenas_in_strides() {
+    // SAFETY: this only sets a parameter.
+    unsafe { libc::mallopt(libc::M_TOP_PAD, 1 << 20) };
+}
+
 /// Moves mapped pages and makes them writable.
 ///
 /// # Safety

@@ -6,6 +6,7 @@ mod atomics;
 mod handles;
 mod lang;
 mod math;
+mod setup;
 
 use super::state::Operand;
 use super::{Flow, Translator};
@@ -19,7 +20,7 @@ impl Translator<'_> {
         if !method.class.is_library() {
             return None;
         }
-        if let Some(result) = self.kernel(method, arguments) {
+        if let Some(result) = self.kernel(method, arguments).or_else(|| self.setup_intrinsic(method, arguments)) {
             return Some(result);
         }
         match method.class.name() {
