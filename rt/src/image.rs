@@ -32,6 +32,10 @@ pub fn map() {
     statics::reserve(header().root_slots_used, header().static_values_used);
 }
 
+pub fn class_space_used() -> usize {
+    *CLASS_SPACE_TOP.lock().unwrap() - CLASS_SPACE.start
+}
+
 /// Adds the record that `encode` makes for a given address.
 pub fn add_record(encode: impl FnOnce(u32) -> Vec<u8>) -> Record {
     let mut top = CLASS_SPACE_TOP.lock().unwrap();

@@ -2,7 +2,9 @@
 
 use std::ffi::OsStr;
 use std::fs::{self, File};
-use std::process::{Command, ExitStatus};
+use std::io::{BufReader, Read};
+use std::process::{Child, Command, ExitStatus};
+use std::sync::mpsc::{self, Receiver};
 use std::thread;
 use std::time::{Duration, Instant};
 
@@ -70,4 +72,36 @@ pub fn run_with_input(command: &mut Command, input: &str, limit: Duration) -> Ou
         .map(|path| String::from_utf8_lossy(&fs::read(path).expect("the file was just written")).into_owned());
     assert!(!timed_out, "{command:?} was still running after {limit:?}\n{stdout}{stderr}");
     Outcome { status, stdout, stderr }
+}
+
+/// A process whose output is read as it comes. It is killed when dropped.
+pub struct Conversation {
+    pub child: Child,
+    output: Receiver<u8>,
+}
+
+impl Conversation {
+    /// `output` is the other end of what the command writes to.
+    pub fn start(command: &mut Command, output: impl Read + Send + 'static) -> Self {
+        let (sender, receiver) = mpsc::channel();
+        thread::spawn(move || BufReader::new(output).bytes().map_while(Result::ok).try_for_each(|it| sender.send(it)));
+        Self { child: command.spawn().expect("the program starts"), output: receiver }
+    }
+
+    /// The next output, up to and including `end`.
+    #[track_caller]
+    pub fn read_until(&mut self, end: &str) -> String {
+        let mut bytes = Vec::new();
+        while !bytes.ends_with(end.as_bytes()) {
+            let next = self.output.recv_timeout(RUN_LIMIT);
+            bytes.push(next.unwrap_or_else(|_| panic!("no {end:?} after {:?}", String::from_utf8_lossy(&bytes))));
+        }
+        String::from_utf8_lossy(&bytes).into_owned()
+    }
+}
+
+impl Drop for Conversation {
+    fn drop(&mut self) {
+        _ = self.child.kill().and_then(|()| self.child.wait());
+    }
 }

@@ -20,6 +20,7 @@ pub mod statics;
 
 use std::fmt;
 use std::hash::{Hash, Hasher};
+use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Condvar, Mutex, OnceLock};
 
 pub use define::{Definition, Hidden};
@@ -59,6 +60,8 @@ pub enum Source {
     /// Java code defined it.
     Defined,
 }
+
+static DESCRIBED: AtomicUsize = AtomicUsize::new(0);
 
 struct Description {
     name: &'static str,
@@ -105,11 +108,17 @@ impl Description {
     }
 
     fn leak(self) -> Class {
+        DESCRIBED.fetch_add(1, Ordering::Relaxed);
         Class(Box::leak(Box::new(self)))
     }
 }
 
 impl Class {
+    /// How many classes the runtime has needed to know. Compiled code uses many more.
+    pub fn count() -> usize {
+        DESCRIBED.load(Ordering::Relaxed)
+    }
+
     /// In internal form: `java/lang/String`, `[I`, `int`. A hidden class's ends in `+0x...`.
     pub fn name(self) -> &'static str {
         self.0.name

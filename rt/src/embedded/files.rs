@@ -11,6 +11,8 @@ pub use jaot_abi::package::ROOT;
 use jaot_abi::package::{JIMAGE_PATH, Table};
 use rustc_hash::FxBuildHasher;
 
+use super::{JAVA_HOME, trust};
+
 /// When every file was last changed: 2000-01-01, in seconds since 1970. To `java.io.File`, zero means an error.
 const MODIFIED: i64 = 946_684_800;
 
@@ -63,7 +65,13 @@ impl Node {
     }
 
     fn contents(&self) -> Option<&'static [u8]> {
-        if self.path == JIMAGE_PATH.as_bytes() { Some(super::library::jimage()) } else { self.contents }
+        if self.path == JIMAGE_PATH.as_bytes() {
+            Some(super::library::jimage())
+        } else if self.path.strip_prefix(JAVA_HOME.as_bytes()) == Some(trust::STORE_PATH.as_bytes()) {
+            trust::machine_store().or(self.contents)
+        } else {
+            self.contents
+        }
     }
 
     pub fn stat(&self) -> libc::stat {

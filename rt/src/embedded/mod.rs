@@ -2,6 +2,7 @@
 
 pub mod files;
 pub mod library;
+mod trust;
 
 use std::sync::LazyLock;
 

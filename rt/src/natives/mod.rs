@@ -5,6 +5,7 @@ pub mod foreign;
 mod internal;
 mod jimage;
 mod lang;
+mod management;
 mod marshal;
 mod os;
 pub mod reflect;
@@ -26,6 +27,7 @@ const TABLES: &[Table] = &[
     jimage::find,
     os::find,
     foreign::find,
+    management::find,
 ];
 
 pub fn find(class: &str, name: &str, descriptor: &str) -> Option<Native> {

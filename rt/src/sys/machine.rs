@@ -25,6 +25,13 @@ pub fn memory_and_swap() -> Result<(u64, u64)> {
     Ok((information.totalram * unit, information.totalswap * unit))
 }
 
+/// How many of each are unused.
+pub fn free_memory_and_swap() -> Result<(u64, u64)> {
+    let information = filled(sysinfo)?;
+    let unit = u64::from(information.mem_unit);
+    Ok((information.freeram * unit, information.freeswap * unit))
+}
+
 /// The most files that the process may be allowed to open.
 pub fn descriptor_limit() -> Result<u64> {
     filled(|limit| getrlimit(libc::RLIMIT_NOFILE, limit)).map(|limit| limit.rlim_max)

@@ -1,5 +1,6 @@
 //! What `/proc` says about processes. Everything here is absent where it is not mounted.
 
+use std::fmt::Display;
 use std::fs;
 use std::os::unix::ffi::OsStringExt;
 use std::os::unix::fs::MetadataExt;
@@ -16,13 +17,17 @@ pub struct Process {
     pub cpu_nanoseconds: i64,
 }
 
-pub fn process(id: pid_t) -> Option<Process> {
-    let line = fs::read(format!("/proc/{id}/stat")).ok()?;
+/// Gives the fields of a process's status by their numbers in proc_pid_stat(5).
+fn status(process: impl Display) -> Option<impl Fn(usize) -> Option<i64>> {
+    let line = fs::read(format!("/proc/{process}/stat")).ok()?;
     // The second field is the command's name in parentheses, and may hold anything.
     let after_name = str::from_utf8(line.rsplit(|&byte| byte == b')').next()?).ok()?;
-    let fields: Vec<&str> = after_name.split_whitespace().collect();
-    // Numbered as in proc_pid_stat(5).
-    let field = |number: usize| fields.get(number - 3)?.parse::<i64>().ok();
+    let fields: Vec<Option<i64>> = after_name.split_whitespace().map(|field| field.parse().ok()).collect();
+    Some(move |number: usize| *fields.get(number - 3)?)
+}
+
+pub fn process(id: pid_t) -> Option<Process> {
+    let field = status(id)?;
     let ticks_per_second = machine::sysconf(libc::_SC_CLK_TCK).ok()?;
     Some(Process {
         parent: field(4)? as pid_t,
@@ -54,4 +59,37 @@ pub fn executable(id: pid_t) -> Option<Vec<u8>> {
 /// The program's name and its arguments, each ended by a zero.
 pub fn command_line(id: pid_t) -> Option<Vec<u8>> {
     fs::read(format!("/proc/{id}/cmdline")).ok()
+}
+
+pub fn own_virtual_size() -> Option<i64> {
+    status("self")?(23)
+}
+
+/// Not counting the one that lists them.
+pub fn own_descriptor_count() -> super::Result<u64> {
+    Ok(fs::read_dir("/proc/self/fd")?.count() as u64 - 1)
+}
+
+/// Processor time since the machine started.
+#[derive(Clone, Copy)]
+pub struct Ticks {
+    pub used: i64,
+    pub elapsed: i64,
+}
+
+/// Those of one processor, or of all together.
+pub fn processor_ticks(processor: Option<i32>) -> Option<Ticks> {
+    let label = processor.map_or("cpu ".to_owned(), |number| format!("cpu{number} "));
+    let text = fs::read_to_string("/proc/stat").ok()?;
+    let columns = text.lines().find_map(|line| line.strip_prefix(&label))?.split_whitespace();
+    let columns: Vec<i64> = columns.map_while(|column| column.parse().ok()).collect();
+    let &[user, nice, system, idle, waiting, interrupts, soft_interrupts, stolen] = columns.first_chunk()?;
+    let used = user + nice + system + interrupts + soft_interrupts;
+    Some(Ticks { used, elapsed: used + idle + waiting + stolen })
+}
+
+/// This process's part of all the processors' time.
+pub fn own_ticks() -> Option<Ticks> {
+    let field = status("self")?;
+    Some(Ticks { used: field(14)? + field(15)?, ..processor_ticks(None)? })
 }

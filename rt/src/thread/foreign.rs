@@ -26,6 +26,7 @@ impl Env {
         OWN_ENV.set(Some(self));
         platform::set_current_env(self);
         self.signal_stack.install();
+        self.shared.usage.begin();
         self.stack_limit.set(stack_limit);
         self.poll();
     }

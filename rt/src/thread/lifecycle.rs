@@ -55,11 +55,23 @@ struct Registry {
     /// In order of id.
     all: Vec<Peer>,
     idle: Vec<Peer>,
-    /// How many live threads are not daemons.
-    keeping_alive: usize,
+    census: Census,
 }
 
-static REGISTRY: Mutex<Registry> = Mutex::new(Registry { all: Vec::new(), idle: Vec::new(), keeping_alive: 0 });
+/// Counts of platform threads.
+#[derive(Clone, Copy)]
+pub struct Census {
+    pub started: usize,
+    pub live: usize,
+    pub daemons: usize,
+    pub peak: usize,
+}
+
+static REGISTRY: Mutex<Registry> = Mutex::new(Registry {
+    all: Vec::new(),
+    idle: Vec::new(),
+    census: Census { started: 0, live: 0, daemons: 0, peak: 0 },
+});
 static ALL_ENDED: Condvar = Condvar::new();
 
 pub(super) fn all_envs() -> Vec<Peer> {
@@ -136,14 +148,29 @@ pub fn is_daemon(thread: Object) -> bool {
 }
 
 fn count_in(thread: Object) {
-    REGISTRY.lock().unwrap().keeping_alive += usize::from(!is_daemon(thread));
+    let census = &mut REGISTRY.lock().unwrap().census;
+    census.started += 1;
+    census.live += 1;
+    census.daemons += usize::from(is_daemon(thread));
+    census.peak = census.peak.max(census.live);
 }
 
 fn count_out(thread: Object) {
-    if !is_daemon(thread) {
-        REGISTRY.lock().unwrap().keeping_alive -= 1;
+    let census = &mut REGISTRY.lock().unwrap().census;
+    census.live -= 1;
+    census.daemons -= usize::from(is_daemon(thread));
+    if census.live == census.daemons {
         ALL_ENDED.notify_all();
     }
+}
+
+pub fn census() -> Census {
+    REGISTRY.lock().unwrap().census
+}
+
+pub fn reset_peak() {
+    let census = &mut REGISTRY.lock().unwrap().census;
+    census.peak = census.live;
 }
 
 /// The thread that runs a `Thread`, if it is alive and, being virtual, mounted.
@@ -230,15 +257,20 @@ impl Env {
         // A thread ends even if tidying up throws.
         _ = method!(THREAD, "exit", "()V").call::<()>(self, (thread,));
         monitor::enter(self, thread);
+        count_out(thread);
         self.set_status(Status::Terminated);
         thread.set(field!(THREAD, "eetop"), 0i64);
         _ = monitor::notify(self, thread, usize::MAX).and_then(|()| monitor::exit(self, thread.raw()));
         self.unbind();
-        count_out(thread);
     }
 
     /// Waits until only daemons are left.
     pub fn await_other_threads(&self) {
-        self.blocking(|| drop(ALL_ENDED.wait_while(REGISTRY.lock().unwrap(), |registry| registry.keeping_alive > 0)));
+        self.blocking(|| {
+            drop(
+                ALL_ENDED
+                    .wait_while(REGISTRY.lock().unwrap(), |registry| registry.census.live > registry.census.daemons),
+            )
+        });
     }
 }

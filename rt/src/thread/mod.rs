@@ -8,6 +8,7 @@ pub mod lifecycle;
 pub mod monitor;
 pub mod safepoint;
 mod stack;
+mod usage;
 pub mod waiting;
 
 use std::cell::{Cell, RefCell, UnsafeCell};
@@ -39,6 +40,8 @@ pub struct Env {
     hash_state: Cell<u32>,
     /// How many critical sections keep the running continuation from yielding.
     pins: Cell<u32>,
+    /// The monitor that the thread is asleep for, or on.
+    awaited: Cell<Option<&'static monitor::Monitor>>,
     /// What C code holds through JNI. A borrow never lasts across a safepoint.
     pub(crate) locals: RefCell<Locals>,
     /// How many arrays C code has been lent in place.
@@ -55,6 +58,7 @@ struct Shared {
     /// One of the states in [`safepoint`].
     activity: AtomicU32,
     signals: waiting::Signals,
+    usage: usage::Usage,
 }
 
 /// Any thread, as others see it.
@@ -98,11 +102,17 @@ impl Env {
             pending: Cell::default(),
             is_out_of_memory: Cell::new(false),
             pins: Cell::new(0),
+            awaited: Cell::new(None),
             locals: RefCell::new(Locals::new()),
             critical_regions: Cell::new(0),
             signal_stack: platform::SignalStack::new(),
             hash_state: Cell::new(id.wrapping_mul(0x9e37_79b9)),
-            shared: Shared { id, activity: AtomicU32::new(safepoint::SAFE), signals: waiting::Signals::default() },
+            shared: Shared {
+                id,
+                activity: AtomicU32::new(safepoint::SAFE),
+                signals: Default::default(),
+                usage: Default::default(),
+            },
             // SAFETY: it is all integers.
             registers: unsafe { std::mem::zeroed() },
         }));

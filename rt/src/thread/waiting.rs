@@ -69,6 +69,7 @@ impl Env {
 
     /// Blocks, with a status that says why.
     pub(super) fn blocked_as<R>(&self, status: Status, body: impl FnOnce() -> R + Send) -> R {
+        self.shared.usage.count(status);
         self.set_status(status);
         let result = self.blocking(body);
         self.set_status(Status::Runnable);

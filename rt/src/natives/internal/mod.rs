@@ -4,6 +4,8 @@ mod properties;
 mod unsafe_;
 mod vm;
 
+pub use vm::runtime_arguments;
+
 use super::{Native, Table};
 
 const TABLES: &[Table] = &[unsafe_::find, vm::find, properties::find];

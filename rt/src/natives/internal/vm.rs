@@ -54,7 +54,7 @@ fn nano_time_adjustment(_: &Env, seconds: i64) -> i64 {
     if adjustment.abs() >= NANOS << 32 { -1 } else { adjustment as i64 }
 }
 
-fn runtime_arguments(env: &Env) -> Result<ObjectArray> {
+pub fn runtime_arguments(env: &Env) -> Result<ObjectArray> {
     ObjectArray::collect(env, class!("java/lang/String"), options::get().arguments.iter().map(String::as_str))
 }
 

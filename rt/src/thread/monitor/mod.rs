@@ -71,7 +71,7 @@ struct Queues {
 }
 
 #[derive(Default)]
-struct Monitor {
+pub(super) struct Monitor {
     /// The owner's id or zero, with [`Monitor::CONTENDED`] if threads may be asleep on it.
     owner: AtomicU32,
     /// Only the owner uses this.
@@ -146,9 +146,10 @@ impl Monitor {
     }
 
     /// The caller keeps the object alive.
-    fn acquire(&self, env: &Env) {
+    fn acquire(&'static self, env: &Env) {
         // Others may be asleep too, so whoever has slept must wake one in turn.
         let as_owner = owner_id(env) | Self::CONTENDED;
+        env.awaited.set(Some(self));
         env.blocked_as(Status::Blocked, || {
             while !self.try_acquire(as_owner) {
                 if let Ok(owner) =
@@ -158,6 +159,7 @@ impl Monitor {
                 }
             }
         });
+        env.awaited.set(None);
     }
 
     #[inline]
@@ -179,7 +181,7 @@ impl Monitor {
     }
 
     /// `Object.wait`, for a thread that stays mounted.
-    fn wait(&self, env: &Env, timeout: Option<Duration>) -> Result<()> {
+    fn wait(&'static self, env: &Env, timeout: Option<Duration>) -> Result<()> {
         let (is_notified, ticket) = (&env.shared.signals.is_notified, new_ticket());
         is_notified.store(false, SeqCst);
         self.update_queues(|queues| queues.waiters.insert(ticket, Waiter::Mounted(env.peer())));
@@ -187,7 +189,9 @@ impl Monitor {
         self.release();
 
         let status = if timeout.is_some() { Status::WaitingTimed } else { Status::Waiting };
+        env.awaited.set(Some(self));
         env.wait_until(status, timeout, || is_notified.load(SeqCst));
+        env.awaited.set(None);
 
         if !self.acquire_soon(env) {
             self.acquire(env);
@@ -233,6 +237,13 @@ pub fn sweep(survivor: &mut impl FnMut(Raw) -> Option<Raw>) {
     in_use.retain_mut(|(object, index)| {
         survivor(*object).map(|moved| *object = moved).ok_or_else(|| free.push(*index)).is_ok()
     });
+}
+
+/// The object whose monitor a stopped thread is asleep for or on, and the id of its owner or zero.
+pub fn awaited_by(thread: &Env) -> Option<(Object, u32)> {
+    let monitor = thread.awaited.get()?;
+    let &(object, _) = POOL.lock().unwrap().in_use.iter().find(|it| std::ptr::eq(Monitor::at(it.1), monitor))?;
+    Some((Object::from_raw(object)?, monitor.owner.load(Relaxed) & !Monitor::CONTENDED))
 }
 
 fn is_thin_and_own(env: &Env, status: u32) -> bool {

@@ -72,7 +72,7 @@ fn prepare_unmount(env: &Env, activation: Activation) -> Option<Suspension> {
 }
 
 /// Takes the monitor, or else joins its entrants and gives the suspension to commit.
-fn contend(env: &Env, activation: Activation, monitor: &Monitor, ticket: Ticket) -> Option<Suspension> {
+fn contend(env: &Env, activation: Activation, monitor: &'static Monitor, ticket: Ticket) -> Option<Suspension> {
     if !monitor.try_acquire(owner_id(env)) {
         let Some(suspension) = prepare_unmount(env, activation) else {
             monitor.acquire(env);

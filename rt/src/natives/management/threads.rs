@@ -1,0 +1,142 @@
+//! The bean for threads. As on HotSpot, it knows only of platform threads.
+
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use crate::object::{Array, Object, ObjectArray};
+use crate::platform::CpuTime;
+use crate::thread::lifecycle::{self, Status};
+use crate::thread::safepoint::{self, World};
+use crate::thread::{LogicalFrame, monitor};
+use crate::throw::backtrace;
+use crate::{Env, Result, class, field, heap, method, natives};
+
+const INFO: &str = "java/lang/management/ThreadInfo";
+
+/// The JDK's number for a time that is not measured, or that is of no live thread.
+const NO_TIME: i64 = -1;
+
+static IS_CPU_TIME_ENABLED: AtomicBool = AtomicBool::new(true);
+
+natives! {
+    "sun/management/VMManagementImpl" {
+        "getTotalThreadCount" => |_: &Env| lifecycle::census().started as i64,
+        "getLiveThreadCount" => |_: &Env| lifecycle::census().live as i32,
+        "getPeakThreadCount" => |_: &Env| lifecycle::census().peak as i32,
+        "getDaemonThreadCount" => |_: &Env| lifecycle::census().daemons as i32,
+        "isThreadCpuTimeEnabled" => |_: &Env| IS_CPU_TIME_ENABLED.load(Ordering::Relaxed),
+        "isThreadContentionMonitoringEnabled" => |_: &Env| false,
+        "isThreadAllocatedMemoryEnabled" => |_: &Env| false,
+    }
+    "sun/management/ThreadImpl" {
+        "getThreads" => |env: &Env| ObjectArray::collect(env, class!("java/lang/Thread"), lifecycle::platform_threads(env)),
+        "resetPeakThreadCount0" => |_: &Env| lifecycle::reset_peak(),
+        "setThreadCpuTimeEnabled0" => |_: &Env, is_enabled: bool| IS_CPU_TIME_ENABLED.store(is_enabled, Ordering::Relaxed),
+        "getThreadTotalCpuTime0" => |env: &Env, id: i64| cpu_times(env, &[id], CpuTime::Total)[0],
+        "getThreadUserCpuTime0" => |env: &Env, id: i64| cpu_times(env, &[id], CpuTime::User)[0],
+        "getThreadTotalCpuTime1" => |env: &Env, ids: Vec<i64>, times: Array<i64>| {
+            times.write(env, 0, &cpu_times(env, &ids, CpuTime::Total))
+        },
+        "getThreadUserCpuTime1" => |env: &Env, ids: Vec<i64>, times: Array<i64>| {
+            times.write(env, 0, &cpu_times(env, &ids, CpuTime::User))
+        },
+        "getThreadInfo1" => fill_infos,
+        "dumpThreads0" => |env: &Env, ids: Option<Vec<i64>>, _: bool, _: bool, depth: i32| infos(env, ids, depth),
+        "findMonitorDeadlockedThreads0" => deadlocked_threads,
+    }
+}
+
+fn with_id(threads: &[Object], id: i64) -> Option<Object> {
+    threads.iter().copied().find(|thread| thread.get::<i64>(field!("java/lang/Thread", "tid")) == id)
+}
+
+/// Zero stands for the current thread.
+fn cpu_times(env: &Env, ids: &[i64], time: CpuTime) -> Vec<i64> {
+    let threads = if ids == [0] { Vec::new() } else { lifecycle::platform_threads(env) };
+    let peer = |id| if id == 0 { Some(env.peer()) } else { lifecycle::peer_of(with_id(&threads, id)?) };
+    ids.iter().map(|&id| peer(id).and_then(|peer| peer.usage().cpu_nanos(time)).unwrap_or(NO_TIME)).collect()
+}
+
+/// What a thread waits for, and who has it.
+#[derive(Clone, Copy)]
+struct Obstacle {
+    object: Object,
+    owner: Option<Object>,
+}
+
+impl Obstacle {
+    fn of(world: &World, thread: Object) -> Option<Self> {
+        const SYNCHRONIZER: &str = "java/util/concurrent/locks/AbstractOwnableSynchronizer";
+        if matches!(Status::of(thread), Status::Parked | Status::ParkedTimed) {
+            let object = thread.get::<Option<Object>>(field!("java/lang/Thread", "parkBlocker"))?;
+            let synchronizer = Some(object).filter(|object| object.is_instance_of(class!(SYNCHRONIZER)));
+            let owner = synchronizer.and_then(|it| it.get(field!(SYNCHRONIZER, "exclusiveOwnerThread")));
+            return Some(Self { object, owner });
+        }
+        let (object, owner) = monitor::awaited_by(world.thread(lifecycle::peer_of(thread)?))?;
+        Some(Self { object, owner: world.threads().find(|env| env.id() == owner).and_then(Env::attached_carrier) })
+    }
+}
+
+struct Snapshot {
+    thread: Object,
+    status: Status,
+    obstacle: Option<Obstacle>,
+    times_blocked: i64,
+    times_waited: i64,
+    frames: Vec<LogicalFrame>,
+}
+
+impl Snapshot {
+    fn of(world: &World, thread: Object, depth: usize) -> Option<Self> {
+        let usage = lifecycle::peer_of(thread)?.usage();
+        let mut frames = backtrace::of_thread(world, thread)?;
+        frames.truncate(depth);
+        let (times_blocked, times_waited) = (usage.times_blocked(), usage.times_waited());
+        let (status, obstacle) = (Status::of(thread), Obstacle::of(world, thread));
+        Some(Self { thread, status, obstacle, times_blocked, times_waited, frames })
+    }
+
+    fn to_info(&self, env: &Env) -> Result<Object> {
+        const DESCRIPTOR: &str =
+            "(Ljava/lang/Thread;ILjava/lang/Object;Ljava/lang/Thread;JJJJ[Ljava/lang/StackTraceElement;)V";
+        let (lock, owner) = (self.obstacle.map(|it| it.object), self.obstacle.and_then(|it| it.owner));
+        let (blocked, waited, trace) =
+            (self.times_blocked, self.times_waited, backtrace::to_elements(env, &self.frames)?);
+        let arguments = (self.thread, self.status as i32, lock, owner, blocked, NO_TIME, waited, NO_TIME, trace);
+        method!(INFO, "<init>", DESCRIPTOR).construct(env, arguments)
+    }
+}
+
+/// For the threads with these ids, or for all. A negative depth is no limit.
+fn infos(env: &Env, ids: Option<Vec<i64>>, depth: i32) -> Result<ObjectArray> {
+    let snapshots: Vec<_> = safepoint::stop_the_world(env, &mut heap::lock(env), |world, _| {
+        let all = lifecycle::platform_threads_in(world);
+        let snapshot = |thread: Option<Object>| Snapshot::of(world, thread?, depth as usize);
+        match ids {
+            Some(ids) => ids.iter().map(|&id| snapshot(with_id(&all, id))).collect(),
+            None => all.iter().map(|&thread| snapshot(Some(thread))).collect(),
+        }
+    });
+    ObjectArray::collect(env, class!(INFO), snapshots.iter().map(|it| it.as_ref().map(|it| it.to_info(env))))
+}
+
+fn fill_infos(env: &Env, ids: Vec<i64>, depth: i32, results: ObjectArray) -> Result<()> {
+    infos(env, Some(ids), depth)?.iter().enumerate().for_each(|(index, info)| results.set(index, info));
+    Ok(())
+}
+
+/// The threads that wait to enter monitors in a cycle, if there are any.
+fn deadlocked_threads(env: &Env) -> Result<Option<ObjectArray>> {
+    let threads: Vec<_> = safepoint::stop_the_world(env, &mut heap::lock(env), |world, _| {
+        let all = lifecycle::platform_threads_in(world);
+        let next = |&thread: &Object| {
+            matches!(Status::of(thread), Status::Blocked)
+                .then(|| Obstacle::of(world, thread)?.owner.filter(|&it| it != thread))?
+        };
+        let is_in_cycle = |thread: &Object| {
+            env.scope(|| std::iter::successors(next(thread), next).take(all.len()).any(|it| it == *thread))
+        };
+        all.iter().copied().filter(is_in_cycle).collect()
+    });
+    (!threads.is_empty()).then(|| ObjectArray::collect(env, class!("java/lang/Thread"), threads)).transpose()
+}

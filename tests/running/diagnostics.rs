@@ -1,0 +1,65 @@
+use std::os::unix::process::ExitStatusExt;
+use std::process::Stdio;
+
+use crate::support::process::{Conversation, RUN_LIMIT, run};
+use crate::support::scratch;
+use crate::{assert_has, subject};
+
+#[test]
+fn a_crash_prints_the_java_stack() {
+    for (action, address, frame) in
+        [("crash-in-c", "0x0", "Subject.callWithNull(Subject.java:"), ("crash-in-java", "0x10", "\tat ")]
+    {
+        let folder = scratch();
+        let outcome = run(subject(action).current_dir(&folder), RUN_LIMIT);
+        assert_eq!(outcome.status.signal(), Some(libc::SIGSEGV), "{outcome:?}");
+        assert_has(
+            &outcome.stderr,
+            &["SIGSEGV at address ", address, "thread \"main\"", frame, "Subject.main(Subject.java:"],
+        );
+    }
+}
+
+#[test]
+fn sigquit_prints_every_thread_and_the_program_goes_on() {
+    let (reader, writer) = std::io::pipe().unwrap();
+    let mut program = Conversation::start(subject("hang").stdin(Stdio::piped()).stdout(writer), reader);
+    program.read_until("ready\n");
+    // SAFETY: the process is this test's child, and has not been waited for.
+    unsafe { libc::kill(program.child.id() as i32, libc::SIGQUIT) };
+    let dump = program.read_until("\"Signal Dispatcher\"");
+    assert_has(&dump, &["\"main\" #3\n", "RUNNABLE", "(Native Method)", "Subject.hang(", "Subject.main("]);
+    assert_has(&dump, &["\"latecomer\"", " daemon\n", "BLOCKED", "\tat Subject.enter(Subject.java:"]);
+    assert_has(&dump, &["Continuation.run(", "Mounted virtual thread \"spinner\"", "Subject.spin("]);
+    drop(program.child.stdin.take());
+    assert!(program.child.wait().unwrap().success());
+}
+
+fn with_options(action: &str, options: &str) -> crate::support::process::Outcome {
+    run(subject(action).env("JAOT_OPTIONS", options), RUN_LIMIT)
+}
+
+#[test]
+fn verbose_gc_prints_each_collection() {
+    assert_eq!(with_options("collect", "").expect_success().stdout, "");
+    let log = with_options("collect", "-verbose:gc").expect_success().stdout;
+    assert_has(&log, &["s][info][gc] GC(0) Pause ", "Full (System.gc()) ", "M->", "ms\n"]);
+}
+
+#[test]
+fn the_heap_can_be_a_share_of_memory() {
+    let limit = |options| with_options("limit", options).expect_success().stdout.trim().parse::<f64>().unwrap();
+    let ratio = limit("-XX:MaxRAMPercentage=2.5") / limit("-XX:MaxRAMPercentage=1");
+    assert!((ratio - 2.5).abs() < 0.01, "{ratio}");
+    assert_eq!(limit("-XX:MaxRAMPercentage=25"), limit(""));
+    assert_eq!(limit("-Xmx32m -XX:MaxRAMPercentage=50"), f64::from(32 << 20));
+    assert_has(&with_options("limit", "-XX:MaxRAMPercentage=101").stderr, &["JAOT_OPTIONS", "from 0 to 100"]);
+}
+
+#[test]
+fn a_full_heap_can_end_the_process() {
+    assert_eq!(with_options("exhaust", "-Xmx16m").expect_success().stdout, "caught\n");
+    let outcome = with_options("exhaust", "-Xmx16m -XX:+ExitOnOutOfMemoryError");
+    assert_eq!(outcome.status.code(), Some(3));
+    assert_eq!(outcome.stdout, "Terminating due to java.lang.OutOfMemoryError: Java heap space\n");
+}
