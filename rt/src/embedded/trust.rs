@@ -7,6 +7,7 @@ use std::{env, fs};
 
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
+use sha1::{Digest, Sha1};
 
 /// Where the JDK looks, below `java.home`.
 pub const STORE_PATH: &str = "/lib/security/cacerts";
@@ -62,6 +63,6 @@ fn key_store(bundle: &[u8]) -> Vec<u8> {
         store.extend([&text("X.509")[..], &(certificate.len() as u32).to_be_bytes(), certificate].concat());
     }
     let password: Vec<u8> = PASSWORD.encode_utf16().flat_map(u16::to_be_bytes).collect();
-    store.extend(sha1_smol::Sha1::from([&password, DIGEST_SALT, &store].concat()).digest().bytes());
+    store.extend(Sha1::digest([&password, DIGEST_SALT, &store].concat()));
     store
 }
