@@ -3,7 +3,7 @@
 JDK = $$(scripts/find-jdk)
 DEMO = target/demo
 
-.PHONY: build demo test lint golden bench prerequisites
+.PHONY: build demo test lint golden bench ecosystem prerequisites
 .NOTPARALLEL:
 
 build: prerequisites
@@ -32,6 +32,11 @@ golden: prerequisites
 # ONLY="Orbits MapChurn" picks benchmarks.
 bench: build
 	scripts/bench $(ONLY)
+
+# Third-party programs from Maven Central. ONLY="kotlin scala" picks cases.
+ecosystem: build
+	@scripts/install maven
+	scripts/ecosystem $(ONLY)
 
 prerequisites:
 	@scripts/install rust llvm jdk

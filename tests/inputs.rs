@@ -102,6 +102,25 @@ fn resources_are_found_as_frameworks_look_for_them() {
 }
 
 #[test]
+fn classes_that_only_reflection_reaches_are_compiled_if_there_is_a_hint() {
+    let inputs = Inputs::new();
+    inputs.classes("hints/library", "app");
+    inputs.classes("hints/main", "main");
+    let class_path = ["main", "app"].map(|folder| inputs.path(folder).display().to_string()).join(":");
+    let executable = Executable::compiled(["--class-path", &class_path, "--main-class", "Main"]);
+
+    let hinted = ["Annotated", "Conditional", "Configured", "Imported", "Listed", "OldFormat", "SqlDriver", "Subclass"];
+    let others = ["Nullable", "Unhinted", "UnmetCondition"];
+    let mut command = executable.command();
+    let outcome = run(command.args(hinted).args(others).env("JAOT_OPTIONS", "-XX:+ReportInterpreted"), RUN_LIMIT);
+    let report = outcome.expect_success().stderr;
+    let mut interpreted: Vec<_> = report.split("parts/Parts$").skip(1).filter_map(|it| it.split('.').next()).collect();
+    interpreted.sort_unstable();
+    interpreted.dedup();
+    assert_eq!(interpreted, others);
+}
+
+#[test]
 fn nested_jars_are_compiled_and_right_whatever_their_loader_does() {
     let inputs = Inputs::new();
     inputs.classes("nested/launcher", "outer");

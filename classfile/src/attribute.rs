@@ -38,36 +38,12 @@ impl<'a> Attributes<'a> {
     pub fn find_index(self, pool: &ConstantPool, name: &str) -> Option<u16> {
         Reader::new(self.find(pool, name)?).u16().ok()
     }
-
-    /// Whether `RuntimeVisibleAnnotations` lists the annotation with this descriptor.
-    pub fn has_annotation(self, pool: &ConstantPool, descriptor: &str) -> bool {
-        let Some(contents) = self.find(pool, "RuntimeVisibleAnnotations") else { return false };
-        let types = Reader::new(contents).list(|reader| read_annotation(reader, 0)).unwrap_or_default();
-        types.into_iter().any(|index| pool.utf8_bytes(index) == Ok(descriptor.as_bytes()))
-    }
 }
 
 fn read_attribute<'a>(reader: &mut Reader<'a>) -> Result<(u16, &'a [u8])> {
     let name = reader.u16()?;
     let length = reader.u32()?;
     Ok((name, reader.bytes(length as usize)?))
-}
-
-/// Steps over one annotation and returns the index of its type.
-fn read_annotation(reader: &mut Reader, depth: u8) -> Result<u16> {
-    let type_index = reader.u16()?;
-    reader.list(|reader| reader.u16().and_then(|_name| skip_element_value(reader, depth)))?;
-    Ok(type_index)
-}
-
-fn skip_element_value(reader: &mut Reader, depth: u8) -> Result<()> {
-    let depth = depth.checked_add(1).ok_or_else(|| FormatError::malformed("annotations are nested too deeply"))?;
-    match reader.u8()? {
-        b'@' => read_annotation(reader, depth).map(drop),
-        b'[' => reader.list(|reader| skip_element_value(reader, depth)).map(drop),
-        b'e' => reader.u32().map(drop),
-        _ => reader.u16().map(drop),
-    }
 }
 
 /// A method's body.

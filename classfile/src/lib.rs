@@ -4,6 +4,7 @@
 
 #![forbid(unsafe_code)]
 
+mod annotation;
 mod attribute;
 mod bytecode;
 mod class;
@@ -21,6 +22,7 @@ mod reader;
 mod verify;
 pub mod writer;
 
+pub use annotation::AnnotationValue;
 pub use attribute::{Attributes, BootstrapMethod, Code, Handler, InnerClass};
 pub use bytecode::{Condition, Instruction, InvokeKind, Operator, StackOp, Switch};
 pub use class::{Access, ClassFile, MAX_MAJOR_VERSION, Member};

@@ -54,7 +54,7 @@ impl Profile {
     fn add_line(&mut self, fields: &[&'static str], current: &mut Option<Method>, world: &World) -> Option<()> {
         match *fields {
             ["method", class, name, descriptor, length] => {
-                let length = length.parse().ok()?;
+                let length = length.parse::<usize>().ok()?;
                 let is_unchanged =
                     |it: &Method| it.info().code.as_ref().is_some_and(|code| code.bytecode.len() == length);
                 let class = world.class(class);

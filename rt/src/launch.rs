@@ -24,7 +24,7 @@ extern "C" fn main(count: c_int, arguments: *const *const c_char) -> c_int {
     let arguments: Vec<&'static [u8]> = (1..count as usize).map(argument).collect();
     platform::uptime();
     platform::grow_arenas_in_strides();
-image::map();
+    image::map();
     heap::create();
     signals::prepare();
     // As HotSpot does. The lower limit will do if this fails.

@@ -53,9 +53,9 @@ struct Entry {
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Kind {
     File,
-/// One of [`ALWAYS_READ`].
-BootClass,
-/// A folder of `jrt:`, which lists the offsets of its children's locations.
+    /// One of [`ALWAYS_READ`].
+    BootClass,
+    /// A folder of `jrt:`, which lists the offsets of its children's locations.
     Folder,
     /// Lists the modules that have a package, by offsets among the strings.
     Package,
@@ -85,8 +85,10 @@ fn entries(image: Jimage<'static>) -> Option<Vec<Entry>> {
         let kind = match image.name(&location)? {
             ["" | "modules", ..] => Kind::Folder,
             ["packages", ..] => Kind::Package,
-            [_, package, name, "class"] if ALWAYS_READ.iter().any(|it| it.0 == package && it.1.contains(&name)) => Kind::BootClass,
-_ => Kind::File,
+            [_, package, name, "class"] if ALWAYS_READ.iter().any(|it| it.0 == package && it.1.contains(&name)) => {
+                Kind::BootClass
+            }
+            _ => Kind::File,
         };
         Some(Entry { old_offset, location, kind, contents: image.stored(&location)? })
     };

@@ -64,6 +64,11 @@ impl Jar {
         &self.name
     }
 
+    /// Whether it stands for a folder within another jar.
+    pub fn is_folder(&self) -> bool {
+        !self.root.is_empty()
+    }
+
     pub fn bytes(&self) -> &'static [u8] {
         self.bytes
     }
@@ -96,15 +101,15 @@ impl Jar {
         files.into_iter().map(|(_, index, name)| (index, name)).collect()
     }
 
-    pub(super) fn index_of(&self, name: &str) -> Option<usize> {
-        self.archive.index_for_name_raw([&self.root, name].concat().as_bytes())
+    pub(super) fn read(&self, index: usize) -> Result<Vec<u8>> {
+        self.read_up_to(index, MAX_ENTRY_SIZE)
     }
 
-    pub(super) fn read(&self, index: usize) -> Result<Vec<u8>> {
+    pub(super) fn read_up_to(&self, index: usize, limit: u64) -> Result<Vec<u8>> {
         let mut archive = self.archive.clone();
         let entry = archive.by_index(index)?;
         let size = entry.size();
-        ensure!(size <= MAX_ENTRY_SIZE, "it is over the limit of {} MiB", MAX_ENTRY_SIZE >> 20);
+        ensure!(size <= limit, "it is over the limit of {} MiB", limit >> 20);
         let mut bytes = Vec::with_capacity(size as usize);
         entry.take(size + 1).read_to_end(&mut bytes)?;
         ensure!(bytes.len() as u64 == size, "its size is not what the jar says");

@@ -47,6 +47,10 @@ impl Manifest {
         self.named(name).next_back().map(|attribute| &*attribute.value)
     }
 
+    pub fn values(&self) -> impl Iterator<Item = &str> {
+        self.attributes.iter().map(|attribute| &*attribute.value)
+    }
+
     /// The bytes that this was parsed from, less an attribute.
     pub(super) fn remove(&self, name: &str, bytes: &[u8]) -> Vec<u8> {
         let mut bytes = bytes.to_vec();

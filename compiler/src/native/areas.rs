@@ -2,7 +2,7 @@
 //!
 //! Through error paths, debug switches and services, the core of `java.base` can reach nearly the whole JDK. So the
 //! rest is divided into *areas*, which are closed until the application, or a module that it uses, refers to them.
-//! Each module but `java.base` is one area. As ever, what is left out is interpreted if it does run.
+//! A module other than `java.base` is one area, less its parts. What is left out is interpreted if it does run.
 
 use crate::inputs::Jdk;
 use crate::world::{Class, Linked};
@@ -10,6 +10,9 @@ use crate::world::{Class, Linked};
 pub type Area = &'static str;
 
 pub const BASE: &str = "java.base";
+
+/// The area that nothing opens: what cannot run here at all, and tools that run once and are very large.
+pub const NEVER: Area = "never";
 
 struct Part {
     area: Area,
@@ -22,6 +25,7 @@ struct Part {
 /// Classes of the core that a part's prefixes would otherwise take.
 const CORE: &[&str] = &[
     "java/security/Access",
+    "java/security/BasicPermission",
     "java/security/CodeSource",
     "java/security/Permission",
     "java/security/ProtectionDomain",
@@ -29,6 +33,46 @@ const CORE: &[&str] = &[
 ];
 
 const PARTS: &[Part] = &[
+    Part { area: "beans", prefixes: &["com/sun/beans/", "java/beans/"], needs: &[] },
+    Part {
+        area: NEVER,
+        prefixes: &[
+            "com/sun/java/swing/",
+            "com/sun/org/apache/bcel/",
+            "com/sun/org/apache/xalan/internal/xsltc/compiler/",
+            "java/applet/",
+            "java/awt/",
+            "javax/print/",
+            "sun/font/",
+            "javax/swing/",
+            "jdk/internal/foreign/abi/aarch64/",
+            "jdk/internal/foreign/abi/fallback/",
+            "jdk/internal/foreign/abi/ppc64/",
+            "jdk/internal/foreign/abi/riscv64/",
+            "jdk/internal/foreign/abi/s390/",
+            "jdk/internal/foreign/abi/x64/windows/",
+            "jdk/jfr/",
+            "sun/awt/",
+            "sun/java2d/",
+            "sun/swing/",
+        ],
+        needs: &[],
+    },
+    Part {
+        area: "directories",
+        prefixes: &["com/sun/jndi/", "javax/naming/directory/", "sun/security/provider/certpath/ldap/"],
+        needs: &["java.naming"],
+    },
+    Part {
+        area: "XML schemas",
+        prefixes: &[
+            "com/sun/org/apache/xerces/internal/impl/dv/xs/",
+            "com/sun/org/apache/xerces/internal/impl/xs/",
+            "com/sun/org/apache/xerces/internal/jaxp/validation/",
+            "javax/xml/validation/SchemaFactory",
+        ],
+        needs: &["java.xml"],
+    },
     Part {
         area: "TLS",
         prefixes: &["javax/net/ssl/", "sun/security/ssl/", "sun/net/www/protocol/https/"],
@@ -125,12 +169,13 @@ const PARTS: &[Part] = &[
     },
 ];
 
-/// Methods of the core that lead straight into an area: class, name, area.
+/// Methods that lead straight into an area: class, name, area.
 const GATEWAYS: &[(&str, &str, Area)] = &[
     ("java/nio/file/FileSystems", "newFileSystem", "jdk.zipfs"),
     ("java/nio/file/Files", "createTempDirectory", "digests"),
     ("java/nio/file/Files", "createTempFile", "digests"),
     ("java/io/File", "createTempFile", "digests"),
+    ("java/net/HttpURLConnection", "getResponseCode", "HTTP"),
     ("java/util/Date", "toString", "calendars"),
     ("java/util/UUID", "nameUUIDFromBytes", "digests"),
     ("java/util/UUID", "randomUUID", "digests"),
@@ -138,7 +183,7 @@ const GATEWAYS: &[(&str, &str, Area)] = &[
 
 /// Modules that a large application tends to mention for the sake of some optional feature.
 const LARGE_MODULES: &[&str] =
-    &["java.desktop", "java.naming", "java.rmi", "java.security.jgss", "jdk.compiler", "jdk.javadoc"];
+    &["directories", "java.desktop", "java.naming", "java.rmi", "java.security.jgss", "jdk.compiler", "jdk.javadoc"];
 
 /// How many different things a large application must ask of an area to open it.
 pub fn threshold(area: Area) -> usize {
@@ -150,9 +195,15 @@ pub fn of_class(jdk: &Jdk, class: Class) -> Option<Area> {
     let is_among = |prefixes: &[&str]| prefixes.iter().any(|prefix| class.name().starts_with(prefix));
     match module(jdk, class)? {
         BASE if is_among(CORE) => None,
-        BASE => PARTS.iter().find(|part| is_among(part.prefixes)).map(|part| part.area),
-        other => Some(other),
+        module => {
+            PARTS.iter().find(|it| is_among(it.prefixes)).map(|it| it.area).or((module != BASE).then_some(module))
+        }
     }
+}
+
+/// Whether a use of `class` in `user` is evidence that the program needs it. Within a module it is not.
+pub fn may_open(jdk: &Jdk, user: Class, class: Class) -> bool {
+    module(jdk, user).is_none_or(|own| own != BASE && Some(own) != module(jdk, class))
 }
 
 pub fn module(jdk: &Jdk, class: Class) -> Option<&'static str> {

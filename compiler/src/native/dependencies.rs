@@ -57,6 +57,8 @@ pub fn of(world: &World, method: Method, function: &Function) -> Vec<Dependency>
     for &operand in function.instructions().flat_map(|instruction| &instruction.arguments).chain(in_exits) {
         match symbol(operand) {
             Some(Symbol::Singleton(class)) => drop(found.insert(Dependency::Instantiate(class))),
+            // These list every provider of every service, wanted or not.
+            Some(Symbol::Literal(_)) if method.class.name().starts_with("jdk/internal/module/SystemModules") => {}
             Some(Symbol::Literal(text)) => found.extend(named_by(world, method.class, &mentioned, text)),
             _ => {}
         }
@@ -69,9 +71,9 @@ pub fn of(world: &World, method: Method, function: &Function) -> Vec<Dependency>
 
 /// What a string may name: a class, or a method of a class whose literal is beside it.
 fn named_by(world: &World, viewer: Class, mentioned: &[Class], text: &[u8]) -> Vec<Dependency> {
-    let is_part_of_name = |&byte: &u8| byte.is_ascii_alphanumeric() || b"._$".contains(&byte);
+    let is_part_of_name = |&byte: &u8| byte.is_ascii_alphanumeric() || b"._$/".contains(&byte);
     let Some(text) = str::from_utf8(text).ok().filter(|_| text.iter().all(is_part_of_name)) else { return Vec::new() };
-    let may_be_class = text.contains('.') || !viewer.is_library();
+    let may_be_class = text.contains('.') && !text.contains('/') || !viewer.is_library();
     let class =
         may_be_class.then(|| world.type_seen_by(viewer, &text.replace('.', "/"))).flatten().and_then(Type::class);
     let methods =

@@ -6,6 +6,7 @@
 mod areas;
 mod code_cache;
 mod dependencies;
+mod guesses;
 mod link;
 mod reachability;
 mod seeds;

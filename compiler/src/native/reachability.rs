@@ -6,10 +6,12 @@ use std::collections::hash_map::Entry;
 
 use indexmap::IndexSet;
 use jaot_abi::linking::select;
+use jaot_classfile::Access;
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
 use super::areas::{self, Area};
 use super::dependencies::Dependency;
+use super::guesses::{Guess, Guesses};
 use crate::world::{Class, Linked, Method, World};
 
 pub struct Reachability {
@@ -24,6 +26,11 @@ pub struct Reachability {
     reflected: FxHashSet<Class>,
     selectors: FxHashSet<Method>,
     hierarchy: FxHashMap<Class, Receivers>,
+    guesses: Guesses,
+    /// The classes to reflect upon before the next wave, and those that wait for some class to be used.
+    guessed: Vec<(Option<Method>, Class)>,
+    conditional: FxHashMap<Class, Vec<Class>>,
+    mentioned: FxHashSet<Class>,
     open_areas: FxHashSet<Area>,
     requests: FxHashMap<Area, FxHashSet<Dependency>>,
     /// What has been asked of each closed area, and by which method.
@@ -40,7 +47,7 @@ struct Receivers {
 impl Reachability {
     pub fn new(world: &'static World) -> Self {
         let (reached, wave, initialized, instantiated, reflected, selectors, hierarchy) = Default::default();
-        let (open_areas, requests, waiting) = Default::default();
+        let (guessed, conditional, mentioned, open_areas, requests, waiting) = Default::default();
         Self {
             world,
             reached,
@@ -51,6 +58,10 @@ impl Reachability {
             reflected,
             selectors,
             hierarchy,
+            guesses: Guesses::new(world),
+            guessed,
+            conditional,
+            mentioned,
             open_areas,
             requests,
             waiting,
@@ -59,6 +70,12 @@ impl Reachability {
 
     /// The methods that have been reached since the last wave.
     pub fn next_wave(&mut self) -> Option<Vec<Method>> {
+        while let Some((cause, class)) = self.guessed.pop() {
+            self.cause = cause;
+            if self.guesses.is_plausible(class) {
+                self.reflect(class);
+            }
+        }
         Some(std::mem::take(&mut self.wave)).filter(|wave| !wave.is_empty())
     }
 
@@ -75,14 +92,15 @@ impl Reachability {
     pub fn follow(&mut self, cause: Method, dependency: Dependency) {
         let (world, jdk) = (self.world, self.world.jdk);
         let Some(class) = world.class(dependency.class()) else { return };
-        let area = areas::of_class(jdk, class);
+        // A virtual call needs an instance, so it is whatever makes one that asks for the area.
+        let area = areas::of_class(jdk, class).filter(|_| !matches!(dependency, Dependency::Select(_)));
         let is_guess = matches!(dependency, Dependency::Reflect(_) | Dependency::Mention(_));
-        if areas::module(jdk, cause.class).is_none_or(|module| module != areas::BASE && !is_guess) {
+        if !is_guess && areas::may_open(jdk, cause.class, class) {
             let gateway = match dependency {
                 Dependency::Call(method) | Dependency::Select(method) => areas::behind(method.class, method.name),
                 _ => None,
             };
-            area.or(gateway).into_iter().for_each(|area| self.request(area, dependency));
+            area.into_iter().chain(gateway).for_each(|area| self.request(area, dependency));
         }
         if let Some(closed) = area.filter(|area| !self.open_areas.contains(area)) {
             return self.waiting.entry(closed).or_default().push((cause, dependency));
@@ -107,10 +125,26 @@ impl Reachability {
     }
 
     fn open(&mut self, area: Area) {
-        if self.open_areas.insert(area) {
+        if area != areas::NEVER && self.open_areas.insert(area) {
             areas::needs(area).iter().for_each(|&needed| self.open(needed));
             for (cause, dependency) in self.waiting.remove(area).unwrap_or_default() {
                 self.follow(cause, dependency);
+            }
+        }
+    }
+
+    pub fn guess_at_start(&mut self, main_class: &str) {
+        self.guess(self.guesses.at_start(main_class));
+    }
+
+    fn guess(&mut self, guesses: Vec<Guess>) {
+        // No guess opens an area.
+        for Guess { class, condition } in
+            guesses.into_iter().filter(|it| areas::of_class(self.world.jdk, it.class).is_none())
+        {
+            match condition.filter(|condition| !self.initialized.contains(condition)) {
+                Some(condition) => self.conditional.entry(condition).or_default().push(class),
+                None => self.guessed.push((self.cause, class)),
             }
         }
     }
@@ -137,6 +171,10 @@ impl Reachability {
         if self.initialized.insert(class) && !jaot_abi::snapshot::is_initialized(class.name()) {
             class.initialization_chain().skip(1).for_each(|supertype| self.initialize(supertype));
             class.declared_method("<clinit>", "()V").into_iter().for_each(|initializer| self.call(initializer));
+            self.guessed.extend(self.conditional.remove(&class).into_iter().flatten().map(|it| (self.cause, it)));
+            if !class.is_library() {
+                self.guess(self.guesses.on_use(class));
+            }
         }
     }
 
@@ -164,6 +202,9 @@ impl Reachability {
         }
         self.initialize(class);
         self.instantiate(class);
+        if !class.is_library() {
+            self.guess(self.guesses.on_reflection(class));
+        }
         for method in class.declared_methods() {
             if !class.is_library() && method.is_virtual() {
                 self.call_virtually(method);
@@ -175,18 +216,23 @@ impl Reachability {
     }
 
     fn mention(&mut self, cause: Method, class: Class) {
+        let access = class.file().access;
         if !class.is_library() {
+            if access.contains(Access::ANNOTATION) && self.mentioned.insert(class) {
+                self.guess(self.guesses.on_mention(class));
+            }
             return self.reflect(class);
         }
+        // `EnumSet` and the like find the constants by reflection.
+        let values = class.declared_methods().filter(|it| access.contains(Access::ENUM) && it.info().name == "values");
+        values.for_each(|method| self.call(method));
         // java.base mentions services that half of the JDK provides, and that few programs use.
         let (world, jdk) = (self.world, self.world.jdk);
         let is_wanted =
             areas::module(jdk, cause.class) != Some(areas::BASE) && areas::module(jdk, class) != Some(areas::BASE);
         for provider in jdk.providers(class.name()).iter().filter_map(|name| world.class(name)) {
-            areas::of_class(jdk, provider)
-                .filter(|_| is_wanted)
-                .into_iter()
-                .for_each(|area| self.request(area, Dependency::Mention(class.name())));
+            let module = areas::module(jdk, provider).filter(|_| is_wanted);
+            module.into_iter().for_each(|area| self.request(area, Dependency::Mention(class.name())));
             self.follow(cause, Dependency::Reflect(provider.name()));
         }
     }

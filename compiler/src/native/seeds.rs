@@ -1,4 +1,4 @@
-//! Where reachability starts: the main class, the class path's services, and what the runtime itself calls.
+//! Where reachability starts: the main class, what the runtime itself calls, and the first [guesses](super::guesses).
 //!
 //! These lists are guesses like any others. A method that they lack is interpreted, and one that the JDK lacks is
 //! passed over.
@@ -8,9 +8,6 @@ use jaot_abi::snapshot::{Object, Snapshot};
 use super::reachability::Reachability;
 use crate::world::{Linked, World};
 
-/// A class path with no more classes than this is compiled whole, so that reflection cannot hide any of it.
-const SMALL_CLASS_PATH: usize = 200;
-
 /// Methods that the runtime calls, or that the JDK finds by name. `*` stands for all of a class's methods.
 const CALLED: &[(&str, &[&str])] = &[
     ("java/lang/System", &["initPhase1", "initPhase2", "initPhase3"]),
@@ -18,6 +15,9 @@ const CALLED: &[(&str, &[&str])] = &[
     ("java/lang/ThreadGroup", &["<init>"]),
     ("java/lang/Shutdown", &["shutdown"]),
     ("java/lang/ClassLoader", &["loadClass", "addClass", "findNative", "getSystemClassLoader"]),
+    ("jdk/internal/loader/BootLoader", &["definePackage"]),
+    ("java/lang/reflect/InvocationHandler", &["invoke"]),
+    ("java/lang/reflect/Proxy", &["<init>"]),
     ("java/lang/ref/Finalizer", &["register"]),
     ("jdk/internal/misc/Signal", &["dispatch"]),
     ("jdk/internal/misc/MethodFinder", &["findMainMethod"]),
@@ -62,6 +62,17 @@ const INSTANTIATED: &[&str] = &[
     "java/lang/reflect/InvocationTargetException",
     "java/lang/reflect/Method",
     "java/lang/reflect/RecordComponent",
+    "jdk/internal/reflect/DirectConstructorHandleAccessor",
+    "jdk/internal/reflect/DirectMethodHandleAccessor",
+    "jdk/internal/reflect/MethodHandleBooleanFieldAccessorImpl",
+    "jdk/internal/reflect/MethodHandleByteFieldAccessorImpl",
+    "jdk/internal/reflect/MethodHandleCharacterFieldAccessorImpl",
+    "jdk/internal/reflect/MethodHandleDoubleFieldAccessorImpl",
+    "jdk/internal/reflect/MethodHandleFloatFieldAccessorImpl",
+    "jdk/internal/reflect/MethodHandleIntegerFieldAccessorImpl",
+    "jdk/internal/reflect/MethodHandleLongFieldAccessorImpl",
+    "jdk/internal/reflect/MethodHandleObjectFieldAccessorImpl",
+    "jdk/internal/reflect/MethodHandleShortFieldAccessorImpl",
     "java/io/FileNotFoundException",
     "java/io/IOException",
     "sun/nio/fs/UnixException",
@@ -83,17 +94,9 @@ pub fn plant(world: &'static World, snapshot: &Snapshot, main_class: &str, reach
             }
         }
     }
-    let class_path = world.class_path;
-    let providers = class_path.service_providers().into_iter().map(|(_, provider)| provider);
-    let mut names: Vec<String> = class_path.class_names().map(Into::into).take(SMALL_CLASS_PATH + 1).collect();
-    if names.len() > SMALL_CLASS_PATH {
-        names.clear();
-    }
-    names.extend(providers.chain(INSTANTIATED.iter().map(|&name| name.into())));
-    names.extend(class_path.nested_entry_points());
-    names.sort_unstable();
     let main_classes = world.class(main_class).into_iter().flat_map(Linked::ancestry);
-    for class in names.iter().filter_map(|name| world.class(name)).chain(main_classes) {
+    for class in INSTANTIATED.iter().filter_map(|name| world.class(name)).chain(main_classes) {
         reachability.reflect(class);
     }
+    reachability.guess_at_start(main_class);
 }

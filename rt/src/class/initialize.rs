@@ -109,7 +109,12 @@ impl Class {
 
     fn await_initializer(self) {
         let state = self.0.state.lock().unwrap();
-        drop(self.0.settled.get_or_init(Default::default).wait_while(state, |state| matches!(state, State::Initializing(_))));
+        drop(
+            self.0
+                .settled
+                .get_or_init(Default::default)
+                .wait_while(state, |state| matches!(state, State::Initializing(_))),
+        );
     }
 
     fn settle(self, state: State) {

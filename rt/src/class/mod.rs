@@ -81,7 +81,7 @@ struct Description {
     resolved: Mutex<resolve::Resolutions>,
     state: Mutex<initialize::State>,
     /// Signalled when initialisation ends, if any thread has waited for that.
-settled: OnceLock<Condvar>,
+    settled: OnceLock<Condvar>,
 }
 
 impl Description {

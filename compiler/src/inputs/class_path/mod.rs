@@ -76,9 +76,15 @@ impl ClassPath {
         self.resource(&format!("{name}.class"))
     }
 
+    pub fn has_class(&self, name: &str) -> bool {
+        self.files.contains_key(&*format!("{name}.class"))
+    }
+
     /// Every class, in order of name.
     pub fn class_names(&self) -> impl Iterator<Item = &str> {
-        self.sorted_names().filter_map(class_name)
+        let mut names: Vec<&str> = self.files.keys().filter_map(|name| class_name(name)).collect();
+        names.sort_unstable();
+        names.into_iter()
     }
 
     /// Every class, with the index of the jar that it is taken from.
@@ -91,24 +97,11 @@ impl ClassPath {
         self.read(name)?.ok()
     }
 
-    /// Every file that is not a class file, in order of name.
-    pub fn resource_names(&self) -> impl Iterator<Item = &str> {
-        self.sorted_names().filter(|name| !name.ends_with(".class"))
-    }
-
-    /// Each service and provider that any jar lists in `META-INF/services`.
-    pub fn service_providers(&self) -> Vec<(String, String)> {
-        let mut pairs = Vec::new();
-        for name in self.resource_names() {
-            let Some(service) = name.strip_prefix("META-INF/services/") else { continue };
-            for list in self.jars.iter().filter_map(|jar| jar.read(jar.index_of(name)?).ok()) {
-                let list = String::from_utf8_lossy(&list);
-                let lines = list.split(['\r', '\n']).filter_map(|line| line.split('#').next()).map(str::trim);
-                let providers = lines.filter(|line| !line.is_empty());
-                pairs.extend(providers.map(|provider| (service.replace('.', "/"), provider.replace('.', "/"))));
-            }
-        }
-        pairs
+    /// The files of all jars, hidden by earlier ones or not, that have a wanted name, can be read and are not too long.
+    pub fn every_resource(&self, is_wanted: impl Fn(&str) -> bool, limit: usize) -> impl Iterator<Item = Vec<u8>> {
+        let files = self.jars.iter().flat_map(|jar| jar.files().into_iter().map(move |file| (jar, file)));
+        let wanted = files.filter(move |(_, (_, name))| is_wanted(name));
+        wanted.filter_map(move |(jar, (index, _))| jar.read_up_to(index, limit as u64).ok())
     }
 
     /// The first file of this name, or why it cannot be read.
@@ -116,12 +109,6 @@ impl ClassPath {
         let entry = self.files.get(name)?;
         let inflate = || Ok(&*self.jars[entry.jar].read(entry.index).map_err(|error| format!("{error:#}"))?.leak());
         Some(entry.contents.get_or_init(inflate).as_ref().copied().map_err(String::as_str))
-    }
-
-    fn sorted_names(&self) -> impl Iterator<Item = &str> {
-        let mut names: Vec<&str> = self.files.keys().map(|name| &**name).collect();
-        names.sort_unstable();
-        names.into_iter()
     }
 }
 

@@ -5,9 +5,6 @@ use rustc_hash::FxHashSet;
 
 use super::{ClassPath, Jar, MAX_TOTAL_SIZE, class_name};
 
-/// A longer file in `META-INF` is no list of classes.
-const MAX_LIST_SIZE: usize = 64 << 10;
-
 impl ClassPath {
     /// A guess at the class path of such a loader: the folders, then the jars. Any that cannot be read is left out.
     pub fn nested(&self) -> &Self {
@@ -19,34 +16,6 @@ impl ClassPath {
             });
             Box::new(Self::of(self.jars.iter().flat_map(class_folders_in).chain(archives.flatten()).collect()))
         })
-    }
-
-    /// The classes that a launcher is likely to ask its loader for: those of nested folders, which hold the
-    /// application's own, and those named in a manifest or in the lists that nested jars keep in `META-INF`.
-    pub fn nested_entry_points(&self) -> Vec<String> {
-        let nested = self.nested();
-        if nested.jars.is_empty() {
-            return Vec::new();
-        }
-        let is_list =
-            |name: &str| name.starts_with("META-INF/") && !name.ends_with(".class") && !name.ends_with(".json");
-        let mut names = Vec::new();
-        for jar in self.jars.iter().chain(&nested.jars) {
-            for (index, name) in jar.files() {
-                if jar.name().ends_with('/') {
-                    names.extend(class_name(name).map(String::from));
-                }
-                let Some(Ok(list)) = is_list(name).then(|| jar.read(index)) else { continue };
-                if list.len() <= MAX_LIST_SIZE {
-                    // A manifest breaks its lines anywhere.
-                    let text = String::from_utf8_lossy(&list).replace("\r\n ", "");
-                    let words = text.split(|c: char| !c.is_alphanumeric() && !"._$".contains(c));
-                    names.extend(words.map(|word| word.replace('.', "/")));
-                }
-            }
-        }
-        names.retain(|name| nested.files.contains_key(&*format!("{name}.class")));
-        names
     }
 }
 

@@ -39,13 +39,13 @@ fn folder_of(files: &[(&str, Vec<u8>)]) -> TempDir {
 fn the_first_jar_wins_but_services_come_from_all() {
     let service = "META-INF/services/p.Service";
     let path = class_path([
-        zip(&[("p/A.class", "first"), (service, "# comment\r\n p.One # why\n\n")]),
+        zip(&[("p/A.class", "first"), (service, "p.One")]),
         zip(&[("p/A.class", "second"), ("B.class", ""), ("module-info.class", ""), (service, "p.Two")]),
     ]);
     assert_eq!(path.class_file("p/A").unwrap(), b"first");
     assert_eq!(path.class_names().collect::<Vec<_>>(), ["B", "p/A"]);
-    assert_eq!(path.resource_names().collect::<Vec<_>>(), [service]);
-    assert_eq!(path.service_providers(), ["p/One", "p/Two"].map(|provider| ("p/Service".into(), provider.into())));
+    assert_eq!(path.every_resource(|name| name == service, 5).collect::<Vec<_>>(), [b"p.One", b"p.Two"]);
+    assert_eq!(path.every_resource(|name| name == service, 4).count(), 0);
 }
 
 #[test]
@@ -118,7 +118,7 @@ fn urls_resolve_against_the_jar() {
 fn a_jar_can_lose_its_class_path() {
     let entries = [(MANIFEST, "A: 1\nClass-Path: /x.jar\n"), ("META-INF/KEY.SF", ""), ("A.class", "bytes")];
     let path = class_path([class_path([zip(&entries)]).jars()[0].without_class_path().unwrap()]);
-    assert_eq!(path.resource_names().collect::<Vec<_>>(), [MANIFEST]);
+    assert_eq!(path.resource("META-INF/KEY.SF"), None);
     assert_eq!(path.resource(MANIFEST).unwrap(), b"A: 1\n");
     assert_eq!(path.class_file("A").unwrap(), b"bytes");
 }

@@ -18,7 +18,9 @@ impl Translator<'_> {
             }
             ("jdk/internal/misc/Unsafe", "objectFieldOffset") if arguments.len() == 3 => {
                 let class = self.known_class(arguments[1].value)?;
-                let Const::Symbol(Symbol::Literal(name)) = self.function.constant(arguments[2].value)? else { return None };
+                let Const::Symbol(Symbol::Literal(name)) = self.function.constant(arguments[2].value)? else {
+                    return None;
+                };
                 let index = class.file().fields.iter().position(|it| it.name.as_bytes() == name && !it.is_static())?;
                 Some(Const::Long(Field { class, index: index as u16 }.offset().into()))
             }

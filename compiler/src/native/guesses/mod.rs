@@ -1,0 +1,117 @@
+//! Guesses at which of the application's classes are used by reflection.
+//!
+//! A wrong guess costs build time and size, and a missed one costs speed. Neither changes what the program does.
+
+mod census;
+mod computed_names;
+mod metadata;
+mod resources;
+
+use census::Census;
+use jaot_classfile::{AnnotationValue, Attributes};
+
+use crate::inputs::ClassPath;
+use crate::world::{Class, Linked, World};
+
+/// A jar with the main class and no more classes than this is compiled whole, so that reflection cannot hide any of it.
+const SMALL_JAR: usize = 200;
+/// An annotation on more classes than this is a compiler's or a convention's, and singles out nothing.
+const MAX_ANNOTATED: usize = 1_000;
+
+/// A class that is probably reflected upon.
+#[derive(Clone, Copy)]
+pub struct Guess {
+    pub class: Class,
+    /// The guess holds only if this class is used.
+    pub condition: Option<Class>,
+}
+
+impl From<Class> for Guess {
+    fn from(class: Class) -> Self {
+        Self { class, condition: None }
+    }
+}
+
+pub struct Guesses {
+    world: &'static World,
+    census: Census,
+}
+
+impl Guesses {
+    pub fn new(world: &'static World) -> Self {
+        Self { world, census: Census::take(class_paths(world)) }
+    }
+
+    /// What the inputs suggest before any code is read.
+    pub fn at_start(&self, main_class: &str) -> Vec<Guess> {
+        let (world, class_path) = (self.world, self.world.class_path);
+        let mut names: Vec<String> = class_paths(world).into_iter().flat_map(resources::class_names).collect();
+        names.extend(resources::in_manifest(class_path));
+        names.extend(own_classes(class_path, main_class).map(String::from));
+        names.sort_unstable();
+        names.dedup();
+        let named = names.iter().filter_map(|name| world.class(name)).map(Guess::from);
+        named.chain(class_paths(world).into_iter().flat_map(|it| metadata::guesses(world, it))).collect()
+    }
+
+    /// A class whose annotations name one that is absent belongs to some optional feature that the program lacks.
+    pub fn is_plausible(&self, class: Class) -> bool {
+        let values = class.file().attributes.annotation_values(&class.file().pool);
+        !values.iter().any(|value| matches!(value, AnnotationValue::Class(name) if self.world.class(name).is_none()))
+    }
+
+    /// What a class that runs may load by names that it computes.
+    pub fn on_use(&self, class: Class) -> Vec<Guess> {
+        let names = computed_names::candidates(class.file(), &self.census.unconstructed);
+        names.into_iter().filter_map(|name| self.world.class(name)).map(Guess::from).collect()
+    }
+
+    /// Reflection on a class extends to its superclass, and to the classes that its annotations name.
+    pub fn on_reflection(&self, class: Class) -> Vec<Guess> {
+        let file = class.file();
+        let members = file.fields.iter().chain(&file.methods).map(|member| member.attributes);
+        let values =
+            members.chain([file.attributes]).flat_map(|it: Attributes<'static>| it.annotation_values(&file.pool));
+        let named = values.filter_map(|value| match value {
+            AnnotationValue::Annotation(name) | AnnotationValue::Class(name) => self.world.class(name),
+            AnnotationValue::Text(text) => self.world.class(&resources::as_class_name(text)?),
+            AnnotationValue::Constant(_) => None,
+        });
+        named.chain(class.superclass()).filter(|class| !class.is_library()).map(Guess::from).collect()
+    }
+
+    /// Code that has the literal of an annotation looks for what carries it: among the classes that the program
+    /// constructs, and by scanning the class path for those that nothing does.
+    pub fn on_mention(&self, annotation: Class) -> Vec<Guess> {
+        let carriers = Some(annotation).filter(|&it| !describes_values(it)).map(|it| self.census.carriers(it.name()));
+        let carriers = carriers.filter(|carriers| carriers.len() <= MAX_ANNOTATED).unwrap_or_default();
+        let guess = |class: Class| {
+            let is_constructed = self.census.unconstructed.binary_search(&class.name()).is_err();
+            Guess { class, condition: is_constructed.then_some(class) }
+        };
+        carriers.into_iter().filter_map(|name| self.world.class(name)).map(guess).collect()
+    }
+}
+
+fn class_paths(world: &World) -> [&'static ClassPath; 2] {
+    [world.class_path, world.class_path.nested()]
+}
+
+/// The application's own classes, as opposed to its libraries': a small main jar, and the class folders within jars.
+fn own_classes<'a>(class_path: &'a ClassPath, main_class: &str) -> impl Iterator<Item = &'a str> {
+    let main_jar = class_path.code_sources().find(|&(name, _)| name == main_class).map(|(_, jar)| jar);
+    let mut own: Vec<_> = class_path.code_sources().filter(|&(_, jar)| Some(jar) == main_jar).collect();
+    if own.len() > SMALL_JAR {
+        own.clear();
+    }
+    let nested = class_path.nested();
+    own.extend(nested.code_sources().filter(|&(_, jar)| nested.jars()[jar].is_folder()));
+    own.into_iter().map(|(name, _)| name)
+}
+
+/// Whether it can annotate a parameter or a type, as `@Nullable` can. Such an annotation marks no entry point.
+fn describes_values(annotation: Class) -> bool {
+    let file = annotation.file();
+    let mut values = file.attributes.annotation_values(&file.pool).into_iter();
+    values.any(|value| matches!(value, AnnotationValue::Constant("PARAMETER" | "TYPE_USE")))
+}

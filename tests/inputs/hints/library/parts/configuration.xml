@@ -1,0 +1,1 @@
+<part class="parts.Parts$Configured"/>
