@@ -145,3 +145,30 @@ fn mistakes_are_explained() {
         assert!(outcome.stderr.contains(explanation), "{}", outcome.stderr);
     }
 }
+
+/// Inspects a method of one of the optimiser's test programs.
+fn check_ssa(program: &str, method: &str) {
+    let (sources, classes) = (support::scratch(), support::scratch());
+    let name = format!("{program}.java");
+    let source = std::fs::read(support::repository().join("tests/programs/optimizer").join(&name)).unwrap();
+    support::write(&sources.path().join(name), source);
+    support::jdk::javac(sources.path(), classes.path());
+    let outcome = inspect(&["-cp", classes.path().to_str().unwrap(), &format!("{program}.{method}"), "--show", "ssa"]);
+    check_snapshot(&format!("{method}.ssa"), outcome);
+}
+
+#[test]
+fn objects_that_only_meet_each_other_are_not_allocated() {
+    check_ssa("Merges", "swapped");
+}
+
+#[test]
+fn objects_that_are_written_after_they_meet_are() {
+    check_ssa("Merges", "writtenThroughMerge");
+}
+
+#[test]
+fn a_method_has_llvm_ir() {
+    let ir = inspect(&["java.lang.Integer.rotateLeft", "--show", "llvm"]).expect_success().stdout;
+    assert!(ir.contains("define preserve_nonecc i32 @java.lang.Integer.rotateLeft"), "{ir}");
+}
