@@ -49,7 +49,7 @@ pub struct Header {
 pub struct Boot {
     /// The bytes that the heap starts with, on pages of their own.
     pub heap: Slice,
-    /// The bytes that the root slots and the static values start with.
+    /// The [`StaticData`] of the root slots and of the static values.
     pub root_slots: Slice,
     pub static_values: Slice,
     /// The [`MirrorUse`]s.
@@ -60,6 +60,14 @@ pub struct Boot {
     pub instantiated: Slice,
     /// Where in the static values the [processor count](crate::snapshot::PROCESSOR_COUNT) is.
     pub processor_count: u32,
+}
+
+/// Static fields that do not start as zeros.
+#[repr(C)]
+#[derive(Clone, Copy, Debug, NoUninit)]
+pub struct StaticData {
+    pub offset: u32,
+    pub bytes: Slice,
 }
 
 /// A reference in the snapshot to a `java.lang.Class`, which the runtime fills in.

@@ -1,6 +1,8 @@
 //! The heap as the VM sees it: allocation, the choice of collection, and figures.
 
 use std::num::NonZeroUsize;
+use std::sync::LazyLock;
+use std::thread;
 use std::time::{Duration, Instant};
 
 use jaot_abi::memory::Address;
@@ -22,6 +24,11 @@ const SMALLEST_BUFFER: usize = 4 << 10;
 const SMALLEST_HEAP: usize = 2 << 20;
 /// Huge pages round every space up, so they wait until the heap is this big.
 const HUGE_PAGE_THRESHOLD: usize = 8 << 20;
+/// A collection gets a thread for each this many bytes that it is expected to trace, up to the limit.
+const BYTES_PER_THREAD: usize = 1 << 20;
+const MAX_THREADS: usize = 8;
+/// With [`Options::collect_every`], one collection in this many has a team, however little there is to do.
+const TEAM_PERIOD: u64 = 5;
 /// With [`Options::collect_every`], one collection in this many is full.
 const FULL_PERIOD: u64 = 8;
 
@@ -79,6 +86,8 @@ pub struct Heap {
     max_size: usize,
     /// How much more may be allocated before the next collection. It never takes the heap past its maximum.
     budget: usize,
+    /// How many bytes the last young collection copied.
+    survived: usize,
     full_is_due: bool,
     has_huge_pages: bool,
     /// When the last collection ended.
@@ -99,6 +108,7 @@ impl Heap {
             options,
             max_size,
             budget: 0,
+            survived: 0,
             full_is_due: false,
             has_huge_pages: false,
             resumed: Instant::now(),
@@ -207,9 +217,30 @@ impl Heap {
         self.max_size - self.collector.spaces.used()
     }
 
+    fn threads_for(&self, bytes: usize) -> usize {
+        static PROCESSORS: LazyLock<usize> = LazyLock::new(|| thread::available_parallelism().map_or(1, usize::from));
+        let is_forced =
+            self.options.collect_every.is_some() && (self.young.count + self.full.count).is_multiple_of(TEAM_PERIOD);
+        let threads = match bytes / BYTES_PER_THREAD {
+            _ if is_forced => 2,
+            0 | 1 => 1,
+            wanted => wanted.min(MAX_THREADS).min(*PROCESSORS),
+        };
+        // A team leaves gaps between its copies, for which there must be room.
+        if self.free() / 4 > threads * BYTES_PER_THREAD + self.collector.spaces.nursery_used() / 16 {
+            threads
+        } else {
+            1
+        }
+    }
+
     fn collect_young(&mut self, vm: &mut impl Vm) {
         let start = Instant::now();
-        let survival = self.collector.collect_young(vm, self.sizing.survivor_capacity());
+        let promoted_before = self.collector.spaces.old.space.used().len();
+        let survival =
+            self.collector.collect_young(vm, self.sizing.survivor_capacity(), self.threads_for(self.survived));
+        let spaces = &self.collector.spaces;
+        self.survived = spaces.old.space.used().len() - promoted_before + spaces.survivors.used().len();
         let pause = start.elapsed();
         self.young.record(pause);
         if self.options.collect_every.is_none() {
@@ -221,7 +252,7 @@ impl Heap {
     fn collect_full(&mut self, vm: &mut impl Vm, soft: SoftReferences, request: usize) -> bool {
         let start = Instant::now();
         let before = self.collector.spaces.used() - self.collector.spaces.eden.used().len();
-        let spared = self.collector.collect_full(vm, soft);
+        let spared = self.collector.collect_full(vm, soft, self.threads_for(before));
         let granted = if self.fits(request) { request } else { 0 };
         let spaces = &mut self.collector.spaces;
         self.sizing.after_full(before + granted, spaces.used() + granted);

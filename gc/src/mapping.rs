@@ -2,6 +2,7 @@
 
 use std::marker::PhantomData;
 use std::ops::{Deref, DerefMut, Range};
+use std::sync::atomic::{AtomicU32, AtomicU64};
 use std::{fmt, io, ptr, slice};
 
 use jaot_abi::memory::Address;
@@ -95,15 +96,28 @@ pub struct Table<T> {
 }
 
 /// Types that are valid when all their bytes are zero.
-pub trait Integer: Copy {}
-impl Integer for u32 {}
-impl Integer for u64 {}
+pub trait Integer: Copy {
+    type Atomic;
+}
+
+impl Integer for u32 {
+    type Atomic = AtomicU32;
+}
+
+impl Integer for u64 {
+    type Atomic = AtomicU64;
+}
 
 impl<T: Integer> Table<T> {
     pub fn new(length: usize) -> Result<Self, ReserveError> {
         let mapping = Mapping::new(0, (length * size_of::<T>()).next_multiple_of(PAGE_SIZE), 0)?;
         mapping.use_huge_pages(false);
         Ok(Self { mapping, entries: PhantomData })
+    }
+
+    pub fn as_atomics(&mut self) -> &[T::Atomic] {
+        // SAFETY: an atomic has its integer's size, the mapping is aligned for it, and the borrow is exclusive.
+        unsafe { slice::from_raw_parts(self.mapping.0.start as *const T::Atomic, self.len()) }
     }
 
     /// Zeroes the entries from `first` on, give or take a page, and frees their memory.

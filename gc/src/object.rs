@@ -5,6 +5,7 @@
 
 use std::ops::Range;
 use std::ptr;
+use std::sync::atomic::{AtomicU64, Ordering};
 
 use jaot_abi::memory::{Address, compress, decompress};
 use jaot_abi::object::{CLASS_OFFSET, ELEMENTS_OFFSET, LENGTH_OFFSET, STATUS_OFFSET, array_size};
@@ -14,6 +15,9 @@ use jaot_classfile::Storage;
 const SLOT_SIZE: usize = size_of::<u32>();
 /// No class record has this address. The status word then holds a reference to the object's copy.
 const FORWARDED: u32 = 1;
+/// Nor this one, which marks unused bytes between objects. The status word then holds their number.
+const GAP: u32 = 2;
+
 /// How far past the end of either object [`Object::copy_to`] may reach.
 pub const COPY_OVERRUN: usize = 32;
 
@@ -47,7 +51,11 @@ impl Object {
 
     #[inline]
     pub fn size(self) -> usize {
-        let class = self.class();
+        self.size_as(self.class())
+    }
+
+    #[inline]
+    fn size_as(self, class: Class) -> usize {
         match class.instance_size() {
             0 => array_size(class.element(), self.length()),
             size => size as usize,
@@ -90,6 +98,41 @@ impl Object {
         self.slot(STATUS_OFFSET).store(copy.0);
     }
 
+    /// Starts to copy an object that other threads may be copying too, or gives the copy that one of them has made.
+    #[inline(always)]
+    pub fn begin_claim(self) -> Result<Claim, Object> {
+        let header = self.header().load(Ordering::Acquire);
+        match header as u32 {
+            FORWARDED => Err(Object(decompress((header >> u32::BITS) as u32))),
+            class => Ok(Claim { header, size: self.size_as(Class(class as Address)) }),
+        }
+    }
+
+    /// Forwards the object to `copy`, or gives the copy of the thread that was quicker.
+    #[inline(always)]
+    pub fn finish_claim(self, claim: Claim, copy: Object) -> Result<(), Object> {
+        let forwarding = u64::from(compress(copy.0)) << u32::BITS | u64::from(FORWARDED);
+        let swapped = self.header().compare_exchange(claim.header, forwarding, Ordering::AcqRel, Ordering::Acquire);
+        swapped.map(drop).map_err(|header| Object(decompress((header >> u32::BITS) as u32)))
+    }
+
+    #[inline(always)]
+    fn header(self) -> &'static AtomicU64 {
+        // SAFETY: the class and the status are the object's first, aligned, word.
+        unsafe { AtomicU64::from_ptr(self.0 as *mut u64) }
+    }
+
+    pub fn make_gap(unused: Range<Address>) {
+        Object(unused.start).slot(CLASS_OFFSET).write(GAP);
+        Object(unused.start).slot(STATUS_OFFSET).write(unused.len() as u32);
+    }
+
+    /// Its size, if this is a gap and no object.
+    #[inline]
+    pub fn gap_size(self) -> Option<usize> {
+        (self.slot(CLASS_OFFSET).read() == GAP).then(|| self.slot(STATUS_OFFSET).read() as usize)
+    }
+
     /// Copies the object to the top of another space. Most are small, and whole vectors move those fastest.
     #[inline(always)]
     pub fn copy_to(self, destination: Address, size: usize) -> Object {
@@ -117,6 +160,13 @@ impl Object {
             std::arch::x86_64::_mm_prefetch::<{ std::arch::x86_64::_MM_HINT_T0 }>(self.0 as *const i8);
         }
     }
+}
+
+/// What a thread saw of an object before it copied it.
+#[derive(Clone, Copy)]
+pub struct Claim {
+    header: u64,
+    pub size: usize,
 }
 
 /// The address of a class record.

@@ -46,7 +46,12 @@ fn nothing_of_the_build_is_frozen_into_the_snapshot() {
         let mut pinned = isolated(which::which("taskset").unwrap());
         pinned.args(["--cpu-list", "0"]).arg(command.get_program()).args(command.get_args()).current_dir(&folder);
         let options = "-Dcolour=green -Duser.language=tr";
-        pinned.envs([("TZ", "Asia/Tokyo"), ("WHERE", "there"), ("JAOT_OPTIONS", options), ("JAVA_TOOL_OPTIONS", options)]);
+        pinned.envs([
+            ("TZ", "Asia/Tokyo"),
+            ("WHERE", "there"),
+            ("JAOT_OPTIONS", options),
+            ("JAVA_TOOL_OPTIONS", options),
+        ]);
         output(&mut pinned)
     };
     assert_eq!(on_one_processor(executable.command()), on_one_processor(java("Surroundings")));

@@ -37,6 +37,9 @@ const OPTIONS: &[&std::ffi::CStr] = &[
     c"-disable-x86-lea-opt",
     c"-no-stack-coloring",
     c"-x86-disable-avoid-SFB",
+    // Unlike the rest: `sqrtsd` and its kin must never wait for the last round of a long loop.
+    c"-partial-reg-update-clearance=1000",
+    c"-undef-reg-clearance=1000",
     c"-x86-machine-combiner=false",
 ];
 

@@ -26,6 +26,8 @@ pub struct Traits {
     pub is_in_loop: bool,
     /// For the header of a loop, the locals that may change on the way round.
     pub changing_locals: Option<FixedBitSet>,
+    /// For the header of a loop that has no other way in, its blocks.
+    pub members: Option<FixedBitSet>,
 }
 
 impl Body {
@@ -78,9 +80,11 @@ impl Body {
                 changing.extend(instructions(&self.blocks[member]).flat_map(written_locals).filter(|&it| it < locals));
             }
             self.traits[header].changing_locals = Some(changing);
+            self.traits[header].members = Some(members);
             self.has_loops |= is_real;
         }
         if is_irreducible {
+            self.traits.iter_mut().for_each(|traits| traits.members = None);
             // Such a loop can be entered in the middle, with any values.
             self.traits.iter_mut().flat_map(|traits| &mut traits.changing_locals).for_each(|it| it.insert_range(..));
         }

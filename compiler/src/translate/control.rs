@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use jaot_abi::profile::Probe;
-use jaot_classfile::{Access, Kind, Switch};
+use jaot_classfile::{Access, Instruction, Kind, Switch};
 use rustc_hash::FxHashMap;
 
 use super::body::{Body, Traits};
@@ -98,7 +98,7 @@ impl Scope {
         (self.bci, self.frame) = (bci, None);
     }
 
-    fn successor(&self, position: usize) -> usize {
+    pub fn successor(&self, position: usize) -> usize {
         self.body.blocks[self.current].successors[position]
     }
 }
@@ -175,14 +175,36 @@ impl Translator<'_> {
             self.open_loop(index);
         }
         self.count(Probe::Block);
-        let finished = body.blocks[index].instructions.iter().try_for_each(|&(bci, instruction)| {
-            self.scope.move_to(bci);
-            self.translate_instruction(instruction)
-        });
-        if unless_dead(finished)?.is_some() {
-            self.goto(self.scope.successor(0))?;
+        let instructions = &body.blocks[index].instructions;
+        let (first, last) = instructions.split_at(instructions.len().saturating_sub(2));
+        if unless_dead(self.translate_instructions(first))?.is_some() {
+            self.scope.move_to(last[0].0);
+            if let Some(class) = self.for_each_guess(last) {
+                return self.copy_for_each(class, last);
+            }
+            if unless_dead(self.translate_instructions(last))?.is_some() {
+                self.goto(self.scope.successor(0))?;
+            }
         }
         self.run_handlers()
+    }
+
+    pub(super) fn translate_instructions(&mut self, instructions: &[(u16, Instruction)]) -> Flow {
+        instructions.iter().try_for_each(|&(bci, instruction)| {
+            self.scope.move_to(bci);
+            self.translate_instruction(instruction)
+        })
+    }
+
+    /// Translates a whole loop ahead of its turn, and leaves it ready to be translated again.
+    pub(super) fn translate_loop(&mut self, header: usize) -> Flow {
+        let members = self.scope.body.traits[header].members.clone().unwrap_or_default();
+        while let Some(index) = members.ones().find(|member| self.scope.waiting.contains_key(member)) {
+            let arrivals = self.scope.waiting.remove(&index).unwrap_or_default();
+            self.translate_block(index, arrivals)?;
+        }
+        self.scope.headers.retain(|&index, _| !members.contains(index));
+        Ok(())
     }
 
     /// Gives the header a parameter for each slot that the loop may change.

@@ -58,8 +58,9 @@ impl Translator<'_> {
             return self.call(resolved, arguments);
         }
         self.count_receiver(receiver);
-        let guesses =
-            self.profiled_guesses(named, known, resolved, arguments).unwrap_or_else(|| self.guess(known, resolved, arguments));
+        let guesses = self
+            .profiled_guesses(named, known, resolved, arguments)
+            .unwrap_or_else(|| self.guess(known, resolved, arguments));
         self.try_guesses(&guesses, named, resolved, arguments)
     }
 
@@ -114,21 +115,29 @@ impl Translator<'_> {
     }
 
     /// The profile has the receivers of every copy of this call, and some of those cannot come here.
-fn profiled_guesses(&self, named: Type, known: Class, resolved: Method, arguments: &[Operand]) -> Option<Vec<Guess>> {
-    let (counts, _) = self.scope.counts.filter(|_| self.local_heat() == Heat::Hot)?;
-    // What a nested class's loader makes of a name is only a guess itself.
-    let is_usable = |class: &Class| class.loader() != Loader::Adopter && class.is_instantiable();
-    let seen = counts.receivers(self.scope.bci).filter_map(|(name, share)| Some((self.world.class(name).filter(is_usable)?, share)));
-    let (possible, impossible): (Vec<_>, Vec<_>) =
-        seen.partition(|&(class, _)| class.is_subtype_of(known) && Type::Class(class).is_subtype_of(named));
-    let total = 1.0 - impossible.iter().map(|&(_, share)| share).sum::<f64>();
-    let guess = |(class, share): (Class, f64)| {
-        let target = select(class, resolved).ok().filter(|_| share >= MIN_RECEIVER_SHARE * total)?;
-        let pays = share > total / 2.0 || self.body_to_inline(target, arguments).is_some();
-        pays.then_some(Guess::Class(class, target))
-    };
-    Some(possible.into_iter().filter_map(guess).take(MAX_GUESSED_CLASSES + 1).collect())
-}
+    fn profiled_guesses(
+        &self,
+        named: Type,
+        known: Class,
+        resolved: Method,
+        arguments: &[Operand],
+    ) -> Option<Vec<Guess>> {
+        let (counts, _) = self.scope.counts.filter(|_| self.local_heat() == Heat::Hot)?;
+        // What a nested class's loader makes of a name is only a guess itself.
+        let is_usable = |class: &Class| class.loader() != Loader::Adopter && class.is_instantiable();
+        let seen = counts
+            .receivers(self.scope.bci)
+            .filter_map(|(name, share)| Some((self.world.class(name).filter(is_usable)?, share)));
+        let (possible, impossible): (Vec<_>, Vec<_>) =
+            seen.partition(|&(class, _)| class.is_subtype_of(known) && Type::Class(class).is_subtype_of(named));
+        let total = 1.0 - impossible.iter().map(|&(_, share)| share).sum::<f64>();
+        let guess = |(class, share): (Class, f64)| {
+            let target = select(class, resolved).ok().filter(|_| share >= MIN_RECEIVER_SHARE * total)?;
+            let pays = share > total / 2.0 || self.body_to_inline(target, arguments).is_some();
+            pays.then_some(Guess::Class(class, target))
+        };
+        Some(possible.into_iter().filter_map(guess).take(MAX_GUESSED_CLASSES + 1).collect())
+    }
 
     /// A test pays only if the method behind it is then inlined.
     fn guess(&self, known: Class, resolved: Method, arguments: &[Operand]) -> Vec<Guess> {

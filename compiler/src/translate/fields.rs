@@ -11,7 +11,7 @@ use crate::ssa::{Access, Const, Location, MemoryOrder, Op, Symbol, Value};
 use crate::world::{Class, Field, Linked, Type};
 
 /// From this class file version on, only initialisers may assign final fields.
-const STRICT_FINALS_VERSION: u16 = 53;
+pub const STRICT_FINALS_VERSION: u16 = 53;
 
 impl Translator<'_> {
     pub(super) fn get_field(&mut self, index: u16, is_static: bool) -> Flow {

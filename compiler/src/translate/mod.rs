@@ -12,6 +12,7 @@ mod dispatch;
 mod emit;
 mod exceptions;
 mod fields;
+mod for_each;
 mod heat;
 mod inlining;
 mod instruction;
@@ -66,6 +67,7 @@ impl Translations {
             root: method,
             heat: if self.instruments { Heat::Plain } else { self.heat_of(method) },
             function: Function::new(method.into(), result),
+            is_in_spare_copy: false,
             block: Function::ENTRY,
             constants: FxHashMap::default(),
             final_fields: FxHashMap::default(),
@@ -111,6 +113,8 @@ struct Translator<'a> {
     world: &'static World,
     root: Method,
     heat: Heat,
+    /// Whether this is the copy of a [loop](for_each) that is left when the guess fails.
+    is_in_spare_copy: bool,
     function: Function,
     /// The block being filled.
     block: Block,

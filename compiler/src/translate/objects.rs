@@ -2,7 +2,7 @@
 
 use jaot_abi::calls::Helper;
 use jaot_abi::record::{DISPLAY_LENGTH, RecordFlags};
-use jaot_abi::snapshot;
+
 use jaot_classfile::Kind;
 
 use super::state::Operand;
@@ -35,7 +35,7 @@ impl Translator<'_> {
     /// Initialises a class, unless the running methods show that this has begun.
     pub(super) fn initialize(&mut self, class: Class) {
         let is_implied = self.callers.iter().chain([&self.scope]).any(|it| class.is_initialized_during(it.method));
-        if !is_implied && !snapshot::is_initialized(class.name()) {
+        if !is_implied && !class.starts_initialized() {
             self.perform(Op::Initialize(class.name()), &[]);
         }
     }

@@ -9,13 +9,16 @@ use std::sync::Arc;
 use jaot_abi::object::{ELEMENTS_OFFSET, size_shift};
 use jaot_abi::snapshot;
 use jaot_classfile::flow::ControlFlow;
-use jaot_classfile::{Access, Constant, Instruction, InvokeKind, MemberRef, MethodType, Operator, StackOp, Storage};
+use jaot_classfile::{
+    Access, Constant, Instruction, InvokeKind, Kind, MemberRef, MethodType, Operator, StackOp, Storage,
+};
 use rustc_hash::FxHashMap;
 
 use super::Translations;
+use super::fields::STRICT_FINALS_VERSION;
 use super::instruction::literal;
 use crate::ssa::{Const, Symbol};
-use crate::world::{ArrayType, Class, Field, Linked, Loader, Type};
+use crate::world::{ArrayType, Class, Field, Linked, Loader, Preset, PresetValue, Type};
 
 pub const ASSERTIONS_DISABLED: &str = "$assertionsDisabled";
 const UNSAFE: &str = "jdk/internal/misc/Unsafe";
@@ -68,8 +71,25 @@ impl Translations {
             _ if snapshot::is_initialized(class.name()) => return self.in_snapshot(field),
             _ => {}
         }
+        if let Some(preset) = class.preset().filter(|_| class.file().major_version >= STRICT_FINALS_VERSION) {
+            return self.in_preset(field, preset);
+        }
         let known = *self.static_finals.get(class, || Arc::new(Reading::of(self, class))).get(&field.index)?;
         (class.is_library() || !matches!(known, Known::Const(_))).then_some(known)
+    }
+
+    fn in_preset(&self, field: Field, preset: &Preset) -> Option<Known> {
+        Some(Known::Const(match (*preset.fields.get(&field.index)?, field.info().field_type().kind()) {
+            (PresetValue::Array(index), _) => {
+                return self.world.type_named(&preset.arrays[index].class).map(Known::Object);
+            }
+            (PresetValue::Literal(text), _) => Const::Symbol(Symbol::Literal(text)),
+            (PresetValue::Bits(bits), Kind::Int) => Const::Int(bits as i32),
+            (PresetValue::Bits(bits), Kind::Long) => Const::Long(bits as i64),
+            (PresetValue::Bits(bits), Kind::Float) => Const::Float(bits as u32),
+            (PresetValue::Bits(bits), Kind::Double) => Const::Double(bits),
+            (PresetValue::Bits(_), Kind::Reference) => return None,
+        }))
     }
 
     fn in_snapshot(&self, field: Field) -> Option<Known> {

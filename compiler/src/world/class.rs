@@ -5,12 +5,13 @@ use std::hash::{Hash, Hasher};
 use std::sync::OnceLock;
 
 use jaot_abi::linking::{self, Dispatch, Layout};
+use jaot_abi::snapshot;
 use jaot_classfile::{Access, ClassFile};
 use serde::{Deserialize, Serialize};
 
 use super::initialization::Initializer;
 use super::verification::Verdict;
-use super::{Linked, leak};
+use super::{Linked, Preset, leak};
 
 pub type Method = linking::Method<Class>;
 pub type Field = linking::Field<Class>;
@@ -26,6 +27,7 @@ struct ClassData {
     layout: OnceLock<Layout>,
     dispatch: OnceLock<Dispatch<Class>>,
     initializer: OnceLock<Initializer>,
+    preset: OnceLock<Option<Preset>>,
     verdict: OnceLock<Verdict>,
 }
 
@@ -56,8 +58,8 @@ impl Class {
         superclass: Option<Self>,
         interfaces: Vec<Self>,
     ) -> Self {
-        let (layout, dispatch, initializer, verdict) = Default::default();
-        Self(leak(ClassData { file, source, superclass, interfaces, layout, dispatch, initializer, verdict }))
+        let (layout, dispatch, initializer, preset, verdict) = Default::default();
+        Self(leak(ClassData { file, source, superclass, interfaces, layout, dispatch, initializer, preset, verdict }))
     }
 
     pub fn name(self) -> &'static str {
@@ -106,6 +108,20 @@ impl Class {
     /// The class itself, its superclasses and its superinterfaces.
     pub fn supertypes(self) -> impl Iterator<Item = Self> {
         self.ancestry().chain(self.dispatch().interfaces.iter().copied())
+    }
+
+    /// What its static fields start with, if its initialiser is pure and its supertypes have nothing to do first.
+    pub fn preset(self) -> Option<&'static Preset> {
+        let is_eligible = || {
+            let is_alone = self.initialization_chain().all(|it| it == self || !it.initializes_eagerly());
+            is_alone && self.loader() != Loader::Adopter && !snapshot::is_initialized(self.name())
+        };
+        self.0.preset.get_or_init(|| Preset::of(self).filter(|_| is_eligible())).as_ref()
+    }
+
+    /// Whether it is initialised before the program starts.
+    pub fn starts_initialized(self) -> bool {
+        snapshot::is_initialized(self.name()) || self.preset().is_some()
     }
 
     pub(super) fn initializer(self) -> Initializer {

@@ -3,7 +3,6 @@
 //! A check is a load and a branch, but its slow path runs arbitrary code, which costs a loop most of its
 //! optimisations. So initialisation that nobody could observe is put off until a static field is really needed.
 
-use jaot_abi::snapshot;
 use jaot_classfile::{Access, Instruction};
 
 use super::{Class, Field, Linked, Method};
@@ -25,7 +24,7 @@ const UNOBSERVABLE: &[&str] =
 
 impl Initializer {
     pub(super) fn of(class: Class) -> Self {
-        if snapshot::is_initialized(class.name()) {
+        if class.starts_initialized() {
             return Self::Nothing;
         }
         let file = class.file();

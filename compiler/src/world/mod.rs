@@ -6,6 +6,7 @@
 mod assumptions;
 mod class;
 mod initialization;
+mod preset;
 mod resolve;
 mod subtypes;
 mod types;
@@ -18,6 +19,7 @@ pub use class::{Class, Field, Loader, Method, MethodName, Source};
 use jaot_abi::jdk::CALL_SITE_INFIX;
 pub use jaot_abi::linking::Class as Linked;
 use jaot_classfile::{Access, ClassFile, FieldType, check_format};
+pub use preset::{Preset, PresetValue};
 use rustc_hash::FxHashMap;
 pub use types::{ArrayType, Type};
 

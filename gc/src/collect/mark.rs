@@ -7,12 +7,12 @@ use jaot_abi::record::Shape;
 
 use super::mark_map::MarkMap;
 use super::references::{self, Discovery, Tracer};
-use super::{Collector, visit_roots};
+use super::{Collector, co_marker, visit_roots};
 use crate::object::{Object, Slot, Slots};
 use crate::vm::{RootVisitor, Vm};
 
 /// Long arrays are scanned this many elements at a time, which keeps the stack short.
-const SLICE_LENGTH: usize = 256;
+pub const SLICE_LENGTH: usize = 256;
 const QUEUE_LENGTH: usize = 16;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -23,7 +23,7 @@ pub enum SoftReferences {
 
 impl Collector {
     /// Returns whether it spared the referent of a soft reference.
-    pub(super) fn mark(&mut self, vm: &mut impl Vm, soft: SoftReferences) -> bool {
+    pub(super) fn mark(&mut self, vm: &mut impl Vm, soft: SoftReferences, threads: usize) -> bool {
         let mut marker = Marker {
             marks: &mut self.marks,
             large: self.spaces.large.addresses(),
@@ -34,6 +34,12 @@ impl Collector {
             spared: false,
         };
         visit_roots(vm, &mut self.pending, &mut marker);
+        if threads > 1 {
+            let references =
+                co_marker::mark(marker.marks.share(), &marker.large, std::mem::take(&mut marker.objects), threads);
+            references.into_iter().for_each(|reference| marker.scan_referent(reference));
+        }
+        marker.trace();
         references::process(&mut marker, &mut self.pending);
         marker.spared
     }
@@ -59,8 +65,7 @@ impl Marker<'_> {
         }
     }
 
-    fn trace_from(&mut self, target: Address) {
-        self.reach(target);
+    fn trace(&mut self) {
         // Objects pass through a short queue on their way from the stack, while the processor fetches them.
         let mut queue = [Object(0); QUEUE_LENGTH];
         let (mut head, mut tail) = (0, 0);
@@ -118,7 +123,7 @@ impl Marker<'_> {
 
 impl RootVisitor for Marker<'_> {
     fn visit_address(&mut self, root: &mut Address) {
-        self.trace_from(*root);
+        self.reach(*root);
     }
 }
 
@@ -132,6 +137,7 @@ impl Tracer for Marker<'_> {
     }
 
     fn keep_alive(&mut self, slot: Slot) {
-        self.trace_from(slot.load());
+        self.reach(slot.load());
+        self.trace();
     }
 }

@@ -5,6 +5,8 @@
 //! forwarding addresses. This is the table of Kermany and Petrank's Compressor.
 
 use std::ops::Range;
+use std::sync::atomic::AtomicU64;
+use std::sync::atomic::Ordering::Relaxed;
 
 use jaot_abi::memory::{Address, HEAP, compress, decompress};
 use jaot_abi::object::ALIGNMENT;
@@ -25,6 +27,37 @@ pub struct MarkMap {
 #[inline]
 fn locate(address: Address) -> (usize, usize) {
     ((address - HEAP.start) / BLOCK, address / WORD % BITS)
+}
+
+/// Gives each block that `range` overlaps, with the bits that it covers there.
+#[inline(always)]
+fn for_each_block(range: Range<Address>, mut visit: impl FnMut(usize, u64)) {
+    let ((first, first_bit), (last, last_bit)) = (locate(range.start), locate(range.end - WORD));
+    let (head, tail) = (u64::MAX << first_bit, u64::MAX >> (BITS - 1 - last_bit));
+    if first == last {
+        visit(first, head & tail);
+    } else {
+        visit(first, head);
+        (first + 1..last).for_each(|block| visit(block, u64::MAX));
+        visit(last, tail);
+    }
+}
+
+/// The map as several threads mark it.
+#[derive(Clone, Copy)]
+pub struct SharedMarks<'a>(&'a [AtomicU64]);
+
+impl SharedMarks<'_> {
+    #[inline]
+    pub fn mark(self, address: Address) -> bool {
+        let (block, bit) = locate(address);
+        self.0[block].load(Relaxed) & 1 << bit == 0 && self.0[block].fetch_or(1 << bit, Relaxed) & 1 << bit == 0
+    }
+
+    #[inline]
+    pub fn mark_all(self, range: Range<Address>) {
+        for_each_block(range, |block, bits| _ = self.0[block].fetch_or(bits, Relaxed));
+    }
 }
 
 impl MarkMap {
@@ -56,15 +89,11 @@ impl MarkMap {
 
     #[inline]
     pub fn mark_all(&mut self, range: Range<Address>) {
-        let ((first, first_bit), (last, last_bit)) = (locate(range.start), locate(range.end - WORD));
-        let (head, tail) = (u64::MAX << first_bit, u64::MAX >> (BITS - 1 - last_bit));
-        if first == last {
-            self.bits[first] |= head & tail;
-        } else {
-            self.bits[first] |= head;
-            self.bits[first + 1..last].fill(u64::MAX);
-            self.bits[last] |= tail;
-        }
+        for_each_block(range, |block, bits| self.bits[block] |= bits);
+    }
+
+    pub fn share(&mut self) -> SharedMarks<'_> {
+        SharedMarks(self.bits.as_atomics())
     }
 
     #[inline]

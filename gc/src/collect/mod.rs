@@ -1,9 +1,12 @@
 //! The collections.
 
+mod co_marker;
 mod compact;
+mod copier;
 mod mark;
 mod mark_map;
 mod references;
+mod team;
 mod verify;
 mod young;
 
@@ -34,8 +37,8 @@ impl Collector {
 
     /// Frees every dead object and moves all the others, unless they are large, to the start of the old space.
     /// Returns whether it spared the referent of a soft reference.
-    pub fn collect_full(&mut self, vm: &mut impl Vm, soft: SoftReferences) -> bool {
-        let spared = self.mark(vm, soft);
+    pub fn collect_full(&mut self, vm: &mut impl Vm, soft: SoftReferences, threads: usize) -> bool {
+        let spared = self.mark(vm, soft, threads);
         self.compact(vm);
         self.marks.clear();
         spared

@@ -10,7 +10,7 @@ use jaot_abi::memory::{Address, compress};
 use jaot_abi::record::Shape;
 
 use super::references::{self, Discovery, Tracer};
-use super::{Collector, visit_roots};
+use super::{Collector, copier, visit_roots};
 use crate::object::{Object, Slot};
 use crate::space::Spaces;
 use crate::space::cards::{self, CARD_SIZE};
@@ -24,7 +24,7 @@ pub struct Survival {
 
 impl Collector {
     /// Empties eden and keeps up to `survivor_capacity` bytes of it young.
-    pub fn collect_young(&mut self, vm: &mut impl Vm, survivor_capacity: usize) -> Survival {
+    pub fn collect_young(&mut self, vm: &mut impl Vm, survivor_capacity: usize, threads: usize) -> Survival {
         let spaces = &mut self.spaces;
         spaces.next_survivors.set_capacity(survivor_capacity);
         let old = spaces.old.space.used();
@@ -39,10 +39,14 @@ impl Collector {
             large_objects: old_large,
             discovery: Discovery::new(vm.reference_fields()),
             aged_and_live: 0,
+            is_gathering: threads > 1,
         };
         visit_roots(vm, &mut self.pending, &mut scavenger);
         scavenger.scan_old_cards(old);
         scavenger.finish_tracing();
+        if threads > 1 {
+            scavenger.trace_as_team(threads);
+        }
         references::process(&mut scavenger, &mut self.pending);
         vm.weak_roots(&mut |address| scavenger.survivor(Object(address)).map(|object| object.0));
 
@@ -67,9 +71,27 @@ struct Scavenger<'a> {
     large_objects: Vec<Object>,
     discovery: Discovery,
     aged_and_live: usize,
+    /// Whether slots are only being gathered, for a team to update.
+    is_gathering: bool,
 }
 
 impl Scavenger<'_> {
+    fn trace_as_team(&mut self, threads: usize) {
+        /// Less work than this does not pay for starting threads again.
+        const MIN_SLOTS: usize = 256;
+        loop {
+            for leftovers in copier::update_slots(self.spaces, mem::take(&mut self.slots), threads) {
+                self.aged_and_live += leftovers.aged_and_live;
+                leftovers.slots.into_iter().for_each(|slot| self.update_slot(slot));
+                leftovers.references.into_iter().for_each(|reference| self.scan_referent(reference));
+            }
+            self.finish_tracing();
+            if self.slots.len() < MIN_SLOTS {
+                self.is_gathering = false;
+                return self.finish_tracing();
+            }
+        }
+    }
     /// The last card is shared with objects that are being promoted, which is why `take_dirty` leaves it dirty.
     fn scan_old_cards(&mut self, mut old: Range<Address>) {
         while let Some(dirty) = cards::take_dirty(&mut old) {
@@ -97,8 +119,10 @@ impl Scavenger<'_> {
                 self.scan_referent(object);
             }
         }
-        self.slots.reverse();
-        self.update_slots();
+        if !self.is_gathering {
+            self.slots.reverse();
+            self.update_slots();
+        }
     }
 
     #[inline(always)]
@@ -112,18 +136,25 @@ impl Scavenger<'_> {
 
     /// The copy loop.
     fn update_slots(&mut self) {
-        while let Some(slot) = self.slots.pop() {
-            let target = Object(slot.load());
-            let stays_young = if target.0 >= self.nursery_start {
-                let copy = self.evacuate(target);
-                slot.store(copy.0);
-                copy.0 >= self.nursery_start
-            } else {
-                self.reach_large(target)
-            };
-            if stays_young && slot.0 < self.nursery_start {
-                cards::dirty(slot);
+        if !self.is_gathering {
+            while let Some(slot) = self.slots.pop() {
+                self.update_slot(slot);
             }
+        }
+    }
+
+    #[inline(always)]
+    fn update_slot(&mut self, slot: Slot) {
+        let target = Object(slot.load());
+        let stays_young = if target.0 >= self.nursery_start {
+            let copy = self.evacuate(target);
+            slot.store(copy.0);
+            copy.0 >= self.nursery_start
+        } else {
+            self.reach_large(target)
+        };
+        if stays_young && slot.0 < self.nursery_start {
+            cards::dirty(slot);
         }
     }
 

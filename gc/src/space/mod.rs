@@ -78,6 +78,10 @@ impl Spaces {
         self.old.space.used().len() + self.large.used() + self.eden.used().len() + self.survivors.used().len()
     }
 
+    pub fn nursery_used(&self) -> usize {
+        self.eden.used().len() + self.survivors.used().len()
+    }
+
     pub fn committed(&self) -> usize {
         let contiguous = [&self.old.space, &self.eden, &self.survivors, &self.next_survivors];
         contiguous.map(BumpSpace::committed).iter().sum::<usize>() + self.large.committed()
@@ -171,10 +175,15 @@ impl BumpSpace {
     }
 }
 
-/// The objects from the one at the start of `range` to the last that begins in it. They must have no gaps.
+/// The objects from the one at the start of `range` to the last that begins in it.
 pub fn objects_in(range: Range<Address>) -> impl Iterator<Item = Object> {
     let mut next = range.start;
     std::iter::from_fn(move || {
+        while next < range.end
+            && let Some(size) = Object(next).gap_size()
+        {
+            next += size;
+        }
         (next < range.end).then(|| {
             let object = Object(next);
             next += object.size();

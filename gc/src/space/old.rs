@@ -1,6 +1,7 @@
-//! The old space: objects without gaps, and an index that finds them from a card.
+//! The old space: objects end to end, and an index that finds them from a card.
 
 use std::ops::Range;
+use std::sync::atomic::{AtomicU32, Ordering};
 
 use jaot_abi::memory::{Address, CARD_SHIFT, HEAP, compress, decompress};
 
@@ -44,11 +45,11 @@ impl OldSpace {
     /// Enters an object in the index.
     #[inline]
     pub fn record(&mut self, start: Address, size: usize) {
-        let mut boundary = (start + CARD_SIZE - 1) & !(CARD_SIZE - 1);
-        while boundary < start + size {
-            self.first_objects[card_index(boundary)] = compress(start);
-            boundary += CARD_SIZE;
-        }
+        SharedIndex(self.first_objects.as_atomics()).record(start, size);
+    }
+
+    pub fn share(&mut self) -> (&mut BumpSpace, SharedIndex<'_>) {
+        (&mut self.space, SharedIndex(self.first_objects.as_atomics()))
     }
 
     /// The objects that overlap `range`, which lies below the top, and any before them on its first card.
@@ -60,6 +61,21 @@ impl OldSpace {
     pub fn shrink_to(&mut self, kept: usize) {
         self.space.shrink_to(kept);
         self.first_objects.release_from(card_index(self.space.used().end) + 1);
+    }
+}
+
+/// The index, as several threads fill it.
+#[derive(Clone, Copy)]
+pub struct SharedIndex<'a>(&'a [AtomicU32]);
+
+impl SharedIndex<'_> {
+    #[inline]
+    pub fn record(self, start: Address, size: usize) {
+        let mut boundary = (start + CARD_SIZE - 1) & !(CARD_SIZE - 1);
+        while boundary < start + size {
+            self.0[card_index(boundary)].store(compress(start), Ordering::Relaxed);
+            boundary += CARD_SIZE;
+        }
     }
 }
 

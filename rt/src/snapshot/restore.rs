@@ -1,6 +1,6 @@
 //! Starts from the snapshot, as the compiler [laid it out](jaot_abi::image::Boot).
 
-use jaot_abi::image::{BootModule, MirrorUse};
+use jaot_abi::image::{BootModule, MirrorUse, StaticData};
 use jaot_abi::memory::HEAP;
 use jaot_classfile::Storage;
 
@@ -25,11 +25,13 @@ pub fn map(env: &Env) {
         heap::lock(env).adopt(size);
     }
     for (slice, start) in
-        [(boot.root_slots, statics::reference_at(0).cast()), (boot.static_values, statics::value_at(0))]
+        [(boot.root_slots, statics::reference_at(0).cast::<u8>()), (boot.static_values, statics::value_at(0))]
     {
-        let bytes = image::items::<u8>(slice);
-        // SAFETY: the compiler set this much aside, and nothing has run yet.
-        unsafe { start.copy_from_nonoverlapping(bytes.as_ptr(), bytes.len()) };
+        for &StaticData { offset, bytes } in image::items(slice) {
+            let bytes = image::items::<u8>(bytes);
+            // SAFETY: the compiler set these bytes aside, and nothing has run yet.
+            unsafe { start.add(offset as usize).copy_from_nonoverlapping(bytes.as_ptr(), bytes.len()) };
+        }
     }
 }
 

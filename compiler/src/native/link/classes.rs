@@ -86,6 +86,9 @@ impl Linker {
         };
         self.image.add_bytes(&contents.encode(placed.record), record::ALIGNMENT);
         self.classes.insert(of, placed);
+        if let Some((class, preset)) = class.and_then(|class| Some((class, class.preset()?))) {
+            self.lay_out_preset(class, placed, preset);
+        }
         placed
     }
 

@@ -4,7 +4,7 @@ use jaot_abi::calls::Entry;
 use jaot_abi::image::{ConstantValue, Initialization};
 use jaot_abi::memory::compress;
 use jaot_abi::object::size_shift;
-use jaot_abi::snapshot;
+
 use jaot_classfile::{Access, Storage};
 
 use super::Linker;
@@ -17,7 +17,7 @@ const NOT_COMPILED: Entry = -1;
 impl Linker {
     /// The class and its supertypes have their records.
     pub(super) fn initialization(&mut self, class: Class) -> Initialization {
-        if snapshot::is_initialized(class.name()) {
+        if class.starts_initialized() {
             return Initialization::default();
         }
         let mut supertypes = Vec::new();

@@ -8,6 +8,7 @@ mod gates;
 mod image;
 mod initialization;
 mod literals;
+mod presets;
 mod sites;
 mod stubs;
 
@@ -68,6 +69,10 @@ struct Linker {
     literals: IndexMap<Vec<u16>, u32, FxBuildHasher>,
     resolved: FxHashMap<Symbol, Target>,
     probes: Vec<ProbeSite>,
+    /// The objects that the heap starts with, and the static data that does not start as zeros, by offset.
+    heap: Vec<u8>,
+    first_root_slots: Vec<(u32, Vec<u8>)>,
+    first_values: Vec<(u32, Vec<u8>)>,
     root_slots: u32,
     static_values: u32,
 }
@@ -96,6 +101,9 @@ impl Linker {
             literals: IndexMap::default(),
             resolved: FxHashMap::default(),
             probes: Vec::new(),
+            heap: Vec::new(),
+            first_root_slots: Vec::new(),
+            first_values: Vec::new(),
             // Slot zero is always null.
             root_slots: 4,
             static_values: 0,
@@ -198,7 +206,7 @@ impl Linker {
         self.write_stubs();
         let (templates, literals, probes) =
             (self.write_templates()?, self.literal_table(), self.image.add(&self.probes));
-        let code_size = self.code.text.len() as u32;
+        let (boot, code_size) = (self.add_first_data(boot), self.code.text.len() as u32);
         let (sites, site_pages) = sites.write(&mut self.image, code_size);
         let (root_slots_used, static_values_used) = (self.root_slots, self.static_values);
         let fits =

@@ -1,0 +1,60 @@
+//! The marking loop of a full collection, for several threads at once.
+
+use std::ops::Range;
+
+use jaot_abi::memory::{Address, HEAP};
+
+use super::mark::SLICE_LENGTH;
+use super::mark_map::SharedMarks;
+use super::team::{self, Worker};
+use crate::object::{Object, Slots};
+
+/// Marks all that is strongly reachable from objects that have their first words marked. Gives the `Reference`s among
+/// them, whose referents have not been looked at.
+pub fn mark(marks: SharedMarks, large: &Range<Address>, objects: Vec<Object>, threads: usize) -> Vec<Object> {
+    let mut markers: Vec<_> = (0..threads).map(|_| Marker { marks, large, references: Vec::new() }).collect();
+    team::drain(objects.into_iter().map(Task::Object).collect(), &mut markers);
+    markers.into_iter().flat_map(|marker| marker.references).collect()
+}
+
+enum Task {
+    Object(Object),
+    /// The rest of a long array.
+    Slots(Slots),
+}
+
+struct Marker<'a> {
+    marks: SharedMarks<'a>,
+    large: &'a Range<Address>,
+    references: Vec<Object>,
+}
+
+impl Worker for Marker<'_> {
+    type Task = Task;
+
+    #[inline(always)]
+    fn perform(&mut self, task: Task, stack: &mut Vec<Task>) {
+        let object = match task {
+            Task::Object(object) => object,
+            Task::Slots(slots) => return self.scan(slots, stack),
+        };
+        if !self.large.contains(&object.0) {
+            self.marks.mark_all(object.extent());
+        }
+        object.for_each_run(|run| self.scan(run, stack));
+        if object.class().is_reference() {
+            self.references.push(object);
+        }
+    }
+}
+
+impl Marker<'_> {
+    #[inline(always)]
+    fn scan(&self, mut slots: Slots, stack: &mut Vec<Task>) {
+        stack.extend(slots.split_off(SLICE_LENGTH).map(Task::Slots));
+        for target in slots.rev().map(|slot| slot.load()).filter(|&it| it >= HEAP.start && self.marks.mark(it)) {
+            Object(target).prefetch();
+            stack.push(Task::Object(Object(target)));
+        }
+    }
+}

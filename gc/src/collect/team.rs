@@ -1,0 +1,91 @@
+//! Shares a graph traversal among threads. Each works from its own stack, and gives some away when another runs out.
+
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Condvar, Mutex};
+use std::thread;
+
+/// One thread's part in a traversal.
+pub trait Worker: Send {
+    type Task: Send;
+
+    /// Does a task, and pushes those that follow from it.
+    fn perform(&mut self, task: Self::Task, stack: &mut Vec<Self::Task>);
+}
+
+/// Performs the tasks and all that follow from them. The first worker runs on this thread, and does everything if no
+/// other thread can be started.
+pub fn drain<W: Worker>(tasks: Vec<W::Task>, workers: &mut [W]) {
+    let pool = Pool {
+        state: Mutex::new(State { spare: Vec::new(), busy: 1 }),
+        changed: Condvar::new(),
+        is_wanted: AtomicBool::new(false),
+    };
+    let (first, others) = workers.split_first_mut().expect("a team is not empty");
+    thread::scope(|scope| {
+        for worker in others {
+            pool.state.lock().unwrap().busy += 1;
+            if thread::Builder::new()
+                .name("collector".into())
+                .spawn_scoped(scope, || pool.work(worker, Vec::new()))
+                .is_err()
+            {
+                pool.state.lock().unwrap().busy -= 1;
+            }
+        }
+        pool.work(first, tasks);
+    });
+}
+
+struct Pool<T> {
+    state: Mutex<State<T>>,
+    changed: Condvar,
+    /// Whether some worker is waiting for tasks.
+    is_wanted: AtomicBool,
+}
+
+struct State<T> {
+    spare: Vec<Vec<T>>,
+    busy: usize,
+}
+
+impl<T> Pool<T> {
+    fn work(&self, worker: &mut impl Worker<Task = T>, mut stack: Vec<T>) {
+        loop {
+            while let Some(task) = stack.pop() {
+                worker.perform(task, &mut stack);
+                if self.is_wanted.load(Ordering::Relaxed) && stack.len() > 1 {
+                    self.give(&mut stack);
+                }
+            }
+            let Some(more) = self.take() else { return };
+            stack = more;
+        }
+    }
+
+    /// The older half of a depth-first stack leads to the larger part of the graph.
+    #[cold]
+    fn give(&self, stack: &mut Vec<T>) {
+        let mut state = self.state.lock().unwrap();
+        state.spare.push(stack.drain(..stack.len() / 2).collect());
+        self.is_wanted.store(false, Ordering::Relaxed);
+        self.changed.notify_all();
+    }
+
+    /// Waits for tasks, or for every worker to have run out.
+    fn take(&self) -> Option<Vec<T>> {
+        let mut state = self.state.lock().unwrap();
+        state.busy -= 1;
+        loop {
+            if let Some(tasks) = state.spare.pop() {
+                state.busy += 1;
+                return Some(tasks);
+            }
+            if state.busy == 0 {
+                self.changed.notify_all();
+                return None;
+            }
+            self.is_wanted.store(true, Ordering::Relaxed);
+            state = self.changed.wait(state).unwrap();
+        }
+    }
+}
