@@ -3,8 +3,9 @@
 use std::borrow::Cow;
 
 pub fn is_valid(bytes: &[u8]) -> bool {
-    if bytes.is_ascii() {
-        return !bytes.contains(&0);
+    // With no early exit, this is vectorised.
+    if bytes.iter().fold(true, |is_plain, &byte| is_plain & (byte as i8 > 0)) {
+        return true;
     }
     let mut rest = bytes.iter();
     while let Some(lead) = rest.next() {

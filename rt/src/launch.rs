@@ -91,7 +91,7 @@ fn boot(env: &Env) -> Result<Object> {
         field!(CONSTANTS, "UNALIGNED_ACCESS").set_static(env, true)?;
     }
     initialize(&["java/lang/reflect/Method", "java/lang/ref/Finalizer"])?;
-    method!(SYSTEM, "initPhase1", "()V").call::<()>(env, ())?;
+    lifecycle::deferring_daemons(|| method!(SYSTEM, "initPhase1", "()V").call::<()>(env, ()))?;
 
     // The errors are made without constructors, when there may be no room to initialise them.
     initialize(&["java/lang/OutOfMemoryError", "java/lang/StackOverflowError"])?;

@@ -14,7 +14,7 @@ use zstd::zstd_safe::CParameter;
 use crate::inputs::Jdk;
 
 /// Part of the cache key: raise it when [`encode`] would give other bytes.
-pub const FORMAT: u32 = 2;
+pub const FORMAT: u32 = 3;
 
 const LEVEL: i32 = 7;
 const DICTIONARY_SIZE: usize = 256 << 10;
@@ -26,7 +26,7 @@ const SAMPLE_SIZE: usize = 8 << 10;
 /// no decompressor.
 #[rustfmt::skip]
 const ALWAYS_READ: &[(&str, &[&str])] = &[
-    ("java/io", &["Closeable", "FileDescriptor", "FileInputStream", "FileOutputStream", "Flushable", "OutputStream", "Serializable"]),
+    ("java/io", &["Closeable", "File", "FileDescriptor", "FileOutputStream", "Flushable", "OutputStream", "Serializable", "UnixFileSystem"]),
     ("java/lang", &[
         "AutoCloseable", "CharSequence", "Class", "ClassLoader", "Comparable", "Module", "Object", "Runnable", "Runtime",
         "Shutdown", "String", "System", "Thread", "Thread$FieldHolder", "Thread$UncaughtExceptionHandler", "ThreadGroup",
@@ -36,6 +36,7 @@ const ALWAYS_READ: &[(&str, &[&str])] = &[
     ("java/lang/invoke", &["TypeDescriptor", "TypeDescriptor$OfField"]),
     ("java/lang/ref", &["Finalizer", "Reference"]),
     ("java/lang/reflect", &["AnnotatedElement", "GenericDeclaration", "Type"]),
+    ("java/net", &["URL"]),
     ("jdk/internal/loader", &["BootLoader", "ClassLoaders"]),
     ("jdk/internal/misc", &["CDS", "Signal", "Unsafe", "VM"]),
     ("jdk/internal/reflect", &["Reflection"]),

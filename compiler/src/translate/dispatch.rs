@@ -25,6 +25,9 @@ const USUAL_RECEIVERS: &[(&str, &str)] = &[
     ("java/util/Map$Entry", "java/util/HashMap$Node"),
 ];
 
+/// Default methods of the JDK that few classes override.
+const USUALLY_INHERITED: &[&str] = &["stream", "getExactSizeIfKnown", "hasCharacteristics"];
+
 /// What the keys of collections most often are.
 const USUAL_KEYS: [&str; 2] = ["java/lang/String", "java/lang/Integer"];
 
@@ -160,6 +163,14 @@ impl Translator<'_> {
 
     fn plausible_guesses(&self, known: Class, resolved: Method) -> Option<Vec<Guess>> {
         let for_class = |class| Some(Guess::Class(class, select(class, resolved).ok()?));
+        let is_default = resolved.class.is_interface() && !resolved.is(Access::ABSTRACT);
+        if is_default
+            && resolved.class.is_library()
+            && self.local_heat() >= Heat::Warm
+            && USUALLY_INHERITED.contains(&&*resolved.info().name)
+        {
+            return Some(vec![Guess::Method(resolved)]);
+        }
         if let Some((_, usual)) = USUAL_RECEIVERS.iter().find(|(interface, _)| *interface == known.name()) {
             return Some(vec![
                 for_class(self.world.class(usual)?)

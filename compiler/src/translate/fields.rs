@@ -46,8 +46,10 @@ impl Translator<'_> {
         let object = self.pop(Kind::Reference)?;
         let object = self.null_check(object).value;
         self.store(field_access(field), &[object], operand.value);
-        // Nothing can change these, not even reflection, and a constructor without branches assigns them just once.
-        let is_trusted = class.is_generated() || class.superclass().is_some_and(|it| it.name() == "java/lang/Record");
+        // Reflection cannot change these, or never sees the object. A constructor without branches assigns them once.
+        let is_trusted = class.is_generated()
+            || class.superclass().is_some_and(|it| it.name() == "java/lang/Record")
+            || class.name().starts_with("java/util/stream/");
         let is_frozen = is_trusted && field.is(classfile::Access::FINAL) && self.scope.body.blocks.len() == 1;
         if is_frozen && matches!(self.function[object].op, Op::New { .. }) {
             self.final_fields.insert((object, field), operand);

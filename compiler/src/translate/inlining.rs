@@ -9,6 +9,7 @@ use super::body::{self, Body};
 use super::heat::Heat;
 use super::state::Operand;
 use super::{Translator, runs_bytecode};
+use crate::ssa::Op;
 use crate::world::{Class, Method, Type};
 
 /// A body of this [size](Body::size) is no larger than the call that it replaces.
@@ -27,7 +28,7 @@ struct Limits {
 }
 
 impl Limits {
-    /// A call is `promising` if it is in a loop or passes a lambda.
+    /// A call is `promising` if it is in a loop or passes an object whose class is known, as a lambda's is.
     fn new(heat: Heat, is_promising: bool) -> Self {
         let (size, size_with_loops, budget) = match (heat, is_promising) {
             (Heat::Cold | Heat::Plain, false) => (12, 0, 400),
@@ -70,7 +71,9 @@ impl Translator<'_> {
     fn size_limit(&self, heat: Heat, method: Method, body: &Body, arguments: &[Operand]) -> usize {
         let is_lambda = |it: &Operand| it.exact_type().and_then(Type::class).is_some_and(Class::is_generated);
         let passes_lambda = arguments.iter().any(is_lambda);
-        let limits = Limits::new(heat, passes_lambda || self.scope.is_in_loop());
+        let passes_new_object =
+            heat >= Heat::Warm && arguments.iter().any(|it| matches!(self.function[it.value].op, Op::New { .. }));
+        let limits = Limits::new(heat, passes_lambda || passes_new_object || self.scope.is_in_loop());
         if heat == Heat::Cold {
             // Even a trivial body may bring others with it.
             usize::from(body.blocks.len() == 1)

@@ -86,7 +86,7 @@ impl Class {
         Description {
             is_hidden,
             loader: loader.into(),
-            file: file.into(),
+            file: Box::new(file).into(),
             interfaces: interfaces.into(),
             ..description
         }

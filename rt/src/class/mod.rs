@@ -71,10 +71,11 @@ struct Description {
     superclass: Option<Class>,
     record: OnceLock<Record>,
     loader: OnceLock<Loader>,
-    file: OnceLock<ClassFile<'static>>,
+    /// The larger parts are boxed, since most templates never need them.
+    file: OnceLock<Box<ClassFile<'static>>>,
     interfaces: OnceLock<Vec<Class>>,
-    layout: OnceLock<Layout>,
-    dispatch: OnceLock<Dispatch<Class>>,
+    layout: OnceLock<Box<Layout>>,
+    dispatch: OnceLock<Box<Dispatch<Class>>>,
     array_class: OnceLock<Class>,
     nest_host: OnceLock<Class>,
     methods: OnceLock<Box<[method::MethodState]>>,
@@ -218,7 +219,7 @@ impl Class {
 
 impl linking::Class for Class {
     fn file(self) -> &'static ClassFile<'static> {
-        self.0.file.get_or_init(|| self.parse_template())
+        self.0.file.get_or_init(|| self.parse_template().into())
     }
 
     /// `Object` for an interface or an array class.
@@ -231,11 +232,11 @@ impl linking::Class for Class {
     }
 
     fn layout(self) -> &'static Layout {
-        self.0.layout.get_or_init(|| Layout::new(self))
+        self.0.layout.get_or_init(|| Layout::new(self).into())
     }
 
     fn dispatch(self) -> &'static Dispatch<Self> {
-        self.0.dispatch.get_or_init(|| Dispatch::new(self))
+        self.0.dispatch.get_or_init(|| Dispatch::new(self).into())
     }
 
     fn has_same_loader(self, other: Self) -> bool {

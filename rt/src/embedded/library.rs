@@ -4,7 +4,7 @@ use std::sync::{LazyLock, Mutex, PoisonError};
 
 use jaot_abi::package::Library;
 use jaot_abi::package::jimage::{COMPRESSED_HEADER_SIZE, Jimage};
-use zstd::bulk::Decompressor;
+use zstd::zstd_safe::DCtx;
 
 unsafe extern "C" {
     static jaot_library: u8;
@@ -17,9 +17,7 @@ static LIBRARY: LazyLock<Library> = LazyLock::new(|| {
 });
 
 /// One serves all threads: it is large, and a class takes it some ten microseconds.
-static DECOMPRESSOR: LazyLock<Mutex<Decompressor>> = LazyLock::new(|| {
-    Mutex::new(Decompressor::with_dictionary(LIBRARY.dictionary).expect("the class library has a dictionary"))
-});
+static DECOMPRESSOR: LazyLock<Mutex<DCtx>> = LazyLock::new(|| Mutex::new(DCtx::create()));
 
 /// The class is named in internal form. What this decompresses is never freed.
 pub fn class_file(name: &str) -> Option<&'static [u8]> {
@@ -45,12 +43,18 @@ pub fn jimage() -> &'static [u8] {
 
 /// Expands a zstd frame that was made without the dictionary.
 pub fn expand(frame: &[u8]) -> Option<Vec<u8>> {
-    static PLAIN: LazyLock<Mutex<Decompressor>> = LazyLock::new(Mutex::default);
     let size = zstd::zstd_safe::get_frame_content_size(frame).ok()??;
-    PLAIN.lock().unwrap_or_else(PoisonError::into_inner).decompress(frame, size as usize).ok()
+decompress_with(frame, size as usize, &[])
 }
 
 /// Expands the data of one of the jimage's compressed entries.
 pub fn decompress(data: &[u8], size: usize) -> Option<Vec<u8>> {
-    DECOMPRESSOR.lock().unwrap_or_else(PoisonError::into_inner).decompress(data, size).ok()
+    decompress_with(data, size, LIBRARY.dictionary)
+}
+
+fn decompress_with(data: &[u8], size: usize, dictionary: &[u8]) -> Option<Vec<u8>> {
+let mut bytes = Vec::with_capacity(size);
+// Loading the dictionary once would copy it.
+    let mut decompressor = DECOMPRESSOR.lock().unwrap_or_else(PoisonError::into_inner);
+    decompressor.decompress_using_dict(&mut bytes, data, dictionary).ok().map(|_| bytes)
 }

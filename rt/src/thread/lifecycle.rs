@@ -1,5 +1,7 @@
 //! Starting and ending threads.
 
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Condvar, Mutex};
 
 use super::safepoint::{self, World};
@@ -72,6 +74,9 @@ static REGISTRY: Mutex<Registry> = Mutex::new(Registry {
     idle: Vec::new(),
     census: Census { started: 0, live: 0, daemons: 0, peak: 0 },
 });
+static IS_BOOTING: AtomicBool = AtomicBool::new(false);
+/// Threads that have been started but do not run yet, with their stacks' sizes.
+static DEFERRED: Mutex<Vec<(Peer, usize)>> = Mutex::new(Vec::new());
 static ALL_ENDED: Condvar = Condvar::new();
 
 pub(super) fn all_envs() -> Vec<Peer> {
@@ -95,7 +100,7 @@ pub(super) fn release(peer: Peer) {
 }
 
 /// Runs `body` on a new thread of the operating system, which has `env` for its own and gives it up afterwards.
-fn launch(env: &'static Env, stack_size: usize, body: impl FnOnce(&Env) + Send + 'static) -> std::io::Result<()> {
+fn spawn(env: &'static Env, stack_size: usize, body: impl FnOnce(&Env) + Send + 'static) -> std::io::Result<()> {
     let (peer, usable) = (env.peer(), stack_size.saturating_mul(STACK_SCALE).min(1 << 40));
     let run = move || {
         let peer = peer;
@@ -105,13 +110,28 @@ fn launch(env: &'static Env, stack_size: usize, body: impl FnOnce(&Env) + Send +
         env.handles.scoped(|| body(env));
         env.give_up();
     };
-    platform::spawn(usable + RESERVED_STACK, Box::new(run)).inspect_err(|_| release(peer))
+    platform::spawn(usable + RESERVED_STACK, Box::new(run))
 }
 
 /// Starts a thread that has no `Thread` yet: `body` must [attach](Env::attach) one.
 pub fn spawn_bare(body: impl FnOnce(&Env) + Send + 'static) {
-    launch(acquire(), options::get().stack_size, body)
+    spawn(acquire(), options::get().stack_size, body)
         .unwrap_or_else(|error| fatal(format!("cannot start a thread: {error}")));
+}
+
+/// Runs the first phase of the JDK's boot. The threads that it starts serve only the collector, so they get no thread of
+/// the operating system until the world is first stopped, which in a short run is never.
+pub fn deferring_daemons<R>(boot: impl FnOnce() -> R) -> R {
+    IS_BOOTING.store(true, Relaxed);
+    let result = boot();
+    IS_BOOTING.store(false, Relaxed);
+    result
+}
+
+/// One that cannot be started now is tried again the next time.
+pub(super) fn start_deferred() {
+    // SAFETY: each `Env` was acquired for its thread.
+    DEFERRED.lock().unwrap().retain(|&(peer, stack_size)| spawn(unsafe { &*peer.0 }, stack_size, run).is_err());
 }
 
 /// `Thread.start`.
@@ -121,7 +141,12 @@ pub fn start(env: &Env, thread: Object) -> Result<()> {
     let child = acquire();
     child.bind(thread);
     count_in(thread);
-    launch(child, stack_size, run).map_err(|_| {
+    if IS_BOOTING.load(Relaxed) && is_daemon(thread) {
+        DEFERRED.lock().unwrap().push((child.peer(), stack_size));
+        return Ok(());
+    }
+    spawn(child, stack_size, run).map_err(|_| {
+        release(child.peer());
         count_out(thread);
         thread.set(field!(THREAD, "eetop"), 0i64);
         holder(thread).inspect(|holder| holder.set(field!(HOLDER, "threadStatus"), 0));

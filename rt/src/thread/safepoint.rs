@@ -38,6 +38,7 @@ impl World {
 
 /// Holding the heap is what keeps two threads from doing this at once.
 pub fn stop_the_world<R>(env: &Env, heap: &mut MutexGuard<Heap>, body: impl FnOnce(&World, &mut Heap) -> R) -> R {
+    lifecycle::start_deferred();
     IS_STOPPING.store(1, SeqCst);
     // A thread that is added after this starts safe, and sees the flag.
     let others: Vec<_> = lifecycle::all_envs().into_iter().filter(|&peer| peer != env.peer()).collect();
