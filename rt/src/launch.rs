@@ -17,7 +17,8 @@ const SYSTEM: &str = "java/lang/System";
 const GROUP: &str = "java/lang/ThreadGroup";
 
 /// Java code gets threads whose stacks are of a known size. The process's first thread only waits for signals.
-#[unsafe(no_mangle)]
+#[cfg_attr(not(test), unsafe(no_mangle))]
+#[cfg_attr(test, expect(dead_code, reason = "the unit tests have a `main` of their own"))]
 extern "C" fn main(count: c_int, arguments: *const *const c_char) -> c_int {
     // SAFETY: these are C's arguments to `main`.
     let argument = |index| unsafe { CStr::from_ptr(*arguments.add(index)) }.to_bytes();

@@ -44,7 +44,7 @@ pub fn jimage() -> &'static [u8] {
 /// Expands a zstd frame that was made without the dictionary.
 pub fn expand(frame: &[u8]) -> Option<Vec<u8>> {
     let size = zstd::zstd_safe::get_frame_content_size(frame).ok()??;
-decompress_with(frame, size as usize, &[])
+    decompress_with(frame, size as usize, &[])
 }
 
 /// Expands the data of one of the jimage's compressed entries.
@@ -53,8 +53,8 @@ pub fn decompress(data: &[u8], size: usize) -> Option<Vec<u8>> {
 }
 
 fn decompress_with(data: &[u8], size: usize, dictionary: &[u8]) -> Option<Vec<u8>> {
-let mut bytes = Vec::with_capacity(size);
-// Loading the dictionary once would copy it.
+    let mut bytes = Vec::with_capacity(size);
+    // Loading the dictionary once would copy it.
     let mut decompressor = DECOMPRESSOR.lock().unwrap_or_else(PoisonError::into_inner);
     decompressor.decompress_using_dict(&mut bytes, data, dictionary).ok().map(|_| bytes)
 }
