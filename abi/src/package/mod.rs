@@ -46,20 +46,17 @@ pub struct Application<'a> {
     pub launch: Launch<'a>,
     /// The contents of each file under [`ROOT`], by its absolute path. Folders are implied.
     pub files: Table<'a>,
-    /// For each class on the class path, by name in internal form, the little-endian `u32` index
-    /// in [`Launch::class_path`] of the first jar that has it.
-    pub code_sources: Table<'a>,
 }
 
 impl<'a> Application<'a> {
     pub fn encode(&self) -> Option<Vec<u8>> {
         let launch = self.launch.encode()?;
-        Table::encode([("launch", &*launch), ("files", self.files.bytes()), ("sources", self.code_sources.bytes())])
+        Table::encode([("launch", &*launch), ("files", self.files.bytes())])
     }
 
     pub fn decode(table: Table<'a>) -> Option<Self> {
         let part = |name| Table::new(table.get(name)?);
-        Some(Self { launch: Launch::decode(part("launch")?)?, files: part("files")?, code_sources: part("sources")? })
+        Some(Self { launch: Launch::decode(part("launch")?)?, files: part("files")? })
     }
 }
 

@@ -43,21 +43,16 @@ pub fn encode(inputs: &Inputs, java_options: &[String]) -> Result<Vec<u8>> {
     };
     let encode = || {
         let files = Table::encode(jars.iter().chain(&jdk_files).map(|(path, contents)| (path, contents)))?;
-        let sources = inputs.class_path.code_sources().map(|(class, jar)| (class, (jar as u32).to_le_bytes()));
-        let sources = Table::encode(sources)?;
-        Application { launch, files: Table::new(&files)?, code_sources: Table::new(&sources)? }.encode()
+        Application { launch, files: Table::new(&files)? }.encode()
     };
     encode().context("the application is too large for an executable: trim the class path")
 }
 
 pub fn encode_empty(jdk: &Jdk) -> Result<Vec<u8>> {
-    let files = jdk_files(jdk.home())?;
-    let encode = || {
-        let (files, sources) = (Table::encode(files)?, Table::encode::<&str, &[u8]>([])?);
-        Application { launch: Launch::default(), files: Table::new(&files)?, code_sources: Table::new(&sources)? }
-            .encode()
-    };
-    encode().context("the JDK's data files are too large")
+    let files = Table::encode(jdk_files(jdk.home())?);
+    let encoded =
+        files.and_then(|files| Application { launch: Launch::default(), files: Table::new(&files)? }.encode());
+    encoded.context("the JDK's data files are too large")
 }
 
 /// Each jar has a folder to itself, so names cannot clash, and its manifest's `Class-Path`, which the build has

@@ -52,10 +52,10 @@ pub fn eliminate(function: &mut Function) {
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 enum Fact {
-    IsTrue(Value),
-    IsNull(Value),
-    IsNullOrInstance(Value, &'static str),
-    IsInitialized(&'static str),
+    True(Value),
+    Null(Value),
+    NullOrInstance(Value, &'static str),
+    Initialized(&'static str),
 }
 
 /// A value that a location is known to hold.
@@ -108,8 +108,8 @@ impl Pass<'_> {
                 }
                 return is_needed;
             }
-            Op::Initialize(class) if self.facts.get(&Fact::IsInitialized(class), block).is_some() => return false,
-            Op::Initialize(class) => self.facts.insert(Fact::IsInitialized(class), true, after),
+            Op::Initialize(class) if self.facts.get(&Fact::Initialized(class), block).is_some() => return false,
+            Op::Initialize(class) => self.facts.insert(Fact::Initialized(class), true, after),
             Op::InstanceOf { test, .. } if self.is_non_null(function, arguments[0], block) => {
                 function[value].op = Op::InstanceOf { test, if_null: None };
             }
@@ -169,18 +169,18 @@ impl Pass<'_> {
     fn proved(&self, function: &Function, condition: Value, block: Block) -> Option<bool> {
         let arguments = &function[condition].arguments;
         let derived = match function[condition].op {
-            Op::Test(_) => null_tested(function, condition).and_then(|it| self.facts.get(&Fact::IsNull(it), block)),
+            Op::Test(_) => null_tested(function, condition).and_then(|it| self.facts.get(&Fact::Null(it), block)),
             Op::InstanceOf { test, if_null } => {
                 let null_would_fail = if_null == Some(false) && !self.is_non_null(function, arguments[0], block);
-                self.facts.get(&Fact::IsNullOrInstance(arguments[0], test.class), block).filter(|_| !null_would_fail)
+                self.facts.get(&Fact::NullOrInstance(arguments[0], test.class), block).filter(|_| !null_would_fail)
             }
             _ => None,
         };
-        derived.or_else(|| self.facts.get(&Fact::IsTrue(condition), block))
+        derived.or_else(|| self.facts.get(&Fact::True(condition), block))
     }
 
     fn is_non_null(&self, function: &Function, value: Value, block: Block) -> bool {
-        is_never_null(function[value].op) || self.facts.get(&Fact::IsNull(value), block) == Some(false)
+        is_never_null(function[value].op) || self.facts.get(&Fact::Null(value), block) == Some(false)
     }
 }
 
@@ -193,13 +193,13 @@ fn null_tested(function: &Function, condition: Value) -> Option<Value> {
 
 /// What follows from a condition's outcome.
 fn implications(function: &Function, condition: Value, holds: bool) -> Vec<(Fact, bool)> {
-    let mut facts = vec![(null_tested(function, condition).map_or(Fact::IsTrue(condition), Fact::IsNull), holds)];
+    let mut facts = vec![(null_tested(function, condition).map_or(Fact::True(condition), Fact::Null), holds)];
     if let Op::InstanceOf { test, if_null } = function[condition].op
         && holds
     {
         let object = function[condition].arguments[0];
-        facts.push((Fact::IsNullOrInstance(object, test.class), true));
-        facts.extend((if_null == Some(false)).then_some((Fact::IsNull(object), false)));
+        facts.push((Fact::NullOrInstance(object, test.class), true));
+        facts.extend((if_null == Some(false)).then_some((Fact::Null(object), false)));
     }
     facts
 }

@@ -66,7 +66,7 @@ impl Loader {
         if IS_LOADING_AHEAD.replace(true) {
             return None;
         }
-        let found = env.handles.scoped(|| self.find(env, name).map_err(|thrown| drop(env.catch(thrown))));
+        let found = env.handles.scoped(|| self.find(env, name).map_err(|thrown| _ = env.catch(thrown)));
         IS_LOADING_AHEAD.set(false);
         found.ok()?
     }

@@ -54,7 +54,7 @@ pub trait MethodExt: Sized {
     /// Links an adopted class, and settles whether this method of it is to run compiled or interpreted.
     fn pass_gate(self, env: &Env) -> Result<&'static Body>;
     /// Whether stack traces omit it.
-    fn is_hidden(self) -> bool;
+    fn is_hidden(&self) -> bool;
     /// The method that a virtual or interface call of this one runs on an instance of `receiver`.
     fn select(self, env: &Env, receiver: Class) -> Result<Self>;
     /// Calls exactly this method, receiver first, having initialised the class of a static one.
@@ -97,7 +97,7 @@ impl MethodExt for Method {
     }
 
     #[inline]
-    fn is_hidden(self) -> bool {
+    fn is_hidden(&self) -> bool {
         let class = self.class;
         let is_annotated =
             || self.info().attributes.has_annotation(&class.file().pool, "Ljdk/internal/vm/annotation/Hidden;");

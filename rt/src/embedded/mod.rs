@@ -23,12 +23,6 @@ pub fn launch() -> &'static Launch<'static> {
     &APPLICATION.launch
 }
 
-/// The path of the jar that the class path takes a class from. The name is in internal form.
-pub fn code_source(class: &str) -> Option<&'static str> {
-    let index = u32::from_le_bytes(*APPLICATION.code_sources.get(class)?.first_chunk()?);
-    Some(launch().class_path[index as usize])
-}
-
 /// # Safety
 /// An encoded table must lie at `start`, for ever and unchanged.
 unsafe fn table_at(start: *const u8) -> Option<Table<'static>> {

@@ -2,7 +2,7 @@
 
 use std::sync::atomic::{Ordering, fence};
 
-use jaot_abi::linking::{self, Class as _};
+use jaot_abi::linking;
 use jaot_classfile::{Access, Kind, Storage};
 
 use super::marshal::{Pointer, Rest, value_from_c};

@@ -42,10 +42,6 @@ impl<T: Stored> Array<T> {
         self.0.raw().length()
     }
 
-    pub fn is_empty(self) -> bool {
-        self.len() == 0
-    }
-
     fn place(self, index: usize) -> *mut u8 {
         assert!(index < self.len());
         match T::STORAGE {
@@ -119,13 +115,6 @@ impl<T: Primitive> Array<T> {
             return Err(env.throw("java/lang/ArrayIndexOutOfBoundsException", message));
         }
         Ok(start as usize..end as usize)
-    }
-
-    /// Fills `buffer` with the elements from `start` on.
-    pub fn read(self, env: &Env, start: i32, buffer: &mut [T]) -> Result<()> {
-        let range = self.range(env, start, buffer.len() as i32)?;
-        self.with_slice(|elements| buffer.copy_from_slice(&elements[range]));
-        Ok(())
     }
 
     pub fn write(self, env: &Env, start: i32, values: &[T]) -> Result<()> {

@@ -5,8 +5,6 @@ use std::ptr::NonNull;
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicU32, Ordering};
 
-use jaot_abi::linking::Field;
-
 use super::{NamedField, Raw, Stored};
 use crate::class::{Class, statics};
 use crate::{Env, fatal};
@@ -92,14 +90,6 @@ impl Object {
     /// Reads a field that always holds a `java.lang.Class`.
     pub fn get_class(self, field: &NamedField) -> Class {
         Class::of_mirror(self.get_present(field))
-    }
-
-    /// Reads an instance field that was found at run time.
-    pub fn get_field<T: Stored>(self, field: Field<Class>) -> T {
-        assert!(self.is_instance_of(field.class) && !field.info().is_static());
-        assert_eq!(field.info().field_type().storage(), T::STORAGE);
-        // SAFETY: just checked.
-        unsafe { T::load(self.raw().field(field.offset())) }
     }
 }
 
