@@ -3,7 +3,7 @@
 JDK = $$(scripts/find-jdk)
 DEMO = target/demo
 
-.PHONY: build demo test lint golden bench ecosystem prerequisites
+.PHONY: build demo test lint golden bench ecosystem differential prerequisites
 .NOTPARALLEL:
 
 build: prerequisites
@@ -23,7 +23,7 @@ lint: prerequisites
 	cargo fmt --all --check
 	cargo clippy --release --workspace --all-targets -- -D warnings
 	shellcheck .ci/run scripts/*
-	"$(JDK)/bin/javac" -Xlint:all -Werror -d target/lint examples/*.java tests/golden/java/*.java
+	"$(JDK)/bin/javac" -Xlint:all -Werror -d target/lint examples/*.java tests/golden/java/*.java tests/differential/java/*.java
 
 # Records the expected output from the reference JVM. ONLY=language/ picks programs by name.
 golden: prerequisites
@@ -37,6 +37,11 @@ bench: build
 ecosystem: build
 	@scripts/install maven
 	scripts/ecosystem $(ONLY)
+
+# Each seed is 100 generated methods and 2,000 damaged classes.
+SEEDS = 0..200
+differential: prerequisites
+	JAVA_HOME="$(JDK)" JAOT_SEEDS=$(SEEDS) cargo test --release --workspace --test differential
 
 prerequisites:
 	@scripts/install rust llvm jdk

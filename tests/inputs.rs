@@ -4,13 +4,16 @@
 mod support;
 
 use std::fs;
+use std::io::{Cursor, Write};
 use std::path::PathBuf;
 
 use tempfile::TempDir;
+use zip::write::SimpleFileOptions;
+use zip::{CompressionMethod, ZipWriter};
 
 use support::jaot::Executable;
 use support::jdk;
-use support::process::{RUN_LIMIT, run};
+use support::process::{BUILD_LIMIT, RUN_LIMIT, run};
 
 /// A folder in which a test lays out its jars and classes.
 struct Inputs(TempDir);
@@ -36,6 +39,7 @@ impl Inputs {
     }
 
     fn jar(&self, folder: &str, manifest: &[&str], jar: &str) {
+        fs::create_dir_all(self.path(jar).with_file_name("")).expect("the folder can be made");
         jdk::jar(&self.path(folder), manifest, &self.path(jar));
     }
 
@@ -126,7 +130,6 @@ fn nested_jars_are_compiled_and_right_whatever_their_loader_does() {
     inputs.classes("nested/launcher", "outer");
     inputs.classes("nested/program", "program");
     inputs.classes("nested/rival", "rival");
-    fs::create_dir(inputs.path("outer/lib")).expect("the folder can be made");
     inputs.jar("program", &[], "outer/lib/program.jar");
     inputs.jar("rival", &[], "rival.jar");
     // Under this name the build cannot take it for a jar.
@@ -145,6 +148,61 @@ fn nested_jars_are_compiled_and_right_whatever_their_loader_does() {
         report.contains("program/")
     };
     assert_eq!([plain, mixed].map(is_interpreted), [false, true]);
+}
+
+/// A module, with a class of a foreign name and less one that it can do without.
+fn awkward_classes() -> Inputs {
+    let inputs = Inputs::new();
+    inputs.classes("awkward", "classes");
+    fs::remove_file(inputs.path("classes/awkward/Main$Optional.class")).expect("it was just compiled");
+    inputs
+}
+
+#[test]
+fn a_jar_may_be_a_script_with_stored_zip64_entries_and_an_untidy_manifest() {
+    let inputs = awkward_classes();
+    let options = SimpleFileOptions::DEFAULT.compression_method(CompressionMethod::Stored);
+    let mut writer = ZipWriter::new(Cursor::new(Vec::new()));
+    let mut add = |name: &str, contents: &[u8]| {
+        // The launcher of `java` cannot read a manifest with Zip64 sizes.
+        writer.start_file(name, options.large_file(name.ends_with(".class"))).expect("the name is new");
+        writer.write_all(contents).expect("memory is writable");
+    };
+    for file in support::files_under(&inputs.path("classes")) {
+        let name = file.strip_prefix(inputs.path("classes")).expect("it is in the folder").display().to_string();
+        add(&name, &fs::read(&file).expect("it was just compiled"));
+    }
+    add("META-INF/MANIFEST.MF", b"main-CLASS: awkward.\r\n Main\rimplementation-title: un\n tidy\n");
+    add("../../outside.txt", b"an entry's name is never a path");
+    let archive = writer.finish().expect("memory is writable").into_inner();
+    let jar = "a folder/приложение #1.jar";
+    support::write(&inputs.path(jar), [&b"#!/bin/sh\nexec java -jar \"$0\"\n"[..], &archive].concat());
+    inputs.check_jar(jar);
+}
+
+#[test]
+fn classes_of_a_signed_jar_have_their_signers() {
+    let inputs = awkward_classes();
+    inputs.jar("classes", &[], "lib/signed.jar");
+    let with_keys = |tool, arguments: &str| {
+        let mut command = jdk::tool(tool);
+        command.current_dir(&inputs.0).args(["-keystore", "keys", "-storepass", "for-tests"]);
+        run(command.args(arguments.split(' ')), BUILD_LIMIT).expect_success();
+    };
+    with_keys("keytool", "-genkeypair -keyalg EC -alias signer -dname CN=Signer");
+    with_keys("jarsigner", "lib/signed.jar signer");
+    inputs.check_class_path(&["lib/*"], "awkward.Main");
+}
+
+#[test]
+fn a_method_may_have_nearly_64_kb_of_code() {
+    let inputs = Inputs::new();
+    let steps: String =
+        (0..1_700).map(|step| format!("if (x % 7 == {}) x += a[x & 3]++; else x ^= {step};", step % 7)).collect();
+    let body = format!("int[] a = new int[4]; int x = 0; for (int i = 0; i < 9; i++) {{ {steps} }} IO.println(x);");
+    support::write(&inputs.path("source/Lengthy.java"), format!("void main() {{ {body} }}"));
+    jdk::javac(&inputs.path("source"), &inputs.path("classes"));
+    inputs.check_class_path(&["classes"], "Lengthy");
 }
 
 /// A jar with a class and a resource for several releases of Java, one of them still to come.

@@ -15,6 +15,7 @@ pub const REPLACED_METHODS: &[(&str, &str, &str)] = &[
     ("java/lang/Math", "pow", "(DD)D"),
     // No class loader saw a compiled class being defined, so its code source and package are made on demand.
     ("java/lang/Class", "getProtectionDomain", "()Ljava/security/ProtectionDomain;"),
+    ("java/lang/Class", "getSigners", "()[Ljava/lang/Object;"),
     ("java/lang/Class", "getPackage", "()Ljava/lang/Package;"),
     // Reflection calls methods and reaches fields directly, where the JDK would first build a method handle for each.
     (

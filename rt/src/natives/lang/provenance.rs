@@ -1,17 +1,18 @@
-//! The protection domains and packages of classes that the executable carries.
+//! The protection domains, signers and packages of classes that the executable carries.
 //!
-//! A loader works these out as it defines a class, which is costly and which no loader did for these. So the two
+//! A loader works these out as it defines a class, which is costly and which no loader did for these. So the
 //! methods of `Class` that reveal them are [replaced](jaot_abi::jdk::REPLACED_METHODS) by ones that catch up first.
 
 use jaot_abi::image::Origin;
 
 use crate::class::{Class, Source};
-use crate::object::Object;
+use crate::object::{Object, ObjectArray};
 use crate::{Env, Result, embedded, field, method, natives};
 
 natives! {
     "java/lang/Class" {
         "getProtectionDomain" => protection_domain,
+        "getSigners" => signers,
         "getPackage" => package,
     }
 }
@@ -24,6 +25,15 @@ fn protection_domain(env: &Env, this: Class) -> Result<Option<Object>> {
         Some(domain) => Ok(Some(domain)),
         None => field!("java/lang/Class$Holder", "allPermDomain").get_static(env),
     }
+}
+
+fn signers(env: &Env, this: Class) -> Result<Option<Object>> {
+    if this.has_file() && !this.is_library() {
+        catch_up(env, this)?;
+    }
+    let signers: Option<ObjectArray> = this.mirror(env)?.get(field!("java/lang/Class", "signers"));
+    let copy = method!("java/util/Arrays", "copyOf", "([Ljava/lang/Object;I)[Ljava/lang/Object;");
+    signers.map_or(Ok(None), |signers| copy.call(env, (signers, signers.len() as i32)))
 }
 
 fn package(env: &Env, this: Class) -> Result<Option<Object>> {
@@ -49,14 +59,16 @@ fn catch_up(env: &Env, class: Class) -> Result<Option<Object>> {
     else {
         return Ok(mirror.get(field));
     };
-    let url = match origin {
+    let (url, signers) = match origin {
         Origin::ClassPath => define_package(env, loader, class)?,
         // Its loader did define it.
         Origin::Nested => return Ok(None),
-        _ => module_url(env, class)?,
+        _ => (module_url(env, class)?, None),
     };
     let source = method!("java/security/CodeSource", "<init>", "(Ljava/net/URL;[Ljava/security/CodeSigner;)V");
-    let source = source.construct(env, (url, None::<Object>))?;
+    let source = source.construct(env, (url, signers))?;
+    let certificates = method!("java/security/CodeSource", "getCertificates", "()[Ljava/security/cert/Certificate;");
+    mirror.set(field!("java/lang/Class", "signers"), certificates.call::<Option<Object>>(env, (source,))?);
     let domain = method!(
         "java/security/SecureClassLoader",
         "getProtectionDomain",
@@ -71,8 +83,8 @@ fn module_url(env: &Env, class: Class) -> Result<Option<Object>> {
     url.map(|url| method!("java/net/URL", "<init>", "(Ljava/lang/String;)V").construct(env, (url,))).transpose()
 }
 
-/// Defines the package of a class on the class path from its jar's manifest, and gives the jar's URL.
-fn define_package(env: &Env, loader: Object, class: Class) -> Result<Option<Object>> {
+/// Defines the package of a class on the class path from its jar's manifest, and gives the jar's URL and the signers.
+fn define_package(env: &Env, loader: Object, class: Class) -> Result<(Option<Object>, Option<Object>)> {
     let class_path: Option<Object> = loader.get(field!(BUILT_IN_LOADER, "ucp"));
     let find = method!(
         "jdk/internal/loader/URLClassPath",
@@ -80,7 +92,7 @@ fn define_package(env: &Env, loader: Object, class: Class) -> Result<Option<Obje
         "(Ljava/lang/String;)Ljdk/internal/loader/Resource;"
     );
     let Some(resource) = find.call::<Option<Object>>(env, (class_path, format!("{}.class", class.name())))? else {
-        return Ok(None);
+        return Ok((None, None));
     };
     let url: Option<Object> = method!(RESOURCE, "getCodeSourceURL", "()Ljava/net/URL;").call(env, (resource,))?;
     if !class.package().is_empty() {
@@ -93,5 +105,7 @@ fn define_package(env: &Env, loader: Object, class: Class) -> Result<Option<Obje
         );
         define.call::<()>(env, (loader, class.package().replace('/', "."), manifest, url))?;
     }
-    Ok(url)
+    // An entry's signers are known only once it has been read, and so checked.
+    method!(RESOURCE, "getBytes", "()[B").call::<()>(env, (resource,))?;
+    Ok((url, method!(RESOURCE, "getCodeSigners", "()[Ljava/security/CodeSigner;").call(env, (resource,))?))
 }

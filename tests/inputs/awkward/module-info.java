@@ -1,0 +1,2 @@
+/** On the class path this means nothing. */
+module awkward {}
