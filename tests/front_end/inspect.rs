@@ -114,7 +114,7 @@ fn names_stay_text_in_a_graph() {
 #[test]
 fn library_methods_need_no_jar() {
     let titles = |name| {
-        let text = inspect(&[name]).expect_success().stdout;
+        let text = inspect(&[name, "--show", "blocks"]).expect_success().stdout;
         text.lines()
             .filter(|line| line.starts_with("java."))
             .map(|line| line.split(':').next().unwrap().to_owned())
