@@ -6,8 +6,11 @@ use crate::collect::Survival;
 
 const MIB: usize = 1 << 20;
 const INITIAL_EDEN: usize = MIB;
-/// Eden may always grow to this size, and beyond it only in proportion to the live data.
-const MODEST_EDEN: usize = 32 * MIB;
+/// Eden may always grow to the first size, and to the second when collections are costly. Beyond that it grows only in
+/// proportion to the live data.
+const MODEST_EDEN: usize = 16 * MIB;
+const AMPLE_EDEN: usize = 64 * MIB;
+const COSTLY_OVERHEAD: f64 = 0.12;
 const LARGEST_EDEN: usize = 256 * MIB;
 /// The least growth of the heap from one full collection to the next.
 const LEAST_HEADROOM: usize = 8 * MIB;
@@ -65,7 +68,8 @@ impl Sizing {
             ..LOW_OVERHEAD => self.eden / 2,
             _ => self.eden,
         };
-        let limit = MODEST_EDEN.max(self.live / 3).min(Self::max_eden(self.max_size));
+        let allowed = if self.overhead >= COSTLY_OVERHEAD { AMPLE_EDEN } else { self.eden.clamp(MODEST_EDEN, AMPLE_EDEN) };
+let limit = allowed.max(self.live / 3).min(Self::max_eden(self.max_size));
         let eden = wanted.max(INITIAL_EDEN).min(limit);
         // Expect the cost of a collection to stay the same, so that one slow collection does not double eden twice.
         self.overhead *= self.eden as f64 / eden as f64;
@@ -97,7 +101,8 @@ mod tests {
     fn eden_follows_the_cost_of_collecting_and_the_live_data() {
         let mut sizing = Sizing::new(4096 * MIB);
         assert_eq!(eden_after(&mut sizing, 10_000, 50), INITIAL_EDEN);
-        assert_eq!(eden_after(&mut sizing, 10_000, 5_000), MODEST_EDEN);
+        assert_eq!(eden_after(&mut sizing, 10_000, 500), MODEST_EDEN);
+assert_eq!(eden_after(&mut sizing, 10_000, 5_000), AMPLE_EDEN);
         sizing.after_full(400 * MIB, 300 * MIB);
         assert_eq!(eden_after(&mut sizing, 10_000, 5_000), 100 * MIB);
         assert_eq!(eden_after(&mut sizing, 1_000_000, 50), INITIAL_EDEN);
