@@ -3,7 +3,7 @@
 JDK = $$(scripts/find-jdk)
 DEMO = target/demo
 
-.PHONY: build demo test lint golden bench ecosystem differential prerequisites
+.PHONY: build demo test lint golden bench ecosystem differential dist maven prerequisites
 .NOTPARALLEL:
 
 build: prerequisites
@@ -42,6 +42,16 @@ ecosystem: build
 SEEDS = 0..200
 differential: prerequisites
 	JAVA_HOME="$(JDK)" JAOT_SEEDS=$(SEEDS) cargo test --release --workspace --test differential
+
+# An archive that runs without LLVM or Rust.
+dist: build
+	@scripts/install patchelf
+	scripts/dist
+
+# Installs the Maven plug-in in a repository under target, and packages and runs its example.
+maven: build
+	@scripts/install maven
+	JAVA_HOME="$(JDK)" scripts/test-maven
 
 prerequisites:
 	@scripts/install rust llvm jdk

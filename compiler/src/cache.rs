@@ -7,6 +7,13 @@ use std::path::{self, Path, PathBuf};
 
 use anyhow::{Context, Result};
 use tempfile::NamedTempFile;
+use walkdir::WalkDir;
+
+use crate::report::human_size;
+
+/// Each subfolder, and what it holds.
+const PARTS: [(&str, &str); 3] =
+    [("code", "compiled methods"), ("library", "packed class libraries"), ("snapshot", "boot snapshots")];
 
 const CURE: &str = "set JAOT_CACHE to a writable folder with free space";
 
@@ -40,6 +47,50 @@ pub fn get_or_make(name: &str, make: impl FnOnce() -> Result<Vec<u8>>) -> Result
         }
     }
     Ok(path)
+}
+
+/// The folder, once it has been seen to take a file.
+pub fn check_writable() -> Result<PathBuf> {
+    let folder = directory()?;
+    writing(&folder.join("file"), |folder| tempfile::tempfile_in(folder).map(drop))?;
+    Ok(folder)
+}
+
+/// The files that builds have left in one part of the cache, with their sizes. `JAOT_CACHE` may name a folder that
+/// holds other things too, so only a file that is named by a hash counts.
+fn entries(part: &str) -> Result<impl Iterator<Item = (PathBuf, usize)> + use<>> {
+    const SHORTEST_HASH: usize = 32;
+    let is_hash =
+        |stem: &[u8]| stem.len() >= SHORTEST_HASH && stem.iter().all(|&it| it.is_ascii_hexdigit() || it == b'-');
+    let files = WalkDir::new(directory()?.join(part)).max_depth(2).into_iter().flatten();
+    Ok(files.filter_map(move |file| {
+        let (path, size) = (file.path(), file.metadata().ok().filter(|it| it.is_file())?.len() as usize);
+        let is_entry = path.extension().is_none_or(|it| it == "pack" || it == "o")
+            && is_hash(path.file_stem()?.as_encoded_bytes());
+        is_entry.then(|| (file.into_path(), size))
+    }))
+}
+
+/// What `jaot cache` prints.
+pub fn describe() -> Result<String> {
+    let mut text = format!("{}\n", directory()?.display());
+    for (part, description) in PARTS {
+        text += &format!("{:>10}  {description}\n", human_size(entries(part)?.map(|(_, size)| size).sum()));
+    }
+    Ok(text)
+}
+
+/// Deletes every entry. The locks stay, since a build may be holding one.
+pub fn clear() -> Result<String> {
+    let mut freed = 0;
+    for (part, _) in PARTS {
+        for (path, size) in entries(part)? {
+            fs::remove_file(&path)
+                .with_context(|| format!("cannot delete {}: check its permissions", path.display()))?;
+            freed += size;
+        }
+    }
+    Ok(format!("Deleted {} from {}\n", human_size(freed), directory()?.display()))
 }
 
 /// Waits for other builds to let go of a lock, and holds it until the file is dropped.

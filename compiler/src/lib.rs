@@ -2,6 +2,7 @@
 
 pub mod cache;
 pub mod desugar;
+pub mod doctor;
 pub mod executable;
 pub mod inputs;
 pub mod inspect;
@@ -10,6 +11,8 @@ pub mod llvm;
 pub mod native;
 pub mod optimize;
 pub mod profile;
+pub mod progress;
+pub mod report;
 pub mod snapshot;
 pub mod ssa;
 pub mod translate;
@@ -17,11 +20,16 @@ pub mod world;
 
 use std::path::PathBuf;
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 
-use crate::executable::{Linker, NativeCode, Output};
+use crate::executable::{Contents, Linker, NativeCode, Output};
 use crate::inputs::{InputOptions, Inputs};
 use crate::native::CodeOptions;
+use crate::progress::Progress;
+
+/// The release, and the hashes that tell builds of it apart: the compiler's and the runtime's.
+pub const VERSION: &str =
+    concat!(env!("CARGO_PKG_VERSION"), " (", env!("JAOT_COMPILER_HASH"), " ", env!("JAOT_RUNTIME_HASH"), ")");
 
 #[derive(clap::Args)]
 pub struct BuildOptions {
@@ -39,24 +47,71 @@ pub struct BuildOptions {
     #[command(flatten)]
     pub code: CodeOptions,
 
+    /// Link the C library in, so that the executable needs no other file; it cannot load native libraries then
+    #[arg(long = "static")]
+    pub is_static: bool,
+
+    /// Write a page that shows what the executable's size is made of [default: its name, with .html]
+    #[arg(long, value_name = "FILE")]
+    pub report: Option<Option<PathBuf>>,
+
+    /// Print nothing but errors
+    #[arg(short, long)]
+    pub quiet: bool,
+
     /// The [`java_options`] that the executable starts with.
     #[arg(skip)]
     pub java_options: Vec<String>,
 }
 
+impl BuildOptions {
+    fn executable(&self) -> PathBuf {
+        self.output.clone().unwrap_or_else(|| self.inputs.program_name())
+    }
+
+    fn report(&self) -> Result<Option<Output>> {
+        let Some(named) = &self.report else { return Ok(None) };
+        let path = named.clone().unwrap_or_else(|| self.executable().with_added_extension("html"));
+        // In `--report app.jar` the jar is not meant as a report.
+        let is_page = path.extension().is_some_and(|extension| extension == "html") && path != self.executable();
+        ensure!(is_page, "{} cannot be the report: give --report a name of its own that ends in .html", path.display());
+        Output::new(&path, "--report").map(Some)
+    }
+}
+
 /// Builds an executable. `runtime` is the static library that every executable contains.
 pub fn build(options: &BuildOptions, runtime: &[u8]) -> Result<()> {
-    let output = Output::new(&options.output.clone().unwrap_or_else(|| options.inputs.program_name()))?;
+    let progress = Progress::new(options.quiet);
+    let (name, report) = (options.executable(), options.report()?);
+    let output = Output::new(&name, "-o")?;
+
+    progress.stage("Reading the inputs");
     let mut inputs = Inputs::load(&options.inputs, &options.java_options, Some(output.path()))?;
     inputs.add_exports(&options.java_options);
     let inputs: &Inputs = Box::leak(Box::new(inputs));
-    let linker = Linker::find()?;
+    let mut linker = Linker::find()?;
+    linker.is_static = options.is_static;
+
+    progress.stage("Preparing the JDK");
     let library = executable::library_object(&inputs.jdk)?;
     let code = if options.interpret {
         NativeCode::default()
     } else {
-        native::compile(inputs, snapshot::get(&inputs.jdk, runtime)?, &options.code)?
+        let snapshot = snapshot::get(&inputs.jdk, runtime)?;
+        progress.stage("Compiling");
+        native::compile(inputs, snapshot, &options.code, &progress)?
     };
+
+    progress.stage("Linking");
     let program = executable::program_object(&code, inputs, &options.java_options)?;
-    output.replace_with(|path| linker.link(&program, runtime, &library, path))
+    output.replace_with(|path| linker.link(&program, runtime, &library, path))?;
+
+    let contents = Contents::open(output.path())?;
+    if let Some(report) = report {
+        progress.stage("Writing the report");
+        report.replace_with_text(&report::page(&name.file_name().unwrap_or_default().to_string_lossy(), &contents)?)?;
+    }
+    let summary = report::summary(&name, &contents, code.methods, &progress);
+    progress.finish(&summary);
+    Ok(())
 }

@@ -4,9 +4,11 @@ use std::io::{self, Write};
 use std::process::ExitCode;
 
 use anyhow::Result;
-use clap::{Parser, Subcommand};
-use jaot::inspect::{InspectOptions, inspect};
-use jaot::{BuildOptions, java_options};
+use clap::{CommandFactory, Parser, Subcommand};
+use clap_complete::Shell;
+use jaot::doctor::{self, DoctorOptions};
+use jaot::inspect::{InspectOptions, WhyOptions, inspect, why};
+use jaot::{BuildOptions, cache, java_options};
 
 /// It serves LLVM too, which spends much of its time allocating.
 #[global_allocator]
@@ -22,22 +24,35 @@ Java options, written as for `java` (JAOT_OPTIONS adds more when the executable 
   -D<key>=<value>   Set a system property
   --add-opens <module>/<package>=ALL-UNNAMED
                     Open a package to the class path; also --add-exports, --add-reads and --add-modules
+  --enable-preview, --enable-native-access, -verbose:gc, -XX:MaxRAMPercentage=<number>, -XX:+ExitOnOutOfMemoryError
 
 Examples:
   jaot build app.jar -o app
   jaot build --class-path 'classes:lib/*' --main-class com.example.Main -o app
-  jaot build app.jar -Xmx2g -Dlog.level=debug";
+  jaot build app.jar -Xmx2g -Dlog.level=debug
+  jaot build app.jar --static --report";
 
 const INSPECT_HELP: &str = "\
 Examples:
+  jaot inspect ./app
   jaot inspect java.util.ArrayList
   jaot inspect java.lang.String.hashCode --show ssa
   jaot inspect app.jar 'com.example.Main.parse(Ljava/lang/String;)I'
   jaot inspect --class-path classes Main.main --show graph | dot -Tsvg > main.svg";
 
+const WHY_HELP: &str = "\
+Examples:
+  jaot why app.jar java.util.regex.Pattern
+  jaot why app.jar com.example.Parser.parse";
+
+const COMPLETIONS_HELP: &str = "\
+Examples:
+  jaot completions bash > ~/.local/share/bash-completion/completions/jaot
+  jaot completions fish > ~/.config/fish/completions/jaot.fish";
+
 /// Compiles JVM bytecode to standalone executables
 #[derive(Parser)]
-#[command(version, after_help = "Example:\n  jaot build app.jar -o app")]
+#[command(version = jaot::VERSION, after_help = "Example:\n  jaot build app.jar -o app")]
 struct Arguments {
     #[command(subcommand)]
     command: Command,
@@ -48,9 +63,30 @@ enum Command {
     /// Build an executable from a jar or a class path
     #[command(after_help = BUILD_HELP, arg_required_else_help = true)]
     Build(BuildOptions),
-    /// Show what the compiler sees in a class or a method
+    /// Show what the compiler sees in a class or a method, or what an executable was made from
     #[command(after_help = INSPECT_HELP, arg_required_else_help = true, allow_missing_positional = true)]
     Inspect(InspectOptions),
+    /// Show the chain of calls that gets a class or a method compiled
+    #[command(after_help = WHY_HELP, arg_required_else_help = true, allow_missing_positional = true)]
+    Why(WhyOptions),
+    /// Show or clear the work that builds share
+    Cache {
+        #[command(subcommand)]
+        action: Option<CacheAction>,
+    },
+    /// Check the JDK, the linker and the cache
+    Doctor(DoctorOptions),
+    /// Print a shell's script for completing jaot's arguments
+    #[command(after_help = COMPLETIONS_HELP)]
+    Completions { shell: Shell },
+}
+
+#[derive(Subcommand)]
+enum CacheAction {
+    /// Show where it is, and its size (the default)
+    Show,
+    /// Delete it all
+    Clear,
 }
 
 fn main() -> ExitCode {
@@ -67,10 +103,23 @@ fn run() -> Result<()> {
     let (java_options, arguments) = java_options::separate(std::env::args_os())?;
     match Arguments::parse_from(arguments).command {
         Command::Build(options) => jaot::build(&BuildOptions { java_options, ..options }, RUNTIME),
-        Command::Inspect(options) => match io::stdout().write_all(inspect(&options, RUNTIME)?.as_bytes()) {
-            // A reader such as `head` may stop when it has seen enough.
-            Err(error) if error.kind() != io::ErrorKind::BrokenPipe => Err(error.into()),
-            _ => Ok(()),
-        },
+        Command::Inspect(options) => print(inspect(&options, RUNTIME)?),
+        Command::Why(options) => print(why(&options, &java_options, RUNTIME)?),
+        Command::Cache { action: None | Some(CacheAction::Show) } => print(cache::describe()?),
+        Command::Cache { action: Some(CacheAction::Clear) } => print(cache::clear()?),
+        Command::Doctor(options) => doctor::examine(&options, RUNTIME, &mut io::stdout()),
+        Command::Completions { shell } => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Arguments::command(), "jaot", &mut script);
+            print(script)
+        }
+    }
+}
+
+fn print(text: impl AsRef<[u8]>) -> Result<()> {
+    match io::stdout().write_all(text.as_ref()) {
+        // A reader such as `head` may stop when it has seen enough.
+        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => Err(error.into()),
+        _ => Ok(()),
     }
 }

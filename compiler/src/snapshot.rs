@@ -31,7 +31,7 @@ fn decode(bytes: &[u8]) -> Option<Snapshot> {
 }
 
 /// Only the JDK's code runs, and it sees nothing of this process's environment.
-fn take(jdk: &Jdk, runtime: &[u8]) -> Result<Vec<u8>> {
+pub fn take(jdk: &Jdk, runtime: &[u8]) -> Result<Vec<u8>> {
     // The folder for temporary files may not allow running any.
     let scratch = tempfile::tempdir_in(cache::directory()?)?;
     let program = scratch.path().join("boot");

@@ -28,6 +28,7 @@ extern "C" fn main(count: c_int, arguments: *const *const c_char) -> c_int {
     image::map();
     heap::create();
     signals::prepare();
+    crate::sys::library::confine_name_services();
     // As HotSpot does. The lower limit will do if this fails.
     _ = crate::sys::machine::raise_descriptor_limit();
     lifecycle::spawn_bare(move |env| exit(run(env, &arguments)));

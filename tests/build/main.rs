@@ -4,5 +4,6 @@
 mod support;
 
 mod bad_input;
+mod commands;
 mod executable;
 mod project;

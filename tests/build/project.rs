@@ -66,8 +66,12 @@ impl Project {
     }
 
     pub fn command(&self, arguments: &str) -> Command {
+        self.jaot(&format!("build --interpret {arguments}"))
+    }
+
+    pub fn jaot(&self, arguments: &str) -> Command {
         let mut command = jaot::command();
-        command.current_dir(&self.0).args(["build", "--interpret"]).args(arguments.split(' '));
+        command.current_dir(&self.0).args(arguments.split(' '));
         command
     }
 

@@ -20,6 +20,7 @@ public class Subject {
             case "settings" -> settings();
             case "console" -> console();
             case "tls" -> tls(args[1]);
+            case "load" -> load();
             default -> throw new IllegalArgumentException(args[0]);
         }
     }
@@ -64,6 +65,18 @@ public class Subject {
     static void names(String name) throws IOException {
         Files.writeString(Path.of(name), System.getenv("TEXT"));
         System.out.println(name.codePoints().boxed().toList() + " " + List.of(new File(".").list()).equals(List.of(name)));
+    }
+
+    static void load() throws IOException {
+        try {
+            System.load("/bin/sh");
+        } catch (UnsatisfiedLinkError e) {
+            System.out.println(e.getMessage().split(": ")[1]);
+        }
+        InetAddress.getByName("localhost");
+        Files.getOwner(Path.of("/")).getName();
+        var mappings = Files.readAllLines(Path.of("/proc/self/maps"));
+        System.out.println("shared libraries: " + mappings.stream().filter(line -> line.contains(".so")).count());
     }
 
     static void settings() {

@@ -6,7 +6,7 @@ mod support;
 mod diagnostics;
 mod surroundings;
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::LazyLock;
 
@@ -21,19 +21,28 @@ static CLASSES: LazyLock<PathBuf> = LazyLock::new(|| {
     classes
 });
 
-/// Runs `Subject`, compiled once for all the tests.
-fn subject(action: &str) -> Command {
-    static PATH: LazyLock<PathBuf> = LazyLock::new(|| {
-        let classes = CLASSES.to_str().unwrap();
-        let built =
-            Executable::compiled(["--enable-native-access=ALL-UNNAMED", "-cp", classes, "--main-class", "Subject"]);
-        let path = cache_folder("running").join("subject");
-        std::fs::rename(built.path(), &path).unwrap();
-        path
-    });
-    let mut command = isolated(&*PATH);
+fn build(name: &str, options: &[&str]) -> PathBuf {
+    let inputs = ["--enable-native-access=ALL-UNNAMED", "-cp", CLASSES.to_str().unwrap(), "--main-class", "Subject"];
+    let (built, path) = (Executable::compiled([&inputs, options].concat()), cache_folder("running").join(name));
+    std::fs::rename(built.path(), &path).unwrap();
+    path
+}
+
+fn command(program: &Path, action: &str) -> Command {
+    let mut command = isolated(program);
     command.arg(action);
     command
+}
+
+/// Runs `Subject`, compiled once for all the tests.
+fn subject(action: &str) -> Command {
+    static PROGRAM: LazyLock<PathBuf> = LazyLock::new(|| build("subject", &[]));
+    command(&PROGRAM, action)
+}
+
+fn static_subject(action: &str) -> Command {
+    static PROGRAM: LazyLock<PathBuf> = LazyLock::new(|| build("static-subject", &["--static"]));
+    command(&PROGRAM, action)
 }
 
 /// The text must have these parts, in this order.

@@ -1,11 +1,12 @@
 use std::fs::{self, File};
 use std::io::Write;
 use std::os::fd::FromRawFd;
+use std::process::Command;
 use std::ptr::{null, null_mut};
 
-use crate::subject;
 use crate::support::process::{BUILD_LIMIT, Conversation, RUN_LIMIT, run};
 use crate::support::{jdk, scratch};
+use crate::{static_subject, subject};
 
 #[test]
 fn arguments_paths_and_the_environment_are_utf8_without_a_locale() {
@@ -55,12 +56,21 @@ fn tls_trusts_the_certificates_of_the_run() {
         keytool.args(arguments.split(' ')).args(["-keystore", "keys", "-storepass", "changeit"]);
         run(keytool.current_dir(&folder), BUILD_LIMIT).expect_success();
     }
-    let connect = |bundle| {
-        run(subject("tls").arg("keys").env("SSL_CERT_FILE", bundle).current_dir(&folder), RUN_LIMIT)
-            .expect_success()
-            .stdout
+    let connect_with = |mut program: Command, bundle| {
+        run(program.arg("keys").env("SSL_CERT_FILE", bundle).current_dir(&folder), RUN_LIMIT).expect_success().stdout
     };
+    let connect = |bundle| connect_with(subject("tls"), bundle);
     assert_eq!(connect("own.pem"), "read 42 with 1 trusted\n");
     assert_eq!(connect(""), "not trusted\n");
     assert_eq!(connect("missing.pem"), "nobody is trusted\n");
+    assert_eq!(connect_with(static_subject("tls"), "own.pem"), "read 42 with 1 trusted\n");
+}
+
+#[test]
+fn a_static_executable_loads_no_library() {
+    let outcome = run(&mut static_subject("load"), RUN_LIMIT).expect_success();
+    assert_eq!(
+        outcome.stdout,
+        "an executable that was built with --static cannot load libraries\nshared libraries: 0\n"
+    );
 }

@@ -28,11 +28,15 @@ const JDK_FILES: &[&str] = &[
     "release",
 ];
 
+/// A carried file that says which jaot made the executable.
+pub const VERSION_PATH: &str = "/proc/jaot/version";
+
 type CarriedFile = (String, Cow<'static, [u8]>);
 
 pub fn encode(inputs: &Inputs, java_options: &[String]) -> Result<Vec<u8>> {
     let jars = inputs.class_path.jars().iter().enumerate().map(carry_jar).collect::<Result<Vec<_>>>()?;
-    let jdk_files = jdk_files(inputs.jdk.home())?;
+    let mut others = jdk_files(inputs.jdk.home())?;
+    others.push((VERSION_PATH.to_owned(), crate::VERSION.as_bytes().into()));
     let launch = Launch {
         main_class: &inputs.main_class,
         class_path: jars.iter().map(|(path, _)| &**path).collect(),
@@ -42,7 +46,7 @@ pub fn encode(inputs: &Inputs, java_options: &[String]) -> Result<Vec<u8>> {
         enable_native_access: inputs.manifest.get("Enable-Native-Access").is_some(),
     };
     let encode = || {
-        let files = Table::encode(jars.iter().chain(&jdk_files).map(|(path, contents)| (path, contents)))?;
+        let files = Table::encode(jars.iter().chain(&others).map(|(path, contents)| (path, contents)))?;
         Application { launch, files: Table::new(&files)? }.encode()
     };
     encode().context("the application is too large for an executable: trim the class path")

@@ -12,6 +12,8 @@ use rustc_hash::FxHashMap;
 use super::NativeCode;
 
 const PAGE_SIZE: usize = 4096;
+/// Not a `.text` section, which the linker would merge with the runtime's.
+pub const CODE_SECTION: &str = ".jaot.code";
 const CODE_ALIGNMENT: u64 = 64;
 
 pub struct ObjectFile<'a>(Object<'a>);
@@ -25,7 +27,7 @@ impl<'a> ObjectFile<'a> {
     }
 
     pub fn add_code(&mut self, code: &'a NativeCode) -> Result<()> {
-        let section = self.add_section(".text.jaot", SectionKind::Text);
+        let section = self.add_section(CODE_SECTION, SectionKind::Text);
         self.0.set_section_data(section, &code.text[..], CODE_ALIGNMENT);
         self.add_symbol(CODE_SYMBOL, SymbolSection::Section(section), 0);
         for function in &code.symbols {
@@ -53,14 +55,14 @@ impl<'a> ObjectFile<'a> {
         let size = image.len().max(1).next_multiple_of(PAGE_SIZE);
         let mut pages = image.to_vec();
         pages.resize(size, 0);
-        let section = self.add_section(".jaot.image", SectionKind::Data);
+        let section = self.add_section(&section_of(IMAGE_SYMBOL), SectionKind::Data);
         self.0.set_section_data(section, pages, PAGE_SIZE as u64);
         self.add_symbol(IMAGE_SYMBOL, SymbolSection::Section(section), 0);
         self.add_symbol(IMAGE_END_SYMBOL, SymbolSection::Section(section), size as u64);
     }
 
     pub fn add_table(&mut self, name: &str, table: &'a [u8]) {
-        let section = self.add_section(&format!(".{}", name.replace('_', ".")), SectionKind::ReadOnlyData);
+        let section = self.add_section(&section_of(name), SectionKind::ReadOnlyData);
         self.0.set_section_data(section, table, Table::ALIGNMENT as u64);
         self.add_symbol(name, SymbolSection::Section(section), 0);
     }
@@ -76,6 +78,11 @@ impl<'a> ObjectFile<'a> {
     fn add_symbol(&mut self, name: &str, section: SymbolSection, offset: u64) -> SymbolId {
         self.0.add_symbol(symbol(name, section, offset))
     }
+}
+
+/// The name of the section that a symbol has to itself.
+pub fn section_of(symbol: &str) -> String {
+    format!(".{}", symbol.replace('_', "."))
 }
 
 fn symbol(name: &str, section: SymbolSection, offset: u64) -> Symbol {

@@ -1,19 +1,16 @@
 //! Links with lld, through the system's C compiler, which knows where the C library is.
 
-use std::fs;
 use std::os::unix::fs::symlink;
 use std::path::{self, Path, PathBuf};
 use std::process::Command;
+use std::{fmt, fs};
 
 use anyhow::{Context, Result, anyhow, ensure};
 
 const FLAGS: &[&str] = &[
-    "-pie",
     "-static-libgcc",
     "-Wl,--gc-sections,--strip-debug,--as-needed,--build-id=fast",
     "-Wl,-z,noexecstack,-z,relro,-z,now",
-    // The one function that JNI libraries look for in the process.
-    "-Wl,--undefined=JNI_GetCreatedJavaVMs,--export-dynamic-symbol=JNI_GetCreatedJavaVMs",
     // Before glibc 2.34, the last three were libraries of their own.
     "-lm",
     "-lpthread",
@@ -21,18 +18,30 @@ const FLAGS: &[&str] = &[
     "-lrt",
 ];
 
+/// The symbol is the one function that JNI libraries look for in the process.
+const DYNAMIC_FLAGS: &[&str] =
+    &["-pie", "-Wl,--undefined=JNI_GetCreatedJavaVMs,--export-dynamic-symbol=JNI_GetCreatedJavaVMs"];
+const STATIC_FLAGS: &[&str] = &["-static-pie"];
+
+/// Where the archive from `make dist` has lld, from the folder that it has jaot in.
+const BUNDLED_LLD: &str = "../libexec/ld.lld";
+
 pub struct Linker {
     cc: PathBuf,
     lld: PathBuf,
+    /// Whether the C library goes into the executable.
+    pub is_static: bool,
 }
 
 impl Linker {
     pub fn find() -> Result<Self> {
         let find = |names: &[&str]| names.iter().find_map(|name| path::absolute(which::which(name).ok()?).ok());
+        let bundled = || std::env::current_exe().ok()?.parent()?.join(BUNDLED_LLD).canonicalize().ok();
         Ok(Self {
+            is_static: false,
             cc: find(&["cc", "gcc", "clang"])
                 .context("no linker: there is no `cc` on the path: install gcc (on Debian, `apt install gcc`)")?,
-            lld: find(&["ld.lld-22", "ld.lld"]).context(
+            lld: bundled().or_else(|| find(&["ld.lld-22", "ld.lld"])).context(
                 "no linker: there is no `ld.lld` on the path: install lld (on Debian, `apt install lld-22`)",
             )?,
         })
@@ -53,6 +62,7 @@ impl Linker {
         let mut command = Command::new(&self.cc);
         command.current_dir(&scratch).args(["-B.", "-fuse-ld=lld", "-o"]).arg(output);
         command.arg("program.o").arg(library).arg("runtime.a").args(FLAGS);
+        command.args(if self.is_static { STATIC_FLAGS } else { DYNAMIC_FLAGS });
         let cc = self.cc.display();
         let result = command.output().map_err(|error| anyhow!("cannot run {cc} ({error}): install gcc again"))?;
         ensure!(
@@ -62,5 +72,11 @@ impl Linker {
             String::from_utf8_lossy(&result.stderr).trim_end()
         );
         Ok(())
+    }
+}
+
+impl fmt::Display for Linker {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        write!(f, "{}, through {}", self.lld.display(), self.cc.display())
     }
 }

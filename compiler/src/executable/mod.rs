@@ -1,6 +1,7 @@
 //! Makes the executable from three parts: the program's object file, the class library's, and the runtime.
 
 mod application;
+mod contents;
 mod elf;
 mod library;
 mod linker;
@@ -9,6 +10,7 @@ mod output;
 use std::path::PathBuf;
 
 use anyhow::Result;
+pub use contents::Contents;
 use jaot_abi::package::{APPLICATION_SYMBOL, LIBRARY_SYMBOL};
 pub use linker::Linker;
 pub use output::Output;
@@ -25,6 +27,8 @@ pub struct NativeCode {
     pub image: Vec<u8>,
     pub imports: Vec<Import>,
     pub symbols: Vec<CodeSymbol>,
+    /// How many methods have code.
+    pub methods: usize,
 }
 
 /// Four bytes of the text that are to hold `symbol + addend`, less their own address.

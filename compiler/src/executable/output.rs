@@ -7,18 +7,20 @@ use anyhow::{Result, anyhow, ensure};
 
 pub struct Output {
     path: PathBuf,
+    /// The option that names it.
+    option: &'static str,
 }
 
 impl Output {
     /// Fails now, not after the work, if the file could not be written.
-    pub fn new(path: &Path) -> Result<Self> {
+    pub fn new(path: &Path, option: &'static str) -> Result<Self> {
         let names_folder = path.as_os_str().as_encoded_bytes().ends_with(b"/");
         ensure!(
             !names_folder && (path.is_file() || !path.exists()),
-            "the output {} is not a regular file: choose another with -o",
+            "the output {} is not a regular file: choose another with {option}",
             path.display()
         );
-        let output = Self { path: path::absolute(path)? };
+        let output = Self { path: path::absolute(path)?, option };
         tempfile::tempfile_in(output.folder()).map_err(|error| output.unwritable(&error))?;
         Ok(output)
     }
@@ -31,9 +33,13 @@ impl Output {
     pub fn replace_with(&self, write: impl FnOnce(&Path) -> Result<()>) -> Result<()> {
         let scratch = tempfile::Builder::new().prefix(".jaot").tempdir_in(self.folder());
         let scratch = scratch.map_err(|error| self.unwritable(&error))?;
-        let draft = scratch.path().join("executable");
+        let draft = scratch.path().join("draft");
         write(&draft)?;
         std::fs::rename(draft, &self.path).map_err(|error| self.unwritable(&error))
+    }
+
+    pub fn replace_with_text(&self, text: &str) -> Result<()> {
+        self.replace_with(|path| std::fs::write(path, text).map_err(|error| self.unwritable(&error)))
     }
 
     fn folder(&self) -> &Path {
@@ -41,6 +47,11 @@ impl Output {
     }
 
     fn unwritable(&self, error: &io::Error) -> anyhow::Error {
-        anyhow!("cannot write {} ({}): choose a writable folder with -o", self.path.display(), error.kind())
+        anyhow!(
+            "cannot write {} ({}): choose a writable folder with {}",
+            self.path.display(),
+            error.kind(),
+            self.option
+        )
     }
 }

@@ -27,7 +27,9 @@ pub struct Jdk {
 }
 
 impl Jdk {
-    pub(super) fn open(home: PathBuf) -> Result<Self> {
+    /// Opens the JDK in the folder that the user has named, or else the one that is found.
+    pub fn find(named: Option<&Path>) -> Result<Self> {
+        let home = super::find_jdk::find(named)?;
         Self::read(&home).map_err(|error| {
             anyhow!(
                 "the JDK in {} cannot be used ({error:#}): name another JDK {JAVA_VERSION} with --jdk",

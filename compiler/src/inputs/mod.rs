@@ -44,7 +44,7 @@ pub struct InputOptions {
 
 impl InputOptions {
     pub fn open_jdk(&self) -> Result<Jdk> {
-        Jdk::open(find_jdk::find(self.jdk.as_deref())?)
+        Jdk::find(self.jdk.as_deref())
     }
 
     /// The class path, which is empty if none was given. `output` is a file that the command will overwrite.

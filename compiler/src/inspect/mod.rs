@@ -1,9 +1,13 @@
-//! `jaot inspect`: shows what the compiler sees in a class or a method.
+//! `jaot inspect` and `jaot why`: what the compiler sees in a class or a method, and what an executable is made from.
 
 mod blocks;
+mod executable;
 mod graphviz;
 mod layout;
 mod target;
+mod why;
+
+use std::path::Path;
 
 use anyhow::{Context, Result};
 
@@ -14,13 +18,14 @@ use crate::world::{Class, Linked, MethodName, World};
 use crate::{llvm, native, snapshot};
 use blocks::Listing;
 use target::Target;
+pub use why::{WhyOptions, why};
 
 #[derive(clap::Args)]
 pub struct InspectOptions {
     #[command(flatten)]
     pub inputs: InputOptions,
 
-    /// A class or a method: pkg.Class, pkg.Class.method or 'pkg.Class.method(I)V'
+    /// An executable that jaot made, or a class or a method: pkg.Class, pkg.Class.method or 'pkg.Class.method(I)V'
     pub name: String,
 
     /// What to show [default: the layout of a class, the blocks of a method]
@@ -44,6 +49,10 @@ pub enum View {
 
 /// The text to print.
 pub fn inspect(options: &InspectOptions, runtime: &[u8]) -> Result<String> {
+    let has_class_path = options.inputs.jar.is_some() || options.inputs.class_path.is_some();
+    if !has_class_path && options.show.is_none() && Path::new(&options.name).is_file() {
+        return executable::describe(options.name.as_ref());
+    }
     let jdk = &*Box::leak(Box::new(options.inputs.open_jdk()?));
     let class_path = &*Box::leak(Box::new(options.inputs.open_class_path(None)?));
     let target = Target::find(&options.name, jdk, class_path)?;

@@ -17,7 +17,7 @@ use anyhow::Result;
 use code_cache::{CodeCache, Key};
 use dependencies::Dependency;
 use rayon::prelude::*;
-use reachability::Reachability;
+pub use reachability::Reachability;
 use rustc_hash::{FxHashMap, FxHashSet};
 use serde::{Deserialize, Serialize};
 
@@ -26,6 +26,7 @@ use crate::inputs::Inputs;
 use crate::llvm::{self, Cpu};
 use crate::optimize::optimize;
 use crate::profile::Profile;
+use crate::progress::Progress;
 use crate::snapshot::Snapshot;
 use crate::ssa::{Function, Order};
 use crate::translate::Translations;
@@ -38,7 +39,7 @@ const BACKLOG: usize = 4_000;
 /// A class initialiser without loops runs each instruction once. From this many on, compiling it is not worth it.
 const MAX_INITIALIZER_SIZE: usize = 1_500;
 
-#[derive(clap::Args)]
+#[derive(clap::Args, Default)]
 pub struct CodeOptions {
     /// Make the executable write a profile to $JAOT_PROFILE (or jaot.profile) when it exits
     #[arg(long, conflicts_with = "profile")]
@@ -53,31 +54,21 @@ pub struct CodeOptions {
     pub cpu: Cpu,
 }
 
-pub fn compile(inputs: &'static Inputs, snapshot: Snapshot, options: &CodeOptions) -> Result<NativeCode> {
-    let (world, snapshot) = (World::new(&inputs.jdk, &inputs.class_path), &*Box::leak(Box::new(snapshot)));
-    let profile = options.profile.as_deref().map(|path| Profile::read(path, world)).transpose()?;
-    let mut translations = Translations::new(world, snapshot);
-    (translations.profile, translations.instruments) =
-        (profile.map(|it| &*Box::leak(Box::new(it))), options.instrument);
-    let library = Key::of(&(
-        env!("JAOT_COMPILER_HASH"),
-        world.jdk.fingerprint(),
-        postcard::to_stdvec(snapshot)?,
-        options.instrument,
-    ));
-    let compiler = Compiler { world, translations, library, cpu: options.cpu, cache: CodeCache::open(options.cpu)? };
-
-    let mut reachability = Reachability::new(world);
-    seeds::plant(world, snapshot, &inputs.main_class, &mut reachability);
-    for &method in compiler.translations.profile.iter().flat_map(|profile| &profile.interpreted) {
-        reachability.call(method);
-    }
+pub fn compile(
+    inputs: &'static Inputs,
+    snapshot: Snapshot,
+    options: &CodeOptions,
+    progress: &Progress,
+) -> Result<NativeCode> {
+    let snapshot = &*Box::leak(Box::new(snapshot));
+    let (compiler, mut reachability) = Compiler::start(inputs, snapshot, options)?;
 
     let mut compiled = Vec::new();
     let mut backlog = Vec::new();
     let mut assumptions = FxHashMap::default();
     while let Some(wave) = reachability.next_wave() {
         let analysed: Vec<_> = wave.par_iter().map(|&method| compiler.analyse(method)).collect();
+        progress.expect_methods(analysed.iter().filter(|(_, function)| function.is_some()).count());
         for (method, (summary, function)) in wave.into_iter().zip(analysed) {
             summary.dependencies.into_iter().for_each(|dependency| reachability.follow(method, dependency));
             compiled.extend(summary.code.map(|key| (method, key)));
@@ -85,12 +76,12 @@ pub fn compile(inputs: &'static Inputs, snapshot: Snapshot, options: &CodeOption
             backlog.extend(summary.code.zip(function));
         }
         if backlog.len() >= BACKLOG {
-            compiler.generate_code(std::mem::take(&mut backlog))?;
+            compiler.generate_code(std::mem::take(&mut backlog), progress)?;
             // A build that is stopped keeps what it has done.
             compiler.cache.save()?;
         }
     }
-    compiler.generate_code(backlog)?;
+    compiler.generate_code(backlog, progress)?;
     compiler.cache.save()?;
 
     // What every run starts with lies together, so that a short one touches few pages.
@@ -99,12 +90,24 @@ pub fn compile(inputs: &'static Inputs, snapshot: Snapshot, options: &CodeOption
     compiled.par_sort_by_key(|&(method, _)| (is_late(method), MethodName::from(method)));
     let load = |(method, key)| (method, compiler.cache.get(key).expect("it was found or made above"));
     link::link(
-        world,
+        compiler.world,
         snapshot,
         &compiled.into_par_iter().map(load).collect::<Vec<_>>(),
         reachability.classes(),
         assumptions,
     )
+}
+
+/// Finds what [`compile`] would, without making code.
+pub fn analyse(inputs: &'static Inputs, snapshot: Snapshot) -> Result<Reachability> {
+    let (compiler, mut reachability) = Compiler::start(inputs, Box::leak(Box::new(snapshot)), &CodeOptions::default())?;
+    while let Some(wave) = reachability.next_wave() {
+        let summaries: Vec<_> = wave.par_iter().map(|&method| compiler.analyse(method).0).collect();
+        for (method, summary) in wave.into_iter().zip(summaries) {
+            summary.dependencies.into_iter().for_each(|dependency| reachability.follow(method, dependency));
+        }
+    }
+    Ok(reachability)
 }
 
 /// The optimised SSA form of a method, unless it is the runtime's to run.
@@ -135,6 +138,33 @@ struct Summary {
 }
 
 impl Compiler {
+    /// Also gives the analysis, with its roots planted.
+    fn start(
+        inputs: &'static Inputs,
+        snapshot: &'static Snapshot,
+        options: &CodeOptions,
+    ) -> Result<(Self, Reachability)> {
+        let world = World::new(&inputs.jdk, &inputs.class_path);
+        let profile = options.profile.as_deref().map(|path| Profile::read(path, world)).transpose()?;
+        let mut translations = Translations::new(world, snapshot);
+        (translations.profile, translations.instruments) =
+            (profile.map(|it| &*Box::leak(Box::new(it))), options.instrument);
+        let library = Key::of(&(
+            env!("JAOT_COMPILER_HASH"),
+            world.jdk.fingerprint(),
+            postcard::to_stdvec(snapshot)?,
+            options.instrument,
+        ));
+        let compiler = Self { world, translations, library, cpu: options.cpu, cache: CodeCache::open(options.cpu)? };
+
+        let mut reachability = Reachability::new(world);
+        seeds::plant(world, snapshot, &inputs.main_class, &mut reachability);
+        for &method in compiler.translations.profile.iter().flat_map(|profile| &profile.interpreted) {
+            reachability.call(method);
+        }
+        Ok((compiler, reachability))
+    }
+
     /// Also gives the function, if its machine code has yet to be made.
     fn analyse(&self, method: Method) -> (Summary, Option<Function>) {
         let is_shared = method.class.is_library() && self.translations.guiding_counts(method).is_none();
@@ -156,7 +186,7 @@ impl Compiler {
         (summary, function)
     }
 
-    fn generate_code(&self, mut functions: Vec<(Key, Function)>) -> Result<()> {
+    fn generate_code(&self, mut functions: Vec<(Key, Function)>, progress: &Progress) -> Result<()> {
         // Largest first, so that no core is left with a long job at the end.
         functions.sort_by_key(|(_, function)| std::cmp::Reverse(function.values.len()));
         let mut units: Vec<(Vec<Key>, Vec<Function>)> = Vec::new();
@@ -173,6 +203,7 @@ impl Compiler {
             keys.into_iter()
                 .zip(llvm::compile(&functions, self.cpu)?)
                 .for_each(|(key, code)| self.cache.put(key, &code));
+            progress.finish_methods(functions.len());
             Ok(())
         })
     }

@@ -84,9 +84,14 @@ impl Reachability {
         self.initialized.iter().copied().collect()
     }
 
-    /// The methods that led to this one, nearest first.
-    pub fn causes(&self, method: Method) -> impl Iterator<Item = Method> {
-        std::iter::successors(Some(method), |method| *self.reached.get(method)?).skip(1)
+    pub fn world(&self) -> &'static World {
+        self.world
+    }
+
+    /// The method and those that led to it, back to a root; nothing if it has not been reached.
+    pub fn chain_to(&self, method: Method) -> impl Iterator<Item = Method> {
+        let first = self.reached.contains_key(&method).then_some(method);
+        std::iter::successors(first, |method| *self.reached.get(method)?)
     }
 
     pub fn follow(&mut self, cause: Method, dependency: Dependency) {

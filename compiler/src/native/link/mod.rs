@@ -42,6 +42,7 @@ pub fn link(
     assumptions: FxHashMap<Method, Vec<&'static str>>,
 ) -> Result<NativeCode> {
     let mut linker = Linker::new(world);
+    linker.code.methods = functions.len();
     let placed: Vec<_> = functions.iter().flat_map(|(method, code)| linker.place(*method, code)).collect();
     linker.first_stub = linker.align_text(MIN_ALIGNMENT) as Entry;
     let gate_cells = linker.add_gates(functions.iter().filter_map(|(it, _)| Some((*it, &assumptions.get(it)?[..]))));

@@ -1,0 +1,43 @@
+//! `jaot doctor`: tries everything that a build needs, and says what is wrong with each part.
+
+use std::io::Write;
+use std::path::PathBuf;
+
+use anyhow::{Result, ensure};
+
+use crate::executable::Linker;
+use crate::inputs::Jdk;
+use crate::{cache, llvm, snapshot};
+
+#[derive(clap::Args)]
+pub struct DoctorOptions {
+    /// The JDK to check [default: the one that a build would use]
+    #[arg(long, value_name = "FOLDER")]
+    pub jdk: Option<PathBuf>,
+}
+
+pub fn examine(options: &DoctorOptions, runtime: &[u8], output: &mut impl Write) -> Result<()> {
+    let mut faults = 0;
+    let mut report = |subject: &str, finding: Result<String>| {
+        faults += usize::from(finding.is_err());
+        match finding {
+            Ok(finding) => writeln!(output, "ok     {subject:<8} {finding}"),
+            Err(error) => writeln!(output, "FAULT  {subject:<8} {error:#}"),
+        }
+    };
+    let (major, minor, patch) = llvm::version();
+    report("jaot", Ok(format!("{}, with LLVM {major}.{minor}.{patch}", crate::VERSION)))?;
+
+    let mut jdk = None;
+    let opened = Jdk::find(options.jdk.as_deref()).map(|opened| jdk.insert(opened).home().display().to_string());
+    let (linker, folder) = (Linker::find(), cache::check_writable());
+    let can_try = linker.is_ok() && folder.is_ok();
+    report("JDK", opened)?;
+    report("linker", linker.map(|linker| linker.to_string()))?;
+    report("cache", folder.map(|folder| folder.display().to_string()))?;
+    if let Some(jdk) = jdk.filter(|_| can_try) {
+        report("trial", snapshot::take(&jdk, runtime).map(|_| "an executable links and starts".to_owned()))?;
+    }
+    ensure!(faults == 0, "jaot cannot build here: correct what is marked FAULT");
+    Ok(())
+}

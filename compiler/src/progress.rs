@@ -1,0 +1,75 @@
+//! What a build says of itself, on standard output: one changing line on a terminal, and a line a stage elsewhere.
+
+use std::io::{self, Write};
+use std::time::{Duration, Instant};
+
+use indicatif::{ProgressBar, ProgressDrawTarget, ProgressFinish, ProgressStyle};
+
+const TICK: Duration = Duration::from_millis(120);
+const STAGE: &str = "{spinner} {msg} {elapsed}";
+const STAGE_WITH_METHODS: &str = "{spinner} {msg} [{bar:30}] {human_pos}/{human_len} new methods {elapsed}";
+
+pub struct Progress {
+    is_quiet: bool,
+    start: Instant,
+    /// Hidden unless there is a terminal. It counts the methods that need code, and those that have it.
+    bar: ProgressBar,
+}
+
+impl Progress {
+    pub fn new(is_quiet: bool) -> Self {
+        let target = if is_quiet { ProgressDrawTarget::hidden() } else { ProgressDrawTarget::stdout() };
+        let bar = ProgressBar::with_draw_target(Some(0), target).with_finish(ProgressFinish::AndClear);
+        let progress = Self { is_quiet, start: Instant::now(), bar };
+        progress.set_style(STAGE);
+        if !progress.bar.is_hidden() {
+            progress.bar.enable_steady_tick(TICK);
+        }
+        progress
+    }
+
+    fn set_style(&self, template: &str) {
+        let style = ProgressStyle::with_template(template).expect("the templates are valid");
+        self.bar.set_style(style.progress_chars("=> "));
+    }
+
+    fn say(&self, line: &str) {
+        if !self.is_quiet {
+            // A build does not fail for want of a reader.
+            _ = writeln!(io::stdout(), "{line}");
+        }
+    }
+
+    pub fn stage(&self, name: &'static str) {
+        self.set_style(STAGE);
+        self.bar.set_message(name);
+        if self.bar.is_hidden() {
+            self.say(&format!("[{:5.1} s] {name}", self.start.elapsed().as_secs_f64()));
+        }
+    }
+
+    /// More methods have turned out not to be in the cache.
+    pub fn expect_methods(&self, count: usize) {
+        self.bar.inc_length(count as u64);
+        if count != 0 {
+            self.set_style(STAGE_WITH_METHODS);
+        }
+    }
+
+    pub fn finish_methods(&self, count: usize) {
+        self.bar.inc(count as u64);
+    }
+
+    pub fn new_methods(&self) -> u64 {
+        self.bar.position()
+    }
+
+    pub fn elapsed(&self) -> Duration {
+        self.start.elapsed()
+    }
+
+    pub fn finish(self, summary: &str) {
+        self.bar.finish_and_clear();
+        self.say(summary);
+    }
+}

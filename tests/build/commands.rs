@@ -1,0 +1,113 @@
+//! What a build says, and the commands around it.
+
+use std::fs;
+use std::process::Command;
+
+use crate::project::{CLASSES, MANIFEST, Project, zip};
+use crate::support::process::{BUILD_LIMIT, run};
+use crate::support::{files_under, jdk};
+
+#[track_caller]
+fn says(command: &mut Command) -> String {
+    let outcome = run(command, BUILD_LIMIT).expect_success();
+    assert_eq!(outcome.stderr, "");
+    outcome.stdout
+}
+
+#[test]
+fn a_build_tells_its_stages_and_sums_up_unless_it_is_quiet() {
+    let project = Project::new();
+    let text = says(&mut project.command("app.jar"));
+    let stages: Vec<_> = text.lines().filter_map(|line| Some(line.split_once(" s] ")?.1)).collect();
+    assert_eq!(stages, ["Reading the inputs", "Preparing the JDK", "Linking"]);
+    let size = format!("  {:.1} MB (code 0 B, ", project.read("app").len() as f64 / 1e6);
+    assert!(text.contains("\nBuilt app in ") && text.contains(&size) && !text.contains(['\r', '\x1b']), "{text}");
+    assert_eq!(says(&mut project.command("app.jar --quiet")), "");
+}
+
+#[test]
+fn the_report_accounts_for_every_byte_and_keeps_names_as_data() {
+    let folder = "</script><img src=x>";
+    let jar =
+        zip(&[(MANIFEST, b"Main-Class: Plain\n"), ("Plain.class", &CLASSES["Plain"]), (&format!("{folder}/a"), b"a")]);
+    let project = Project::new().with("app.jar", &jar);
+    says(&mut project.jaot("build app.jar --report"));
+    let page = String::from_utf8(project.read("app.html")).unwrap();
+    assert!(!page.contains("<img") && !page.contains("://"));
+
+    let data = page.split_once("id=\"data\">").unwrap().1.split_once("</script>").unwrap().0;
+    let root = &serde_json::from_str::<serde_json::Value>(data).unwrap()[1];
+    let (own, base) = (&root["parts"]["app.jar"], &root["parts"]["java.base"]);
+    assert_eq!(root["size"], project.read("app").len());
+    assert_eq!(own["size"].as_u64().unwrap() - own["code"].as_u64().unwrap(), jar.len() as u64);
+    assert!(own["parts"][folder.replace('/', ".")].is_object(), "{own}");
+    assert!(own["parts"]["(no package)"]["parts"]["Plain"]["code"].as_u64() > Some(0), "{own}");
+    assert!(base["parts"]["java.lang"]["parts"]["String"]["code"].as_u64() > Some(1000));
+
+    project.builds("app.jar --report other.html");
+    assert!(project.path("other.html").exists());
+    Project::new().refuses("--report app.jar", "app.jar cannot be the report", "ends in .html");
+}
+
+#[test]
+fn inspect_tells_what_an_executable_was_made_from() {
+    let project = Project::new();
+    project.builds("app.jar -Xmx9m");
+    let text = says(&mut project.jaot("inspect app"));
+    let digest = says(Command::new("sha256sum").arg(project.path("app.jar")));
+    let release = fs::read_to_string(jdk::home().join("release")).unwrap();
+    let jdk_version = release.lines().find_map(|line| line.strip_prefix("JAVA_RUNTIME_VERSION=")).unwrap();
+    let version = says(&mut project.jaot("--version"));
+    for part in
+        [&version["jaot".len()..], jdk_version.trim_matches('"'), " Plain\n", " -Xmx9m\n", " app.jar, ", &digest[..64]]
+    {
+        assert!(text.contains(part), "no {part:?} in:\n{text}");
+    }
+    let refusal = run(&mut project.jaot("inspect app.jar"), BUILD_LIMIT);
+    assert!(refusal.stderr.contains("app.jar is not an executable that this jaot can read"), "{refusal:?}");
+}
+
+#[test]
+fn why_gives_the_chain_from_a_root() {
+    let source = "class Main { public static void main(String[] a) { new java.util.zip.Adler32().update(new byte[a.length], 0, 1); } }";
+    let project = Project::new().with("sources/Main.java", source);
+    jdk::javac(&project.path("sources"), &project.path("classes"));
+    let why = |name| says(&mut project.jaot(&format!("why -cp classes --main-class Main {name}")));
+    let chain = why("java.util.zip.Adler32.updateBytes");
+    assert!(chain.starts_with("java.util.zip.Adler32.updateBytes(I[BII)I\n  is needed by "), "{chain}");
+    assert!(chain.contains("  is needed by Main.main([Ljava/lang/String;)V\n  which is a root"), "{chain}");
+    assert!(why("java.sql.Timestamp").contains("has no code of its own"));
+}
+
+#[test]
+fn cache_shows_and_clears_only_what_builds_left() {
+    let hash = "0123456789abcdef".repeat(2);
+    let project = Project::new()
+        .with(&format!("cache/code/version/{hash}.pack"), [0; 1500])
+        .with(&format!("cache/library/1-{hash}.o"), [0; 20])
+        .with("cache/code/project/notes.pack", "the user's");
+    let cache = |arguments| says(project.jaot(arguments).env("JAOT_CACHE", "cache"));
+    let shown = cache("cache");
+    assert!(shown.contains(" 1.5 kB  compiled methods\n") && shown.contains(" 20 B  packed class"), "{shown}");
+    assert!(cache("cache clear").starts_with("Deleted 1.5 kB from "));
+    assert_eq!(files_under(&project.path("cache")), [project.path("cache/code/project/notes.pack")]);
+}
+
+#[test]
+fn doctor_names_every_fault() {
+    let project = Project::new().with("old/release", "JAVA_VERSION=\"17.0.2\"\n");
+    assert!(says(&mut project.jaot("doctor")).ends_with("an executable links and starts\n"));
+    let outcome = run(project.jaot("doctor --jdk old").env("PATH", "").env("JAOT_CACHE", "app.jar"), BUILD_LIMIT);
+    assert_eq!(outcome.status.code(), Some(1));
+    let faults: Vec<_> = outcome.stdout.lines().filter(|line| line.starts_with("FAULT")).collect();
+    let causes = ["which is a JDK 17", "no `cc` on the path", "cannot write to the cache"];
+    assert!(faults.len() == 3 && faults.iter().zip(causes).all(|(fault, cause)| fault.contains(cause)), "{outcome:?}");
+}
+
+#[test]
+fn bash_completes_options() {
+    let project = Project::new();
+    let script = says(&mut project.jaot("completions bash"));
+    let complete = "COMP_WORDS=(jaot build --sta) COMP_CWORD=2; _jaot jaot --sta build; echo ${COMPREPLY[*]}";
+    assert_eq!(says(Command::new("bash").arg("-c").arg(script + complete)), "--static\n");
+}
