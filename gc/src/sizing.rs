@@ -68,8 +68,9 @@ impl Sizing {
             ..LOW_OVERHEAD => self.eden / 2,
             _ => self.eden,
         };
-        let allowed = if self.overhead >= COSTLY_OVERHEAD { AMPLE_EDEN } else { self.eden.clamp(MODEST_EDEN, AMPLE_EDEN) };
-let limit = allowed.max(self.live / 3).min(Self::max_eden(self.max_size));
+        let allowed =
+            if self.overhead >= COSTLY_OVERHEAD { AMPLE_EDEN } else { self.eden.clamp(MODEST_EDEN, AMPLE_EDEN) };
+        let limit = allowed.max(self.live / 3).min(Self::max_eden(self.max_size));
         let eden = wanted.max(INITIAL_EDEN).min(limit);
         // Expect the cost of a collection to stay the same, so that one slow collection does not double eden twice.
         self.overhead *= self.eden as f64 / eden as f64;
@@ -102,7 +103,7 @@ mod tests {
         let mut sizing = Sizing::new(4096 * MIB);
         assert_eq!(eden_after(&mut sizing, 10_000, 50), INITIAL_EDEN);
         assert_eq!(eden_after(&mut sizing, 10_000, 500), MODEST_EDEN);
-assert_eq!(eden_after(&mut sizing, 10_000, 5_000), AMPLE_EDEN);
+        assert_eq!(eden_after(&mut sizing, 10_000, 5_000), AMPLE_EDEN);
         sizing.after_full(400 * MIB, 300 * MIB);
         assert_eq!(eden_after(&mut sizing, 10_000, 5_000), 100 * MIB);
         assert_eq!(eden_after(&mut sizing, 1_000_000, 50), INITIAL_EDEN);

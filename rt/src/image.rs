@@ -1,6 +1,8 @@
 //! Reading the [image](jaot_abi::image) that the compiler made, and allocating in the class space behind it.
 
 use std::sync::Mutex;
+use std::sync::atomic::AtomicU32;
+use std::sync::atomic::Ordering::Relaxed;
 
 use jaot_abi::calls::Entry;
 use jaot_abi::image::{self, Boot, Frame, Header, SITE_PAGE_SHIFT, Site, Slice, Template};
@@ -127,10 +129,23 @@ pub fn is_code(address: usize) -> bool {
 #[inline]
 pub fn site_at(address: usize) -> Option<&'static Site> {
     let offset = u32::try_from(address.wrapping_sub(code_base())).ok().filter(|&it| it <= header().code_size)?;
-    let first = items::<u32>(header().site_pages)[(offset >> SITE_PAGE_SHIFT) as usize];
-    let site = items::<Site>(header().sites)[first as usize..].iter().find(|site| site.return_offset >= offset);
-    let site = site.filter(|site| site.return_offset == offset);
-    Some(site.unwrap_or_else(|| fatal(format!("compiled code has no call site at offset {offset:#x}"))))
+    // Stacks repeat themselves, so the index of a site is usually here from last time.
+    static RECENT: [AtomicU32; 1024] = [const { AtomicU32::new(0) }; _];
+    let (sites, recent) = (items::<Site>(header().sites), &RECENT[offset as usize % RECENT.len()]);
+    let known = sites.get(recent.load(Relaxed) as usize).filter(|site| site.return_offset == offset);
+    Some(known.unwrap_or_else(|| {
+        let index = find_site(offset);
+        recent.store(index as u32, Relaxed);
+        &sites[index]
+    }))
+}
+
+#[inline(never)]
+fn find_site(offset: u32) -> usize {
+    let first = items::<u32>(header().site_pages)[(offset >> SITE_PAGE_SHIFT) as usize] as usize;
+    let mut candidates = items::<Site>(header().sites)[first..].iter().take_while(|site| site.return_offset <= offset);
+    let position = candidates.position(|site| site.return_offset == offset);
+    first + position.unwrap_or_else(|| fatal(format!("compiled code has no call site at offset {offset:#x}")))
 }
 
 /// The logical frame at an address in the image, or none for zero.

@@ -78,10 +78,10 @@ fn known_attributes_have_their_shapes() {
 fn only_this_releases_preview_features_are_supported() {
     let mut bytes = ClassWriter::new(Access::SUPER, "Sample", OBJECT).finish().unwrap();
     bytes[4..6].fill(0xff);
-let class = ClassFile::parse(&bytes).unwrap();
-assert!(class.needs_preview() && check_format(&class).is_ok());
+    let class = ClassFile::parse(&bytes).unwrap();
+    assert!(class.needs_preview() && check_format(&class).is_ok());
 
-bytes[7] = 68;
-let verdict = check_format(&ClassFile::parse(&bytes).unwrap());
+    bytes[7] = 68;
+    let verdict = check_format(&ClassFile::parse(&bytes).unwrap());
     assert_eq!(verdict, Err(FormatError::UnsupportedVersion { major: 68, minor: 0xffff }));
 }

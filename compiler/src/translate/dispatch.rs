@@ -17,12 +17,16 @@ use crate::world::{Class, Linked, Loader, Method, Type};
 /// How many receiver classes one call tests for.
 const MAX_GUESSED_CLASSES: usize = 2;
 
-/// The receiver that a call on one of the JDK's interfaces most often has.
-const USUAL_RECEIVERS: &[(&str, &str)] = &[
-    ("java/lang/CharSequence", "java/lang/String"),
-    ("java/util/Iterator", "java/util/ArrayList$Itr"),
-    ("java/util/List", "java/util/ArrayList"),
-    ("java/util/Map$Entry", "java/util/HashMap$Node"),
+/// The receivers that a call on one of the JDK's interfaces most often has. Only warm code tests for a second.
+const USUAL_RECEIVERS: &[(&str, &[&str])] = &[
+    ("java/lang/CharSequence", &["java/lang/String"]),
+    ("java/util/Iterator", &["java/util/ArrayList$Itr"]),
+    ("java/util/List", &["java/util/ArrayList", "java/util/ImmutableCollections$ListN"]),
+    ("java/util/Map$Entry", &["java/util/HashMap$Node"]),
+    (
+        "java/util/Spliterator",
+        &["java/util/ArrayList$ArrayListSpliterator", "java/util/AbstractList$RandomAccessSpliterator"],
+    ),
 ];
 
 /// Default methods of the JDK that few classes override.
@@ -172,10 +176,8 @@ impl Translator<'_> {
             return Some(vec![Guess::Method(resolved)]);
         }
         if let Some((_, usual)) = USUAL_RECEIVERS.iter().find(|(interface, _)| *interface == known.name()) {
-            return Some(vec![
-                for_class(self.world.class(usual)?)
-                    .filter(|_| self.scope.is_in_loop() || self.local_heat() >= Heat::Warm)?,
-            ]);
+            let count = if self.local_heat() >= Heat::Warm { usual.len() } else { self.scope.is_in_loop().into() };
+            return usual[..count].iter().map(|name| for_class(self.world.class(name)?)).collect();
         }
         // Lambdas implement such an interface too, and they are not counted among its subtypes.
         let abstract_methods = known.supertypes().flat_map(interface_methods).filter(|it| it.is(Access::ABSTRACT));
