@@ -9,9 +9,9 @@ use zip::{ZipArchive, ZipWriter};
 use super::{JAVA_VERSION, Manifest};
 
 /// Limits far above real use, which bound the memory that a jar can make a build take.
-const MAX_ENTRIES: usize = 1_000_000;
+pub(super) const MAX_ENTRIES: usize = 1_000_000;
 const MAX_ENTRY_SIZE: u64 = 64 << 20;
-const MAX_SIZE_OF_CLASSES: u64 = 2 << 30;
+pub(super) const MAX_SIZE_OF_CLASSES: u64 = 2 << 30;
 
 const MANIFEST: &str = "META-INF/MANIFEST.MF";
 /// The oldest folder of `META-INF/versions` that the JDK looks in.
@@ -62,6 +62,12 @@ impl Jar {
 
     pub fn name(&self) -> &str {
         &self.name
+    }
+
+    /// How many entries it has, and how large its class files are once inflated.
+    pub(super) fn extent(&self) -> (usize, u64) {
+        let classes = self.names().filter(|(_, name)| name.ends_with(".class"));
+        (self.archive.len(), classes.flat_map(|(index, _)| self.archive.by_index_data(index)).map(|it| it.size()).sum())
     }
 
     /// Whether it stands for a folder within another jar.

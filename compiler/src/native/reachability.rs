@@ -231,10 +231,17 @@ impl Reachability {
         // `EnumSet` and the like find the constants by reflection.
         let values = class.declared_methods().filter(|it| access.contains(Access::ENUM) && it.info().name == "values");
         values.for_each(|method| self.call(method));
-        // java.base mentions services that half of the JDK provides, and that few programs use.
         let (world, jdk) = (self.world, self.world.jdk);
-        let is_wanted =
-            areas::module(jdk, cause.class) != Some(areas::BASE) && areas::module(jdk, class) != Some(areas::BASE);
+        // Other modules keep lists of their own classes to construct.
+        let module = areas::module(jdk, class).filter(|&module| module != areas::BASE);
+        if module.is_some()
+            && module == areas::module(jdk, cause.class)
+            && class.declared_method("<init>", "()V").is_some()
+        {
+            self.reflect(class);
+        }
+        // java.base mentions services that half of the JDK provides, and that few programs use.
+        let is_wanted = module.is_some() && areas::module(jdk, cause.class) != Some(areas::BASE);
         for provider in jdk.providers(class.name()).iter().filter_map(|name| world.class(name)) {
             let module = areas::module(jdk, provider).filter(|_| is_wanted);
             module.into_iter().for_each(|area| self.request(area, Dependency::Mention(class.name())));

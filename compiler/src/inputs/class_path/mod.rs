@@ -18,6 +18,9 @@ use super::{Jar, folder};
 /// Code reaches the executable's data by 32-bit distances.
 const MAX_TOTAL_SIZE: u64 = 1 << 30;
 
+/// How many bytes of resources one search inflates.
+const MAX_SEARCH_SIZE: usize = 128 << 20;
+
 pub struct ClassPath {
     jars: Vec<Jar>,
     /// The first file of each name.
@@ -101,7 +104,11 @@ impl ClassPath {
     pub fn every_resource(&self, is_wanted: impl Fn(&str) -> bool, limit: usize) -> impl Iterator<Item = Vec<u8>> {
         let files = self.jars.iter().flat_map(|jar| jar.files().into_iter().map(move |file| (jar, file)));
         let wanted = files.filter(move |(_, (_, name))| is_wanted(name));
-        wanted.filter_map(move |(jar, (index, _))| jar.read_up_to(index, limit as u64).ok())
+        let contents = wanted.filter_map(move |(jar, (index, _))| jar.read_up_to(index, limit as u64).ok());
+        contents.scan(MAX_SEARCH_SIZE, |room, bytes| {
+            *room = room.checked_sub(bytes.len())?;
+            Some(bytes)
+        })
     }
 
     /// The first file of this name, or why it cannot be read.

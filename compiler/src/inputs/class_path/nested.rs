@@ -4,9 +4,14 @@ use jaot_classfile::ClassFile;
 use rustc_hash::FxHashSet;
 
 use super::{ClassPath, Jar, MAX_TOTAL_SIZE, class_name};
+use crate::inputs::jar::{MAX_ENTRIES, MAX_SIZE_OF_CLASSES};
+
+/// A jar with more class folders than this is no launcher's.
+const MAX_FOLDERS: usize = 16;
 
 impl ClassPath {
     /// A guess at the class path of such a loader: the folders, then the jars. Any that cannot be read is left out.
+    /// The jars share the limits of a single one, and those beyond them are left out too.
     pub fn nested(&self) -> &Self {
         self.nested.get_or_init(|| {
             let mut room = MAX_TOTAL_SIZE as usize;
@@ -14,7 +19,13 @@ impl ClassPath {
                 room = room.checked_sub(bytes.len())?;
                 Some(Jar::new(name.into(), bytes))
             });
-            Box::new(Self::of(self.jars.iter().flat_map(class_folders_in).chain(archives.flatten()).collect()))
+            let (mut entries, mut size) = (0, 0);
+            let archives = archives.flatten().take_while(|jar| {
+                let extent = jar.extent();
+                (entries, size) = (entries + extent.0, size + extent.1);
+                entries <= MAX_ENTRIES && size <= MAX_SIZE_OF_CLASSES
+            });
+            Box::new(Self::of(self.jars.iter().flat_map(class_folders_in).chain(archives).collect()))
         })
     }
 }
@@ -32,5 +43,11 @@ fn class_folders_in(jar: &Jar) -> Vec<Jar> {
         let bytes = jar.read(index).ok()?;
         path.strip_suffix(&*ClassFile::parse(&bytes).ok()?.name).filter(|root| root.ends_with('/'))
     };
-    jar.files().into_iter().filter_map(root_of).filter(|&root| roots.insert(root)).map(|it| jar.folder(it)).collect()
+    jar.files()
+        .into_iter()
+        .filter_map(root_of)
+        .filter(|&root| roots.insert(root))
+        .take(MAX_FOLDERS)
+        .map(|it| jar.folder(it))
+        .collect()
 }

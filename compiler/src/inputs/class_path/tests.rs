@@ -1,5 +1,7 @@
 use std::io::{Cursor, Write};
 
+use jaot_classfile::Access;
+use jaot_classfile::writer::ClassWriter;
 use tempfile::TempDir;
 use zip::ZipWriter;
 use zip::write::SimpleFileOptions;
@@ -121,4 +123,24 @@ fn a_jar_can_lose_its_class_path() {
     assert_eq!(path.resource("META-INF/KEY.SF"), None);
     assert_eq!(path.resource(MANIFEST).unwrap(), b"A: 1\n");
     assert_eq!(path.class_file("A").unwrap(), b"bytes");
+}
+
+#[test]
+fn nested_folders_come_before_nested_jars_and_only_one_level_counts() {
+    let class = |name| ClassWriter::new(Access::PUBLIC, name, "java/lang/Object").finish().unwrap();
+    let archive = |entries: &[(&str, &[u8])]| {
+        let mut writer = ZipWriter::new(Cursor::new(Vec::new()));
+        for (name, contents) in entries {
+            writer.start_file(name, SimpleFileOptions::DEFAULT).unwrap();
+            writer.write_all(contents).unwrap();
+        }
+        writer.finish().unwrap().into_inner()
+    };
+    let library = archive(&[("p/A.class", b"hidden"), ("p/B.class", b""), ("deep.jar", &zip(&[("Deep.class", "")]))]);
+    let (own, outer) = (class("p/A"), class("q/Outer"));
+    let entries =
+        [("lib/a.jar", &library[..]), ("lib/junk.jar", b"junk"), ("own/p/A.class", &own), ("q/Outer.class", &outer)];
+    let path = class_path([archive(&entries)]);
+    assert_eq!(path.nested().class_names().collect::<Vec<_>>(), ["p/A", "p/B"]);
+    assert_eq!(path.nested().class_file("p/A").unwrap(), own);
 }

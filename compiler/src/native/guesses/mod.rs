@@ -7,6 +7,8 @@ mod computed_names;
 mod metadata;
 mod resources;
 
+use std::collections::BTreeSet;
+
 use census::Census;
 use jaot_classfile::{AnnotationValue, Attributes};
 
@@ -45,11 +47,9 @@ impl Guesses {
     /// What the inputs suggest before any code is read.
     pub fn at_start(&self, main_class: &str) -> Vec<Guess> {
         let (world, class_path) = (self.world, self.world.class_path);
-        let mut names: Vec<String> = class_paths(world).into_iter().flat_map(resources::class_names).collect();
+        let mut names: BTreeSet<String> = class_paths(world).into_iter().flat_map(resources::class_names).collect();
         names.extend(resources::in_manifest(class_path));
         names.extend(own_classes(class_path, main_class).map(String::from));
-        names.sort_unstable();
-        names.dedup();
         let named = names.iter().filter_map(|name| world.class(name)).map(Guess::from);
         named.chain(class_paths(world).into_iter().flat_map(|it| metadata::guesses(world, it))).collect()
     }

@@ -1,5 +1,7 @@
 //! Classes that resources name: service files, lists of plug-ins and configuration.
 
+use std::collections::BTreeSet;
+
 use crate::inputs::ClassPath;
 
 /// A longer file is data, not configuration.
@@ -9,7 +11,7 @@ const EXTENSIONS: &[&str] = &["cfg", "conf", "properties", "xml", "yaml", "yml"]
 /// What describes a jar to tools, or is read elsewhere.
 const IGNORED: &[&str] = &["META-INF/MANIFEST.MF", "META-INF/maven/", "META-INF/native-image/", "META-INF/proguard/"];
 
-pub fn class_names(class_path: &ClassPath) -> Vec<String> {
+pub fn class_names(class_path: &ClassPath) -> BTreeSet<String> {
     let is_configuration = |name: &str| {
         let extension = name.rsplit_once('.').map_or("", |(_, extension)| extension);
         let is_list = name.starts_with("META-INF/") && !["class", "jar", "json"].contains(&extension);
@@ -25,7 +27,7 @@ pub fn in_manifest(class_path: &ClassPath) -> Vec<String> {
     values.flat_map(|value| names_in(value, class_path.nested())).collect()
 }
 
-fn names_in(text: &str, class_path: &ClassPath) -> Vec<String> {
+fn names_in(text: &str, class_path: &ClassPath) -> BTreeSet<String> {
     let words = text.split(|c| !is_part_of_name(c)).map(|word| word.replace('.', "/"));
     words.filter(|name| class_path.has_class(name)).collect()
 }
