@@ -102,7 +102,7 @@ pub fn serve() -> ! {
 }
 
 fn dispatch(env: &Env) {
-    if env.attach(lifecycle::system_group(env), Some("Signal Dispatcher"), true).is_err() {
+    if env.attach(lifecycle::system_group(), Some("Signal Dispatcher"), true).is_err() {
         crate::fatal("cannot start the thread that dispatches signals");
     }
     loop {

@@ -6,7 +6,7 @@ use super::marshal::{Pointer, Status};
 use super::references::{self, Reference};
 use super::{is_supported_version, table};
 use crate::Env;
-use crate::thread::foreign;
+use crate::thread::{foreign, lifecycle};
 
 const DETACHED: Status = Status(-2);
 const BAD_VERSION: Status = Status(-3);
@@ -38,7 +38,7 @@ extern "C" fn attach<const IS_DAEMON: bool>(_: Pointer, result: Pointer, attachm
     let attachment = (attachment.0 != 0).then(|| attachment.get::<Attachment>());
     let attachment = attachment.filter(|attachment| is_supported_version(attachment.version));
     let attach = |env: &Env| {
-        let group = attachment.and_then(|it| it.group.resolve(env)).unwrap_or_else(|| env.main_group());
+        let group = attachment.and_then(|it| it.group.resolve(env)).unwrap_or_else(lifecycle::main_group);
         env.attach(group, attachment.and_then(|it| it.name.text()).as_deref(), IS_DAEMON)
     };
     if Env::try_current().or_else(|| foreign::adopt(attach)).is_none() {

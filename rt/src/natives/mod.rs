@@ -1,6 +1,8 @@
 //! The JDK's native methods. Each module is named after a Java class or package and lists its natives with
 //! [`natives!`](crate::natives!). A method is looked up when it is first called.
 
+#[cfg(test)]
+mod census;
 pub mod foreign;
 mod internal;
 mod jimage;

@@ -7,8 +7,7 @@ use std::ffi::c_void;
 use std::sync::LazyLock;
 
 use super::{Env, lifecycle};
-use crate::object::{Object, ObjectArray};
-use crate::{Result, Thrown, fatal, field, platform};
+use crate::{Result, Thrown, fatal, platform};
 
 thread_local! {
     /// A new thread inherits its creator's pointer to an `Env`, so only this tells whether it has one of its own.
@@ -71,12 +70,6 @@ impl Env {
     pub fn has_java_frames(&self) -> bool {
         self.top().frame_pointer != 0
     }
-
-    /// The group of the thread that ran `main`, which is the first in the system group.
-    pub fn main_group(&self) -> Object {
-        let groups: ObjectArray = lifecycle::system_group(self).get_present(field!("java/lang/ThreadGroup", "groups"));
-        groups.get(0).expect("booting made it")
-    }
 }
 
 /// Gives an `Env` to the current thread, which has none, and has `attach` give it a `Thread`.
@@ -108,6 +101,6 @@ pub fn current_or_adopted() -> &'static Env {
     static AT_END: LazyLock<platform::ThreadEndHook> = LazyLock::new(|| platform::ThreadEndHook::new(end));
     Env::try_current().unwrap_or_else(|| {
         AT_END.arm();
-        adopt(|env| env.attach(env.main_group(), None, true)).unwrap_or_else(|| fatal("cannot attach a thread"))
+        adopt(|env| env.attach(lifecycle::main_group(), None, true)).unwrap_or_else(|| fatal("cannot attach a thread"))
     })
 }

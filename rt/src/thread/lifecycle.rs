@@ -2,11 +2,11 @@
 
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
-use std::sync::{Condvar, Mutex};
+use std::sync::{Condvar, Mutex, OnceLock};
 
 use super::safepoint::{self, World};
 use super::{Env, Peer, identity, monitor};
-use crate::object::{Object, Raw};
+use crate::object::{Global, Object, Raw};
 use crate::{Result, Thrown, class, fatal, field, method, options, platform};
 
 const THREAD: &str = "java/lang/Thread";
@@ -77,6 +77,8 @@ static REGISTRY: Mutex<Registry> = Mutex::new(Registry {
 static IS_BOOTING: AtomicBool = AtomicBool::new(false);
 /// Threads that have been started but do not run yet, with their stacks' sizes.
 static DEFERRED: Mutex<Vec<(Peer, usize)>> = Mutex::new(Vec::new());
+/// That of the first thread to be attached.
+static MAIN_GROUP: OnceLock<Global> = OnceLock::new();
 static ALL_ENDED: Condvar = Condvar::new();
 
 pub(super) fn all_envs() -> Vec<Peer> {
@@ -217,12 +219,14 @@ pub fn platform_threads_in(world: &World) -> Vec<Object> {
     threads
 }
 
+/// The group of the thread that runs `main`.
+pub fn main_group() -> Object {
+    MAIN_GROUP.get().expect("the JDK has booted").get()
+}
+
 /// The root of all thread groups.
-pub fn system_group(env: &Env) -> Object {
-    let group = |thread| holder(thread)?.get::<Option<Object>>(field!(HOLDER, "group"));
-    let any = platform_threads(env).into_iter().find_map(group);
-    let ancestry = std::iter::successors(any, |group| group.get(field!("java/lang/ThreadGroup", "parent")));
-    ancestry.last().expect("the JDK has started threads of its own")
+pub fn system_group() -> Object {
+    main_group().get_present(field!("java/lang/ThreadGroup", "parent"))
 }
 
 impl Env {
@@ -254,6 +258,7 @@ impl Env {
 
     /// Gives the current thread a new `Thread`.
     pub fn attach(&self, group: Object, name: Option<&str>, is_daemon: bool) -> Result<()> {
+        MAIN_GROUP.get_or_init(|| Global::new(group));
         let thread = self.new_object(class!(THREAD))?;
         // The constructor knows an attached thread by its being the current one.
         self.bind(thread);

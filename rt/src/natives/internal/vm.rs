@@ -31,6 +31,12 @@ natives! {
     "jdk/internal/misc/PreviewFeatures" {
         "isPreviewEnabled" => |_: &Env| options::get().enable_preview,
     }
+    // The vector API runs its Java code, as it does on HotSpot without the optimising compiler.
+    "jdk/internal/vm/vector/VectorSupport" {
+        "registerNatives" => |_: &Env| 0,
+        "getMaxLaneCount" => |_: &Env| -1,
+        "getCPUFeatures" => |_: &Env| "",
+    }
     "jdk/internal/misc/Signal" {
         "findSignal0" => |_: &Env, name: String| signals::number(&name).unwrap_or(-1),
         "handle0" => |_: &Env, signal: i32, handler: i64| signals::handle(signal, handler),
