@@ -29,7 +29,7 @@ lint: prerequisites
 golden: prerequisites
 	UPDATE_GOLDENFILES=1 cargo test --release --workspace --test golden -- $(ONLY)
 
-# ONLY="Orbits MapChurn" picks benchmarks.
+# ONLY="Orbits MapChurn" picks benchmarks, and PGO=1 builds them with profiles.
 bench: build
 	scripts/bench $(ONLY)
 
