@@ -15,8 +15,6 @@ use crate::{
 
 const SYSTEM: &str = "java/lang/System";
 const GROUP: &str = "java/lang/ThreadGroup";
-/// About how many bytes the runtime allocates during the boot.
-const BOOT_ALLOCATION: usize = 700 << 10;
 
 /// Java code gets threads whose stacks are of a known size. The process's first thread only waits for signals.
 #[cfg_attr(not(test), unsafe(no_mangle))]
@@ -75,7 +73,6 @@ fn run(env: &Env, arguments: &[&[u8]]) -> i32 {
 /// Brings the JDK up in the order that it expects, and returns the main thread group.
 fn boot(env: &Env) -> Result<Object> {
     let initialize = |names: &[&str]| names.iter().try_for_each(|name| class::required(name).initialize(env));
-    platform::prefault_arena(BOOT_ALLOCATION);
     if snapshot::restore::is_present() {
         snapshot::restore::map(env);
         snapshot::restore::complete(env)?;

@@ -36,15 +36,6 @@ pub fn grow_arenas_in_strides() {
     unsafe { libc::mallopt(libc::M_TOP_PAD, 1 << 20) };
 }
 
-/// Faults in the next `size` bytes of this thread's arena in one go, which costs far less than a fault for each page.
-/// A kernel before 5.14 refuses, and that does no harm.
-pub fn prefault_arena(size: usize) {
-    let marker = Box::new([0u8; PAGE_SIZE]);
-    let start = std::hint::black_box(marker.as_ptr()).addr().next_multiple_of(PAGE_SIZE);
-    // SAFETY: the advice changes no memory's contents.
-    unsafe { libc::madvise(start as _, size, libc::MADV_POPULATE_WRITE) };
-}
-
 /// Moves mapped pages and makes them writable.
 ///
 /// # Safety
