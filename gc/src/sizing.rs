@@ -24,6 +24,8 @@ const SAFEPOINT_COST: Duration = Duration::from_micros(30);
 pub struct Sizing {
     max_size: usize,
     eden: usize,
+    /// The sum of eden's sizes at the young collections so far.
+    allocated: usize,
     /// The share of time in young collections, as a moving average.
     overhead: f64,
     /// Whether a spell in the survivor space has lately let a worthwhile share of objects die.
@@ -37,7 +39,7 @@ impl Sizing {
     pub fn new(max_size: usize) -> Self {
         let eden = INITIAL_EDEN.min(Self::max_eden(max_size));
         let full_threshold = LEAST_HEADROOM.min(max_size / 4 * 3);
-        Self { max_size, eden, overhead: LOW_OVERHEAD, ageing_pays: true, live: 0, full_threshold }
+        Self { max_size, eden, allocated: 0, overhead: LOW_OVERHEAD, ageing_pays: true, live: 0, full_threshold }
     }
 
     pub fn max_eden(max_size: usize) -> usize {
@@ -71,7 +73,10 @@ impl Sizing {
         let allowed =
             if self.overhead >= COSTLY_OVERHEAD { AMPLE_EDEN } else { self.eden.clamp(MODEST_EDEN, AMPLE_EDEN) };
         let limit = allowed.max(self.live / 3).min(Self::max_eden(self.max_size));
-        let eden = wanted.max(INITIAL_EDEN).min(limit);
+        // A program that has allocated little may be about to end, and would only leave a larger eden half used.
+        self.allocated = self.allocated.saturating_add(self.eden);
+        let earned = self.eden.max(self.allocated / 4).max(4 * INITIAL_EDEN);
+        let eden = wanted.min(earned).max(INITIAL_EDEN).min(limit);
         // Expect the cost of a collection to stay the same, so that one slow collection does not double eden twice.
         self.overhead *= self.eden as f64 / eden as f64;
         self.eden = eden;
