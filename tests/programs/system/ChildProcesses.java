@@ -66,6 +66,10 @@ public class ChildProcesses {
         show("no such process", () -> ProcessHandle.of(Integer.MAX_VALUE));
 
         Process bare = new ProcessBuilder("cat").start();
+        // `start` may return before the kernel has set up the child's arguments, so wait for it to answer.
+        bare.getOutputStream().write('\n');
+        bare.getOutputStream().flush();
+        bare.getInputStream().read();
         show("no arguments", () -> bare.info().arguments().map(Arrays::toString) + " " + bare.info().commandLine().isPresent());
         bare.getOutputStream().close();
         show("ended", bare::waitFor);
