@@ -41,7 +41,7 @@ ecosystem: build
 # Each seed is 100 generated methods and 2,000 damaged classes.
 SEEDS = 0..200
 differential: prerequisites
-	JAVA_HOME="$(JDK)" JAOT_SEEDS=$(SEEDS) cargo test --release --workspace --test differential
+	JAVA_HOME="$(JDK)" JAOT_SEEDS=$(SEEDS) cargo test --release --workspace --test differential -- --nocapture
 
 # An archive that runs without LLVM or Rust.
 dist: build

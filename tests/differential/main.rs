@@ -14,13 +14,26 @@ use support::jaot::Executable;
 use support::jdk;
 use support::process::{BUILD_LIMIT, run};
 
-const METHODS_PER_PROGRAM: &str = "100";
-const MUTANTS_PER_SEED: &str = "2000";
+const METHODS_PER_SEED: usize = 100;
+/// Starting a JVM costs more than what it does for one seed, so each does this many.
+const SEEDS_PER_PROCESS: usize = 20;
+const MUTANTS_PER_SEED: usize = 2000;
 
 fn seeds() -> Range<u64> {
     let Ok(text) = env::var("JAOT_SEEDS") else { return 0..2 };
     let bounds = text.split_once("..").and_then(|(first, end)| Some(first.parse().ok()?..end.parse().ok()?));
     bounds.expect("JAOT_SEEDS is a range such as 100..200")
+}
+
+fn batches() -> Vec<Vec<u64>> {
+    seeds().collect::<Vec<_>>().chunks(SEEDS_PER_PROCESS).map(<[_]>::to_vec).collect()
+}
+
+/// The reference JVM, set up for a short run.
+fn java(class_path: &str, main_class: &str) -> Command {
+    let mut java = jdk::tool("java");
+    java.args(["-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", "-cp", class_path, main_class]);
+    java
 }
 
 /// The classes of `tests/differential/java`.
@@ -43,22 +56,25 @@ fn assert_agrees(what: &str, ours: &str, reference: &str) {
 
 #[test]
 fn generated_programs_compute_what_they_do_on_the_jvm() {
-    let (tools, program) = (tools(), support::scratch());
-    let class_path = format!("{}:{}", program.path().display(), tools.path().display());
-    let build = ["--class-path", &class_path, "--main-class", "Generated"];
-    let java = || {
-        let mut java = jdk::tool("java");
-        java.args(["-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", "-cp", &class_path]);
-        java
-    };
-    for seed in seeds() {
-        output(java().args(["Generator", &seed.to_string(), METHODS_PER_PROGRAM]).arg(program.path()));
-        let reference = output(java().arg("Generated"));
-        for (mode, executable) in
-            [("interpreted", Executable::interpreted(build)), ("compiled", Executable::compiled(build))]
-        {
-            assert_agrees(&format!("seed {seed}, {mode},"), &output(&mut executable.command()), &reference);
+    let tools = tools();
+    let class_path = tools.path().display().to_string();
+    let interpreter = Executable::interpreted(["--class-path", &class_path, "--main-class", "Runner"]);
+    for seeds in batches() {
+        let scratch = support::scratch();
+        let folders: Vec<_> = seeds.iter().map(|seed| scratch.path().join(seed.to_string())).collect();
+        output(java(&class_path, "Generator").arg(METHODS_PER_SEED.to_string()).args(&folders));
+        let reference = output(java(&class_path, "Runner").arg(&class_path).args(&folders));
+        let lines: Vec<_> = reference.split_inclusive('\n').collect();
+        assert_eq!(lines.len(), seeds.len() * METHODS_PER_SEED);
+
+        for ((seed, folder), reference) in seeds.iter().zip(&folders).zip(lines.chunks(METHODS_PER_SEED)) {
+            let interpreted = output(interpreter.command().arg(&class_path).arg(folder));
+            assert_agrees(&format!("seed {seed}, interpreted,"), &interpreted, &reference.concat());
+            let class_path = format!("{}:{class_path}", folder.display());
+            let compiled = Executable::compiled(["--class-path", &class_path, "--main-class", "Generated"]);
+            assert_agrees(&format!("seed {seed}, compiled,"), &output(&mut compiled.command()), &reference.concat());
         }
+        println!("{} methods agree, up to seed {}", lines.len(), seeds[seeds.len() - 1]);
     }
 }
 
@@ -72,11 +88,12 @@ fn damaged_classes_are_rejected_exactly_when_the_jvm_rejects_them() {
     old[7] = 49;
     support::write(&tools.path().join("Old.class"), old);
     let specimens = ["Specimen", "Specimen", "Specimen", "Old"].map(|name| tools.path().join(format!("{name}.class")));
-    for seed in seeds() {
-        let judge =
-            |command: &mut Command| output(command.args([&seed.to_string(), MUTANTS_PER_SEED]).args(&specimens));
-        let reference = judge(jdk::tool("java").args(["-cp", &class_path, "Mutants"]));
+    for seeds in batches() {
+        let arguments = [seeds[0].to_string(), (seeds.len() * MUTANTS_PER_SEED).to_string()];
+        let judge = |command: &mut Command| output(command.args(&arguments).args(&specimens));
+        let reference = judge(&mut java(&class_path, "Mutants"));
         assert!(reference.contains("accepted") && reference.contains("rejected"));
-        assert_agrees(&format!("seed {seed}"), &judge(&mut executable.command()), &reference);
+        assert_agrees(&format!("Mutants {}", arguments.join(" ")), &judge(&mut executable.command()), &reference);
+        println!("{} damaged classes agree, up to seed {}", arguments[1], seeds[seeds.len() - 1]);
     }
 }

@@ -11,7 +11,7 @@ import java.util.Random;
 
 /**
  * Writes the class {@code Generated}, of random methods and a {@code main} that prints what each does for a few inputs.
- * The arguments are a seed, the number of methods, and the folder to write to.
+ * The arguments are the number of methods, and a folder to write to for each program, whose name is the seed.
  */
 public class Generator {
     static final ClassDesc GENERATED = ClassDesc.of("Generated");
@@ -22,9 +22,15 @@ public class Generator {
     private static final int FUEL = 60;
 
     public static void main(String[] args) throws IOException {
-        var random = new Random(Long.parseLong(args[0]));
-        int count = Integer.parseInt(args[1]);
-        byte[] bytes = ClassFile.of().build(GENERATED, builder -> {
+        for (int i = 1; i < args.length; i++) {
+            Path folder = Files.createDirectories(Path.of(args[i]));
+            var random = new Random(Long.parseLong(folder.getFileName().toString()));
+            Files.write(folder.resolve("Generated.class"), generate(random, Integer.parseInt(args[0])));
+        }
+    }
+
+    private static byte[] generate(Random random, int count) {
+        return ClassFile.of().build(GENERATED, builder -> {
             for (int i = 0; i < count; i++) {
                 int number = i;
                 builder.withMethodBody("m" + i, SIGNATURE, ClassFile.ACC_STATIC, code -> new Statements(code, random, number).body());
@@ -35,7 +41,6 @@ public class Generator {
                 code.return_();
             });
         });
-        Files.write(Files.createDirectories(Path.of(args[2])).resolve("Generated.class"), bytes);
     }
 
     /** Prints one line: the method's name, and its result for each input. */
