@@ -5,9 +5,10 @@ use std::path::PathBuf;
 
 use anyhow::{Result, ensure};
 
+use crate::cache::Cache;
 use crate::executable::Linker;
 use crate::inputs::Jdk;
-use crate::{cache, llvm, snapshot};
+use crate::{llvm, snapshot};
 
 #[derive(clap::Args)]
 pub struct DoctorOptions {
@@ -30,11 +31,11 @@ pub fn examine(options: &DoctorOptions, runtime: &[u8], output: &mut impl Write)
 
     let mut jdk = None;
     let opened = Jdk::find(options.jdk.as_deref()).map(|opened| jdk.insert(opened).home().display().to_string());
-    let (linker, folder) = (Linker::find(), cache::check_writable());
-    let can_try = linker.is_ok() && folder.is_ok();
+    let (linker, cache) = (Linker::find(), Cache::find().and_then(|cache| cache.check_writable().map(|()| cache)));
+    let can_try = linker.is_ok() && cache.is_ok();
     report("JDK", opened)?;
     report("linker", linker.map(|linker| linker.to_string()))?;
-    report("cache", folder.map(|folder| folder.display().to_string()))?;
+    report("cache", cache.map(|cache| cache.folder().display().to_string()))?;
     if let Some(jdk) = jdk.filter(|_| can_try) {
         report("trial", snapshot::take(&jdk, runtime).map(|_| "an executable links and starts".to_owned()))?;
     }

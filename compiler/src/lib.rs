@@ -13,6 +13,7 @@ pub mod optimize;
 pub mod profile;
 pub mod progress;
 pub mod report;
+pub mod scratch;
 pub mod snapshot;
 pub mod ssa;
 pub mod translate;
@@ -104,7 +105,7 @@ pub fn build(options: &BuildOptions, runtime: &[u8]) -> Result<()> {
 
     progress.stage("Linking");
     let program = executable::program_object(&code, inputs, &options.java_options)?;
-    output.replace_with(|path| linker.link(&program, runtime, &library, path))?;
+    output.replace_with(|path| linker.link(&program, runtime, library, path))?;
 
     let contents = Contents::open(output.path())?;
     if let Some(report) = report {

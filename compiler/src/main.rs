@@ -6,9 +6,10 @@ use std::process::ExitCode;
 use anyhow::Result;
 use clap::{CommandFactory, Parser, Subcommand};
 use clap_complete::Shell;
+use jaot::cache::Cache;
 use jaot::doctor::{self, DoctorOptions};
 use jaot::inspect::{InspectOptions, WhyOptions, inspect, why};
-use jaot::{BuildOptions, cache, java_options};
+use jaot::{BuildOptions, java_options};
 
 /// It serves LLVM too, which spends much of its time allocating.
 #[global_allocator]
@@ -105,8 +106,8 @@ fn run() -> Result<()> {
         Command::Build(options) => jaot::build(&BuildOptions { java_options, ..options }, RUNTIME),
         Command::Inspect(options) => print(inspect(&options, RUNTIME)?),
         Command::Why(options) => print(why(&options, &java_options, RUNTIME)?),
-        Command::Cache { action: None | Some(CacheAction::Show) } => print(cache::describe()?),
-        Command::Cache { action: Some(CacheAction::Clear) } => print(cache::clear()?),
+        Command::Cache { action: None | Some(CacheAction::Show) } => print(Cache::find()?.describe()),
+        Command::Cache { action: Some(CacheAction::Clear) } => print(Cache::find()?.clear()?),
         Command::Doctor(options) => doctor::examine(&options, RUNTIME, &mut io::stdout()),
         Command::Completions { shell } => {
             let mut script = Vec::new();

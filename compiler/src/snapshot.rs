@@ -1,47 +1,41 @@
 //! Gets the [boot snapshot](jaot_abi::snapshot), by running the JDK's boot once for each JDK and runtime.
 
-use std::fs;
-use std::process::{Command, Stdio};
+use std::env;
+use std::path::Path;
+use std::process::{Command, Output, Stdio};
 
 use anyhow::{Context, Result, anyhow, ensure};
 pub use jaot_abi::snapshot::Snapshot;
 
-use crate::cache;
+use crate::cache::{self, Cache};
 use crate::executable::{self, Linker};
 use crate::inputs::Jdk;
+use crate::scratch::Scratch;
 
 pub fn get(jdk: &Jdk, runtime: &[u8]) -> Result<Snapshot> {
     let name = format!("snapshot/{}-{}", env!("JAOT_RUNTIME_HASH"), jdk.fingerprint());
-    let path = cache::get_or_make(&name, || take(jdk, runtime))?;
-    let stored = fs::read(&path).ok().and_then(|bytes| decode(&bytes));
-    stored.map_or_else(
-        || {
-            let bytes = take(jdk, runtime)?;
-            cache::write_atomically(&path, &bytes)?;
-            decode(&bytes).context("the runtime wrote a damaged snapshot")
-        },
-        Ok,
-    )
-}
-
-/// The snapshot follows its checksum.
-fn decode(bytes: &[u8]) -> Option<Snapshot> {
-    let (checksum, rest) = bytes.split_first_chunk()?;
-    postcard::from_bytes(rest).ok().filter(|_| blake3::hash(rest) == *checksum)
+    postcard::from_bytes(cache::get_or_make(&name, || take(jdk, runtime))?).context("the snapshot is malformed")
 }
 
 /// Only the JDK's code runs, and it sees nothing of this process's environment.
 pub fn take(jdk: &Jdk, runtime: &[u8]) -> Result<Vec<u8>> {
-    // The folder for temporary files may not allow running any.
-    let scratch = tempfile::tempdir_in(cache::directory()?)?;
-    let program = scratch.path().join("boot");
-    Linker::find()?.link(&executable::boot_object(jdk)?, runtime, &executable::library_object(jdk)?, &program)?;
-    let mut command = Command::new(&program);
-    let output = command.env_clear().env("JAOT_OPTIONS", "-Xmx32m").current_dir("/").stdin(Stdio::null()).output();
-    let output = output.map_err(|error| {
-        anyhow!("cannot run {} ({error}): set JAOT_CACHE to a folder that allows running programs", program.display())
-    })?;
-    let message = String::from_utf8_lossy(&output.stderr);
-    ensure!(output.status.success(), "the JDK in {} does not boot: {}", jdk.home().display(), message.trim());
-    Ok([blake3::hash(&output.stdout).as_bytes(), &output.stdout[..]].concat())
+    let (linker, object, library) = (Linker::find()?, executable::boot_object(jdk)?, executable::library_object(jdk)?);
+    let boot_in = |folder: &Path| -> Result<Output> {
+        let refusal = |error| {
+            let folder = folder.display();
+            anyhow!("cannot run a program in {folder} ({error}): set TMPDIR or JAOT_CACHE to a folder that allows it")
+        };
+        let scratch = Scratch::new_in(folder).map_err(refusal)?;
+        let program = scratch.path().join("boot");
+        linker.link(&object, runtime, library, &program)?;
+        let mut command = Command::new(program);
+        command.env_clear().env("JAOT_OPTIONS", "-Xmx32m").current_dir("/").stdin(Stdio::null());
+        command.output().map_err(refusal)
+    };
+    // Either may be full, or mounted `noexec`.
+    let cache = Cache::find()?;
+    let output = boot_in(&env::temp_dir()).or_else(|error| boot_in(cache.folder()).map_err(|_| error))?;
+    let (home, message) = (jdk.home().display(), String::from_utf8_lossy(&output.stderr));
+    ensure!(output.status.success(), "the JDK in {home} does not boot ({}): {}", output.status, message.trim());
+    Ok(output.stdout)
 }

@@ -81,16 +81,17 @@ fn why_gives_the_chain_from_a_root() {
 
 #[test]
 fn cache_shows_and_clears_only_what_builds_left() {
-    let hash = "0123456789abcdef".repeat(2);
     let project = Project::new()
-        .with(&format!("cache/code/version/{hash}.pack"), [0; 1500])
-        .with(&format!("cache/library/1-{hash}.o"), [0; 20])
-        .with("cache/code/project/notes.pack", "the user's");
+        .with("cache/code/a.cached", [0; 1500])
+        .with("cache/library/b.cached", [0; 20])
+        .with("cache/library/c.caching", "")
+        .with("cache/.jaot-scratch-killed/draft", "")
+        .with("cache/code/notes.txt", "the user's");
     let cache = |arguments| says(project.jaot(arguments).env("JAOT_CACHE", "cache"));
     let shown = cache("cache");
     assert!(shown.contains(" 1.5 kB  compiled methods\n") && shown.contains(" 20 B  packed class"), "{shown}");
     assert!(cache("cache clear").starts_with("Deleted 1.5 kB from "));
-    assert_eq!(files_under(&project.path("cache")), [project.path("cache/code/project/notes.pack")]);
+    assert_eq!(files_under(&project.path("cache")), [project.path("cache/code/notes.txt")]);
 }
 
 #[test]

@@ -3,9 +3,11 @@
 use std::os::unix::fs::symlink;
 use std::path::{self, Path, PathBuf};
 use std::process::Command;
-use std::{fmt, fs};
+use std::{env, fmt, fs};
 
 use anyhow::{Context, Result, anyhow, ensure};
+
+use crate::scratch::Scratch;
 
 const FLAGS: &[&str] = &[
     "-static-libgcc",
@@ -36,7 +38,7 @@ pub struct Linker {
 impl Linker {
     pub fn find() -> Result<Self> {
         let find = |names: &[&str]| names.iter().find_map(|name| path::absolute(which::which(name).ok()?).ok());
-        let bundled = || std::env::current_exe().ok()?.parent()?.join(BUNDLED_LLD).canonicalize().ok();
+        let bundled = || env::current_exe().ok()?.parent()?.join(BUNDLED_LLD).canonicalize().ok();
         Ok(Self {
             is_static: false,
             cc: find(&["cc", "gcc", "clang"])
@@ -47,11 +49,12 @@ impl Linker {
         })
     }
 
-    /// Links an object file and an archive, given as bytes, with the object file at `library`. Paths are absolute.
-    pub fn link(&self, program: &[u8], runtime: &[u8], library: &Path, output: &Path) -> Result<()> {
+    /// Links two object files and the runtime's archive. The output's path is absolute.
+    pub fn link(&self, program: &[u8], runtime: &[u8], library: &[u8], output: &Path) -> Result<()> {
         let prepare = || -> std::io::Result<_> {
-            let scratch = tempfile::tempdir()?;
+            let scratch = Scratch::new_in(&env::temp_dir())?;
             fs::write(scratch.path().join("program.o"), program)?;
+            fs::write(scratch.path().join("library.o"), library)?;
             fs::write(scratch.path().join("runtime.a"), runtime)?;
             // The one name under which `cc` looks for lld.
             symlink(&self.lld, scratch.path().join("ld.lld"))?;
@@ -60,15 +63,15 @@ impl Linker {
         let scratch = prepare()
             .map_err(|error| anyhow!("cannot write temporary files ({error}): set TMPDIR to a folder with room"))?;
         let mut command = Command::new(&self.cc);
-        command.current_dir(&scratch).args(["-B.", "-fuse-ld=lld", "-o"]).arg(output);
-        command.arg("program.o").arg(library).arg("runtime.a").args(FLAGS);
+        command.current_dir(scratch.path()).args(["-B.", "-fuse-ld=lld", "-o"]).arg(output);
+        command.args(["program.o", "library.o", "runtime.a"]).args(FLAGS);
         command.args(if self.is_static { STATIC_FLAGS } else { DYNAMIC_FLAGS });
         let cc = self.cc.display();
         let result = command.output().map_err(|error| anyhow!("cannot run {cc} ({error}): install gcc again"))?;
         ensure!(
             result.status.success(),
-            "the linker failed: check the free disk space, that the C library's development files are installed \
-             (on Debian, libc6-dev), and delete any file in the cache that is named below. {cc} said:\n{}",
+            "the linker failed: check the free disk space, and that the C library's development files are installed \
+             (on Debian, libc6-dev). {cc} said:\n{}",
             String::from_utf8_lossy(&result.stderr).trim_end()
         );
         Ok(())

@@ -7,8 +7,6 @@ mod library;
 mod linker;
 mod output;
 
-use std::path::PathBuf;
-
 use anyhow::Result;
 pub use contents::Contents;
 use jaot_abi::package::{APPLICATION_SYMBOL, LIBRARY_SYMBOL};
@@ -64,8 +62,8 @@ fn object_with(code: &NativeCode, application: &[u8]) -> Result<Vec<u8>> {
     object.finish()
 }
 
-/// The path of the object file that holds the class library. It is made once for each JDK.
-pub fn library_object(jdk: &Jdk) -> Result<PathBuf> {
+/// The object file that holds the class library. It is made once for each JDK.
+pub fn library_object(jdk: &Jdk) -> Result<&'static [u8]> {
     cache::get_or_make(&format!("library/{}-{}.o", library::FORMAT, jdk.fingerprint()), || {
         let library = library::encode(jdk)?;
         let mut object = ObjectFile::new();

@@ -5,6 +5,8 @@ use std::path::{self, Path, PathBuf};
 
 use anyhow::{Result, anyhow, ensure};
 
+use crate::scratch::Scratch;
+
 pub struct Output {
     path: PathBuf,
     /// The option that names it.
@@ -21,7 +23,7 @@ impl Output {
             path.display()
         );
         let output = Self { path: path::absolute(path)?, option };
-        tempfile::tempfile_in(output.folder()).map_err(|error| output.unwritable(&error))?;
+        Scratch::new_in(output.folder()).map_err(|error| output.unwritable(&error))?;
         Ok(output)
     }
 
@@ -31,8 +33,7 @@ impl Output {
 
     /// Has `write` make a file beside the output, and renames that.
     pub fn replace_with(&self, write: impl FnOnce(&Path) -> Result<()>) -> Result<()> {
-        let scratch = tempfile::Builder::new().prefix(".jaot").tempdir_in(self.folder());
-        let scratch = scratch.map_err(|error| self.unwritable(&error))?;
+        let scratch = Scratch::new_in(self.folder()).map_err(|error| self.unwritable(&error))?;
         let draft = scratch.path().join("draft");
         write(&draft)?;
         std::fs::rename(draft, &self.path).map_err(|error| self.unwritable(&error))

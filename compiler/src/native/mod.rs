@@ -78,11 +78,11 @@ pub fn compile(
         if backlog.len() >= BACKLOG {
             compiler.generate_code(std::mem::take(&mut backlog), progress)?;
             // A build that is stopped keeps what it has done.
-            compiler.cache.save()?;
+            compiler.cache.save();
         }
     }
     compiler.generate_code(backlog, progress)?;
-    compiler.cache.save()?;
+    compiler.cache.save();
 
     // What every run starts with lies together, so that a short one touches few pages.
     let start_up: FxHashSet<_> = snapshot.start_up.iter().map(|(class, index)| (class.as_str(), *index)).collect();
