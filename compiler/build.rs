@@ -7,7 +7,14 @@ use std::{env, fs};
 const SOURCES: &[&str] = &["Cargo.toml", "abi", "classfile", "gc", "rt"];
 
 /// The sources that decide the machine code for a given SSA function, and those that decide the function.
-const BACKEND: &[&str] = &["abi/src", "compiler/src/llvm", "compiler/src/ssa", "compiler/src/native/code_cache.rs"];
+const BACKEND: &[&str] = &[
+    "abi/src",
+    "compiler/src/baseline",
+    "compiler/src/llvm",
+    "compiler/src/machine_code.rs",
+    "compiler/src/ssa",
+    "compiler/src/native/code_cache.rs",
+];
 const COMPILER: &[&str] = &["abi/src", "classfile/src", "compiler/src"];
 
 fn main() {

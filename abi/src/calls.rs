@@ -19,19 +19,20 @@
 //! A compiled method that calls others starts like this, before it has a frame:
 //!
 //! ```text
-//!         call gs:[entry_check_failed]     ; returns to `entry`
+//!         call jaot_entry_check_failed     ; returns to `entry`
 //! entry:  cmp rsp, gs:[stack_limit]
 //!         jbe <the call above>
 //! ```
 //!
-//! The routine must keep the arguments (whose types it learns from the [site](crate::image::Site) at `entry`),
+//! The routine must keep the arguments (whose types it learns from the [site](crate::sites::Site) at `entry`),
 //! and either serve a poll or throw `StackOverflowError` into the method's caller.
 //!
 //! # Exceptions
 //!
-//! To throw, the runtime follows `rbp` to the first call site that [has a handler](crate::image::Site::has_handler),
-//! sets [`ThreadState::exception`](crate::thread::ThreadState::exception), and returns to that site. Only such sites
-//! test for it. A compiled frame that holds a lock always has a handler that releases it.
+//! To throw, the runtime follows `rbp` to the first call site that has a [handler](crate::sites::Site::handler), sets
+//! [`ThreadState::exception`](crate::thread::ThreadState::exception), and returns to that handler. In LLVM's code it is
+//! the site itself, which tests for an exception. A compiled frame that holds a lock always has a handler that
+//! releases it.
 
 use std::ops::Range;
 
@@ -66,6 +67,11 @@ impl MethodId {
     }
 }
 
+/// An access to a field below this offset can stand in for a null check: the runtime turns the fault into a throw.
+pub const NULL_PAGE_SIZE: u32 = 4096;
+
+/// What a failed entry check calls.
+pub const ENTRY_CHECK_SYMBOL: &str = "jaot_entry_check_failed";
 /// The runtime's routine that runs the method in `r10`.
 pub const ENTER_SYMBOL: &str = "jaot_enter";
 /// The runtime's routine that runs the [`Helper`] in `r11`.
@@ -90,7 +96,7 @@ listed_enum! {
     ///
     /// They use `preserve_allcc`: up to three arguments in `rdi rsi rdx` (the upper half of an `int` or a class is
     /// garbage), and every register but `r11` survives, `xmm0`-`xmm15` included, even when the helper throws to
-    /// a handler at the site that called it. A result goes to
+    /// a handler at the site that called it. A result goes to `r11` and to
     /// [`ThreadState::helper_result`](crate::thread::ThreadState::helper_result).
     pub enum Helper {
         /// `()`: a loop saw [`POLL_REQUESTED`](crate::thread::POLL_REQUESTED).
@@ -128,6 +134,35 @@ listed_enum! {
         /// `(object, interface)`: the receiver of an `invokeinterface` does not implement the interface.
         ThrowNotImplemented,
     }
+}
+
+/// How far below its caller's stack pointer a helper keeps the register that has this number in instructions.
+/// A site can list that place among its roots.
+pub const fn saved_register_offset(register: u8) -> u32 {
+    const RETURN_ADDRESS_AND_RBP: u32 = 16;
+    RETURN_ADDRESS_AND_RBP + 8 * (register as u32 + 1)
+}
+
+/// Helpers with their fast paths, for code that is to be small. They take `r10` and `r11`, give `r11`, keep every
+/// other general register and no `xmm` register.
+pub mod routine {
+    /// `(class) -> object`
+    pub const NEW: &str = "jaot_new";
+    /// `(array class, length) -> array`, by the log2 of an element's size.
+    pub const NEW_ARRAY: [&str; 4] = ["jaot_new_array_1", "jaot_new_array_2", "jaot_new_array_4", "jaot_new_array_8"];
+    /// `(class) -> java.lang.Class`
+    pub const MIRROR: &str = "jaot_mirror";
+    /// `(class)`
+    pub const INITIALIZE: &str = "jaot_initialize";
+    /// `(&LinkCell)`
+    pub const LINK: &str = "jaot_link";
+    /// `(object)`
+    pub const MONITOR_ENTER: &str = "jaot_monitor_enter";
+    pub const MONITOR_EXIT: &str = "jaot_monitor_exit";
+    /// `(array, element)`. This and the next set the zero flag for yes, and neither collect nor throw.
+    pub const IS_STORABLE: &str = "jaot_test_storable";
+    /// `(class, target)`
+    pub const IS_SUBTYPE: &str = "jaot_test_subtype";
 }
 
 /// An instruction that the compiler left for the runtime to link: an `invokedynamic`, a signature-polymorphic

@@ -32,10 +32,8 @@ pub struct Header {
     pub templates: Slice,
     /// A hash table of compressed references to `String`s, by [`literal_hash`]. They count as interned.
     pub literals: Slice,
-    /// The [`Site`]s, in order of their return offsets.
-    pub sites: Slice,
-    /// For each [`SITE_PAGE_SHIFT`]-sized page of code and one more, the `u32` index of the first site at or after it.
-    pub site_pages: Slice,
+    /// The [`FunctionRow`]s, in order.
+    pub functions: Slice,
     /// The cells of all [`Gate`]s, with an offset in the static values for an address.
     pub gate_cells: Slice,
     /// The [`ProbeSite`](crate::profile::ProbeSite)s, if the code is instrumented.
@@ -110,8 +108,6 @@ pub struct ConstantValue {
     pub bits: [u32; 2],
 }
 
-pub const SITE_PAGE_SHIFT: u32 = 8;
-
 /// Where a compiled class came from.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, NoUninit)]
 #[repr(u32)]
@@ -169,40 +165,14 @@ pub struct Gate {
     pub assumed: Slice,
 }
 
-/// A place that a call in compiled code returns to.
+/// A compiled function that has call sites.
 #[repr(C)]
 #[derive(Clone, Copy, Debug, NoUninit)]
-pub struct Site {
-    /// The return address, as a distance from the start of the code.
-    pub return_offset: u32,
-    /// The address of the innermost [`Frame`].
-    pub frame: u32,
-    /// The address of the root set, with [`Site::HANDLER`] in its low bit. A root set is `u32`s: a count, then for
-    /// each live reference how many bytes below `rbp` it is. It is stored as a whole address, and may be null.
-    pub roots_and_handler: u32,
-}
-
-impl Site {
-    pub const HANDLER: u32 = 1;
-
-    pub const fn has_handler(&self) -> bool {
-        self.roots_and_handler & Self::HANDLER != 0
-    }
-
-    pub const fn roots(&self) -> u32 {
-        self.roots_and_handler & !Self::HANDLER
-    }
-}
-
-/// A logical frame: one method, which may have been inlined into its caller.
-#[repr(C)]
-#[derive(Clone, Copy, Debug, NoUninit)]
-pub struct Frame {
-    pub class: u32,
-    pub method: u16,
-    pub bci: u16,
-    /// The address of the frame that it was inlined into, or zero.
-    pub caller: u32,
+pub struct FunctionRow {
+    /// Where its bytes are, as a distance from the start of the code.
+    pub start: u32,
+    /// The address of its [`FunctionSites`](crate::sites::FunctionSites).
+    pub sites: u32,
 }
 
 /// The slots to try in a hash table, whose length is zero or a power of two; a slot that holds zero ends the search.

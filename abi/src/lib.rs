@@ -16,5 +16,6 @@ pub mod options;
 pub mod package;
 pub mod profile;
 pub mod record;
+pub mod sites;
 pub mod snapshot;
 pub mod thread;

@@ -13,6 +13,7 @@ use std::mem::offset_of;
 use jaot_classfile::Storage;
 
 use crate::calls::Entry;
+use crate::memory::CLASS_SPACE;
 
 pub const DISPLAY_LENGTH: usize = 8;
 pub const VTABLE_OFFSET: u32 = size_of::<ClassRecord>() as u32;
@@ -92,6 +93,15 @@ pub struct Secondary {
 pub struct ReferenceRun {
     pub offset: u32,
     pub count: u32,
+}
+
+/// A small number for the record at an address.
+pub const fn number_of(address: u32) -> u32 {
+    (address - CLASS_SPACE.start as u32) / ALIGNMENT
+}
+
+pub const fn with_number(number: u32) -> u32 {
+    CLASS_SPACE.start as u32 + number * ALIGNMENT
 }
 
 /// Where in a secondary table `class` would be, in bytes.

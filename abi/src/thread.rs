@@ -12,8 +12,6 @@ pub struct ThreadState {
     /// A method that calls others compares the stack pointer with this on entry; loops compare it with
     /// [`POLL_REQUESTED`].
     pub stack_limit: usize,
-    /// The routine that a failed entry check calls: see [`crate::calls`].
-    pub entry_check_failed: usize,
     /// The address of [`CODE_SYMBOL`](crate::image::CODE_SYMBOL), which every [entry](crate::calls::Entry) is relative to.
     pub code_base: usize,
     /// Zeroed young memory that only this thread allocates from, upwards.

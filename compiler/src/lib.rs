@@ -1,5 +1,6 @@
 //! The compiler: from jars and a JDK to an executable. [`build`] is the list of its stages.
 
+pub mod baseline;
 pub mod cache;
 pub mod desugar;
 pub mod doctor;
@@ -8,6 +9,7 @@ pub mod inputs;
 pub mod inspect;
 pub mod java_options;
 pub mod llvm;
+pub mod machine_code;
 pub mod native;
 pub mod optimize;
 pub mod profile;
@@ -42,7 +44,7 @@ pub struct BuildOptions {
     pub output: Option<PathBuf>,
 
     /// Compile nothing: the executable interprets every method
-    #[arg(long, conflicts_with_all = ["instrument", "profile", "cpu"])]
+    #[arg(long, conflicts_with_all = ["instrument", "profile", "quick", "cpu"])]
     pub interpret: bool,
 
     #[command(flatten)]

@@ -10,7 +10,7 @@ use crate::interpreter::{self, Signature};
 use crate::object::{Array, Object, Raw};
 use crate::platform::{self, Places};
 use crate::thread::{Link, LogicalFrame, monitor};
-use crate::{Env, Result, image};
+use crate::{Env, Result, sites};
 
 /// The result of a `MonitorEnter` that has left the rest to a call.
 const UNFINISHED: usize = 1;
@@ -83,7 +83,7 @@ pub extern "C" fn entry_check_failed(frame_pointer: usize, entry: usize) -> usiz
     if env.is_beyond_stack(platform::stack_pointer()) {
         return env.deliver(env.throw_stack_overflow(), frame_pointer);
     }
-    let frame = image::site_at(entry).and_then(|site| image::frame_at(site.frame)).expect("an entry is a site");
+    let frame = &sites::at(entry).expect("an entry is a site").frames[0];
     let signature = Signature::of(LogicalFrame::from(frame).method);
     let mut places = Places::incoming(env.registers(), frame_pointer);
     let places = signature.parameters.iter().map(|&kind| (kind, places.next(kind)));

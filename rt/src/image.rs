@@ -1,11 +1,9 @@
 //! Reading the [image](jaot_abi::image) that the compiler made, and allocating in the class space behind it.
 
 use std::sync::Mutex;
-use std::sync::atomic::AtomicU32;
-use std::sync::atomic::Ordering::Relaxed;
 
 use jaot_abi::calls::Entry;
-use jaot_abi::image::{self, Boot, Frame, Header, SITE_PAGE_SHIFT, Site, Slice, Template};
+use jaot_abi::image::{self, Boot, FunctionRow, Header, Slice, Template};
 use jaot_abi::memory::CLASS_SPACE;
 use jaot_abi::profile::ProbeSite;
 
@@ -121,40 +119,12 @@ pub fn literals(hash: u32) -> impl Iterator<Item = Raw> {
     candidates(header().literals, hash).map(Raw)
 }
 
+/// A call at the very end returns to an address that counts.
+#[inline]
 pub fn is_code(address: usize) -> bool {
-    address.wrapping_sub(code_base()) < header().code_size as usize
+    address.wrapping_sub(code_base()) <= header().code_size as usize
 }
 
-/// The call site that returns to `address`, if that is in compiled code.
-#[inline]
-pub fn site_at(address: usize) -> Option<&'static Site> {
-    let offset = u32::try_from(address.wrapping_sub(code_base())).ok().filter(|&it| it <= header().code_size)?;
-    // Stacks repeat themselves, so the index of a site is usually here from last time.
-    static RECENT: [AtomicU32; 1024] = [const { AtomicU32::new(0) }; _];
-    let (sites, recent) = (items::<Site>(header().sites), &RECENT[offset as usize % RECENT.len()]);
-    let known = sites.get(recent.load(Relaxed) as usize).filter(|site| site.return_offset == offset);
-    Some(known.unwrap_or_else(|| {
-        let index = find_site(offset);
-        recent.store(index as u32, Relaxed);
-        &sites[index]
-    }))
-}
-
-#[inline(never)]
-fn find_site(offset: u32) -> usize {
-    let first = items::<u32>(header().site_pages)[(offset >> SITE_PAGE_SHIFT) as usize] as usize;
-    let mut candidates = items::<Site>(header().sites)[first..].iter().take_while(|site| site.return_offset <= offset);
-    let position = candidates.position(|site| site.return_offset == offset);
-    first + position.unwrap_or_else(|| fatal(format!("compiled code has no call site at offset {offset:#x}")))
-}
-
-/// The logical frame at an address in the image, or none for zero.
-#[inline]
-pub fn frame_at(address: u32) -> Option<&'static Frame> {
-    (address != 0).then(|| item(address))
-}
-
-/// How far below the frame pointer each of a site's references is.
-pub fn root_offsets(site: &Site) -> &'static [u32] {
-    items(Slice { address: site.roots() + 4, length: *item(site.roots()) })
+pub fn functions() -> &'static [FunctionRow] {
+    items(header().functions)
 }

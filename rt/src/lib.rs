@@ -17,6 +17,7 @@ mod options;
 mod platform;
 mod profile;
 mod signals;
+mod sites;
 mod snapshot;
 mod sys;
 mod thread;

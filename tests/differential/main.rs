@@ -71,8 +71,11 @@ fn generated_programs_compute_what_they_do_on_the_jvm() {
             let interpreted = output(interpreter.command().arg(&class_path).arg(folder));
             assert_agrees(&format!("seed {seed}, interpreted,"), &interpreted, &reference.concat());
             let class_path = format!("{}:{class_path}", folder.display());
-            let compiled = Executable::compiled(["--class-path", &class_path, "--main-class", "Generated"]);
-            assert_agrees(&format!("seed {seed}, compiled,"), &output(&mut compiled.command()), &reference.concat());
+            for generator in [None, Some("--quick")] {
+                let arguments = ["--class-path", &class_path, "--main-class", "Generated"].into_iter().chain(generator);
+                let (compiled, what) = (Executable::compiled(arguments), generator.unwrap_or("compiled"));
+                assert_agrees(&format!("seed {seed}, {what},"), &output(&mut compiled.command()), &reference.concat());
+            }
         }
         println!("{} methods agree, up to seed {}", lines.len(), seeds[seeds.len() - 1]);
     }

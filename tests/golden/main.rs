@@ -1,7 +1,7 @@
 //! Golden tests: every program in `tests/programs` and `examples` must do what the reference JVM did.
 //!
-//! Each program is three tests, `<group>/<Name>::compiled`, `::interpreted` and `::collecting`. When goldenfile is told
-//! to update its files, those are not listed at all and `::reference` runs `java` instead, so that jaot's own output
+//! Each program is four tests, `<group>/<Name>::compiled`, `::interpreted`, `::collecting` and `::quick`. When
+//! goldenfile is told to update its files, those are not listed at all and `::reference` runs `java` instead, so that jaot's own output
 //! can never become the expectation.
 
 #[path = "../support/mod.rs"]
@@ -63,11 +63,17 @@ fn jaot_trials(program: &'static Program) -> Vec<Trial> {
             let executable = Executable::interpreted(preview.map(Into::into).chain([jars::path(program)]));
             check(program, executable.command().env("JAOT_OPTIONS", program.options.join(" ")));
         }),
-        trial(program, "collecting", move || {
-            let options = format!("-XX:CollectEvery={} -XX:+VerifyHeap", program.collect_every);
-            check(program, collecting.command().env("JAOT_OPTIONS", options));
+        trial(program, "collecting", move || check_collecting(program, &collecting)),
+        trial(program, "quick", move || {
+            let options = program.options.iter().map(Into::into).chain(["--quick".into(), jars::path(program)]);
+            check_collecting(program, &Executable::compiled(options));
         }),
     ]
+}
+
+fn check_collecting(program: &Program, executable: &Executable) {
+    let options = format!("-XX:CollectEvery={} -XX:+VerifyHeap", program.collect_every);
+    check(program, executable.command().env("JAOT_OPTIONS", options));
 }
 
 fn trial(program: &Program, mode: &str, test: impl FnOnce() + Send + 'static) -> Trial {

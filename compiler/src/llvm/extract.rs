@@ -2,14 +2,15 @@
 
 use anyhow::{Context, Result, bail, ensure};
 use indexmap::IndexSet;
+use jaot_abi::calls::ENTRY_CHECK_SYMBOL;
 use object::read::elf::ElfFile64;
 use object::{Endianness, Object, ObjectSection, ObjectSymbol, RelocationFlags, RelocationTarget, SectionIndex, elf};
 use rustc_hash::FxHashMap;
 
 use super::lower::Lowered;
-use super::machine_code::{CallSite, MachineCode, Relocation};
 use super::stack_maps::{self, Record, RecordId};
-use crate::ssa::{Frame, FrameId, Function, Symbol};
+use crate::machine_code::{CallSite, MachineCode, Relocation};
+use crate::ssa::{Function, Symbol};
 
 type Elf<'a> = ElfFile64<'a, Endianness>;
 
@@ -35,20 +36,14 @@ pub fn extract(
         let entry = definition.address() as u32;
         let mut cutter = Cutter { file: &file, names: symbols, pieces: FxHashMap::default(), code: Code::default() };
         cutter.place(definition.section_index().context("a function is in no section")?, 0)?;
-        let Code { bytes, alignment, symbols, relocations } = cutter.code;
-        let (sites, frames) = call_sites(function, &lowered, &records, entry);
-        let (bytes, symbols) = (bytes.into(), symbols.into_iter().collect());
-        extracted.push(MachineCode {
-            bytes,
-            alignment,
-            entry,
-            symbols,
-            relocations,
-            sites,
-            frames,
-            cells: function.cells,
-            wide: None,
-        });
+        let Code { bytes, alignment, mut symbols, mut relocations } = cutter.code;
+        if function.checks_stack() {
+            let symbol = symbols.insert_full(Symbol::Runtime(ENTRY_CHECK_SYMBOL)).0 as u32;
+            relocations.push(Relocation { offset: entry - 4, symbol, addend: -4 });
+        }
+        let code =
+            MachineCode { entry, ..MachineCode::new(bytes, alignment, symbols.into_iter().collect(), relocations) };
+        extracted.push(code.with_sites(function, call_sites(function, &lowered, &records, entry)));
     }
     Ok(extracted)
 }
@@ -122,33 +117,14 @@ impl Cutter<'_> {
     }
 }
 
-/// The sites that survived optimisation (some perhaps twice), and the frames that they need.
-fn call_sites(function: &Function, lowered: &Lowered, records: &[Record], entry: u32) -> (Vec<CallSite>, Vec<Frame>) {
+/// The sites that survived optimisation, some perhaps twice.
+fn call_sites(function: &Function, lowered: &Lowered, records: &[Record], entry: u32) -> Vec<CallSite> {
     let (root_array, calls): (Vec<_>, Vec<_>) =
         records.iter().partition(|record| record.id.site == RecordId::ROOT_ARRAY);
-    let mut frames = IndexSet::new();
-    let mut sites = Vec::new();
-    if lowered.checks_stack {
-        frames.insert(Frame { method: function.method, bci: 0, caller: None });
-        sites.push(CallSite {
-            return_offset: entry,
-            frame: FrameId::from_index(0),
-            roots: Vec::new(),
-            has_handler: false,
-        });
-    }
-    for record in calls {
-        let site = &lowered.sites[record.id.site as usize];
-        let mut roots: Vec<u32> = site.roots.iter().map(|slot| root_array[0].below_frame_pointer - 8 * slot).collect();
-        roots.sort_unstable();
-        let frame = keep_frame(function, site.frame, &mut frames);
-        sites.push(CallSite { return_offset: entry + record.offset, frame, roots, has_handler: site.has_handler });
-    }
-    sites.sort_by_key(|site| site.return_offset);
-    (sites, frames.into_iter().collect())
-}
-
-fn keep_frame(function: &Function, id: FrameId, kept: &mut IndexSet<Frame>) -> FrameId {
-    let frame = Frame { caller: function[id].caller.map(|caller| keep_frame(function, caller, kept)), ..function[id] };
-    FrameId::from_index(kept.insert_full(frame).0)
+    let calls = calls.into_iter().map(|record| {
+        let (site, return_offset) = (&lowered.sites[record.id.site as usize], entry + record.offset);
+        let roots = site.slots.iter().map(|slot| root_array[0].below_frame_pointer - 8 * slot).collect();
+        CallSite { return_offset, frame: site.frame, roots, handler: site.has_handler.then_some(return_offset) }
+    });
+    calls.chain(function.checks_stack().then(|| CallSite { return_offset: entry, ..CallSite::default() })).collect()
 }

@@ -6,7 +6,6 @@
 mod cpu;
 mod extract;
 mod lower;
-mod machine_code;
 mod pipeline;
 mod raw;
 mod roots;
@@ -17,10 +16,10 @@ use anyhow::{Result, anyhow};
 pub use cpu::Cpu;
 use inkwell::context::Context;
 use inkwell::targets::FileType;
-pub use machine_code::{CallSite, MachineCode, Relocation};
 use pipeline::Backend;
 use unit::Unit;
 
+use crate::machine_code::MachineCode;
 use crate::ssa::Function;
 
 pub fn compile(functions: &[Function], cpu: Cpu) -> Result<Vec<MachineCode>> {

@@ -10,6 +10,7 @@ mod guesses;
 mod link;
 mod reachability;
 mod seeds;
+mod tier;
 
 use std::path::PathBuf;
 
@@ -20,7 +21,9 @@ use rayon::prelude::*;
 pub use reachability::Reachability;
 use rustc_hash::{FxHashMap, FxHashSet};
 use serde::{Deserialize, Serialize};
+use tier::Tier;
 
+use crate::baseline;
 use crate::executable::NativeCode;
 use crate::inputs::Inputs;
 use crate::llvm::{self, Cpu};
@@ -28,7 +31,7 @@ use crate::optimize::optimize;
 use crate::profile::Profile;
 use crate::progress::Progress;
 use crate::snapshot::Snapshot;
-use crate::ssa::{Function, Order};
+use crate::ssa::Function;
 use crate::translate::Translations;
 use crate::world::{Method, MethodName, World, with_assumptions};
 
@@ -36,8 +39,6 @@ use crate::world::{Method, MethodName, World, with_assumptions};
 const UNIT_SIZE: usize = 8_000;
 /// How many functions may wait for LLVM, which bounds the memory that they take.
 const BACKLOG: usize = 4_000;
-/// A class initialiser without loops runs each instruction once. From this many on, compiling it is not worth it.
-const MAX_INITIALIZER_SIZE: usize = 1_500;
 
 #[derive(clap::Args, Default)]
 pub struct CodeOptions {
@@ -48,6 +49,10 @@ pub struct CodeOptions {
     /// Optimise for what an instrumented executable did
     #[arg(long, value_name = "FILE")]
     pub profile: Option<PathBuf>,
+
+    /// Build faster: optimise none of the application's loops
+    #[arg(long, conflicts_with = "profile")]
+    pub quick: bool,
 
     /// The processors that the executable is for
     #[arg(long, value_enum, default_value_t)]
@@ -123,6 +128,7 @@ struct Compiler {
     /// Stands for all that a method of the JDK depends on, unless a profile guides it.
     library: Key,
     cpu: Cpu,
+    is_quick: bool,
     cache: CodeCache,
 }
 
@@ -155,7 +161,14 @@ impl Compiler {
             postcard::to_stdvec(snapshot)?,
             options.instrument,
         ));
-        let compiler = Self { world, translations, library, cpu: options.cpu, cache: CodeCache::open(options.cpu)? };
+        let compiler = Self {
+            world,
+            translations,
+            library,
+            cpu: options.cpu,
+            is_quick: options.quick,
+            cache: CodeCache::open(options.cpu)?,
+        };
 
         let mut reachability = Reachability::new(world);
         seeds::plant(world, snapshot, &inputs.main_class, &mut reachability);
@@ -165,7 +178,7 @@ impl Compiler {
         Ok((compiler, reachability))
     }
 
-    /// Also gives the function, if its machine code has yet to be made.
+    /// Also gives the function, if LLVM has yet to make its code.
     fn analyse(&self, method: Method) -> (Summary, Option<Function>) {
         let is_shared = method.class.is_library() && self.translations.guiding_counts(method).is_none();
         let by_name = is_shared.then(|| Key::of(&(self.library, MethodName::from(method))));
@@ -174,16 +187,22 @@ impl Compiler {
             return (summary, None);
         }
         let (function, assumed) = with_assumptions(method, || optimized(&self.translations, method));
-        let summary = function.as_ref().map_or_else(Summary::default, |function| Summary {
-            dependencies: dependencies::of(self.world, method, function),
-            code: is_worth_compiling(function).then(|| Key::of(function)),
-            assumed,
-        });
-        if let Some(key) = by_name {
-            self.cache.put(key, &summary);
+        let Some(function) = function else { return (self.remember(by_name, Summary::default()), None) };
+        let tier = Tier::of(&function, self.is_quick && !method.class.is_library());
+        let code = (tier != Tier::Interpreter).then(|| Key::of(&(&function, tier)));
+        let dependencies = dependencies::of(self.world, method, &function);
+        let summary = self.remember(by_name, Summary { dependencies, code, assumed });
+        match code.filter(|&key| !self.cache.contains(key)) {
+            Some(key) if tier == Tier::Baseline => self.cache.put(key, &baseline::compile(&function)),
+            Some(_) => return (summary, Some(function)),
+            None => {}
         }
-        let function = function.filter(|_| !is_complete(&summary));
-        (summary, function)
+        (summary, None)
+    }
+
+    fn remember(&self, key: Option<Key>, summary: Summary) -> Summary {
+        key.into_iter().for_each(|key| self.cache.put(key, &summary));
+        summary
     }
 
     fn generate_code(&self, mut functions: Vec<(Key, Function)>, progress: &Progress) -> Result<()> {
@@ -207,9 +226,4 @@ impl Compiler {
             Ok(())
         })
     }
-}
-
-fn is_worth_compiling(function: &Function) -> bool {
-    let runs_once = || function.method.name == "<clinit>" && !Order::new(function).has_loops();
-    function.instructions().count() < MAX_INITIALIZER_SIZE || !runs_once()
 }

@@ -16,7 +16,6 @@ use std::ops::{Index, IndexMut};
 pub use graph::{Dominators, Loop, Order};
 use jaot_classfile::Kind;
 pub use op::{Access, Builtin, Callee, Const, Location, MemoryOrder, Op, Predicate, TypeTest, Where};
-use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
 pub use symbol::Symbol;
 
@@ -25,7 +24,7 @@ use crate::world::MethodName;
 macro_rules! index_type {
     ($(#[$doc:meta])* $name:ident => $table:ident: $item:ty) => {
         $(#[$doc])*
-        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
         pub struct $name(u32);
 
         impl $name {
@@ -87,8 +86,7 @@ pub struct Instruction {
 }
 
 /// A position in a method, and the call that the method was inlined at.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
-#[serde(bound(deserialize = "'de: 'static"))]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Frame {
     pub method: MethodName,
     pub bci: u16,
@@ -231,6 +229,11 @@ impl Function {
 
     pub fn kind(&self, value: Value) -> Kind {
         self[value].kind.expect("an operand has a value")
+    }
+
+    /// Whether it calls other methods, and so needs the [entry check](jaot_abi::calls).
+    pub fn checks_stack(&self) -> bool {
+        self.instructions().any(|instruction| matches!(instruction.op, Op::Call(_)))
     }
 
     /// The instructions that are in blocks.

@@ -2,9 +2,11 @@
 
 mod c_calls;
 mod linux;
+mod routines;
 pub mod stubs;
 mod x86_64;
 
 pub use c_calls::*;
 pub use linux::*;
+pub use routines::*;
 pub use x86_64::*;

@@ -7,6 +7,7 @@ use std::arch::{asm, global_asm};
 use std::mem::offset_of;
 
 use jaot_abi::calls::{FLOAT_ARGUMENT_REGISTERS, INTEGER_ARGUMENT_REGISTERS};
+use jaot_abi::thread::ThreadState;
 use jaot_classfile::Kind;
 
 use crate::interpreter::{self, Event, FRAME_SIZE_OFFSET, Next};
@@ -102,6 +103,9 @@ impl Registers {
         (self.integers[0], self.floats[0]) = (bits, bits);
     }
 }
+
+/// Added to a helper's number when its arguments are in `xmm0` and `xmm1`.
+pub(super) const ARGUMENTS_IN_XMM: u32 = 0x100;
 
 /// What [`upcall`] keeps below its frame pointer: five saved registers, then the link to the Java frames beyond it.
 const UPCALL_LINK_OFFSET: usize = 56;
@@ -221,11 +225,11 @@ routine jaot_entry_check_failed
     leave
     ret
 
-// The Rust function keeps rbx and r12-r15 itself, and returns the frame to leave.
+// With every register in it, by number, the frame is plain data. The Rust function returns the frame to leave.
 routine jaot_helper
     push rbp
     mov rbp, rsp
-    .irp register, rax, rcx, rdx, rsi, rdi, r8, r9, r10
+    .irp register, rax, rcx, rdx, rbx, rsp, rbp, rsi, rdi, r8, r9, r10, r11, r12, r13, r14, r15
         push \register
     .endr
     sub rsp, 256
@@ -233,7 +237,11 @@ routine jaot_helper
     .irp number, 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15
         movaps [rsp + 16 * \number], xmm\number
     .endr
-    mov ecx, r11d
+    test r11d, {in_xmm}
+    jz 2f
+    movq rdi, xmm0
+    movq rsi, xmm1
+2:  movzx ecx, r11b
     mov r8, rbp
     call {helper}
     test rax, rax
@@ -243,24 +251,19 @@ routine jaot_helper
     .irp number, 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15
         movaps xmm\number, [rsp + 16 * \number]
     .endr
-    lea rsp, [rbp - 64]
-    .irp register, r10, r9, r8, rdi, rsi, rdx, rcx, rax
+    lea rsp, [rbp - 128]
+    .irp register, r15, r14, r13, r12, rax, r10, r9, r8, rdi, rsi, rax, rax, rbx, rdx, rcx, rax
         pop \register
     .endr
     mov rbp, r11
+    mov r11, gs:[{helper_result}]
     leave
     ret
-// With every register in it, the frame is plain data. The call has no stacked arguments, and does not throw.
+// The call has no stacked arguments, and does not throw.
 .Lhelper_call:
-    .irp register, rbx, r12, r13, r14, r15, rax
-        push \register
-    .endr
     call_target
     .globl jaot_helper_return
 jaot_helper_return:
-    .irp register, rax, r15, r14, r13, r12, rbx
-        pop \register
-    .endr
     mov rax, rbp
     jmp .Lhelper_done
 "#,
@@ -272,6 +275,8 @@ jaot_helper_return:
     stack_pointer = const Env::REGISTERS_OFFSET + offset_of!(Registers, stack_pointer),
     stacked_count = const Env::REGISTERS_OFFSET + offset_of!(Registers, stacked_count),
     stacked = const Env::REGISTERS_OFFSET + offset_of!(Registers, stacked),
+    in_xmm = const ARGUMENTS_IN_XMM,
+    helper_result = const offset_of!(ThreadState, helper_result),
     slack = const SLACK,
     frame_size = const FRAME_SIZE_OFFSET,
     enter = const Event::Enter as u32,
@@ -288,7 +293,6 @@ unsafe extern "C" {
     static jaot_resume: u8;
     static jaot_upcall_return: u8;
     static jaot_helper_return: u8;
-    static jaot_entry_check_failed: u8;
     fn jaot_upcall(frame_pointer: usize, return_address: usize);
 }
 
@@ -302,10 +306,6 @@ pub fn has_wide_vectors() -> bool {
 
 pub fn enter_address() -> usize {
     (&raw const jaot_enter).addr()
-}
-
-pub fn entry_check_address() -> usize {
-    (&raw const jaot_entry_check_failed).addr()
 }
 
 /// The return address of every call that an interpreted frame makes.

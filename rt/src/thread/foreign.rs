@@ -24,6 +24,7 @@ impl Env {
     pub(super) fn take_over(&'static self, stack_limit: usize) {
         OWN_ENV.set(Some(self));
         platform::set_current_env(self);
+        crate::crash::unblock_faults();
         self.signal_stack.install();
         self.shared.usage.begin();
         self.stack_limit.set(stack_limit);

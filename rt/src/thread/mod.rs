@@ -87,7 +87,6 @@ impl Env {
 
     fn new(id: u32) -> &'static Env {
         let state = ThreadState {
-            entry_check_failed: platform::entry_check_address(),
             code_base: crate::image::code_base(),
             lock_word: monitor::lock_word(id),
             has_wide_vectors: platform::has_wide_vectors(),

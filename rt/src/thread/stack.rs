@@ -2,7 +2,6 @@
 //! Rust, which lead past the Rust frames to the Java frames beyond. A frame's kind shows in the address that returns to it.
 
 use jaot_abi::calls::MethodId;
-use jaot_abi::image::Site;
 use jaot_gc::RootVisitor;
 
 use super::Env;
@@ -10,7 +9,8 @@ use super::continuation::Entry;
 use crate::class::{Method, MethodExt};
 use crate::interpreter::Frame;
 use crate::object::Raw;
-use crate::{image, platform};
+use crate::platform;
+use crate::sites::{self, Site};
 
 /// A frame and the place in its code where it will go on. Every frame pointer points to its caller's link.
 #[derive(Clone, Copy)]
@@ -29,6 +29,13 @@ impl Link {
     pub fn of_frame(frame_pointer: usize) -> Self {
         // SAFETY: every frame starts by pushing its caller's frame pointer below the return address.
         unsafe { *(frame_pointer as *const Link) }
+    }
+
+    /// Makes the live frame at `frame_pointer` return to another place in the same caller.
+    #[inline(always)]
+    pub fn redirect(frame_pointer: usize, return_address: usize) {
+        // SAFETY: as in `of_frame`.
+        unsafe { (*(frame_pointer as *mut Link)).return_address = return_address };
     }
 
     /// This link and those beyond it, as far as the first Rust frame.
@@ -52,10 +59,10 @@ pub struct LogicalFrame {
     pub bci: u16,
 }
 
-impl From<&jaot_abi::image::Frame> for LogicalFrame {
+impl From<&(MethodId, u16)> for LogicalFrame {
     #[inline]
-    fn from(frame: &jaot_abi::image::Frame) -> Self {
-        Self { method: Method::from_id(MethodId::new(frame.class, frame.method)), bci: frame.bci }
+    fn from(&(id, bci): &(MethodId, u16)) -> Self {
+        Self { method: Method::from_id(id), bci }
     }
 }
 
@@ -104,7 +111,7 @@ fn physical_frames(mut next: Link) -> impl Iterator<Item = (usize, PhysicalFrame
             return None;
         }
         next = Link::of_frame(frame_pointer);
-        let compiled = || PhysicalFrame::Compiled(image::site_at(return_address).expect("a Java frame"));
+        let compiled = || PhysicalFrame::Compiled(sites::at(return_address).expect("a Java frame"));
         Some((frame_pointer, link.interpreted().map_or_else(compiled, PhysicalFrame::Interpreted)))
     })
 }
@@ -116,15 +123,14 @@ fn is_start_of_virtual_thread(frame: Frame) -> bool {
 /// The frames of one Java thread from `innermost` on, hidden ones included.
 pub fn logical_frames(innermost: Link) -> impl Iterator<Item = LogicalFrame> {
     let mut physical = physical_frames(innermost);
-    let mut inlined_into = 0;
+    let mut inlined = <&[(MethodId, u16)]>::default().iter();
     let frames = std::iter::from_fn(move || {
         loop {
-            if let Some(frame) = image::frame_at(inlined_into) {
-                inlined_into = frame.caller;
-                return Some(frame.into());
+            if let Some(frame) = inlined.next() {
+                return Some(LogicalFrame::from(frame));
             }
             match physical.next()?.1 {
-                PhysicalFrame::Compiled(site) => inlined_into = site.frame,
+                PhysicalFrame::Compiled(site) => inlined = site.frames.iter(),
                 PhysicalFrame::Interpreted(frame) if !frame.body().is_fragment => {
                     return Some(LogicalFrame { method: frame.body().method, bci: frame.bci() });
                 }
@@ -149,7 +155,7 @@ pub(super) fn visit_frames(innermost: Link, end: usize, mut visit: impl FnMut(Ro
             PhysicalFrame::Interpreted(frame) => frame.roots().map(Root::Compressed).for_each(&mut visit),
             PhysicalFrame::Compiled(site) => {
                 let root = |&offset| Root::Whole((frame_pointer - offset as usize) as *mut usize);
-                image::root_offsets(site).iter().map(root).for_each(&mut visit);
+                site.roots.iter().map(root).for_each(&mut visit);
             }
         }
     }

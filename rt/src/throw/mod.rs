@@ -11,7 +11,7 @@ pub use errors::prepare_reserve;
 use crate::class::{self, MethodExt};
 use crate::object::{IntoJava, Object, Raw, Value};
 use crate::thread::Link;
-use crate::{Env, fatal, field, image};
+use crate::{Env, fatal, field, sites};
 use jaot_abi::linking::Class as _;
 
 /// Proof that the thread has a pending exception. Dropping it drops the exception.
@@ -83,7 +83,9 @@ impl Env {
         self.with_state(|state| state.exception = exception);
         loop {
             let link = Link::of_frame(frame_pointer);
-            if image::site_at(link.return_address).is_none_or(|site| site.has_handler()) {
+            let Some(site) = sites::at(link.return_address) else { return frame_pointer };
+            if let Some(handler) = site.handler {
+                Link::redirect(frame_pointer, handler);
                 return frame_pointer;
             }
             frame_pointer = link.frame_pointer;

@@ -12,9 +12,8 @@ use jaot_abi::image::CODE_SYMBOL;
 use jaot_abi::thread::ThreadState;
 use jaot_classfile::Kind;
 
-use super::{Lowering, Odds, function_type};
+use super::{Lowering, Odds, Safepoint, function_type};
 use crate::llvm::Cpu;
-use crate::llvm::machine_code::CallSite;
 use crate::llvm::raw::Statepoint;
 use crate::llvm::stack_maps::RecordId;
 use crate::llvm::unit::Region;
@@ -119,10 +118,9 @@ impl<'ctx> Lowering<'_, 'ctx> {
             }
         }
         let id = RecordId { function: self.number as u32, site: self.sites.len() as u32 };
-        self.sites.push(CallSite {
-            return_offset: 0,
-            frame: self.function[self.current].frame.expect("a safepoint has a frame"),
-            roots: live.iter().map(|value| self.roots.homes[value].slot).collect(),
+        self.sites.push(Safepoint {
+            frame: self.function[self.current].frame,
+            slots: live.iter().map(|value| self.roots.homes[value].slot).collect(),
             has_handler: self.handler.is_some(),
         });
 

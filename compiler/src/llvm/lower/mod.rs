@@ -20,17 +20,22 @@ use jaot_classfile::Kind;
 use rustc_hash::FxHashMap;
 
 use super::Cpu;
-use super::machine_code::CallSite;
 use super::raw;
 use super::roots::Roots;
 use super::unit::{Region, Unit, readable};
-use crate::ssa::{Block, Chance, Const, Exit, Function, Op, Order, Symbol, Value};
+use crate::ssa::{Block, Chance, Const, Exit, FrameId, Function, Op, Order, Symbol, Value};
 
 pub struct Lowered<'ctx> {
     pub llvm: FunctionValue<'ctx>,
-    /// By their numbers in the stack map. Their offsets are not known yet, and their roots are slot numbers.
-    pub sites: Vec<CallSite>,
-    pub checks_stack: bool,
+    /// By their numbers in the stack map.
+    pub sites: Vec<Safepoint>,
+}
+
+pub struct Safepoint {
+    pub frame: Option<FrameId>,
+    /// Which slots of the root array are in use.
+    pub slots: Vec<u32>,
+    pub has_handler: bool,
 }
 
 /// `number` tells the function's stack map records from those of others in the unit.
@@ -39,8 +44,7 @@ pub fn lower<'ctx>(unit: &mut Unit<'ctx>, function: &Function, number: usize, cp
     for (name, value) in cpu.attributes() {
         llvm.add_attribute(AttributeLoc::Function, unit.context.create_string_attribute(name, &value));
     }
-    let checks_stack = function.instructions().any(|instruction| matches!(instruction.op, Op::Call(_)));
-    if checks_stack {
+    if function.checks_stack() {
         add_entry_check(unit, llvm);
     }
     let order = Order::new(function);
@@ -64,7 +68,7 @@ pub fn lower<'ctx>(unit: &mut Unit<'ctx>, function: &Function, number: usize, cp
     for &block in &order.blocks {
         lowering.lower_block(block)?;
     }
-    Ok(Lowered { llvm, sites: lowering.sites, checks_stack })
+    Ok(Lowered { llvm, sites: lowering.sites })
 }
 
 fn declare<'ctx>(unit: &Unit<'ctx>, function: &Function, number: usize) -> FunctionValue<'ctx> {
@@ -99,9 +103,10 @@ fn function_type<'ctx>(
 
 /// See [`jaot_abi::calls`]. As plain bytes it costs LLVM nothing, and the arguments stay in their registers.
 fn add_entry_check<'ctx>(unit: &Unit<'ctx>, llvm: FunctionValue<'ctx>) {
-    let on_thread = |instruction: &[u8], field: usize| [instruction, &(field as u32).to_le_bytes()].concat();
-    let call = on_thread(&[0x65, 0xff, 0x14, 0x25], offset_of!(ThreadState, entry_check_failed));
-    let mut compare = on_thread(&[0x65, 0x48, 0x3b, 0x24, 0x25], offset_of!(ThreadState, stack_limit));
+    // Its distance gets a relocation once the function has been cut out.
+    let call = [0xe8, 0, 0, 0, 0];
+    let mut compare =
+        [&[0x65, 0x48, 0x3b, 0x24, 0x25][..], &(offset_of!(ThreadState, stack_limit) as u32).to_le_bytes()].concat();
     let back_to_call = -((call.len() + compare.len() + 2) as i8);
     compare.extend([0x76, back_to_call as u8]);
     raw::surround_entry(llvm, unit.context.const_string(&call, false), unit.context.const_string(&compare, false));
@@ -124,7 +129,7 @@ struct Lowering<'a, 'ctx> {
     /// The instruction being lowered, and where its exceptions go.
     current: Value,
     handler: Option<BasicBlock<'ctx>>,
-    sites: Vec<CallSite>,
+    sites: Vec<Safepoint>,
 }
 
 impl<'ctx> Lowering<'_, 'ctx> {

@@ -25,13 +25,13 @@ use rustc_hash::{FxBuildHasher, FxHashMap};
 use stubs::Stub;
 
 use crate::executable::{CodeSymbol, Import, NativeCode};
-use crate::llvm::MachineCode;
+use crate::machine_code::MachineCode;
 use crate::ssa::Symbol;
 use crate::world::{Class, Method, MethodName, Type, World};
 
 /// `int3`, for the gaps in the code.
 const PADDING: u8 = 0xcc;
-const MIN_ALIGNMENT: u32 = 16;
+const STUB_ALIGNMENT: u32 = 16;
 
 /// `classes` get records even if no code refers to them.
 pub fn link(
@@ -44,7 +44,7 @@ pub fn link(
     let mut linker = Linker::new(world);
     linker.code.methods = functions.len();
     let placed: Vec<_> = functions.iter().flat_map(|(method, code)| linker.place(*method, code)).collect();
-    linker.first_stub = linker.align_text(MIN_ALIGNMENT) as Entry;
+    linker.first_stub = linker.align_text(STUB_ALIGNMENT) as Entry;
     let gate_cells = linker.add_gates(functions.iter().filter_map(|(it, _)| Some((*it, &assumptions.get(it)?[..]))));
     let boot = linker.lay_out_boot(snapshot);
     for &(code, start) in &placed {
@@ -53,7 +53,7 @@ pub fn link(
     for class in classes {
         linker.class(Type::Class(class));
     }
-    let sites = linker.describe_sites(placed.into_iter());
+    let sites = linker.describe_sites(&placed);
     linker.finish(sites, gate_cells, boot)
 }
 
@@ -112,7 +112,7 @@ impl Linker {
     }
 
     fn align_text(&mut self, alignment: u32) -> u32 {
-        let end = self.code.text.len().next_multiple_of(alignment.max(MIN_ALIGNMENT) as usize);
+        let end = self.code.text.len().next_multiple_of(alignment as usize);
         self.code.text.resize(end, PADDING);
         end as u32
     }
@@ -202,13 +202,12 @@ impl Linker {
         self.entries.get(&method).copied().unwrap_or_else(|| self.stub(Stub::Enter(method)))
     }
 
-    fn finish(mut self, sites: sites::Sites, gate_cells: Slice, boot: Boot) -> Result<NativeCode> {
+    fn finish(mut self, functions: Slice, gate_cells: Slice, boot: Boot) -> Result<NativeCode> {
         self.complete_classes();
         self.write_stubs();
         let (templates, literals, probes) =
             (self.write_templates()?, self.literal_table(), self.image.add(&self.probes));
         let (boot, code_size) = (self.add_first_data(boot), self.code.text.len() as u32);
-        let (sites, site_pages) = sites.write(&mut self.image, code_size);
         let (root_slots_used, static_values_used) = (self.root_slots, self.static_values);
         let fits =
             root_slots_used as usize <= ROOT_SLOTS_CAPACITY && static_values_used as usize <= STATIC_VALUES_CAPACITY;
@@ -222,8 +221,7 @@ impl Linker {
             static_values_used,
             templates,
             literals,
-            sites,
-            site_pages,
+            functions,
             gate_cells,
             probes,
             boot,

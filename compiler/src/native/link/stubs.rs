@@ -5,7 +5,7 @@ use std::mem::offset_of;
 use jaot_abi::calls::{ENTER_SYMBOL, Entry, HELPER_SYMBOL, MethodId, STATIC_VALUES_SYMBOL};
 use jaot_abi::thread::ThreadState;
 
-use super::{Linker, MIN_ALIGNMENT, PADDING, Target};
+use super::{Linker, PADDING, STUB_ALIGNMENT, Target};
 use crate::executable::CodeSymbol;
 use crate::world::{Method, Type};
 
@@ -39,7 +39,7 @@ impl Linker {
 
     /// Appends the entry of a method that has two versions.
     pub(super) fn choose_version(&mut self, portable: Entry, wide: Entry) -> Entry {
-        let entry = self.align_text(MIN_ALIGNMENT) as Entry;
+        let entry = self.align_text(STUB_ALIGNMENT) as Entry;
         let flag = (offset_of!(ThreadState, has_wide_vectors) as u32).to_le_bytes();
         self.code.text.extend([&CMP_THREAD_BYTE[..], &flag, &[0]].concat());
         for (jump, target) in [(JNE, wide), (JMP, portable)] {

@@ -1,0 +1,41 @@
+//! Chooses how a function is to run.
+
+use crate::baseline;
+use crate::ssa::{Block, Dominators, Function, Op, Order};
+
+/// A class initialiser without loops runs each instruction once. From this many on, compiling it is not worth it.
+const MAX_INITIALIZER_SIZE: usize = 1_500;
+/// A larger function that is not hot is unlikely to be spending its time in one small loop.
+const MAX_SIZE_AROUND_LOOP: usize = 400;
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Tier {
+    Interpreter,
+    Baseline,
+    Llvm,
+}
+
+impl Tier {
+    /// If the build `is_quick`, LLVM gets only what the baseline generator cannot do.
+    pub fn of(function: &Function, is_quick: bool) -> Self {
+        let (order, size) = (Order::new(function), function.instructions().count());
+        let is_initializer = function.method.name == "<clinit>";
+        let has_kernel = || !is_initializer && size <= MAX_SIZE_AROUND_LOOP && has_loop_without_calls(function, &order);
+        if is_initializer && size >= MAX_INITIALIZER_SIZE && !order.has_loops() {
+            Self::Interpreter
+        } else if baseline::supports(function) && (is_quick || !function.is_hot && !has_kernel()) {
+            Self::Baseline
+        } else {
+            Self::Llvm
+        }
+    }
+}
+
+fn has_loop_without_calls(function: &Function, order: &Order) -> bool {
+    let calls = |&block: &Block| function[block].instructions.iter().any(|&it| matches!(function[it].op, Op::Call(_)));
+    order.has_loops() && {
+        let dominators = Dominators::new(order);
+        let mut loops = order.blocks.iter().filter_map(|&header| order.natural_loop(header, &dominators));
+        loops.any(|found| !found.blocks.iter().any(calls))
+    }
+}
