@@ -3,16 +3,9 @@
 use std::fs;
 use std::process::Command;
 
-use crate::project::{CLASSES, MANIFEST, Project, zip};
-use crate::support::process::{BUILD_LIMIT, run};
-use crate::support::{files_under, jdk};
-
-#[track_caller]
-fn says(command: &mut Command) -> String {
-    let outcome = run(command, BUILD_LIMIT).expect_success();
-    assert_eq!(outcome.stderr, "");
-    outcome.stdout
-}
+use crate::project::{CLASSES, MANIFEST, Project, says, zip};
+use crate::support::jdk;
+use crate::support::process::{BUILD_LIMIT, Conversation, new_terminal, run};
 
 #[test]
 fn a_build_tells_its_stages_and_sums_up_unless_it_is_quiet() {
@@ -23,6 +16,15 @@ fn a_build_tells_its_stages_and_sums_up_unless_it_is_quiet() {
     let size = format!("  {:.1} MB (code 0 B, ", project.read("app").len() as f64 / 1e6);
     assert!(text.contains("\nBuilt app in ") && text.contains(&size) && !text.contains(['\r', '\x1b']), "{text}");
     assert_eq!(says(&mut project.command("app.jar --quiet")), "");
+}
+
+#[test]
+fn on_a_terminal_the_stages_share_a_line_that_the_summary_replaces() {
+    let (project, (user, terminal)) = (Project::new(), new_terminal());
+    let mut build = Conversation::start(project.command("app.jar").env("TERM", "xterm").stdout(terminal), user);
+    let text = build.read_until("Built app in ");
+    assert!(text.contains(" Reading the inputs ") && !text.contains('\n'), "{text:?}");
+    assert!(text.ends_with("\r\x1b[2KBuilt app in "), "{text:?}");
 }
 
 #[test]
@@ -77,21 +79,6 @@ fn why_gives_the_chain_from_a_root() {
     assert!(chain.starts_with("java.util.zip.Adler32.updateBytes(I[BII)I\n  is needed by "), "{chain}");
     assert!(chain.contains("  is needed by Main.main([Ljava/lang/String;)V\n  which is a root"), "{chain}");
     assert!(why("java.sql.Timestamp").contains("has no code of its own"));
-}
-
-#[test]
-fn cache_shows_and_clears_only_what_builds_left() {
-    let project = Project::new()
-        .with("cache/code/a.cached", [0; 1500])
-        .with("cache/library/b.cached", [0; 20])
-        .with("cache/library/c.caching", "")
-        .with("cache/.jaot-scratch-killed/draft", "")
-        .with("cache/code/notes.txt", "the user's");
-    let cache = |arguments| says(project.jaot(arguments).env("JAOT_CACHE", "cache"));
-    let shown = cache("cache");
-    assert!(shown.contains(" 1.5 kB  compiled methods\n") && shown.contains(" 20 B  packed class"), "{shown}");
-    assert!(cache("cache clear").starts_with("Deleted 1.5 kB from "));
-    assert_eq!(files_under(&project.path("cache")), [project.path("cache/code/notes.txt")]);
 }
 
 #[test]

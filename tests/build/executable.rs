@@ -41,11 +41,12 @@ fn it_is_position_independent_and_needs_only_the_c_library() {
     project.builds("app.jar");
     assert_ne!(project.path("app").metadata().unwrap().permissions().mode() & 0o100, 0);
     let mut readelf = Command::new("readelf");
-    readelf.env("LC_ALL", "C").args(["--wide", "--segments", "--dynamic"]).arg(project.path("app"));
+    readelf.env("LC_ALL", "C").args(["--wide", "--segments", "--dynamic", "--dyn-syms"]).arg(project.path("app"));
     let headers = run(&mut readelf, RUN_LIMIT).expect_success().stdout;
     let lines_with = |word| headers.lines().filter(move |line| line.contains(word));
     assert!(lines_with("(FLAGS_1)").any(|line| line.contains("PIE")), "{headers}");
     assert!(lines_with("GNU_STACK").any(|line| line.contains(" RW ")), "{headers}");
-    let c_library = ["[libc.", "[libm.", "[libpthread.", "[libdl.", "[librt.", "[ld-linux"];
+    assert_eq!(lines_with("_dl_find_object").next(), None, "glibc 2.34 lacks it");
+    let c_library = ["[libc.", "[libm.", "[ld-linux"];
     assert!(lines_with("(NEEDED)").all(|line| c_library.iter().any(|name| line.contains(name))), "{headers}");
 }

@@ -4,6 +4,7 @@
 mod support;
 
 mod bad_input;
+mod cache;
 mod commands;
 mod executable;
 mod project;

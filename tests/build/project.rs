@@ -39,6 +39,14 @@ pub fn jar_of(class: &[u8]) -> Vec<u8> {
     zip(&[(MANIFEST, b"Main-Class: Plain\n"), ("Plain.class", class)])
 }
 
+/// The output of a command that succeeds without a warning.
+#[track_caller]
+pub fn says(command: &mut Command) -> String {
+    let outcome = run(command, BUILD_LIMIT).expect_success();
+    assert_eq!(outcome.stderr, "");
+    outcome.stdout
+}
+
 /// It starts with a good `app.jar`, and with `app` as an earlier build left it.
 pub struct Project(TempDir);
 

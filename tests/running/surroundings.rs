@@ -1,10 +1,8 @@
-use std::fs::{self, File};
+use std::fs;
 use std::io::Write;
-use std::os::fd::FromRawFd;
 use std::process::Command;
-use std::ptr::{null, null_mut};
 
-use crate::support::process::{BUILD_LIMIT, Conversation, RUN_LIMIT, run};
+use crate::support::process::{BUILD_LIMIT, Conversation, RUN_LIMIT, new_terminal, run};
 use crate::support::{jdk, scratch};
 use crate::{static_subject, subject};
 
@@ -21,16 +19,6 @@ fn locale_zone_and_encoding_are_those_of_the_run() {
     let settings = |locale, zone| run(subject("settings").env("LANG", locale).env("TZ", zone), RUN_LIMIT).stdout;
     assert_eq!(settings("de_DE.ISO-8859-1", "Europe/Berlin"), "de_DE Europe/Berlin ISO-8859-1 0,5\n");
     assert_eq!(settings("ja_JP.UTF-8", "Asia/Tokyo"), "ja_JP Asia/Tokyo UTF-8 0.5\n");
-}
-
-/// The end that a user sits at, and the program's.
-fn new_terminal() -> (File, File) {
-    let (mut user, mut program) = (0, 0);
-    // SAFETY: the pointers are valid or null, and the descriptors are new.
-    unsafe {
-        assert_eq!(libc::openpty(&mut user, &mut program, null_mut(), null(), null()), 0);
-        (File::from_raw_fd(user), File::from_raw_fd(program))
-    }
 }
 
 #[test]

@@ -30,7 +30,9 @@ pub fn javac(sources: &Path, classes: &Path) {
 /// Like [`javac`], for sources that use the classes in `library`.
 pub fn javac_against(library: &Path, sources: &Path, classes: &Path) {
     let files = files_under(sources).into_iter().filter(|path| path.extension().is_some_and(|it| it == "java"));
-    run(tool("javac").arg("-cp").arg(library).arg("-d").arg(classes).args(files), BUILD_LIMIT).expect_success();
+    let mut javac = tool("javac");
+    javac.args(["-J-XX:TieredStopAtLevel=1", "-J-XX:+UseSerialGC", "-cp"]).arg(library).arg("-d").arg(classes);
+    run(javac.args(files), BUILD_LIMIT).expect_success();
 }
 
 /// Packs the folder `contents` as a jar. `manifest` holds lines such as `Main-Class: Main`.

@@ -3,7 +3,9 @@
 use std::ffi::OsStr;
 use std::fs::{self, File};
 use std::io::{BufReader, Read};
+use std::os::fd::FromRawFd;
 use std::process::{Child, Command, ExitStatus};
+use std::ptr::{null, null_mut};
 use std::sync::mpsc::{self, Receiver};
 use std::thread;
 use std::time::{Duration, Instant};
@@ -72,6 +74,16 @@ pub fn run_with_input(command: &mut Command, input: &str, limit: Duration) -> Ou
         .map(|path| String::from_utf8_lossy(&fs::read(path).expect("the file was just written")).into_owned());
     assert!(!timed_out, "{command:?} was still running after {limit:?}\n{stdout}{stderr}");
     Outcome { status, stdout, stderr }
+}
+
+/// A terminal: the end that a user sits at, and the program's.
+pub fn new_terminal() -> (File, File) {
+    let (mut user, mut program) = (0, 0);
+    // SAFETY: the pointers are valid or null, and the descriptors are new.
+    unsafe {
+        assert_eq!(libc::openpty(&mut user, &mut program, null_mut(), null(), null()), 0);
+        (File::from_raw_fd(user), File::from_raw_fd(program))
+    }
 }
 
 /// A process whose output is read as it comes. It is killed when dropped.

@@ -9,7 +9,7 @@ use object::{
 };
 use rustc_hash::FxHashMap;
 
-use super::NativeCode;
+use super::{NativeCode, unwind};
 
 const PAGE_SIZE: usize = 4096;
 /// Not a `.text` section, which the linker would merge with the runtime's.
@@ -30,6 +30,7 @@ impl<'a> ObjectFile<'a> {
         let section = self.add_section(CODE_SECTION, SectionKind::Text);
         self.0.set_section_data(section, &code.text[..], CODE_ALIGNMENT);
         self.add_symbol(CODE_SYMBOL, SymbolSection::Section(section), 0);
+        self.add_unwind_table(section, code.text.len() as u32)?;
         for function in &code.symbols {
             self.0.add_symbol(Symbol {
                 size: function.size.into(),
@@ -48,6 +49,14 @@ impl<'a> ObjectFile<'a> {
             self.0.add_relocation(section, relocation)?;
         }
         Ok(())
+    }
+
+    fn add_unwind_table(&mut self, code: SectionId, size: u32) -> Result<()> {
+        let section = self.add_section(unwind::SECTION, SectionKind::ReadOnlyData);
+        self.0.set_section_data(section, unwind::table(size), 8);
+        let (symbol, flags) =
+            (self.0.section_symbol(code), RelocationFlags::Elf { r_type: object::elf::R_X86_64_PC32 });
+        Ok(self.0.add_relocation(section, Relocation { offset: unwind::CODE_FIELD, symbol, addend: 0, flags })?)
     }
 
     /// The image gets whole pages to itself, so that the runtime can move them.

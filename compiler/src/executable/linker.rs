@@ -13,16 +13,16 @@ const FLAGS: &[&str] = &[
     "-static-libgcc",
     "-Wl,--gc-sections,--strip-debug,--as-needed,--build-id=fast",
     "-Wl,-z,noexecstack,-z,relro,-z,now",
-    // Before glibc 2.34, the last three were libraries of their own.
     "-lm",
-    "-lpthread",
-    "-ldl",
-    "-lrt",
 ];
 
-/// The symbol is the one function that JNI libraries look for in the process.
-const DYNAMIC_FLAGS: &[&str] =
-    &["-pie", "-Wl,--undefined=JNI_GetCreatedJavaVMs,--export-dynamic-symbol=JNI_GetCreatedJavaVMs"];
+const DYNAMIC_FLAGS: &[&str] = &[
+    "-pie",
+    // The one function that JNI libraries look for in the process.
+    "-Wl,--undefined=JNI_GetCreatedJavaVMs,--export-dynamic-symbol=JNI_GetCreatedJavaVMs",
+    // The runtime stands in for the only import that is newer than glibc 2.34.
+    "-Wl,--wrap=_dl_find_object",
+];
 const STATIC_FLAGS: &[&str] = &["-static-pie"];
 
 /// Where the archive from `make dist` has lld, from the folder that it has jaot in.
@@ -70,8 +70,8 @@ impl Linker {
         let result = command.output().map_err(|error| anyhow!("cannot run {cc} ({error}): install gcc again"))?;
         ensure!(
             result.status.success(),
-            "the linker failed: check the free disk space, and that the C library's development files are installed \
-             (on Debian, libc6-dev). {cc} said:\n{}",
+            "the linker failed: check the free disk space, and that the development files of glibc 2.34 or later are \
+             installed (on Debian, libc6-dev). {cc} said:\n{}",
             String::from_utf8_lossy(&result.stderr).trim_end()
         );
         Ok(())

@@ -6,6 +6,7 @@ mod elf;
 mod library;
 mod linker;
 mod output;
+mod unwind;
 
 use anyhow::Result;
 pub use contents::Contents;

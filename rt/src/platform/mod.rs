@@ -4,6 +4,7 @@ mod c_calls;
 mod linux;
 mod routines;
 pub mod stubs;
+mod unwinder;
 mod x86_64;
 
 pub use c_calls::*;

@@ -155,6 +155,10 @@ global_asm!(
 .endm
 
 .text
+// For debuggers: each routine links its frame through rbp.
+.cfi_startproc
+.cfi_def_cfa rbp, 16
+.cfi_offset rbp, -16
 routine jaot_enter
     push rbp
     mov rbp, rsp
@@ -266,6 +270,7 @@ routine jaot_helper
 jaot_helper_return:
     mov rax, rbp
     jmp .Lhelper_done
+.cfi_endproc
 "#,
     integers = const Env::REGISTERS_OFFSET + offset_of!(Registers, integers),
     floats = const Env::REGISTERS_OFFSET + offset_of!(Registers, floats),

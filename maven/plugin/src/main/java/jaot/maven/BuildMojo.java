@@ -39,7 +39,7 @@ public class BuildMojo extends AbstractMojo {
     private boolean selfContained;
 
     /** More arguments for jaot build. */
-    @Parameter
+    @Parameter(property = "jaot.options")
     private List<String> options = List.of();
 
     /** Build nothing. */
@@ -48,7 +48,8 @@ public class BuildMojo extends AbstractMojo {
 
     @Override
     public void execute() throws MojoFailureException {
-        if (skip) return;
+        // A parent project may declare the plug-in for its modules.
+        if (skip || project.getPackaging().equals("pom")) return;
         List<String> line = new ArrayList<>(List.of(command, "build", "--output", output.getPath()));
         line.addAll(inputs());
         line.addAll(options);
