@@ -3,7 +3,7 @@
 JDK = $$(scripts/find-jdk)
 DEMO = target/demo
 
-.PHONY: build demo test lint golden bench ecosystem differential dist maven prerequisites
+.PHONY: build demo test lint golden bench ecosystem differential dist maven shipping prerequisites
 .NOTPARALLEL:
 
 build: prerequisites
@@ -23,7 +23,7 @@ lint: prerequisites
 	cargo fmt --all --check
 	cargo clippy --release --workspace --all-targets -- -D warnings
 	shellcheck .ci/run scripts/*
-	"$(JDK)/bin/javac" -Xlint:all -Werror -d target/lint examples/*.java tests/golden/java/*.java tests/differential/java/*.java
+	"$(JDK)/bin/javac" -Xlint:all -Werror -d target/lint examples/*.java tests/shipping/*.java tests/golden/java/*.java tests/differential/java/*.java
 
 # Records the expected output from the reference JVM. ONLY=language/ picks programs by name.
 golden: prerequisites
@@ -48,10 +48,15 @@ dist: build
 	@scripts/install patchelf
 	scripts/dist
 
-# Installs the Maven plug-in in a repository under target, and packages and runs its example.
+# Installs the Maven plug-in in a repository under target, and packages and runs two projects with it.
 maven: build
 	@scripts/install maven
 	JAVA_HOME="$(JDK)" scripts/test-maven
+
+# Static executables, the archive, Gradle and the like, tried for real. ONLY="empty-root gradle" picks cases.
+shipping: build
+	@scripts/install patchelf shipping
+	scripts/test-shipping $(ONLY)
 
 prerequisites:
 	@scripts/install rust llvm jdk

@@ -72,6 +72,12 @@ impl Progress {
         self.log(&format!("  {} new methods so far", HumanCount(self.new_methods())), LINE_INTERVAL);
     }
 
+    /// A method has been compiled as soon as it was found.
+    pub fn add_finished_method(&self) {
+        self.bar.inc_length(1);
+        self.finish_methods(1);
+    }
+
     pub fn new_methods(&self) -> u64 {
         self.bar.position()
     }

@@ -71,13 +71,22 @@ fn inspect_tells_what_an_executable_was_made_from() {
 
 #[test]
 fn why_gives_the_chain_from_a_root() {
-    let source = "class Main { public static void main(String[] a) { new java.util.zip.Adler32().update(new byte[a.length], 0, 1); } }";
+    let source = "class Main {
+        public static void main(String[] args) { if (args.length > 0) Sums.deep(args.length); }
+        static void unused() {}
+    }
+    class Sums {
+        static int deep(int n) { return n > 0 ? deep(n - 1) + deep(n - 2) : leaf(n); }
+        static int leaf(int n) { new java.util.zip.Adler32().update(new byte[n], 0, 1); return n; }
+    }";
     let project = Project::new().with("sources/Main.java", source);
     jdk::javac(&project.path("sources"), &project.path("classes"));
     let why = |name| says(&mut project.jaot(&format!("why -cp classes --main-class Main {name}")));
-    let chain = why("java.util.zip.Adler32.updateBytes");
-    assert!(chain.starts_with("java.util.zip.Adler32.updateBytes(I[BII)I\n  is needed by "), "{chain}");
-    assert!(chain.contains("  is needed by Main.main([Ljava/lang/String;)V\n  which is a root"), "{chain}");
+    let from_main = "Sums.deep(I)I\n  is needed by Main.main([Ljava/lang/String;)V\n  which starts the program\n";
+    assert_eq!(why("Sums.deep"), from_main);
+    let chain = why("java.util.zip.Adler32");
+    assert!(chain.starts_with("java.util.zip.Adler32.") && chain.ends_with("which starts the program\n"), "{chain}");
+    assert_eq!(why("Main.unused"), "Main.unused()V\n  which reflection may call\n");
     assert!(why("java.sql.Timestamp").contains("has no code of its own"));
 }
 

@@ -14,7 +14,7 @@ use anyhow::{Context, Result};
 use crate::inputs::InputOptions;
 use crate::ssa::Function;
 use crate::translate::Translations;
-use crate::world::{Class, Linked, MethodName, World};
+use crate::world::{Class, Linked, Method, MethodName, World};
 use crate::{llvm, native, snapshot};
 use blocks::Listing;
 use target::Target;
@@ -74,16 +74,20 @@ fn load(world: &World, target: &Target) -> Result<Class> {
     })
 }
 
+fn methods(world: &World, target: &Target) -> Result<Vec<Method>> {
+    let class = load(world, target)?;
+    Ok(target.methods().filter_map(|method| class.declared_method(&method.name, &method.descriptor)).collect())
+}
+
 fn describe_compiled(
     world: &'static World,
     runtime: &[u8],
     target: &Target,
     describe: impl Fn(&Function) -> Result<String>,
 ) -> Result<String> {
-    let (class, snapshot) = (load(world, target)?, Box::leak(Box::new(snapshot::get(world.jdk, runtime)?)));
+    let (methods, snapshot) = (methods(world, target)?, Box::leak(Box::new(snapshot::get(world.jdk, runtime)?)));
     let translations = Translations::new(world, snapshot);
-    let methods = target.methods().flat_map(|method| class.declared_method(&method.name, &method.descriptor));
-    let descriptions = methods.map(|method| {
+    let descriptions = methods.into_iter().map(|method| {
         let text = match native::optimized(&translations, method) {
             Some(function) => describe(&function)?,
             None => format!("; {} is left to the runtime", MethodName::from(method)),

@@ -4,6 +4,7 @@
 //! never compiled. Methods are found in waves, and each wave is translated on all cores.
 
 mod areas;
+mod chain;
 mod code_cache;
 mod dependencies;
 mod guesses;
@@ -15,10 +16,11 @@ mod tier;
 use std::path::PathBuf;
 
 use anyhow::Result;
+pub use chain::chain_to;
 use code_cache::{CodeCache, Key};
 use dependencies::Dependency;
 use rayon::prelude::*;
-pub use reachability::Reachability;
+use reachability::Reachability;
 use rustc_hash::{FxHashMap, FxHashSet};
 use serde::{Deserialize, Serialize};
 use tier::Tier;
@@ -72,7 +74,7 @@ pub fn compile(
     let mut backlog = Vec::new();
     let mut assumptions = FxHashMap::default();
     while let Some(wave) = reachability.next_wave() {
-        let analysed: Vec<_> = wave.par_iter().map(|&method| compiler.analyse(method)).collect();
+        let analysed: Vec<_> = wave.par_iter().map(|&method| compiler.analyse(method, progress)).collect();
         progress.expect_methods(analysed.iter().filter(|(_, function)| function.is_some()).count());
         for (method, (summary, function)) in wave.into_iter().zip(analysed) {
             summary.dependencies.into_iter().for_each(|dependency| reachability.follow(method, dependency));
@@ -101,18 +103,6 @@ pub fn compile(
         reachability.classes(),
         assumptions,
     )
-}
-
-/// Finds what [`compile`] would, without making code.
-pub fn analyse(inputs: &'static Inputs, snapshot: Snapshot) -> Result<Reachability> {
-    let (compiler, mut reachability) = Compiler::start(inputs, Box::leak(Box::new(snapshot)), &CodeOptions::default())?;
-    while let Some(wave) = reachability.next_wave() {
-        let summaries: Vec<_> = wave.par_iter().map(|&method| compiler.analyse(method).0).collect();
-        for (method, summary) in wave.into_iter().zip(summaries) {
-            summary.dependencies.into_iter().for_each(|dependency| reachability.follow(method, dependency));
-        }
-    }
-    Ok(reachability)
 }
 
 /// The optimised SSA form of a method, unless it is the runtime's to run.
@@ -179,7 +169,7 @@ impl Compiler {
     }
 
     /// Also gives the function, if LLVM has yet to make its code.
-    fn analyse(&self, method: Method) -> (Summary, Option<Function>) {
+    fn analyse(&self, method: Method, progress: &Progress) -> (Summary, Option<Function>) {
         let is_shared = method.class.is_library() && self.translations.guiding_counts(method).is_none();
         let by_name = is_shared.then(|| Key::of(&(self.library, MethodName::from(method))));
         let is_complete = |summary: &Summary| summary.code.is_none_or(|key| self.cache.contains(key));
@@ -193,7 +183,10 @@ impl Compiler {
         let dependencies = dependencies::of(self.world, method, &function);
         let summary = self.remember(by_name, Summary { dependencies, code, assumed });
         match code.filter(|&key| !self.cache.contains(key)) {
-            Some(key) if tier == Tier::Baseline => self.cache.put(key, &baseline::compile(&function)),
+            Some(key) if tier == Tier::Baseline => {
+                self.cache.put(key, &baseline::compile(&function));
+                progress.add_finished_method();
+            }
             Some(_) => return (summary, Some(function)),
             None => {}
         }

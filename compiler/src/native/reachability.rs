@@ -84,10 +84,6 @@ impl Reachability {
         self.initialized.iter().copied().collect()
     }
 
-    pub fn world(&self) -> &'static World {
-        self.world
-    }
-
     /// The method and those that led to it, back to a root; nothing if it has not been reached.
     pub fn chain_to(&self, method: Method) -> impl Iterator<Item = Method> {
         let first = self.reached.contains_key(&method).then_some(method);
