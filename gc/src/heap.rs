@@ -174,6 +174,12 @@ impl Heap {
         outcome
     }
 
+    /// The objects outside the nursery, which straight after a full collection are all that there are.
+    pub fn old_objects(&self) -> impl Iterator<Item = Address> {
+        let spaces = &self.collector.spaces;
+        crate::space::objects_in(spaces.old.space.used()).chain(spaces.large.objects()).map(|object| object.0)
+    }
+
     pub fn has_pending_references(&self) -> bool {
         self.collector.pending != 0
     }

@@ -16,7 +16,7 @@ use crate::{
 const SYSTEM: &str = "java/lang/System";
 const GROUP: &str = "java/lang/ThreadGroup";
 
-/// Java code gets threads whose stacks are of a known size. The process's first thread only waits for signals.
+/// Java code gets threads whose stacks are of a known size. The process's first thread only dispatches signals.
 #[cfg_attr(not(test), unsafe(no_mangle))]
 #[cfg_attr(test, expect(dead_code, reason = "the unit tests have a `main` of their own"))]
 extern "C" fn main(count: c_int, arguments: *const *const c_char) -> c_int {
@@ -24,6 +24,7 @@ extern "C" fn main(count: c_int, arguments: *const *const c_char) -> c_int {
     let argument = |index| unsafe { CStr::from_ptr(*arguments.add(index)) }.to_bytes();
     let arguments: Vec<&'static [u8]> = (1..count as usize).map(argument).collect();
     platform::uptime();
+    crate::natives::reserve_descriptors();
     platform::grow_arenas_in_strides();
     image::map();
     heap::create();

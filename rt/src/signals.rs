@@ -5,6 +5,7 @@ use std::sync::atomic::AtomicU32;
 use std::sync::atomic::Ordering::SeqCst;
 
 use crate::platform::{futex_wait, futex_wake, keeping_errno};
+use crate::sys::signal::{self, Handler};
 use crate::thread::{dump, lifecycle};
 use crate::{Env, crash, method};
 
@@ -35,34 +36,23 @@ extern "C" fn note(signal: c_int) {
     keeping_errno(|| futex_wake(&ARRIVED, i32::MAX));
 }
 
-extern "C" fn disregard(_: c_int) {}
-
-fn address(handler: extern "C" fn(c_int)) -> libc::sighandler_t {
-    handler as libc::sighandler_t
+fn noting() -> Handler {
+    // SAFETY: it uses only atomics and a system call.
+    unsafe { Handler::at(note as *const () as usize) }
 }
 
-/// Returns the handler that the signal had, and gives it `new` if there is one.
-fn exchange(signal: c_int, new: Option<libc::sighandler_t>) -> Option<libc::sighandler_t> {
-    // SAFETY: zeros are a valid `sigaction`, and our handlers are async-signal-safe.
-    unsafe {
-        let mut old: libc::sigaction = std::mem::zeroed();
-        let new = new.map(|handler| libc::sigaction { sa_sigaction: handler, sa_flags: libc::SA_RESTART, ..old });
-        let new = new.as_ref().map_or(std::ptr::null(), std::ptr::from_ref);
-        (libc::sigaction(signal, new, &mut old) == 0).then_some(old.sa_sigaction)
-    }
-}
-
-/// Makes failed writes errors rather than signals. Unlike ignoring them, a handler is not passed on to child processes.
+/// Makes failed writes errors rather than signals, and lets in the signals that a parent may have left blocked.
 pub fn prepare() {
     for signal in [libc::SIGPIPE, libc::SIGXFSZ] {
-        exchange(signal, Some(address(disregard)));
+        _ = Handler::doing_nothing().install(signal);
     }
+    _ = signal::unblock(&[libc::SIGHUP, libc::SIGINT, libc::SIGQUIT, libc::SIGTERM, signal::interruption()]);
     crash::prepare();
 }
 
 /// From now on SIGQUIT prints every thread's stack. The JDK must have booted.
 pub fn offer_thread_dumps() {
-    exchange(libc::SIGQUIT, Some(address(note)));
+    _ = noting().install(libc::SIGQUIT);
 }
 
 pub fn name(signal: c_int) -> &'static str {
@@ -78,27 +68,29 @@ pub fn handle(signal: c_int, handler: i64) -> i64 {
     match signal {
         libc::SIGFPE | libc::SIGILL | libc::SIGSEGV | libc::SIGQUIT => return REFUSED,
         // What `nohup` and the like have ignored stays ignored.
-        libc::SIGHUP | libc::SIGINT | libc::SIGTERM if exchange(signal, None) == Some(libc::SIG_IGN) => {
-            return libc::SIG_IGN as i64;
+        libc::SIGHUP | libc::SIGINT | libc::SIGTERM if Handler::of(signal) == Ok(Handler::IGNORE) => {
+            return Handler::IGNORE.address() as i64;
         }
         _ if signal as usize >= PENDING.len() => return REFUSED,
         _ => {}
     }
-    match exchange(signal, Some(if handler == IN_JAVA { address(note) } else { handler as libc::sighandler_t })) {
-        Some(old) if old == address(note) => IN_JAVA,
-        old => old.map_or(REFUSED, |old| old as i64),
+    // SAFETY: the JDK passes one of the two constants, or what an earlier call returned.
+    let handler = if handler == IN_JAVA { noting() } else { unsafe { Handler::at(handler as usize) } };
+    match handler.install(signal) {
+        Ok(old) if old == noting() => IN_JAVA,
+        old => old.map_or(REFUSED, |old| old.address() as i64),
     }
 }
 
-/// Starts the dispatching thread when the first signal comes, which in most runs is never.
+/// Becomes the dispatching thread when the first signal comes, which in most runs is never. By then there may be no
+/// other thread to be had.
 pub fn serve() -> ! {
+    const STACK_SIZE: usize = 256 << 10;
     while ARRIVED.load(SeqCst) == 0 {
         futex_wait(&ARRIVED, 0, None);
     }
-    lifecycle::spawn_bare(dispatch);
-    loop {
-        std::thread::park();
-    }
+    lifecycle::run_bare(STACK_SIZE, dispatch);
+    unreachable!("dispatching ends with the process")
 }
 
 fn dispatch(env: &Env) {

@@ -1,11 +1,8 @@
 //! The carried files, as a read-only tree under [`ROOT`]: the JDK's home folder and the application's jars.
 //!
-//! A native that takes a path asks [`find`] first. Opening a file gives a real descriptor, so natives that take
-//! descriptors need not know of this module.
+//! A native that takes a path asks [`find`] first.
 
-use std::fs::File;
-use std::io::{self, Seek, Write};
-use std::os::fd::{FromRawFd, OwnedFd};
+use std::io;
 
 pub use jaot_abi::package::ROOT;
 use jaot_abi::package::{JIMAGE_PATH, Table};
@@ -64,7 +61,7 @@ impl Node {
         self.contents.is_none()
     }
 
-    fn contents(&self) -> Option<&'static [u8]> {
+    pub fn contents(&self) -> Option<&'static [u8]> {
         if self.path == JIMAGE_PATH.as_bytes() {
             Some(super::library::jimage())
         } else if self.path.strip_prefix(JAVA_HOME.as_bytes()) == Some(trust::STORE_PATH.as_bytes()) {
@@ -96,24 +93,6 @@ impl Node {
         let mut names: Vec<_> = below.filter_map(|path| path[prefix.len()..].split(|&b| b == b'/').next()).collect();
         names.dedup();
         Ok(names)
-    }
-
-    /// Opens a file, as `open(2)` would with these flags on a read-only file system. The descriptor is of a copy.
-    pub fn open(&self, flags: libc::c_int) -> io::Result<OwnedFd> {
-        let contents = self.contents().ok_or(io::Error::from_raw_os_error(libc::EISDIR))?;
-        if flags & libc::O_ACCMODE != libc::O_RDONLY {
-            return Err(io::Error::from_raw_os_error(libc::EROFS));
-        }
-        // SAFETY: the name is a C string.
-        let descriptor = unsafe { libc::memfd_create(c"jaot".as_ptr(), libc::MFD_CLOEXEC) };
-        if descriptor < 0 {
-            return Err(io::Error::last_os_error());
-        }
-        // SAFETY: the descriptor is new, so nothing else owns it.
-        let mut file = unsafe { File::from_raw_fd(descriptor) };
-        file.write_all(contents)?;
-        file.rewind()?;
-        Ok(file.into())
     }
 }
 

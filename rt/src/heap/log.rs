@@ -3,19 +3,23 @@
 use std::io::Write;
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::Duration;
 
 use jaot_gc::{Cause, Statistics};
 
 use crate::platform;
 
 pub static IS_VERBOSE: AtomicBool = AtomicBool::new(false);
-pub static HISTORY: Mutex<History> = Mutex::new(History { peak: None, after_collection: None });
+pub static HISTORY: Mutex<History> =
+    Mutex::new(History { peak: None, after_collection: None, last_full: Duration::ZERO });
 
 /// The heap as it was at two moments.
 pub struct History {
     /// When the most was in use, which is just before some collection.
     pub peak: Option<Statistics>,
     pub after_collection: Option<Statistics>,
+    /// The uptime at the last full collection.
+    pub last_full: Duration,
 }
 
 impl History {
@@ -29,6 +33,9 @@ pub(super) fn record(cause: Cause, before: Statistics, after: Statistics) {
     let mut history = HISTORY.lock().unwrap();
     history.observe(before);
     history.after_collection = Some(after);
+    if after.full.count > before.full.count {
+        history.last_full = platform::uptime();
+    }
     if IS_VERBOSE.load(Ordering::Relaxed) {
         let number = before.young.count + before.full.count;
         let sort = if after.full.count > before.full.count { "Full" } else { "Young" };

@@ -65,6 +65,14 @@ pub fn statistics(env: &Env) -> Statistics {
     lock(env).statistics()
 }
 
+/// Shows `body` every object, with the world stopped. It costs a full collection, since eden cannot be listed.
+pub fn survey<R>(env: &Env, body: impl FnOnce(&World, &mut dyn Iterator<Item = Raw>) -> R) -> R {
+    // Nobody can allocate between the two stops: each thread has lost its buffer, and a new one takes the lock.
+    let mut heap = lock(env);
+    _ = collect(env, &mut heap, Cause::Explicit);
+    safepoint::stop_the_world(env, &mut heap, |world, heap| body(world, &mut heap.old_objects().map(Raw::at)))
+}
+
 pub fn has_pending_references(env: &Env) -> bool {
     lock(env).has_pending_references()
 }

@@ -96,7 +96,7 @@ pub fn call_native(env: &Env, binding: &Binding, frame: Frame) -> Result<Value> 
     call_c(env, function, table::interface(), class.into_iter().chain(frame.arguments()), result)
 }
 
-/// Calls a library's `JNI_OnLoad`, and gives the version that it needs.
+/// Calls a library's `JNI_OnLoad`, which gives the version that it needs, or its `JNI_OnUnload`, which gives garbage.
 pub fn run_library_hook(env: &Env, function: usize) -> Result<i32> {
     let reserved = [Value::Long(0)].into_iter();
     call_c(env, function, invocation::interface(), reserved, Some(Storage::Int)).map(|it| it.to_bits() as i32)

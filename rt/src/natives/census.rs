@@ -15,34 +15,46 @@ std::arch::global_asm!(
     ".endr"
 );
 
+/// `java.base`, and the other modules whose natives a headless program is likely to reach.
+const MODULES: &[&str] =
+    &["java.base", "java.management", "java.prefs", "java.rmi", "jdk.management", "jdk.net", "jdk.security.auth"];
+
 /// Why the runtime lacks the natives whose names start so.
 const REASONS: &[(&str, &[&str])] = &[
     ("for archives of classes", &["java/lang/invoke/LambdaProxyClassArchive.", "jdk/internal/misc/CDS."]),
     ("for platforms without a linker", &["jdk/internal/foreign/abi/fallback/"]),
     ("for Windows", &["sun/nio/ch/IOUtil.randomBytes", "sun/nio/ch/Net.discardOOB"]),
     (
-        "for HotSpot's tools",
+        "for HotSpot's tools and counters",
         &[
             "jdk/internal/misc/Unsafe.getUncompressedObject",
             "jdk/internal/perf/Perf.",
             "jdk/internal/platform/CgroupMetrics.isContainerized0",
+            "jdk/internal/vm/VMSupport.initAgentProperties",
+            "com/sun/management/internal/DiagnosticCommandImpl.",
+            "com/sun/management/internal/HotSpotDiagnostic.dumpHeap0",
+            "sun/management/HotspotThread.",
+        ],
+    ),
+    (
+        "internal, and the JDK never calls it",
+        &[
             "jdk/internal/reflect/ConstantPool.",
-            "jdk/internal/vm/ThreadSnapshot.",
-            "jdk/internal/vm/VMSupport.",
+            "com/sun/management/internal/OperatingSystemImpl.getHostTotalCpuTicks0",
         ],
     ),
     (
         "this runtime never leads the JDK to it",
         &[
             "java/lang/invoke/MethodHandleNatives.",
-            "jdk/internal/loader/NativeLibraries.unload",
             "jdk/internal/misc/Unsafe.writeback",
             "jdk/internal/reflect/DirectConstructorHandleAccessor$NativeAccessor.",
             "sun/net/spi/DefaultProxySelector.getSystemProxies",
         ],
     ),
+    ("for what the beans report as unsupported", &["sun/management/", "com/sun/management/internal/Flag."]),
     ("for nested continuations", &["java/lang/StackStreamFactory$AbstractStackWalker.setContinuation"]),
-    ("for the Sockets Direct Protocol", &["sun/net/sdp/"]),
+    ("for the Sockets Direct Protocol, which Linux lacks", &["sun/net/sdp/"]),
 ];
 
 fn reason_for_lacking(method: &str) -> &'static str {
@@ -54,18 +66,19 @@ fn repository() -> &'static Path {
     Path::new(env!("CARGO_MANIFEST_DIR")).parent().unwrap()
 }
 
-fn classes_of(module: &str) -> Vec<ClassFile<'static>> {
+fn classes_of(modules: &[&str]) -> Vec<ClassFile<'static>> {
     let home = String::from_utf8(Command::new(repository().join("scripts/find-jdk")).output().unwrap().stdout).unwrap();
     let image = Jimage::parse(std::fs::read(Path::new(home.trim_end()).join("lib/modules")).unwrap().leak()).unwrap();
     let locations = image.used_location_offsets().map(|offset| image.location(offset).unwrap());
-    let classes = locations.filter(|it| matches!(image.name(it).unwrap(), [own, _, _, "class"] if own == module));
+    let classes =
+        locations.filter(|it| matches!(image.name(it).unwrap(), [own, _, _, "class"] if modules.contains(&own)));
     classes.map(|location| ClassFile::parse(image.stored(&location).unwrap()).unwrap()).collect()
 }
 
 #[test]
-fn every_native_of_java_base_is_accounted_for() {
+fn every_native_is_accounted_for() {
     let mut lines = Vec::new();
-    for class in classes_of("java.base") {
+    for class in classes_of(MODULES) {
         for method in class.methods.iter().filter(|method| method.access.contains(Access::NATIVE)) {
             let (owner, name, descriptor) = (&class.name, &method.name, &method.descriptor);
             let receiver = (!method.is_static()).then_some(jaot_classfile::Kind::Reference);

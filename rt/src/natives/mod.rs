@@ -14,6 +14,7 @@ pub mod reflect;
 
 pub use lang::available_processors;
 pub use marshal::{Native, NativeFunction, is_named};
+pub use os::reserve_descriptors;
 
 use crate::Env;
 use crate::interpreter::Routine;

@@ -48,6 +48,12 @@ pub fn random_bytes(buffer: &mut [u8]) -> Result<usize> {
     restart(|| count(unsafe { libc::getrandom(buffer.as_mut_ptr().cast(), buffer.len(), 0) }))
 }
 
+/// Returns how many of the averages over 1, 5 and 15 minutes it wrote, or -1.
+pub fn load_averages(averages: &mut [f64]) -> c_int {
+    // SAFETY: the length is at most the slice's.
+    unsafe { libc::getloadavg(averages.as_mut_ptr(), averages.len().min(3) as c_int) }
+}
+
 pub fn host_name() -> Result<Vec<u8>> {
     let mut name = [0; 256];
     // SAFETY: the length is the buffer's.

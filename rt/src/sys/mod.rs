@@ -16,6 +16,7 @@ pub mod path;
 pub mod poll;
 pub mod procfs;
 pub mod resolver;
+pub mod signal;
 pub mod socket;
 pub mod spawn;
 pub mod status;

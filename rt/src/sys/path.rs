@@ -23,7 +23,6 @@ calls! {
     pub fn fchmodat(directory: RawFd, path: &CStr, mode: mode_t, flags: c_int);
     pub fn fchownat(directory: RawFd, path: &CStr, owner: uid_t, group: gid_t, flags: c_int);
     pub fn pathconf(path: &CStr, name: c_int) -> i64;
-
 }
 
 pub fn set_times(

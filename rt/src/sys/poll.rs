@@ -1,11 +1,10 @@
-//! Waiting for descriptors, and waking threads that wait.
+//! Waiting for descriptors.
 
 use std::ffi::CStr;
-use std::sync::Once;
 
 use libc::{c_int, c_short, epoll_event, pollfd};
 
-use super::{Plain, RawFd, Result, calls, check};
+use super::{RawFd, Result, calls, check};
 
 calls! {
     pub fn epoll_create1(flags: c_int) -> RawFd;
@@ -31,29 +30,4 @@ pub fn poll_one(fd: RawFd, events: c_short, milliseconds: c_int) -> Result<c_sho
 pub fn epoll_wait(epoll: RawFd, events: &mut [epoll_event], milliseconds: c_int) -> Result<c_int> {
     // SAFETY: the length is the slice's.
     check(unsafe { libc::epoll_wait(epoll, events.as_mut_ptr(), events.len() as c_int, milliseconds) })
-}
-
-/// The kernel's number for the calling thread.
-pub fn thread_id() -> libc::pid_t {
-    thread_local! {
-        // SAFETY: touches no memory.
-        static ID: libc::pid_t = unsafe { libc::gettid() };
-    }
-    ID.with(|id| *id)
-}
-
-/// Makes the system call that a thread of this process is blocked in fail with `EINTR`.
-pub fn interrupt(thread: libc::pid_t) -> Result<()> {
-    extern "C" fn ignore(_signal: c_int) {}
-    static HANDLER: Once = Once::new();
-
-    // The signal that the JDK takes for this, so native libraries already leave it alone.
-    let signal = libc::SIGRTMAX() - 2;
-    HANDLER.call_once(|| {
-        let action = libc::sigaction { sa_sigaction: ignore as *const () as usize, ..Plain::zeroed() };
-        // SAFETY: the handler does nothing.
-        unsafe { libc::sigaction(signal, &action, std::ptr::null_mut()) };
-    });
-    // SAFETY: touches no memory.
-    check(unsafe { libc::syscall(libc::SYS_tgkill, libc::getpid(), thread, signal) }).map(drop)
 }

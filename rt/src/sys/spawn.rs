@@ -5,6 +5,7 @@ use std::os::unix::ffi::OsStringExt;
 
 use libc::{c_int, pid_t, posix_spawn_file_actions_t, posix_spawnattr_t, sigset_t};
 
+use super::signal::Handler;
 use super::{Errno, Plain, RawFd, Result, calls, check_returned, filled, path, restart};
 
 calls! {
@@ -115,13 +116,8 @@ impl Drop for Setup {
 
 /// If this process inherited an ignored `SIGCHLD`, the kernel would throw its children's exit codes away.
 pub fn keep_exit_codes() {
-    // SAFETY: installs no handler.
-    unsafe {
-        let mut current = libc::sigaction::zeroed();
-        libc::sigaction(libc::SIGCHLD, std::ptr::null(), &mut current);
-        if current.sa_sigaction == libc::SIG_IGN {
-            libc::signal(libc::SIGCHLD, libc::SIG_DFL);
-        }
+    if Handler::of(libc::SIGCHLD) == Ok(Handler::IGNORE) {
+        _ = Handler::DEFAULT.install(libc::SIGCHLD);
     }
 }
 

@@ -76,6 +76,12 @@ pub fn current_ids() -> (uid_t, gid_t) {
     unsafe { (libc::getuid(), libc::getgid()) }
 }
 
+/// Those whose rights it has.
+pub fn effective_ids() -> (uid_t, gid_t) {
+    // SAFETY: neither touches memory.
+    unsafe { (libc::geteuid(), libc::getegid()) }
+}
+
 pub fn supplementary_groups() -> Result<Vec<gid_t>> {
     // SAFETY: with a length of 0 the call only counts.
     let length = check(unsafe { libc::getgroups(0, std::ptr::null_mut()) })?;

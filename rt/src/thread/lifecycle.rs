@@ -121,6 +121,14 @@ pub fn spawn_bare(body: impl FnOnce(&Env) + Send + 'static) {
         .unwrap_or_else(|error| fatal(format!("cannot start a thread: {error}")));
 }
 
+/// Like [`spawn_bare`], but on the calling thread, which has `stack_size` bytes to spare above the reserve.
+pub fn run_bare(stack_size: usize, body: impl FnOnce(&Env)) {
+    let env = acquire();
+    env.take_over(platform::stack_pointer() - stack_size);
+    env.handles.scoped(|| body(env));
+    env.give_up();
+}
+
 /// Runs the first phase of the JDK's boot. The threads that it starts serve only the collector, so they get no thread of
 /// the operating system until the world is first stopped, which in a short run is never.
 pub fn deferring_daemons<R>(boot: impl FnOnce() -> R) -> R {

@@ -127,6 +127,7 @@ public class Sockets {
             show("disconnected", () -> a.disconnect().isConnected());
             b.setOption(IP_MULTICAST_TTL, 200).setOption(IP_MULTICAST_LOOP, false).setOption(IP_DONTFRAGMENT, true);
             b.setOption(IP_MULTICAST_IF, NetworkInterface.getByInetAddress(LOOPBACK));
+            show("type of service", () -> b.setOption(IP_TOS, 0xff).getOption(IP_TOS));
             show("datagram options", () -> List.of(a.getOption(IP_MULTICAST_TTL), b.getOption(IP_MULTICAST_TTL),
                     b.getOption(IP_MULTICAST_LOOP), b.getOption(IP_DONTFRAGMENT), b.getOption(IP_MULTICAST_IF)));
         }

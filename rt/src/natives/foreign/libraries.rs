@@ -21,6 +21,7 @@ natives! {
     "jdk/internal/loader/NativeLibraries" {
         "findBuiltinLib" => find_built_in,
         "load" => load,
+        "unload" => unload,
     }
     "jdk/internal/loader/RawNativeLibraries" {
         "load0" => load_raw,
@@ -31,9 +32,17 @@ natives! {
     }
 }
 
-fn find_built_in(_: &Env, file: String) -> Option<String> {
+/// A library that `System.load` names by its path is the program's own, whatever its file is called.
+fn find_built_in(env: &Env, file: String) -> Option<String> {
     let name = file.strip_prefix("lib")?.strip_suffix(".so")?;
-    (BUILT_IN.contains(&name) || name == DEFAULT_LOOKUP.0).then(|| name.to_owned())
+    let is_built_in = BUILT_IN.contains(&name) || name == DEFAULT_LOOKUP.0;
+    let request = env.frames().map(|frame| frame.method).find(|method| !is_loading_machinery(method.class.name()));
+    let is_by_path = request.is_some_and(|it| it.class.name() == "java/lang/Runtime" && it.info().name == "load0");
+    (is_built_in && !is_by_path).then(|| name.to_owned())
+}
+
+fn is_loading_machinery(class: &str) -> bool {
+    matches!(class, "jdk/internal/loader/NativeLibraries" | "java/lang/ClassLoader")
 }
 
 /// The dynamic linker has a lock, which another thread may hold while a library's initialiser waits for a collection.
@@ -66,6 +75,14 @@ fn initialize(env: &Env, library: Library, name: &str) -> Result<i32> {
         return Err(env.throw(UNSATISFIED, format!("unsupported JNI version 0x{version:08X} required by {name}")));
     }
     Ok(version)
+}
+
+/// The library's class loader has been collected.
+fn unload(env: &Env, _name: Object, _is_built_in: bool, handle: i64) -> Result<()> {
+    let library = Library(handle);
+    let outcome = find_symbol(env, library, "JNI_OnUnload").map(|hook| jni::run_library_hook(env, hook));
+    env.calling_c(|| library.close());
+    outcome.transpose().map(drop)
 }
 
 fn load_raw(env: &Env, record: Object, name: String) -> bool {

@@ -14,6 +14,7 @@ use crate::class::{Class, Field, unsafe_offset};
 use crate::natives::lang::define_class;
 use crate::natives::reflect::reflected_field;
 use crate::object::{Array, ByteArray, Object, Raw, Stored};
+use crate::sys::machine;
 use crate::thread::lifecycle;
 use crate::{Env, Result, natives, platform};
 
@@ -214,6 +215,5 @@ fn unpark(_: &Env, _: Object, thread: Base) {
 }
 
 fn load_average(_: &Env, _: Object, averages: Array<f64>, count: i32) -> i32 {
-    // SAFETY: no more are asked for than fit.
-    averages.with_slice(|averages| unsafe { libc::getloadavg(averages.as_mut_ptr(), count.min(averages.len() as i32)) })
+    averages.with_slice(|averages| machine::load_averages(&mut averages[..count as usize]))
 }

@@ -1,6 +1,7 @@
 //! `jdk.internal.misc`, apart from `Unsafe`, and `jdk.internal.perf`.
 
 use crate::object::{Object, ObjectArray};
+use crate::sys::{signal, users};
 use crate::thread::safepoint;
 use crate::{Env, Result, class, heap, method, natives, options, platform, signals, snapshot};
 
@@ -11,21 +12,17 @@ natives! {
         "initialize" => |_: &Env| (),
         "getNanoTimeAdjustment" => nano_time_adjustment,
         "getRuntimeArguments" => runtime_arguments,
-        // SAFETY: none of these calls has preconditions.
-        "getuid" => |_: &Env| i64::from(unsafe { libc::getuid() }),
-        // SAFETY: as above.
-        "geteuid" => |_: &Env| i64::from(unsafe { libc::geteuid() }),
-        // SAFETY: as above.
-        "getgid" => |_: &Env| i64::from(unsafe { libc::getgid() }),
-        // SAFETY: as above.
-        "getegid" => |_: &Env| i64::from(unsafe { libc::getegid() }),
+        "getuid" => |_: &Env| i64::from(users::current_ids().0),
+        "getgid" => |_: &Env| i64::from(users::current_ids().1),
+        "geteuid" => |_: &Env| i64::from(users::effective_ids().0),
+        "getegid" => |_: &Env| i64::from(users::effective_ids().1),
     }
     "jdk/internal/misc/CDS" {
         // The JDK prepares the boot snapshot as it would HotSpot's archive, whose fields are in place from the start.
-"getCDSConfigStatus" => |_: &Env| if snapshot::take::is_wanted() { IS_DUMPING_STATIC_ARCHIVE } else { 0 },
-"initializeFromArchive" => |_: &Env| (),
-"defineArchivedModules" => |_: &Env| (),
-"getRandomSeedForDumping" => |_: &Env| i64::from(snapshot::take::is_wanted()),
+        "getCDSConfigStatus" => |_: &Env| if snapshot::take::is_wanted() { IS_DUMPING_STATIC_ARCHIVE } else { 0 },
+        "initializeFromArchive" => |_: &Env| (),
+        "defineArchivedModules" => |_: &Env| (),
+        "getRandomSeedForDumping" => |_: &Env| i64::from(snapshot::take::is_wanted()),
         "needsClassInitBarrier0" => |_: &Env| false,
     }
     "jdk/internal/misc/PreviewFeatures" {
@@ -40,11 +37,14 @@ natives! {
     "jdk/internal/misc/Signal" {
         "findSignal0" => |_: &Env, name: String| signals::number(&name).unwrap_or(-1),
         "handle0" => |_: &Env, signal: i32, handler: i64| signals::handle(signal, handler),
-        // SAFETY: `raise` has no preconditions.
-        "raise0" => |_: &Env, signal: i32| _ = unsafe { libc::raise(signal) },
+        "raise0" => |_: &Env, signal: i32| _ = signal::raise(signal),
     }
     "jdk/internal/misc/ScopedMemoryAccess" {
         "closeScope0" => close_scope,
+    }
+    "jdk/internal/vm/VMSupport" {
+        // Where HotSpot leaves the files by which tools find it, whatever `java.io.tmpdir` is.
+        "getVMTemporaryDirectory" => |_: &Env| "/tmp",
     }
     "jdk/internal/perf/Perf" {
         "createLong" => create_counter,

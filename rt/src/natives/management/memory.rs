@@ -8,7 +8,7 @@ use jaot_gc::{Pauses, Statistics};
 use crate::class::Loader;
 use crate::heap::log::{HISTORY, IS_VERBOSE};
 use crate::object::{JavaString, Object, ObjectArray};
-use crate::{Env, Result, class, field, heap, image, method, natives};
+use crate::{Env, Result, class, field, heap, image, method, natives, platform};
 
 const MEMORY: &str = "sun/management/MemoryImpl";
 const EXTENDED_COLLECTOR: &str = "com/sun/management/internal/GarbageCollectorExtImpl";
@@ -47,6 +47,12 @@ natives! {
     "sun/management/GarbageCollectorImpl" {
         "getCollectionCount" => |env: &Env, this: Object| pauses(env, this).count as i64,
         "getCollectionTime" => |env: &Env, this: Object| pauses(env, this).total.as_millis() as i64,
+    }
+    // RMI asks for a full collection when the last one is too long ago.
+    "sun/rmi/transport/GC" {
+        "maxObjectInspectionAge" => |_: &Env| {
+            platform::uptime().saturating_sub(HISTORY.lock().unwrap().last_full).as_millis() as i64
+        },
     }
     // No record is kept of single collections, so there is none to give or to send.
     "com/sun/management/internal/GarbageCollectorExtImpl" {

@@ -2,11 +2,12 @@
 
 use std::sync::atomic::{AtomicBool, Ordering};
 
+use super::locks::{self, Held, Obstacle};
 use crate::object::{Array, Object, ObjectArray};
 use crate::platform::CpuTime;
+use crate::thread::LogicalFrame;
 use crate::thread::lifecycle::{self, Status};
 use crate::thread::safepoint::{self, World};
-use crate::thread::{LogicalFrame, monitor};
 use crate::throw::backtrace;
 use crate::{Env, Result, class, field, heap, method, natives};
 
@@ -40,8 +41,9 @@ natives! {
             times.write(env, 0, &cpu_times(env, &ids, CpuTime::User))
         },
         "getThreadInfo1" => fill_infos,
-        "dumpThreads0" => |env: &Env, ids: Option<Vec<i64>>, _: bool, _: bool, depth: i32| infos(env, ids, depth),
-        "findMonitorDeadlockedThreads0" => deadlocked_threads,
+        "dumpThreads0" => infos,
+        "findMonitorDeadlockedThreads0" => |env: &Env| deadlocked_threads(env, false),
+        "findDeadlockedThreads0" => |env: &Env| deadlocked_threads(env, true),
     }
 }
 
@@ -54,27 +56,6 @@ fn cpu_times(env: &Env, ids: &[i64], time: CpuTime) -> Vec<i64> {
     let threads = if ids == [0] { Vec::new() } else { lifecycle::platform_threads(env) };
     let peer = |id| if id == 0 { Some(env.peer()) } else { lifecycle::peer_of(with_id(&threads, id)?) };
     ids.iter().map(|&id| peer(id).and_then(|peer| peer.usage().cpu_nanos(time)).unwrap_or(NO_TIME)).collect()
-}
-
-/// What a thread waits for, and who has it.
-#[derive(Clone, Copy)]
-struct Obstacle {
-    object: Object,
-    owner: Option<Object>,
-}
-
-impl Obstacle {
-    fn of(world: &World, thread: Object) -> Option<Self> {
-        const SYNCHRONIZER: &str = "java/util/concurrent/locks/AbstractOwnableSynchronizer";
-        if matches!(Status::of(thread), Status::Parked | Status::ParkedTimed) {
-            let object = thread.get::<Option<Object>>(field!("java/lang/Thread", "parkBlocker"))?;
-            let synchronizer = Some(object).filter(|object| object.is_instance_of(class!(SYNCHRONIZER)));
-            let owner = synchronizer.and_then(|it| it.get(field!(SYNCHRONIZER, "exclusiveOwnerThread")));
-            return Some(Self { object, owner });
-        }
-        let (object, owner) = monitor::awaited_by(world.thread(lifecycle::peer_of(thread)?))?;
-        Some(Self { object, owner: world.threads().find(|env| env.id() == owner).and_then(Env::attached_carrier) })
-    }
 }
 
 struct Snapshot {
@@ -96,47 +77,54 @@ impl Snapshot {
         Some(Self { thread, status, obstacle, times_blocked, times_waited, frames })
     }
 
-    fn to_info(&self, env: &Env) -> Result<Object> {
-        const DESCRIPTOR: &str =
-            "(Ljava/lang/Thread;ILjava/lang/Object;Ljava/lang/Thread;JJJJ[Ljava/lang/StackTraceElement;)V";
+    fn to_info(&self, env: &Env, held: &Held) -> Result<Object> {
+        const DESCRIPTOR: &str = "(Ljava/lang/Thread;ILjava/lang/Object;Ljava/lang/Thread;JJJJ\
+            [Ljava/lang/StackTraceElement;[Ljava/lang/Object;[I[Ljava/lang/Object;)V";
+        const UNKNOWN_FRAME: i32 = -1;
+        let own = |locks: &[(Object, Object)]| {
+            let own = locks.iter().filter(|&&(_, owner)| owner == self.thread).map(|&(lock, _)| lock);
+            ObjectArray::collect(env, class!("java/lang/Object"), own)
+        };
+        let (monitors, synchronizers) = (own(&held.monitors)?, own(&held.synchronizers)?);
+        let (trace, depths) = (backtrace::to_elements(env, &self.frames)?, vec![UNKNOWN_FRAME; monitors.len()]);
         let (lock, owner) = (self.obstacle.map(|it| it.object), self.obstacle.and_then(|it| it.owner));
-        let (blocked, waited, trace) =
-            (self.times_blocked, self.times_waited, backtrace::to_elements(env, &self.frames)?);
-        let arguments = (self.thread, self.status as i32, lock, owner, blocked, NO_TIME, waited, NO_TIME, trace);
+        let (thread, status, blocked, waited) =
+            (self.thread, self.status as i32, self.times_blocked, self.times_waited);
+        let arguments =
+            (thread, status, lock, owner, blocked, NO_TIME, waited, NO_TIME, trace, monitors, depths, synchronizers);
         method!(INFO, "<init>", DESCRIPTOR).construct(env, arguments)
     }
 }
 
 /// For the threads with these ids, or for all. A negative depth is no limit.
-fn infos(env: &Env, ids: Option<Vec<i64>>, depth: i32) -> Result<ObjectArray> {
-    let snapshots: Vec<_> = safepoint::stop_the_world(env, &mut heap::lock(env), |world, _| {
+fn infos(env: &Env, ids: Option<Vec<i64>>, monitors: bool, synchronizers: bool, depth: i32) -> Result<ObjectArray> {
+    let take_snapshots = |world: &World| -> Vec<_> {
         let all = lifecycle::platform_threads_in(world);
         let snapshot = |thread: Option<Object>| Snapshot::of(world, thread?, depth as usize);
         match ids {
             Some(ids) => ids.iter().map(|&id| snapshot(with_id(&all, id))).collect(),
-            None => all.iter().map(|&thread| snapshot(Some(thread))).collect(),
+            None => all.iter().filter_map(|&thread| snapshot(Some(thread))).map(Some).collect(),
         }
-    });
-    ObjectArray::collect(env, class!(INFO), snapshots.iter().map(|it| it.as_ref().map(|it| it.to_info(env))))
+    };
+    let (snapshots, mut held) = match monitors || synchronizers {
+        true => heap::survey(env, |world, objects| (take_snapshots(world), Held::among(world, objects))),
+        false => {
+            safepoint::stop_the_world(env, &mut heap::lock(env), |world, _| (take_snapshots(world), Held::default()))
+        }
+    };
+    held.monitors.retain(|_| monitors);
+    held.synchronizers.retain(|_| synchronizers);
+    ObjectArray::collect(env, class!(INFO), snapshots.iter().map(|it| it.as_ref().map(|it| it.to_info(env, &held))))
 }
 
 fn fill_infos(env: &Env, ids: Vec<i64>, depth: i32, results: ObjectArray) -> Result<()> {
-    infos(env, Some(ids), depth)?.iter().enumerate().for_each(|(index, info)| results.set(index, info));
+    infos(env, Some(ids), false, false, depth)?.iter().enumerate().for_each(|(index, info)| results.set(index, info));
     Ok(())
 }
 
-/// The threads that wait to enter monitors in a cycle, if there are any.
-fn deadlocked_threads(env: &Env) -> Result<Option<ObjectArray>> {
-    let threads: Vec<_> = safepoint::stop_the_world(env, &mut heap::lock(env), |world, _| {
-        let all = lifecycle::platform_threads_in(world);
-        let next = |&thread: &Object| {
-            matches!(Status::of(thread), Status::Blocked)
-                .then(|| Obstacle::of(world, thread)?.owner.filter(|&it| it != thread))?
-        };
-        let is_in_cycle = |thread: &Object| {
-            env.scope(|| std::iter::successors(next(thread), next).take(all.len()).any(|it| it == *thread))
-        };
-        all.iter().copied().filter(is_in_cycle).collect()
-    });
+/// Null if there are none.
+fn deadlocked_threads(env: &Env, with_synchronizers: bool) -> Result<Option<ObjectArray>> {
+    let find = |world: &World, _: &mut _| locks::deadlocked(env, world, with_synchronizers);
+    let threads = safepoint::stop_the_world(env, &mut heap::lock(env), find);
     (!threads.is_empty()).then(|| ObjectArray::collect(env, class!("java/lang/Thread"), threads)).transpose()
 }

@@ -37,8 +37,13 @@ natives! {
 }
 
 fn declare_support(env: &Env) -> Result<()> {
-    field!(MANAGEMENT, "currentThreadCpuTimeSupport").set_static(env, true)?;
-    field!(MANAGEMENT, "otherThreadCpuTimeSupport").set_static(env, true)
+    let features = [
+        field!(MANAGEMENT, "currentThreadCpuTimeSupport"),
+        field!(MANAGEMENT, "otherThreadCpuTimeSupport"),
+        field!(MANAGEMENT, "objectMonitorUsageSupport"),
+        field!(MANAGEMENT, "synchronizerUsageSupport"),
+    ];
+    features.into_iter().try_for_each(|feature| feature.set_static(env, true))
 }
 
 fn start_time(_: &Env) -> i64 {

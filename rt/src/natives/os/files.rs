@@ -5,8 +5,7 @@
 //! of an empty file, which is recognised by its inode.
 
 use std::ffi::CStr;
-use std::os::fd::IntoRawFd;
-use std::sync::RwLock;
+use std::sync::{Mutex, RwLock};
 
 use libc::{AT_FDCWD, c_int, mode_t};
 
@@ -27,12 +26,44 @@ struct StandIn {
 
 static STAND_INS: RwLock<Vec<StandIn>> = RwLock::new(Vec::new());
 
+/// An empty file, for a carried one to be opened when descriptors have run out. `java` has its jar open from the start,
+/// and a class loader that once fails to open one never tries again.
+static SPARE: Mutex<Option<Owned>> = Mutex::new(None);
+
+fn new_memory_file() -> Result<Owned> {
+    descriptor::memfd_create(c"jaot", libc::MFD_CLOEXEC).map(Owned)
+}
+
+/// Call it before any file is opened. It makes the spare, and keeps files from the numbers of standard streams that the
+/// process started without: `System.out` would write to them.
+pub fn reserve_descriptors() {
+    while let Ok(file) = new_memory_file() {
+        if file.0 > libc::STDERR_FILENO {
+            *SPARE.lock().unwrap() = Some(file);
+            return;
+        }
+        drop(file);
+        // Such a descriptor can be neither read nor written.
+        if sys::path::openat(AT_FDCWD, c"/", libc::O_PATH | libc::O_CLOEXEC, 0).is_err() {
+            return;
+        }
+    }
+}
+
+/// The descriptor is of a copy, so natives that take descriptors need not know of carried files.
+fn open_carried(contents: &[u8]) -> Result<RawFd> {
+    let file = new_memory_file().or_else(|errno| SPARE.lock().unwrap().take().ok_or(errno))?;
+    descriptor::write_all(file.0, contents)?;
+    descriptor::lseek(file.0, 0, libc::SEEK_SET)?;
+    Ok(file.release())
+}
+
 fn open_stand_in(path: &[u8]) -> Result<RawFd> {
     let mut stand_ins = STAND_INS.write().unwrap();
     if let Some(known) = stand_ins.iter().find(|it| it.path == path) {
         return descriptor::dup(known.original.0);
     }
-    let original = Owned(descriptor::memfd_create(c"jaot", libc::MFD_CLOEXEC)?);
+    let original = new_memory_file()?;
     let identity = status::of_descriptor(original.0)?.identity();
     let fd = descriptor::dup(original.0)?;
     stand_ins.push(StandIn { path: path.to_vec(), original, identity });
@@ -62,8 +93,12 @@ fn find(directory: RawFd, path: &CStr) -> Option<Result<Node>> {
 pub fn open(directory: RawFd, path: &CStr, flags: c_int, mode: mode_t) -> Result<RawFd> {
     let only_reads = flags & libc::O_ACCMODE == libc::O_RDONLY;
     match find(directory, path).transpose()? {
-        Some(node) if node.is_folder() && only_reads => open_stand_in(node.path()),
-        Some(node) => Ok(node.open(flags)?.into_raw_fd()),
+        Some(node) => match (node.contents(), only_reads) {
+            (Some(contents), true) => open_carried(contents),
+            (Some(_), false) => Err(Errno(libc::EROFS)),
+            (None, true) => open_stand_in(node.path()),
+            (None, false) => Err(Errno(libc::EISDIR)),
+        },
         None => match restart(|| sys::path::openat(directory, path, flags, mode)) {
             Err(Errno(libc::ENOENT)) if only_reads && RANDOM_DEVICES.contains(&path.to_bytes()) => {
                 open_stand_in(path.to_bytes())

@@ -1,7 +1,7 @@
 //! The natives that talk to the operating system, which they reach only through [`crate::sys`].
 //!
-//! Whatever may block runs in a blocking region, on copies of any array's bytes. No native needs setting up: state is
-//! made on first use, so the JDK's `init` natives have nothing to do.
+//! Whatever may block runs in a blocking region, on copies of any array's bytes. State is made on first use, so most
+//! of the JDK's `init` natives have nothing to do.
 
 mod channels;
 mod errors;
@@ -15,7 +15,13 @@ mod process;
 mod time_zone;
 mod zip;
 
+pub use files::reserve_descriptors;
+
+use self::errors::{IO_EXCEPTION, OrThrow};
+use self::marshal::Fd;
 use super::{Native, Table};
+use crate::sys::{RawFd, descriptor};
+use crate::{Env, Result};
 
 const TABLES: &[Table] = &[
     io::streams::find,
@@ -42,4 +48,8 @@ pub fn find(class: &str, name: &str, descriptor: &str) -> Option<Native> {
     TABLES.iter().find_map(|table| table(class, name, descriptor))
 }
 
-fn no_setup(_: &crate::Env) {}
+fn no_setup(_: &Env) {}
+
+fn close(env: &Env, fd: RawFd) -> Result<()> {
+    if fd == Fd::CLOSED { Ok(()) } else { env.blocking(|| descriptor::close(fd)).or_throw(env, IO_EXCEPTION) }
+}

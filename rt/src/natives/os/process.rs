@@ -87,7 +87,10 @@ fn start(
         command.streams[2] = command.streams[1];
     }
     spawn::keep_exit_codes();
-    let child = env.blocking(|| command.spawn()).map_err(|errno| failure("Exec failed", errno))?;
+    let child = env.blocking(|| command.spawn()).map_err(|errno| {
+        let got_no_process = matches!(errno.0, libc::EAGAIN | libc::ENOMEM);
+        failure(if got_no_process { "posix_spawn failed" } else { "Exec failed" }, errno)
+    })?;
     streams.write(env, 0, &pipes.map(|pipe| pipe.map_or(-1, |pipe| pipe.parent.release())))?;
     Ok(child)
 }

@@ -246,6 +246,16 @@ pub fn awaited_by(thread: &Env) -> Option<(Object, u32)> {
     Some((Object::from_raw(object)?, monitor.owner.load(Relaxed) & !Monitor::CONTENDED))
 }
 
+/// The id of the thread that has an object's monitor. The world is stopped.
+pub fn owner_of(object: Raw) -> Option<u32> {
+    let status = object.status().load(Relaxed);
+    match status & TAG_MASK {
+        THIN => Some(status >> OWNER_SHIFT),
+        INFLATED => Some(Monitor::of(object).owner.load(Relaxed) & !Monitor::CONTENDED).filter(|&owner| owner != 0),
+        _ => None,
+    }
+}
+
 fn is_thin_and_own(env: &Env, status: u32) -> bool {
     status & !REENTRY_MASK == lock_word(owner_id(env))
 }

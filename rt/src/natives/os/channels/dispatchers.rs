@@ -5,10 +5,10 @@ use std::sync::OnceLock;
 use super::{bytes_read, bytes_written, call, or_status};
 use crate::natives::os::errors::{IO_EXCEPTION, OrThrow};
 use crate::natives::os::marshal::Fd;
-use crate::natives::os::{files, no_setup};
+use crate::natives::os::{close, files, no_setup};
 use crate::sys::descriptor::{self, Owned};
 use crate::sys::lent::Lent;
-use crate::sys::{self, Errno, RawFd, poll, restart, socket};
+use crate::sys::{self, Errno, RawFd, restart, signal, socket};
 use crate::{Env, Result, natives};
 
 natives! {
@@ -36,15 +36,16 @@ natives! {
         "dup0" => |env: &Env, Fd(from): Fd, Fd(to): Fd| replace(env, to, Ok(from)),
     }
     "sun/nio/ch/UnixDispatcher" {
-        "init" => no_setup,
+        // Closing a channel must work when there is no descriptor to be had.
+        "init" => |_: &Env| _ = dead_socket(),
         "close0" => |env: &Env, Fd(fd): Fd| close(env, fd),
         "preClose0" => |env: &Env, Fd(fd): Fd| replace(env, fd, dead_socket()),
     }
     "sun/nio/ch/NativeThread" {
         "init" => no_setup,
         "supportPendingSignals0" => |_: &Env| false,
-        "current0" => |_: &Env| i64::from(poll::thread_id()),
-        "signal0" => |env: &Env, thread: i64| poll::interrupt(thread as libc::pid_t).or_throw(env, IO_EXCEPTION),
+        "current0" => |_: &Env| i64::from(signal::thread_id()),
+        "signal0" => |env: &Env, thread: i64| signal::interrupt(thread as libc::pid_t).or_throw(env, IO_EXCEPTION),
     }
 }
 
@@ -105,10 +106,6 @@ fn read_at(env: &Env, Fd(fd): Fd, mut buffer: Lent, length: i32, position: i64) 
 
 fn write_at(env: &Env, Fd(fd): Fd, buffer: Lent, length: i32, position: i64) -> Result<i32> {
     call(env, || descriptor::write_at(fd, buffer.bytes(length), position).map(bytes_written))
-}
-
-pub fn close(env: &Env, fd: RawFd) -> Result<()> {
-    if fd == Fd::CLOSED { Ok(()) } else { env.blocking(|| descriptor::close(fd)).or_throw(env, IO_EXCEPTION) }
 }
 
 /// Makes the number `fd` name another open file.

@@ -1,6 +1,7 @@
 //! Unix domain sockets, and the socket that a process may inherit as its standard input.
 
 use super::{dispatchers, sockets};
+use crate::natives::os::close;
 use crate::natives::os::errors::{IO_EXCEPTION, OrThrow, SOCKET_EXCEPTION};
 use crate::natives::os::marshal::{Fd, PlatformString};
 use crate::natives::os::net::inet_address::InetAddress;
@@ -28,7 +29,7 @@ natives! {
         "dup" => |env: &Env, fd: RawFd| descriptor::dup(fd).or_throw(env, IO_EXCEPTION),
         "dup2" => |env: &Env, from: RawFd, to: RawFd| dispatchers::replace(env, to, Ok(from)),
         "open0" => open,
-        "close0" => dispatchers::close,
+        "close0" => close,
         "soType0" => socket_type,
         "addressFamily" => address_family,
         "isConnected" => |_: &Env, fd: RawFd| socket::peer_address(fd).is_ok(),

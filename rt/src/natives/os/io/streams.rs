@@ -3,8 +3,8 @@
 use libc::{SEEK_CUR, SEEK_END, SEEK_SET, c_int};
 
 use crate::natives::os::errors::{IO_EXCEPTION, OrThrow};
-use crate::natives::os::files;
 use crate::natives::os::marshal::{Fd, PlatformString};
+use crate::natives::os::{self, files};
 use crate::object::{ByteArray, JavaString, Object};
 use crate::sys::descriptor::{self, Owned};
 use crate::sys::{self, Errno, RawFd, restart, status};
@@ -19,7 +19,7 @@ natives! {
         "close0" => close,
     }
     "java/io/FileCleanable" {
-        "cleanupClose0" => clean_up,
+        "cleanupClose0" => os::close,
     }
     "java/io/FileInputStream" {
         "open0" => |env: &Env, this: Object, name: JavaString| Input::open(env, this, name, libc::O_RDONLY),
@@ -190,10 +190,6 @@ fn close(env: &Env, this: Object) -> Result<()> {
         _ => descriptor::close(fd),
     });
     result.or_throw(env, IO_EXCEPTION)
-}
-
-fn clean_up(env: &Env, fd: RawFd) -> Result<()> {
-    if fd == Fd::CLOSED { Ok(()) } else { env.blocking(|| descriptor::close(fd)).or_throw(env, IO_EXCEPTION) }
 }
 
 fn skip(env: &Env, this: Object, count: i64) -> Result<i64> {

@@ -8,7 +8,7 @@ use super::inet_address::InetAddress;
 use crate::natives::os::errors::OrThrow;
 use crate::object::Object;
 use crate::sys::descriptor::Owned;
-use crate::sys::{self, Errno, RawFd, poll, restart, socket};
+use crate::sys::{self, Errno, RawFd, poll, restart, signal, socket};
 use crate::{Env, Result, natives};
 
 natives! {
@@ -91,7 +91,7 @@ impl Probe {
     fn ping(&self, fd: RawFd) -> sys::Result<bool> {
         let is_ipv4 = self.host.ip.is_ipv4();
         let (request_type, reply_type) = if is_ipv4 { (8, 0) } else { (128, 129) };
-        let identifier = poll::thread_id() as u16;
+        let identifier = signal::thread_id() as u16;
         // The type and code, the checksum (which the kernel redoes for IPv6), the identifier and a sequence number.
         let (sum, carry) = u16::from_be_bytes([request_type, 0]).overflowing_add(identifier);
         let request =
