@@ -3,7 +3,7 @@
 JDK = $$(scripts/find-jdk)
 DEMO = target/demo
 
-.PHONY: build demo test lint golden bench ecosystem differential dist maven shipping prerequisites
+.PHONY: build demo test lint golden bench ecosystem differential load fuzz dist maven shipping prerequisites
 .NOTPARALLEL:
 
 build: prerequisites
@@ -22,8 +22,10 @@ lint: prerequisites
 	@scripts/install linters
 	cargo fmt --all --check
 	cargo clippy --release --workspace --all-targets -- -D warnings
+	cargo clippy --release --package jaot-fuzz --features targets -- -D warnings
 	shellcheck .ci/run scripts/*
 	"$(JDK)/bin/javac" -Xlint:all -Werror -d target/lint examples/*.java tests/shipping/*.java tests/golden/java/*.java tests/differential/java/*.java
+	"$(JDK)/bin/javac" -Xlint:all -Werror -d target/lint/load tests/load/*.java
 
 # Records the expected output from the reference JVM. ONLY=language/ picks programs by name.
 golden: prerequisites
@@ -42,6 +44,15 @@ ecosystem: build
 SEEDS = 0..200
 differential: prerequisites
 	JAVA_HOME="$(JDK)" JAOT_SEEDS=$(SEEDS) cargo test --release --workspace --test differential -- --nocapture
+
+# Ten minutes of traffic against a server, and programs that run short of readers, descriptors and threads.
+load: prerequisites
+	JAVA_HOME="$(JDK)" cargo test --release --workspace --test load -- --include-ignored --nocapture
+
+# Each target runs for two minutes, or FUZZ_SECONDS. ONLY="parser jar" picks targets.
+fuzz: prerequisites
+	@scripts/install fuzzer
+	scripts/fuzz $(ONLY)
 
 # An archive that runs without LLVM or Rust.
 dist: build

@@ -150,34 +150,94 @@ fn nested_jars_are_compiled_and_right_whatever_their_loader_does() {
     assert_eq!([plain, mixed].map(is_interpreted), [false, true]);
 }
 
-/// A module, with a class of a foreign name and less one that it can do without.
+/// A module, with a class of a foreign name and less some that it can do without.
 fn awkward_classes() -> Inputs {
     let inputs = Inputs::new();
     inputs.classes("awkward", "classes");
-    fs::remove_file(inputs.path("classes/awkward/Main$Optional.class")).expect("it was just compiled");
+    for optional in ["Optional", "Marker"] {
+        fs::remove_file(inputs.path(&format!("classes/awkward/Main${optional}.class"))).expect("it was just compiled");
+    }
     inputs
 }
+
+impl Inputs {
+    /// Packs `others` and then the folder `classes`, storing each. The classes have Zip64 sizes, which the launcher of
+    /// `java` cannot read in a manifest.
+    fn stored_archive(&self, others: &[(&str, &str)]) -> Vec<u8> {
+        let options = SimpleFileOptions::DEFAULT.compression_method(CompressionMethod::Stored);
+        let mut writer = ZipWriter::new(Cursor::new(Vec::new()));
+        let mut add = |name: &str, contents: &[u8]| {
+            writer.start_file(name, options.large_file(name.ends_with(".class"))).expect("the name is new");
+            writer.write_all(contents).expect("memory is writable");
+        };
+        others.iter().for_each(|(name, text)| add(name, text.as_bytes()));
+        for file in support::files_under(&self.path("classes")) {
+            let name = file.strip_prefix(self.path("classes")).expect("it is in the folder").display().to_string();
+            add(&name, &fs::read(&file).expect("it was just compiled"));
+        }
+        writer.finish().expect("memory is writable").into_inner()
+    }
+}
+
+const MANIFEST: (&str, &str) = ("META-INF/MANIFEST.MF", "Main-Class: awkward.Main\n");
 
 #[test]
 fn a_jar_may_be_a_script_with_stored_zip64_entries_and_an_untidy_manifest() {
     let inputs = awkward_classes();
-    let options = SimpleFileOptions::DEFAULT.compression_method(CompressionMethod::Stored);
-    let mut writer = ZipWriter::new(Cursor::new(Vec::new()));
-    let mut add = |name: &str, contents: &[u8]| {
-        // The launcher of `java` cannot read a manifest with Zip64 sizes.
-        writer.start_file(name, options.large_file(name.ends_with(".class"))).expect("the name is new");
-        writer.write_all(contents).expect("memory is writable");
-    };
-    for file in support::files_under(&inputs.path("classes")) {
-        let name = file.strip_prefix(inputs.path("classes")).expect("it is in the folder").display().to_string();
-        add(&name, &fs::read(&file).expect("it was just compiled"));
-    }
-    add("META-INF/MANIFEST.MF", b"main-CLASS: awkward.\r\n Main\rimplementation-title: un\n tidy\n");
-    add("../../outside.txt", b"an entry's name is never a path");
-    let archive = writer.finish().expect("memory is writable").into_inner();
-    let jar = "a folder/приложение #1.jar";
-    support::write(&inputs.path(jar), [&b"#!/bin/sh\nexec java -jar \"$0\"\n"[..], &archive].concat());
+    let manifest = "main-CLASS: awkward.\r\n Main \rimplementation-title: un\n tidy\n";
+    let archive = inputs.stored_archive(&[(MANIFEST.0, manifest), ("note.txt", "stored")]);
+    let jar = "a folder/приложение #1 100%+.jar";
+    let script = b"#!/bin/sh\nexec java -jar \"$0\"\n";
+    support::write(&inputs.path(jar), [&script[..], &archive].concat());
     inputs.check_jar(jar);
+}
+
+#[test]
+fn the_last_of_duplicate_entries_counts() {
+    let inputs = awkward_classes();
+    let twins = [MANIFEST, ("note.txt", "first"), ("NOTE.txt", "last"), ("AWKWARD/Main.class", "hidden")];
+    let mut archive = inputs.stored_archive(&twins);
+    for name in [&b"NOTE"[..], b"AWKWARD"] {
+        while let Some(start) = archive.windows(name.len()).position(|window| window == name) {
+            archive[start..][..name.len()].make_ascii_lowercase();
+        }
+    }
+    support::write(&inputs.path("app.jar"), archive);
+    inputs.check_jar("app.jar");
+}
+
+/// More entries than the end of a plain archive can count, before the classes.
+fn crowded_archive(inputs: &Inputs) -> Vec<u8> {
+    let names: Vec<_> = (0..=u16::MAX).map(|number| format!("filler/{number}")).collect();
+    inputs.stored_archive(&[MANIFEST].into_iter().chain(names.iter().map(|name| (&**name, ""))).collect::<Vec<_>>())
+}
+
+#[test]
+fn a_jar_may_have_a_zip64_directory() {
+    let inputs = awkward_classes();
+    support::write(&inputs.path("app.jar"), crowded_archive(&inputs));
+    inputs.check_jar("app.jar");
+}
+
+#[test]
+fn the_count_of_entries_may_have_overflowed_as_old_tools_let_it() {
+    const ZIP64_END_AND_LOCATOR: usize = 56 + 20;
+    let inputs = awkward_classes();
+    let mut archive = crowded_archive(&inputs);
+    let mut end = archive.split_off(archive.len() - 22);
+    let zip64 = archive.split_off(archive.len() - ZIP64_END_AND_LOCATOR);
+    // The low halves of the two counts, and of the directory's size and offset.
+    end[8..20].copy_from_slice(&[&zip64[24..26], &zip64[32..34], &zip64[40..44], &zip64[48..52]].concat());
+    support::write(&inputs.path("app.jar"), [archive, end].concat());
+    inputs.check_jar("app.jar");
+}
+
+#[test]
+fn a_jar_whose_class_path_is_absolute_keeps_its_entries() {
+    let inputs = awkward_classes();
+    support::write(&inputs.path("classes/note.txt"), "carried in a copy");
+    inputs.jar("classes", &["Main-Class: awkward.Main", "Class-Path: /missing/optional.jar"], "app.jar");
+    inputs.check_jar("app.jar");
 }
 
 #[test]

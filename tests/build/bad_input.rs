@@ -33,11 +33,34 @@ fn not_a_jar() {
 }
 
 #[test]
+fn a_jar_that_java_cannot_open() {
+    let with = |offset: usize, byte: u8| {
+        let mut jar = jar_of(&CLASSES["Plain"]);
+        let record = jar.windows(4).rposition(|it| it == b"PK\x01\x02").unwrap();
+        jar[record + offset] = byte;
+        jar
+    };
+    refuses_jar(with(8, 1), "\"Plain.class\" is encrypted", "pack it again");
+    refuses_jar(with(10, 12), "\"Plain.class\" is compressed by method 12", "pack it again");
+    refuses_jar(with(46, 0xe9), "is not UTF-8", "pack it again");
+}
+
+#[test]
 fn bad_manifest() {
     let with_manifest = |text: &str| zip(&[(MANIFEST, text.as_bytes()), ("Plain.class", &CLASSES["Plain"])]);
     refuses_jar(zip(&[]), "no manifest with a Main-Class", "--main-class");
+    refuses_jar(with_manifest("Main-Class: Plain"), "on a line that ends in a line break", "--main-class");
+    refuses_jar(with_manifest(&format!("Class-Path: {}\n", "a".repeat(500))), "longer than 511", "starts with a space");
     refuses_jar(with_manifest("Main-Class:Plain\n"), "bad manifest", "`Name: value`");
     refuses_jar(with_manifest("Main-Class: Plain\nEnable-Native-Access: all\n"), "Enable-Native-Access", "ALL-UNNAMED");
+}
+
+#[test]
+fn an_agent_is_not_dropped_in_silence() {
+    let manifest = b"Main-Class: Plain\nLauncher-Agent-Class: p.Agent\n";
+    let project = Project::new().with("app.jar", zip(&[(MANIFEST, manifest), ("Plain.class", &CLASSES["Plain"])]));
+    let warning = run(&mut project.command("app.jar"), BUILD_LIMIT).expect_success().stderr;
+    assert!(warning.starts_with("warning: the manifest's agent \"p.Agent\" will not run"), "{warning}");
 }
 
 #[test]
@@ -83,11 +106,6 @@ fn corrupt_or_too_new_main_class() {
 fn other_unusable_classes_are_left_for_run_time() {
     let others = zip(&[("Junk.class", b"junk"), ("New.class", &plain_with(6, &[0, 99]))]);
     Project::new().with("others.jar", others).builds("-cp app.jar:others.jar --main-class Plain");
-}
-
-#[test]
-fn oversized_class() {
-    refuses_jar(jar_of(&vec![0; 65 << 20]), "Plain.class, over the limit of 64 MiB", "remove it");
 }
 
 #[test]

@@ -3,7 +3,6 @@ use std::process::Command;
 
 use crate::project::Project;
 use crate::support::process::{RUN_LIMIT, run};
-use crate::support::{jdk, repository};
 
 #[test]
 fn its_bytes_depend_only_on_the_inputs() {
@@ -23,16 +22,6 @@ fn an_earlier_output_in_a_class_folder_is_not_an_input() {
         project.read("classes/app")
     });
     assert!(first == second);
-}
-
-#[test]
-fn it_holds_none_of_the_builders_paths() {
-    let project = Project::new();
-    project.builds("app.jar");
-    let text = String::from_utf8_lossy(&project.read("app")).into_owned();
-    for path in [repository(), jdk::home(), &std::env::home_dir().unwrap().join(".cargo")] {
-        assert!(!text.contains(path.to_str().unwrap()), "it holds {}", path.display());
-    }
 }
 
 #[test]

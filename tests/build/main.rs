@@ -7,4 +7,6 @@ mod bad_input;
 mod cache;
 mod commands;
 mod executable;
+mod isolation;
+mod limits;
 mod project;

@@ -6,9 +6,7 @@ use std::sync::LazyLock;
 use jaot::desugar::call_site_class;
 use jaot::inputs::InputOptions;
 use jaot_classfile::flow::ControlFlow;
-use jaot_classfile::{
-    ClassFile, Constant, Hierarchy, Result, check_format, disassemble, frames, null_pointer_message, verify,
-};
+use jaot_classfile::{ClassFile, Constant, Hierarchy, Result, check_format, frames, verify};
 
 use crate::support::jdk;
 
@@ -100,24 +98,13 @@ fn damaged_classes_cause_no_panic() {
             bytes[position] = [random(256) as u8, bytes[position].wrapping_add(1), bytes[position] ^ 1][random(3)];
         }
         let Ok(class) = ClassFile::parse(&bytes) else { continue };
-        exercise(&class);
-        if check_format(&class).is_err() {
+        call_sites(&class).for_each(|index| _ = call_site_class(&class, index));
+        jaot_fuzz::verifier(&bytes);
+        if !jaot_fuzz::parser(&bytes) {
             malformed += 1;
         } else if (&class.name, &class.superclass) == (&original.name, &original.superclass) {
             rejected += usize::from(verify(&mut JavaBase(&class), &class.name).is_err());
         }
     }
     assert!(malformed > 1000 && rejected > 1000, "{malformed} are malformed and {rejected} rejected");
-}
-
-/// Does everything that may be done to a class that has not been checked.
-fn exercise(class: &ClassFile) {
-    _ = analyze(class);
-    call_sites(class).for_each(|index| _ = call_site_class(class, index));
-    for method in &class.methods {
-        let Some(code) = &method.code else { continue };
-        for (bci, _) in code.instructions().flatten().step_by(7) {
-            _ = (disassemble(class, code, bci), null_pointer_message(class, method, bci));
-        }
-    }
 }

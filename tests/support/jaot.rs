@@ -9,6 +9,9 @@ use tempfile::TempDir;
 use super::process::{BUILD_LIMIT, isolated, run};
 use super::{cache_folder, jdk, scratch};
 
+/// A value in the environment of every build, and so of those that fill the cache, that no executable may hold.
+pub const SECRET: &str = "secret-of-the-builder";
+
 /// The cache that all tests share.
 pub fn cache() -> PathBuf {
     cache_folder("jaot-cache")
@@ -18,6 +21,7 @@ pub fn cache() -> PathBuf {
 pub fn command() -> Command {
     let mut command = Command::new(env!("CARGO_BIN_EXE_jaot"));
     command.env("JAVA_HOME", jdk::home()).env("JAOT_CACHE", cache()).env_remove("JAOT_OPTIONS");
+    command.env("JAOT_TEST_SECRET", SECRET);
     command
 }
 

@@ -4,7 +4,11 @@ mod subroutines;
 
 use petgraph::graph::{DiGraph, NodeIndex};
 
-use crate::{Code, FormatError, Instruction, Result};
+use crate::error::require;
+use crate::{Code, FormatError, Handler, Instruction, Result};
+
+/// Every handler may cover every block, so a small class file could ask for billions.
+const MAX_EXCEPTION_EDGES: usize = 1 << 22;
 
 /// The reachable blocks of a method, with subroutines inlined: `jsr` is a push and a jump, and `ret` is a jump.
 #[derive(Debug)]
@@ -39,7 +43,7 @@ pub enum Edge {
 impl<'a> ControlFlow<'a> {
     pub fn new(code: &Code<'a>) -> Result<Self> {
         let mut blocks = split(code)?;
-        connect(&mut blocks, code);
+        connect(&mut blocks, code)?;
         if blocks.iter().any(|block| matches!(block.last(), Instruction::Jsr(_) | Instruction::Ret(_))) {
             blocks = subroutines::inline(&blocks)?;
         }
@@ -125,7 +129,7 @@ fn bad_target(bci: u16) -> FormatError {
 }
 
 /// Adds the edges to blocks that are in bytecode order. The last block may fall through to one that does not exist.
-fn connect(blocks: &mut [Block], code: &Code) {
+fn connect(blocks: &mut [Block], code: &Code) -> Result<()> {
     let mut block_at = vec![0; code.bytecode.len() + 1];
     for (index, block) in blocks.iter().enumerate() {
         block_at[usize::from(block.start())] = index as u16;
@@ -138,13 +142,17 @@ fn connect(blocks: &mut [Block], code: &Code) {
         block.successors =
             last.branch_targets().map(block_at).chain(last.falls_through().then_some(index + 1)).collect();
     }
+    let covered = |handler: &Handler| block_at(handler.start)..block_at(handler.end);
+    let edges: usize = code.handlers.iter().map(|handler| covered(handler).len()).sum();
+    require(edges <= MAX_EXCEPTION_EDGES, format_args!("its handlers cover over {MAX_EXCEPTION_EDGES} blocks"))?;
     for handler in &code.handlers {
-        for block in &mut blocks[block_at(handler.start)..block_at(handler.end)] {
+        for block in &mut blocks[covered(handler)] {
             if !matches!(block.handlers.last(), Some((None, _))) {
                 block.handlers.push((handler.catch_type, block_at(handler.target)));
             }
         }
     }
+    Ok(())
 }
 
 fn falls_off_the_end() -> FormatError {

@@ -11,6 +11,7 @@ use crate::{Instruction, Result};
 
 /// The frame on entry to each block.
 pub fn infer<'a>(transfer: &mut Transfer<'a, '_>, flow: &ControlFlow) -> Result<Vec<Frame<'a>>> {
+    transfer.check_frame_count(flow.blocks.len())?;
     let mut inference =
         Inference { blocks: &flow.blocks, entries: vec![None; flow.blocks.len()], changed: BTreeSet::new() };
     inference.merge(transfer, 0, &transfer.entry_frame()?, &[])?;

@@ -27,6 +27,7 @@ pub fn analyze<'a>(
     flow: &ControlFlow,
 ) -> Result<Vec<Vec<Frame<'a>>>> {
     let mut transfer = Transfer { class, method, code, subtyping: &mut Trusting };
+    transfer.check_frame_count(flow.blocks.iter().map(|block| block.instructions.len()).sum())?;
     let entries = infer(&mut transfer, flow)?;
     let blocks = flow.blocks.iter().zip(entries).map(|(block, mut frame)| {
         let frames = block.instructions.iter().map(|&(bci, instruction)| {

@@ -51,6 +51,13 @@ impl<'a> Transfer<'a, '_> {
         require(frame.locals.len() <= self.code.max_locals.into(), "the local variables do not fit in the frame")
     }
 
+    /// Call it before keeping so many frames: a small class file can ask for a hundred gigabytes of them.
+    pub fn check_frame_count(&self, count: usize) -> Result<()> {
+        const MAX_SLOTS: usize = 1 << 26;
+        let slots = count * (usize::from(self.code.max_locals) + usize::from(self.code.max_stack));
+        require(slots <= MAX_SLOTS, format_args!("its frames are over the limit of {MAX_SLOTS} slots"))
+    }
+
     pub fn is_assignable(&mut self, from: &Type, to: &Type) -> Result<bool> {
         let (Some(classes), &Type::Reference(target)) = (from.classes(), to) else {
             return Ok(from == to || *to == Type::Top);

@@ -9,6 +9,7 @@ pub fn read<'a>(transfer: &Transfer<'a, '_>) -> Result<Vec<(u16, Frame<'a>)>> {
     let Some(contents) = transfer.code.attributes.find(&transfer.class.pool, "StackMapTable") else {
         return Ok(Vec::new());
     };
+    transfer.check_frame_count(Reader::new(contents).u16()?.into())?;
     let mut frame = transfer.entry_frame()?;
     let mut next_bci = 0;
     let mut reader = Reader::new(contents);

@@ -231,3 +231,36 @@ fn return_addresses_are_only_stored_and_returned_to() {
     check_class(&[INFERRED], "found returnAddress(3)", class(vec![aload(0), Ret(0)]));
     check_class(&[INFERRED], "expected a return address", class(vec![Null, astore(0), Ret(0)]));
 }
+
+#[test]
+fn a_method_whose_frames_would_fill_memory_is_refused() {
+    const BLOCKS: u16 = 2000;
+    let body = |code: &mut Assembler| {
+        code.emit(Int(0)).emit(Store(Kind::Int, 60_000));
+        for _ in 0..BLOCKS {
+            let next = code.new_label();
+            code.jump(Goto, next).bind(next);
+        }
+        let frames = [&BLOCKS.to_be_bytes()[..], &[2; BLOCKS as usize]].concat();
+        code.emit(Return(None)).attribute("StackMapTable", &frames);
+    };
+    for version in [INFERRED, CHECKED] {
+        let verdict = Classes::new(with_method("()V", body), version).verdict();
+        assert!(verdict.ends_with("its frames are over the limit of 67108864 slots"), "{verdict}");
+    }
+}
+
+#[test]
+fn a_method_whose_exception_edges_would_fill_memory_is_refused() {
+    let body = |code: &mut Assembler| {
+        let [start, end] = labels(code);
+        code.bind(start);
+        for _ in 0..3000 {
+            let next = code.new_label();
+            code.jump(Goto, next).bind(next).catch(start, end, end, Some("java/lang/Throwable"));
+        }
+        code.emit(Return(None)).bind(end).emit(Throw);
+    };
+    let verdict = Classes::new(with_method("()V", body), INFERRED).verdict();
+    assert!(verdict.ends_with("its handlers cover over 4194304 blocks"), "{verdict}");
+}

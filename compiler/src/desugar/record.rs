@@ -3,7 +3,7 @@
 use jaot_classfile::Instruction::*;
 use jaot_classfile::InvokeKind::Static;
 use jaot_classfile::writer::{Assembler, ClassWriter};
-use jaot_classfile::{ClassFile, Condition, FieldType, HandleKind, Kind, Operator, Reader};
+use jaot_classfile::{ClassFile, Condition, FieldType, HandleKind, Kind, Operator};
 
 use super::concatenation::{Text, return_concatenation};
 use super::conversion::wrapper;
@@ -115,12 +115,8 @@ fn texts(simple_name: &str, names: &str) -> Vec<Text> {
 
 /// What `Class.getSimpleName` gives for a class that is not anonymous.
 fn simple_name<'a>(class: &'a ClassFile) -> Option<&'a str> {
-    let rows = match class.attributes.find(&class.pool, "InnerClasses") {
-        Some(table) => Reader::new(table).list(|row| Ok([row.u16()?, row.u16()?, row.u16()?, row.u16()?])).ok()?,
-        None => Vec::new(),
-    };
-    match rows.iter().find(|&&[inner, ..]| class.pool.class_name(inner) == Ok(&class.name)) {
-        Some(&[_, _, name, _]) => class.pool.utf8(name).ok(),
+    match class.as_inner_class() {
+        Some(row) => class.pool.utf8(row.name?).ok(),
         None => class.name.rsplit('/').next(),
     }
 }

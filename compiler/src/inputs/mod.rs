@@ -3,10 +3,8 @@
 mod class_path;
 mod find_jdk;
 mod folder;
-mod jar;
 mod jdk;
 mod main_class;
-mod manifest;
 mod module_info;
 
 use std::ffi::OsString;
@@ -14,14 +12,12 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
 use jaot_abi::options::{ADD_EXPORTS, ADD_OPENS, ENABLE_PREVIEW, JavaOption};
+use jaot_jar::{JAVA_VERSION, Manifest};
 
 pub use class_path::{ClassPath, resolve_url};
-pub use jar::Jar;
 pub use jdk::Jdk;
-pub use manifest::Manifest;
 
-/// The release of Java whose class library jaot works with.
-const JAVA_VERSION: u32 = 25;
+pub type Jar = jaot_jar::Jar<'static>;
 
 #[derive(clap::Args)]
 pub struct InputOptions {
@@ -84,7 +80,11 @@ impl Inputs {
         let main_class = match (&options.main_class, &options.jar) {
             (Some(name), _) => name,
             (None, Some(jar)) => manifest.get("Main-Class").with_context(|| {
-                format!("{} has no manifest with a Main-Class: name the class with --main-class", jar.display())
+                let rule = "on a line that ends in a line break, before any empty one";
+                format!(
+                    "{} has no manifest with a Main-Class ({rule}): name the class with --main-class",
+                    jar.display()
+                )
             })?,
             (None, None) => bail!("no main class is named: give a jar, or --class-path with --main-class"),
         };
@@ -92,6 +92,10 @@ impl Inputs {
         if let Some(value) = manifest.get("Enable-Native-Access") {
             ensure!(value == "ALL-UNNAMED", "the manifest's Enable-Native-Access is {value:?}: make it ALL-UNNAMED");
         }
+        if let Some(agent) = manifest.get("Launcher-Agent-Class") {
+            eprintln!("warning: the manifest's agent {agent:?} will not run, since executables support no agents");
+        }
+        class_path.check_depth()?;
         let jdk = options.open_jdk()?;
         main_class::check(&main_class, &jdk, &class_path)?;
         Ok(Self { jdk, class_path, main_class, manifest })

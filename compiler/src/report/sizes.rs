@@ -1,13 +1,12 @@
 //! Shares an executable's bytes out among jars and modules, their packages, and their classes.
 
 use std::collections::BTreeMap;
-use std::io::Cursor;
 
 use jaot_abi::jdk::CALL_SITE_INFIX;
 use jaot_abi::package::jimage::Jimage;
+use jaot_jar::{Budget, Jar};
 use rustc_hash::FxHashMap;
 use serde::Serialize;
-use zip::ZipArchive;
 
 use crate::executable::Contents;
 
@@ -80,11 +79,9 @@ fn add_library(root: &mut Node, contents: &Contents) {
 
 fn add_jar(root: &mut Node, sources: &mut Sources, name: &'static str, bytes: &[u8]) {
     let mut unexplained = bytes.len();
-    if let Ok(mut archive) = ZipArchive::new(Cursor::new(bytes)) {
-        for index in 0..archive.len() {
-            let Ok(entry) = archive.by_index_raw(index) else { continue };
-            let (path, size) =
-                (String::from_utf8_lossy(entry.name_raw()), unexplained.min(entry.compressed_size() as usize));
+    if let Ok(jar) = Jar::open(name.into(), bytes, &mut Budget::default()) {
+        for entry in jar.entries() {
+            let (path, size) = (entry.name, unexplained.min(entry.packed().map_or(0, <[u8]>::len)));
             root.add_file(name, path.rsplit_once('/').map_or("", |(folder, _)| folder), size);
             unexplained -= size;
             if let Some(class) = path.strip_suffix(".class") {

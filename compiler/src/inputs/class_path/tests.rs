@@ -1,7 +1,10 @@
+use std::fs;
 use std::io::{Cursor, Write};
+use std::path::Path;
 
 use jaot_classfile::Access;
 use jaot_classfile::writer::ClassWriter;
+use jaot_jar::Budget;
 use tempfile::TempDir;
 use zip::ZipWriter;
 use zip::write::SimpleFileOptions;
@@ -24,7 +27,7 @@ fn zip(entries: &[(&str, &str)]) -> Vec<u8> {
 }
 
 fn class_path<const N: usize>(jars: [Vec<u8>; N]) -> ClassPath {
-    ClassPath::of(jars.map(|bytes| Jar::new("test.jar".into(), bytes).unwrap()).into())
+    ClassPath::of(jars.map(|bytes| Jar::open("test.jar".into(), bytes.leak(), &mut Budget::default()).unwrap()).into())
 }
 
 fn folder_of(files: &[(&str, Vec<u8>)]) -> TempDir {
@@ -46,7 +49,7 @@ fn the_first_jar_wins_but_services_come_from_all() {
     ]);
     assert_eq!(path.class_file("p/A").unwrap(), b"first");
     assert_eq!(path.class_names().collect::<Vec<_>>(), ["B", "p/A"]);
-    assert_eq!(path.every_resource(|name| name == service, 5).collect::<Vec<_>>(), [b"p.One", b"p.Two"]);
+    assert_eq!(path.every_resource(|name| name == service, 5).collect::<Vec<_>>(), [&b"p.One"[..], b"p.Two"]);
     assert_eq!(path.every_resource(|name| name == service, 4).count(), 0);
 }
 
@@ -97,7 +100,7 @@ fn manifests_add_jars_depth_first_and_once() {
     let path = ClassPath::open(&["app.jar", "c.jar"].map(|name| folder.path().join(name)), None).unwrap();
     let names: Vec<_> = path.jars().iter().map(Jar::name).collect();
     assert_eq!(names, ["app.jar", "a b.jar", "deep.jar", "c.jar", "classes.jar"]);
-    assert_eq!(path.resource("r.txt").unwrap(), b"text");
+    assert_eq!(path.read("r.txt"), Some(Ok(&b"text"[..])));
 }
 
 #[test]
@@ -120,8 +123,8 @@ fn urls_resolve_against_the_jar() {
 fn a_jar_can_lose_its_class_path() {
     let entries = [(MANIFEST, "A: 1\nClass-Path: /x.jar\n"), ("META-INF/KEY.SF", ""), ("A.class", "bytes")];
     let path = class_path([class_path([zip(&entries)]).jars()[0].without_class_path().unwrap()]);
-    assert_eq!(path.resource("META-INF/KEY.SF"), None);
-    assert_eq!(path.resource(MANIFEST).unwrap(), b"A: 1\n");
+    assert_eq!(path.read("META-INF/KEY.SF"), None);
+    assert_eq!(path.read(MANIFEST), Some(Ok(&b"A: 1\n"[..])));
     assert_eq!(path.class_file("A").unwrap(), b"bytes");
 }
 
