@@ -3,9 +3,11 @@
 //! A report is a best effort from a process that is already broken: it may allocate, and it may find a stack that is
 //! not fit to walk. Whatever happens to it, the process dies of the signal, so core dumps and exit statuses are as usual.
 
+use std::cell::Cell;
 use std::ffi::{c_int, c_void};
 use std::fmt::Display;
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::atomic::{AtomicI32, Ordering};
+use std::time::Duration;
 
 use jaot_abi::calls::NULL_PAGE_SIZE;
 
@@ -19,7 +21,12 @@ const FAULTS: [c_int; 5] = [libc::SIGSEGV, libc::SIGBUS, libc::SIGILL, libc::SIG
 /// How long a report may take. It could be waiting for a lock that the thread held when it crashed.
 const DEADLINE_SECONDS: u32 = 5;
 
-static IS_REPORTING: AtomicBool = AtomicBool::new(false);
+/// The signal of the first crash, or zero.
+static CAUSE: AtomicI32 = AtomicI32::new(0);
+
+thread_local! {
+    static IS_REPORTING: Cell<bool> = const { Cell::new(false) };
+}
 
 pub fn prepare() {
     // SAFETY: zeros are a valid `sigaction`, and the handler has the signature that `SA_SIGINFO` calls for.
@@ -60,23 +67,43 @@ extern "C" fn handle(signal: c_int, info: &libc::siginfo_t, context: *mut c_void
 }
 
 fn report(signal: c_int, info: &libc::siginfo_t, context: *const c_void) {
-    if !IS_REPORTING.swap(true, Ordering::SeqCst) {
-        // SAFETY: `alarm` has no preconditions; the context is the kernel's, and a fault has an address.
-        let (place, address) = unsafe {
-            libc::alarm(DEADLINE_SECONDS);
-            (platform::interrupted_at(context), info.si_addr())
-        };
-        let is_access = matches!(signal, libc::SIGSEGV | libc::SIGBUS) && info.si_code > 0;
-        let cause = if is_access { format!(" at address {address:p}") } else { String::new() };
-        eprintln!("jaot: the process crashed with SIG{}{cause}", signals::name(signal));
-        eprintln!("  in {}", platform::describe_code(place.return_address));
-        Env::try_current().inspect(|env| print_stack(env, place));
+    if IS_REPORTING.replace(true) {
+        return give_up();
     }
-    // SAFETY: the signal is blocked until this handler returns, and then ends the process.
+    if CAUSE.compare_exchange(0, signal, Ordering::SeqCst, Ordering::SeqCst).is_err() {
+        // Threads often crash together. The first ends the process, once its report is whole.
+        loop {
+            std::thread::sleep(Duration::MAX);
+        }
+    }
+    // SAFETY: `give_up` is fit to be a handler, the context is the kernel's, and a fault has an address.
+    let (place, address) = unsafe {
+        libc::signal(libc::SIGALRM, give_up as *const () as usize);
+        libc::alarm(DEADLINE_SECONDS);
+        (platform::interrupted_at(context), info.si_addr())
+    };
+    let is_access = matches!(signal, libc::SIGSEGV | libc::SIGBUS) && info.si_code > 0;
+    let cause = if is_access { format!(" at address {address:p}") } else { String::new() };
+    eprintln!("jaot: the process crashed with SIG{}{cause}", signals::name(signal));
+    eprintln!("  in {}", platform::describe_code(place.return_address));
+    Env::try_current().inspect(|env| print_stack(env, place));
+    raise_cause();
+}
+
+/// Within its own handler the signal waits until that returns, so a core dump shows the fault and not the report.
+fn raise_cause() {
+    let signal = CAUSE.load(Ordering::SeqCst);
+    // SAFETY: neither call touches memory.
     unsafe {
         libc::signal(signal, libc::SIG_DFL);
         libc::raise(signal);
     }
+}
+
+/// Ends the process now, when the report has crashed or hung.
+extern "C" fn give_up() {
+    raise_cause();
+    unblock_faults();
 }
 
 fn print_stack(env: &Env, place: Link) {

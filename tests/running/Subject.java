@@ -4,6 +4,7 @@ import java.net.*;
 import java.nio.file.*;
 import java.security.KeyStore;
 import java.util.*;
+import java.util.concurrent.Phaser;
 import javax.net.ssl.*;
 
 /** Does what its first argument names. */
@@ -12,6 +13,7 @@ public class Subject {
         switch (args[0]) {
             case "crash-in-c" -> callWithNull();
             case "crash-in-java" -> readFromNull();
+            case "crash-together" -> crashTogether();
             case "hang" -> hang();
             case "collect" -> System.gc();
             case "limit" -> System.out.println(Runtime.getRuntime().maxMemory());
@@ -29,6 +31,18 @@ public class Subject {
         Linker linker = Linker.nativeLinker();
         var type = FunctionDescriptor.of(ValueLayout.JAVA_LONG, ValueLayout.ADDRESS);
         linker.downcallHandle(linker.defaultLookup().findOrThrow("strlen"), type).invoke(MemorySegment.NULL);
+    }
+
+    /** Deep stacks make for a long report, which the other threads must not cut short. */
+    static void crashTogether() {
+        var start = new Phaser(4);
+        for (int i = 0; i < 4; i++) new Thread(() -> descend(500, start), "one of four").start();
+    }
+
+    static void descend(int depth, Phaser start) {
+        if (depth > 0) descend(depth - 1, start);
+        start.arriveAndAwaitAdvance();
+        readFromNull();
     }
 
     static void readFromNull() {

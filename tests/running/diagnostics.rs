@@ -1,7 +1,7 @@
 use std::os::unix::process::ExitStatusExt;
 use std::process::Stdio;
 
-use crate::support::process::{Conversation, RUN_LIMIT, run};
+use crate::support::process::{Conversation, Outcome, RUN_LIMIT, run};
 use crate::support::scratch;
 use crate::{assert_has, subject};
 
@@ -21,6 +21,15 @@ fn a_crash_prints_the_java_stack() {
 }
 
 #[test]
+fn threads_that_crash_together_leave_one_whole_report() {
+    let folder = scratch();
+    let outcome = run(subject("crash-together").current_dir(&folder), RUN_LIMIT);
+    assert_eq!(outcome.status.signal(), Some(libc::SIGSEGV), "{outcome:?}");
+    assert_eq!(outcome.stderr.matches("the process crashed").count(), 1, "{outcome:?}");
+    assert_has(&outcome.stderr, &["thread \"one of four\"", "Subject.descend(", "java.lang.Thread.run("]);
+}
+
+#[test]
 fn sigquit_prints_every_thread_and_the_program_goes_on() {
     let (reader, writer) = std::io::pipe().unwrap();
     let mut program = Conversation::start(subject("hang").stdin(Stdio::piped()).stdout(writer), reader);
@@ -35,7 +44,7 @@ fn sigquit_prints_every_thread_and_the_program_goes_on() {
     assert!(program.child.wait().unwrap().success());
 }
 
-fn with_options(action: &str, options: &str) -> crate::support::process::Outcome {
+fn with_options(action: &str, options: &str) -> Outcome {
     run(subject(action).env("JAOT_OPTIONS", options), RUN_LIMIT)
 }
 
