@@ -88,6 +88,9 @@ pub struct Heap {
     budget: usize,
     /// How many bytes the last young collection copied.
     survived: usize,
+    /// What mortal classes took outside the heap after the last full collection, and what has been added since.
+    class_memory: usize,
+    new_class_memory: usize,
     full_is_due: bool,
     has_huge_pages: bool,
     /// When the last collection ended.
@@ -109,6 +112,8 @@ impl Heap {
             max_size,
             budget: 0,
             survived: 0,
+            class_memory: 0,
+            new_class_memory: 0,
             full_is_due: false,
             has_huge_pages: false,
             resumed: Instant::now(),
@@ -150,6 +155,12 @@ impl Heap {
         };
         self.budget = budget;
         Some(block)
+    }
+
+    /// Counts memory outside the heap that a mortal class has taken. It brings collections nearer, as objects would.
+    pub fn charge_class(&mut self, size: usize) {
+        self.budget = self.budget.saturating_sub(size);
+        self.new_class_memory += size;
     }
 
     /// Collects as much as `cause` needs. After `Ok`, the allocation that failed succeeds if it is the next one.
@@ -202,13 +213,16 @@ impl Heap {
         let is_forced = self.options.collect_every.is_some() && count.is_multiple_of(FULL_PERIOD);
         if !self.full_is_due && !is_forced {
             self.collect_young(vm);
-            self.full_is_due = self.collector.spaces.used() + request > self.sizing.full_threshold();
+            let taken = self.collector.spaces.used() + self.new_class_memory;
+            self.full_is_due = taken + request > self.sizing.full_threshold();
             // A full collection can wait to replace the next young one, unless the heap is about to grow by a leap.
             if self.fits(request) && !(self.full_is_due && request > self.sizing.eden()) {
                 return Ok(());
             }
         }
-        if self.collect_full(vm, SoftReferences::Keep, request) && !self.fits(request) {
+        // A soft reference to a small object can keep a whole loader's classes.
+        let is_pressed = |heap: &Self| !heap.fits(request) || heap.class_memory > heap.max_size;
+        if self.collect_full(vm, SoftReferences::Keep, request) && is_pressed(self) {
             self.collect_full(vm, SoftReferences::Clear, request);
         }
         if self.fits(request) { Ok(()) } else { Err(OutOfMemory) }
@@ -258,17 +272,18 @@ impl Heap {
     fn collect_full(&mut self, vm: &mut impl Vm, soft: SoftReferences, request: usize) -> bool {
         let start = Instant::now();
         let before = self.collector.spaces.used() - self.collector.spaces.eden.used().len();
-        let spared = self.collector.collect_full(vm, soft, self.threads_for(before));
+        let remains = self.collector.collect_full(vm, soft, self.threads_for(before));
+        (self.class_memory, self.new_class_memory) = (remains.class_memory, 0);
         let granted = if self.fits(request) { request } else { 0 };
         let spaces = &mut self.collector.spaces;
-        self.sizing.after_full(before + granted, spaces.used() + granted);
+        self.sizing.after_full(before + granted, spaces.used() + granted, self.class_memory);
         // The old space keeps the pages that it will fill again before the next full collection.
         let kept = self.sizing.full_threshold().min(self.max_size - self.sizing.eden());
         spaces.old.shrink_to(kept.saturating_sub(spaces.large.used() + granted));
         spaces.large.shrink_to(self.sizing.eden() + granted);
         self.full_is_due = false;
         self.full.record(start.elapsed());
-        spared
+        remains.has_spared_soft
     }
 
     fn release_unused(&mut self) {

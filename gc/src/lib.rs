@@ -25,4 +25,4 @@ pub use mapping::ReserveError;
 pub use object::object_size;
 pub use space::Block;
 pub use space::cards::{write_barrier, write_barrier_range};
-pub use vm::{ReferenceFields, RootVisitor, Vm};
+pub use vm::{MORTAL_RECORDS, Marking, ReferenceFields, RootVisitor, Vm};

@@ -12,6 +12,8 @@ use jaot_abi::object::{CLASS_OFFSET, ELEMENTS_OFFSET, LENGTH_OFFSET, STATUS_OFFS
 use jaot_abi::record::{ClassRecord, ReferenceRun, Shape};
 use jaot_classfile::Storage;
 
+use crate::vm::MORTAL_RECORDS;
+
 const SLOT_SIZE: usize = size_of::<u32>();
 /// No class record has this address. The status word then holds a reference to the object's copy.
 const FORWARDED: u32 = 1;
@@ -200,6 +202,11 @@ impl Class {
     #[inline]
     pub fn is_reference(self) -> bool {
         !matches!(self.shape(), Shape::Instance | Shape::Array)
+    }
+
+    #[inline]
+    pub fn is_mortal(self) -> bool {
+        self.0 >= MORTAL_RECORDS.start
     }
 
     pub fn is_primitive_array(self) -> bool {

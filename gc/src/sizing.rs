@@ -82,11 +82,12 @@ impl Sizing {
         self.eden = eden;
     }
 
-    /// The collection found `live` bytes, counting the allocation that it was for, among `before`.
-    pub fn after_full(&mut self, before: usize, live: usize) {
+    /// The collection found `live` bytes, counting the allocation that it was for, among `before`. Live classes
+    /// take `class_memory` more outside the heap.
+    pub fn after_full(&mut self, before: usize, live: usize, class_memory: usize) {
         // While the program builds up its data, collections find little and had better be rare.
         let is_growing = live.saturating_sub(self.live) > before.saturating_sub(self.live) / 2;
-        let headroom = if is_growing { live } else { live / 3 * 2 };
+        let headroom = if is_growing { live } else { live / 3 * 2 } + class_memory;
         let free = self.max_size.saturating_sub(live);
         self.full_threshold = live + headroom.max(LEAST_HEADROOM).max(self.eden).min(free / 4 * 3);
         self.live = live;
@@ -109,7 +110,7 @@ mod tests {
         assert_eq!(eden_after(&mut sizing, 10_000, 50), INITIAL_EDEN);
         assert_eq!(eden_after(&mut sizing, 10_000, 500), MODEST_EDEN);
         assert_eq!(eden_after(&mut sizing, 10_000, 5_000), AMPLE_EDEN);
-        sizing.after_full(400 * MIB, 300 * MIB);
+        sizing.after_full(400 * MIB, 300 * MIB, 0);
         assert_eq!(eden_after(&mut sizing, 10_000, 5_000), 100 * MIB);
         assert_eq!(eden_after(&mut sizing, 1_000_000, 50), INITIAL_EDEN);
     }

@@ -1,6 +1,11 @@
 //! What the collector asks of the virtual machine.
 
-use jaot_abi::memory::{Address, compress, decompress};
+use std::ops::Range;
+
+use jaot_abi::memory::{Address, CLASS_SPACE, compress, decompress};
+
+/// Where the records of the classes that can be unloaded lie.
+pub const MORTAL_RECORDS: Range<Address> = CLASS_SPACE.start + (512 << 20)..CLASS_SPACE.end;
 
 /// The stopped virtual machine. One collection may call each method several times.
 ///
@@ -17,6 +22,17 @@ pub unsafe trait Vm {
     /// Passes each weak root to `survivor` once, and replaces it with the result or drops it if there is none.
     /// An object that awaits finalization survives. The objects themselves must not be read here.
     fn weak_roots(&mut self, survivor: &mut impl FnMut(Address) -> Option<Address>);
+
+    /// Like [`Self::strong_roots`], for the roots that classes in [`MORTAL_RECORDS`] own. Only marking passes them over.
+    fn class_roots(&mut self, _visitor: &mut impl RootVisitor) {}
+
+    /// Has `marking` trace from the roots of the mortal classes that it has found to be in use, until it finds no more.
+    fn trace_classes(&mut self, _marking: &mut impl Marking) {}
+
+    /// Frees the mortal classes that marking did not find, and nulls their roots. Gives the bytes that the rest take.
+    fn unload_classes(&mut self) -> usize {
+        0
+    }
 
     /// The default will do for as long as `java.lang.ref.Reference` has no instances.
     fn reference_fields(&self) -> ReferenceFields;
@@ -38,6 +54,15 @@ pub trait RootVisitor {
     fn visit_all(&mut self, roots: &mut [u32]) {
         roots.iter_mut().filter(|root| **root != 0).for_each(|root| self.visit(root));
     }
+}
+
+/// A full collection that is finding what is live.
+pub trait Marking {
+    /// Whether it has found the object at this address or, for one in [`MORTAL_RECORDS`], an instance of that class.
+    fn has_found(&self, address: Address) -> bool;
+
+    /// Finds all that these compressed references lead to.
+    fn trace_from(&mut self, roots: impl Iterator<Item = u32>);
 }
 
 /// The offsets of fields of `java.lang.ref.Reference`.

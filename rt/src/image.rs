@@ -1,13 +1,12 @@
-//! Reading the [image](jaot_abi::image) that the compiler made, and allocating in the class space behind it.
+//! Reading the [image](jaot_abi::image) that the compiler made.
 
-use std::sync::Mutex;
 
 use jaot_abi::calls::Entry;
 use jaot_abi::image::{self, Boot, FunctionRow, Header, Slice, Template};
 use jaot_abi::memory::CLASS_SPACE;
 use jaot_abi::profile::ProbeSite;
 
-use crate::class::{Record, statics};
+use crate::class::{Record, Space};
 use crate::object::Raw;
 use crate::{fatal, platform};
 
@@ -17,9 +16,6 @@ unsafe extern "C" {
     static jaot_image_end: u8;
 }
 
-/// Where the next record goes.
-static CLASS_SPACE_TOP: Mutex<usize> = Mutex::new(0);
-
 /// Moves the image to the start of the class space. Nothing else here works before this.
 pub fn map() {
     let (start, end) = ((&raw const jaot_image).addr(), (&raw const jaot_image_end).addr());
@@ -28,26 +24,10 @@ pub fn map() {
     let mapped =
         platform::reserve(CLASS_SPACE).and_then(|()| unsafe { platform::move_pages(start, size, CLASS_SPACE.start) });
     mapped.unwrap_or_else(|error| fatal(format!("cannot map the class space: {error}")));
-    *CLASS_SPACE_TOP.lock().unwrap() = CLASS_SPACE.start + size;
-    statics::reserve(header().root_slots_used, header().static_values_used);
-}
-
-pub fn class_space_used() -> usize {
-    *CLASS_SPACE_TOP.lock().unwrap() - CLASS_SPACE.start
-}
-
-/// Adds the record that `encode` makes for a given address.
-pub fn add_record(encode: impl FnOnce(u32) -> Vec<u8>) -> Record {
-    let mut top = CLASS_SPACE_TOP.lock().unwrap();
-    let address = *top;
-    let bytes = encode(address as u32);
-    *top += bytes.len();
-    if *top > CLASS_SPACE.end {
-        fatal("there is no room for more classes");
-    }
-    // SAFETY: the bytes are mapped, and were unused.
-    unsafe { (address as *mut u8).copy_from_nonoverlapping(bytes.as_ptr(), bytes.len()) };
-    Record::at(address as u32)
+    Space::Records.allocate_permanent(|_| size as u32);
+    // Slot zero is always null.
+    Space::RootSlots.allocate_permanent(|_| header().root_slots_used.max(size_of::<Raw>() as u32));
+    Space::StaticValues.allocate_permanent(|_| header().static_values_used.next_multiple_of(8));
 }
 
 #[inline(always)]

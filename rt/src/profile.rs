@@ -19,6 +19,11 @@ pub fn is_gathered() -> bool {
 extern "C" fn jaot_note_receiver(offset: u32, class: u32) -> u32 {
     // SAFETY: the offset is that of a receiver probe's data, which is all integers.
     let Receivers { classes, counts, others } = unsafe { &mut *statics::value_at(offset).cast::<Receivers>() };
+    if Record::at(class).is_mortal() {
+        // It may be gone when the profile is written, and no build could use it.
+        *others += 1;
+        return 0;
+    }
     let rarest = || (0..counts.len()).min_by_key(|&row| counts[row]).unwrap_or(0);
     let row = classes.iter().position(|&known| known == class).unwrap_or_else(rarest);
     if classes[row] == class || counts[row] == 0 {

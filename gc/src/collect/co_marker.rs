@@ -41,6 +41,9 @@ impl Worker for Marker<'_> {
         if !self.large.contains(&object.0) {
             self.marks.mark_all(object.extent());
         }
+        if object.class().is_mortal() {
+            self.marks.mark(object.class().0);
+        }
         object.for_each_run(|run| self.scan(run, stack));
         if object.class().is_reference() {
             self.references.push(object);

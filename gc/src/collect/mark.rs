@@ -2,14 +2,14 @@
 
 use std::ops::Range;
 
-use jaot_abi::memory::{Address, HEAP};
+use jaot_abi::memory::{Address, HEAP, decompress};
 use jaot_abi::record::Shape;
 
 use super::mark_map::MarkMap;
 use super::references::{self, Discovery, Tracer};
-use super::{Collector, co_marker, visit_roots};
+use super::{Collector, co_marker};
 use crate::object::{Object, Slot, Slots};
-use crate::vm::{RootVisitor, Vm};
+use crate::vm::{Marking, RootVisitor, Vm};
 
 /// Long arrays are scanned this many elements at a time, which keeps the stack short.
 pub const SLICE_LENGTH: usize = 256;
@@ -33,14 +33,16 @@ impl Collector {
             soft,
             spared: false,
         };
-        visit_roots(vm, &mut self.pending, &mut marker);
+        vm.strong_roots(&mut marker);
+        marker.reach(self.pending);
         if threads > 1 {
             let references =
                 co_marker::mark(marker.marks.share(), &marker.large, std::mem::take(&mut marker.objects), threads);
             references.into_iter().for_each(|reference| marker.scan_referent(reference));
         }
         marker.trace();
-        references::process(&mut marker, &mut self.pending);
+        vm.trace_classes(&mut marker);
+        references::process(&mut marker, &mut self.pending, |marker| vm.trace_classes(marker));
         marker.spared
     }
 }
@@ -93,6 +95,9 @@ impl Marker<'_> {
         if !self.large.contains(&object.0) {
             self.marks.mark_all(object.extent());
         }
+        if object.class().is_mortal() {
+            self.marks.mark(object.class().0);
+        }
         object.for_each_run(|run| self.scan_slots(run));
         if object.class().is_reference() {
             self.scan_referent(object);
@@ -124,6 +129,17 @@ impl Marker<'_> {
 impl RootVisitor for Marker<'_> {
     fn visit_address(&mut self, root: &mut Address) {
         self.reach(*root);
+    }
+}
+
+impl Marking for Marker<'_> {
+    fn has_found(&self, address: Address) -> bool {
+        self.marks.is_marked(address)
+    }
+
+    fn trace_from(&mut self, roots: impl Iterator<Item = u32>) {
+        roots.for_each(|root| self.reach(decompress(root)));
+        self.trace();
     }
 }
 

@@ -1,4 +1,4 @@
-//! One bit for each word of the heap.
+//! One bit for each word of the heap, and of the class space below it.
 //!
 //! A full collection marks every word of a live object. An object's new address is then the new address of its
 //! *block* (the words that one `u64` covers) plus the marked words before it in the block, so headers hold no
@@ -8,7 +8,7 @@ use std::ops::Range;
 use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
 
-use jaot_abi::memory::{Address, HEAP, compress, decompress};
+use jaot_abi::memory::{Address, compress, decompress};
 use jaot_abi::object::ALIGNMENT;
 
 use crate::mapping::{ReserveError, Table};
@@ -26,7 +26,7 @@ pub struct MarkMap {
 /// The block of an address, and its bit there.
 #[inline]
 fn locate(address: Address) -> (usize, usize) {
-    ((address - HEAP.start) / BLOCK, address / WORD % BITS)
+    (address / BLOCK, address / WORD % BITS)
 }
 
 /// Gives each block that `range` overlaps, with the bits that it covers there.

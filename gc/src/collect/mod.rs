@@ -30,22 +30,31 @@ pub struct Collector {
     poison: bool,
 }
 
+/// What a full collection leaves, besides the live objects.
+pub struct Remains {
+    /// Whether it spared the referent of a soft reference.
+    pub has_spared_soft: bool,
+    /// The bytes that mortal classes take outside the heap.
+    pub class_memory: usize,
+}
+
 impl Collector {
     pub fn new(spaces: Spaces, poison: bool) -> Result<Self, ReserveError> {
         Ok(Self { marks: MarkMap::new(spaces.end())?, spaces, pending: 0, poison })
     }
 
     /// Frees every dead object and moves all the others, unless they are large, to the start of the old space.
-    /// Returns whether it spared the referent of a soft reference.
-    pub fn collect_full(&mut self, vm: &mut impl Vm, soft: SoftReferences, threads: usize) -> bool {
-        let spared = self.mark(vm, soft, threads);
+    pub fn collect_full(&mut self, vm: &mut impl Vm, soft: SoftReferences, threads: usize) -> Remains {
+        let has_spared_soft = self.mark(vm, soft, threads);
+        let class_memory = vm.unload_classes();
         self.compact(vm);
         self.marks.clear();
-        spared
+        Remains { has_spared_soft, class_memory }
     }
 }
 
 fn visit_roots(vm: &mut impl Vm, pending: &mut Address, visitor: &mut impl RootVisitor) {
     vm.strong_roots(visitor);
+    vm.class_roots(visitor);
     visitor.visit_address(pending);
 }

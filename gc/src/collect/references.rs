@@ -53,7 +53,8 @@ impl Discovery {
 }
 
 /// Decides every discovered reference and adds those whose referents died to the `pending` list.
-pub fn process(tracer: &mut impl Tracer, pending: &mut Address) {
+/// `after_revival` finds whatever else the objects that await finalization keep alive.
+pub fn process<T: Tracer>(tracer: &mut T, pending: &mut Address, after_revival: impl FnOnce(&mut T)) {
     let fields = tracer.discovery().fields;
     let found = tracer.discovery().found.take().unwrap_or_default();
     let referent = |reference: Object| reference.slot(fields.referent);
@@ -72,6 +73,7 @@ pub fn process(tracer: &mut impl Tracer, pending: &mut Address) {
         store(reference.slot(fields.next), reference.0);
         notify(reference);
     }
+    after_revival(tracer);
     for reference in with_dead_referents(tracer, found.phantoms) {
         referent(reference).store(0);
         notify(reference);

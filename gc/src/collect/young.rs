@@ -47,7 +47,7 @@ impl Collector {
         if threads > 1 {
             scavenger.trace_as_team(threads);
         }
-        references::process(&mut scavenger, &mut self.pending);
+        references::process(&mut scavenger, &mut self.pending, |_| ());
         vm.weak_roots(&mut |address| scavenger.survivor(Object(address)).map(|object| object.0));
 
         let survival = Survival { aged_and_live: scavenger.aged_and_live, aged: spaces.survivors.used().len() };
@@ -92,6 +92,7 @@ impl Scavenger<'_> {
             }
         }
     }
+
     /// The last card is shared with objects that are being promoted, which is why `take_dirty` leaves it dirty.
     fn scan_old_cards(&mut self, mut old: Range<Address>) {
         while let Some(dirty) = cards::take_dirty(&mut old) {

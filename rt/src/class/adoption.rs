@@ -36,10 +36,15 @@ impl Loader {
     pub(super) fn adopt(self, class: Class, superclass: Class, interfaces: &[Class]) -> bool {
         static GATES_CLOSED: Once = Once::new();
         GATES_CLOSED.call_once(close_gates);
-        class.superclass() == Some(superclass)
+        let is_adopted = class.superclass() == Some(superclass)
             && class.interfaces() == interfaces
             && interfaces.iter().chain([&superclass]).all(|&supertype| self.may_share_code_with(supertype))
-            && class.0.loader.set(self).is_ok()
+            && class.0.loader.set(self).is_ok();
+        if is_adopted {
+            // A template is permanent, and so is what its code has learnt of the loader's other classes.
+            self.owner().pin();
+        }
+        is_adopted
     }
 
     /// The compiler took all nested classes to have one loader, which matters to access and to overriding.

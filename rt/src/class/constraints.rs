@@ -4,16 +4,32 @@ use std::sync::Mutex;
 
 use jaot_abi::linking::{self, Class as _};
 use jaot_classfile::{FieldType, MethodType};
-use rustc_hash::{FxBuildHasher, FxHashMap};
+use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
 use super::{Class, Loader, Method, MethodExt, modules};
 use crate::{Env, Result, Thrown};
 
 /// Loaders that must mean one class by a name.
-type Group = Vec<Loader>;
+#[derive(Default)]
+struct Group {
+    loaders: FxHashSet<Loader>,
+    /// Once any of them has it.
+    class: Option<Class>,
+}
 
 /// The groups for each name. No loader is in two of them.
-static GROUPS: Mutex<FxHashMap<&str, Vec<Group>>> = Mutex::new(FxHashMap::with_hasher(FxBuildHasher));
+static GROUPS: Mutex<FxHashMap<String, Vec<Group>>> = Mutex::new(FxHashMap::with_hasher(FxBuildHasher));
+
+pub(super) fn forget_dead() {
+    GROUPS.lock().unwrap().retain(|_, groups| {
+        groups.retain_mut(|group| {
+            group.loaders.retain(|loader| !loader.owner().is_dead());
+            group.class.take_if(|class| class.owner().is_dead());
+            group.loaders.len() > 1
+        });
+        !groups.is_empty()
+    });
+}
 
 fn violation(env: &Env, detail: String) -> Thrown {
     env.throw("java/lang/LinkageError", format!("loader constraint violation: {detail}"))
@@ -27,31 +43,30 @@ fn contestable_names(descriptor: &str) -> impl Iterator<Item = &str> {
 }
 
 /// Joins the groups of two loaders, unless they already have different classes of this name.
-fn constrain(name: &'static str, loaders: [Loader; 2]) -> bool {
+fn constrain(name: &str, loaders: [Loader; 2]) -> bool {
     let mut table = GROUPS.lock().unwrap();
-    let groups = table.entry(name).or_default();
-    let is_affected = |group: &Group| loaders.iter().any(|loader| group.contains(loader));
-    let mut joined: Group = groups.iter().filter(|group| is_affected(group)).flatten().copied().collect();
-    let newcomers: Group = loaders.into_iter().filter(|loader| !joined.contains(loader)).collect();
-    joined.extend(newcomers);
-    let mut classes = joined.iter().filter_map(|loader| loader.find_loaded(name));
-    let is_consistent = classes.next().is_none_or(|first| classes.all(|class| class == first));
-    if is_consistent {
-        groups.retain(|group| !is_affected(group));
-        groups.push(joined);
+    let groups = table.entry(name.to_owned()).or_default();
+    let is_affected = |group: &Group| loaders.iter().any(|loader| group.loaders.contains(loader));
+    let agreed = groups.iter().filter(|group| is_affected(group)).filter_map(|group| group.class);
+    let classes: Vec<_> = agreed.chain(loaders.iter().filter_map(|loader| loader.find_loaded(name))).collect();
+    if classes.iter().any(|&class| class != classes[0]) {
+        return false;
     }
-    is_consistent
+    let mut parts: Vec<_> = groups.extract_if(.., |group| is_affected(group)).map(|group| group.loaders).collect();
+    parts.sort_by_key(FxHashSet::len);
+    let mut joined = parts.pop().unwrap_or_default();
+    joined.extend(parts.into_iter().flatten().chain(loaders));
+    groups.push(Group { loaders: joined, class: classes.first().copied() });
+    true
 }
 
 impl Loader {
     /// Like [`Loader::record`], but throws if a loader that must agree with this one has another class of the name.
     pub(super) fn record_consistently(self, env: &Env, class: Class) -> Result<Class> {
-        let table = GROUPS.lock().unwrap();
-        let group = table.get(class.name()).into_iter().flatten().find(|group| group.contains(&self));
-        let mut known = group.into_iter().flatten().filter_map(|loader| loader.find_loaded(class.name()));
-        let Some(rival) = known.find(|&other| other != class && self.recorded(class.name()).is_none()) else {
-            return Ok(self.record(class));
-        };
+        let mut table = GROUPS.lock().unwrap();
+        let group = table.get_mut(class.name()).into_iter().flatten().find(|group| group.loaders.contains(&self));
+        let agreed = group.filter(|_| self.recorded(class.name()).is_none()).map(|it| *it.class.get_or_insert(class));
+        let Some(rival) = agreed.filter(|&agreed| agreed != class) else { return Ok(self.record(class)) };
         drop(table);
         let (loader, place) = (self.describe(), modules::locate(rival));
         Err(violation(env, format!("loader {loader} cannot have a second class named {class} ({place})")))
@@ -64,7 +79,7 @@ impl Class {
         self,
         env: &Env,
         owner: Class,
-        descriptor: &'static str,
+        descriptor: &str,
         describe: impl FnOnce() -> String,
     ) -> Result<()> {
         let loaders = [self.loader(), owner.loader()];

@@ -9,9 +9,11 @@ use jaot_abi::linking::{self, Class as _};
 use jaot_abi::record::{RecordContents, RecordFlags, Shape};
 use jaot_classfile::{ClassFile, Storage};
 
-use super::{Class, Description, Form, Loader, Method, Record, Source, statics};
-use crate::platform::stubs;
+use super::{Class, Description, Form, Loader, Method, Owner, Record, Source, Space};
 use crate::{class, embedded, fatal, image};
+
+/// The method that a class selects for a call, or the one for which it selects none.
+type Selection = Result<Method, Method>;
 
 impl Record {
     /// Attaches a description to a record in the image.
@@ -25,7 +27,7 @@ impl Record {
         };
         let superclass = (self.superclass != 0).then(|| Record::at(self.superclass).class());
         let name = image::text(template.name);
-        let class = Description::new(name, form, Source::Carried(template.origin), superclass).leak();
+        let class = Description::new(name, form, Source::Carried(template.origin), superclass).into_class();
         class.attach(self)
     }
 }
@@ -71,26 +73,28 @@ impl Class {
         }
     }
 
-    /// A class that has no record yet, but can be checked against its supertypes.
+    /// A class that has no record yet, but can be checked against its supertypes. A hidden one comes with a name and an
+    /// owner of its own.
     pub(super) fn describe_file(
         loader: Loader,
         source: Source,
         file: ClassFile<'static>,
-        hidden_name: Option<String>,
+        hidden: Option<(String, Owner)>,
         superclass: Option<Class>,
         interfaces: Vec<Class>,
     ) -> Class {
-        let is_hidden = hidden_name.is_some();
-        let name = hidden_name.unwrap_or_else(|| file.name.to_string()).leak();
-        let description = Description::new(name, Form::File, source, superclass);
+        let is_hidden = hidden.is_some();
+        let (name, owner) = hidden.unwrap_or_else(|| (file.name.to_string(), loader.owner()));
+        let description = Description::new(owner.keep(name), Form::File, source, superclass);
         Description {
             is_hidden,
+            owner,
             loader: loader.into(),
             file: Box::new(file).into(),
             interfaces: interfaces.into(),
             ..description
         }
-        .leak()
+        .into_class()
     }
 
     /// Gives a class from [`Class::describe_file`] its record.
@@ -98,41 +102,51 @@ impl Class {
         let (layout, dispatch) = (self.layout(), self.dispatch());
         let mut superclasses: Vec<_> = self.ancestry().skip(1).map(|class| class.record().address()).collect();
         superclasses.reverse();
-        // Selection may parse templates, so it comes before the class space is locked.
         let has_instances = !self.is_abstract();
         let table = |interface| {
             let methods = linking::interface_methods(interface).take(if has_instances { usize::MAX } else { 0 });
             methods.map(|method| linking::select(self, method).map_err(|_| method)).collect::<Vec<_>>()
         };
         let tables: Vec<_> = dispatch.interfaces.iter().map(|&interface| (interface, table(interface))).collect();
-        self.attach(image::add_record(|address| {
-            let entry = |method: Method| {
-                let class = if method.class == self { address } else { method.class.record().address() };
-                method.class.entry_of(MethodId::new(class, method.index))
-            };
-            let selected = |selection: &Result<Method, Method>| match *selection {
-                Ok(method) => entry(method),
-                Err(Method { class, index }) => {
-                    stubs::new(MethodId { class: class.record().address(), index, selection_failed: 1 }.to_bits())
-                }
-            };
-            let interfaces: Vec<(u32, Vec<Entry>)> = tables
-                .iter()
-                .map(|(it, table)| (it.record().address(), table.iter().map(selected).collect()))
-                .collect();
-            let contents = RecordContents {
-                instance_size: layout.instance_size(),
-                shape: layout.shape,
-                flags: layout.flags,
-                superclasses: &superclasses,
-                interfaces: &interfaces,
-                vtable: &dispatch.vtable.iter().copied().map(entry).collect::<Vec<_>>(),
-                reference_runs: &layout.reference_runs,
-                static_references: statics::allocate_references(layout.static_references_size),
-                ..bare_record(layout.static_values_size)
-            };
-            contents.encode(address)
-        }))
+        let owner = self.owner();
+        let fixed = RecordContents {
+            instance_size: layout.instance_size(),
+            shape: layout.shape,
+            flags: layout.flags,
+            superclasses: &superclasses,
+            reference_runs: &layout.reference_runs,
+            static_references: owner.allocate(Space::RootSlots, |_| layout.static_references_size),
+            ..bare_record(owner, layout.static_values_size)
+        };
+        let encode = |address, entry: &dyn Fn(Selection) -> Entry| {
+            let entries = |table: &[Selection]| table.iter().copied().map(entry).collect();
+            let interfaces: Vec<_> = tables.iter().map(|(it, table)| (it.record().address(), entries(table))).collect();
+            let vtable: Vec<_> = dispatch.vtable.iter().copied().map(Ok).map(entry).collect();
+            RecordContents { interfaces: &interfaces, vtable: &vtable, ..fixed }.encode(address)
+        };
+        // The entries of its own methods depend on where the record lies, but its size does not depend on them.
+        let address = owner.allocate(Space::Records, |address| encode(address, &|_| 0).len() as u32);
+        let entry = |selection| match selection {
+            Ok(Method { class, index }) => {
+                class.entry_of(MethodId::new(if class == self { address } else { class.record().address() }, index))
+            }
+            Err(Method { class, index }) => {
+                owner.stub(MethodId { class: class.record().address(), index, selection_failed: 1 }.to_bits())
+            }
+        };
+        self.install(address, &encode(address, &entry))
+    }
+
+    /// Gives a class that has no methods of its own its record.
+    fn complete_with(self, contents: &RecordContents) -> Class {
+        let address = self.owner().allocate(Space::Records, |address| contents.encode(address).len() as u32);
+        self.install(address, &contents.encode(address))
+    }
+
+    fn install(self, address: u32, record: &[u8]) -> Class {
+        // SAFETY: the caller has just allocated this many bytes there.
+        unsafe { Space::Records.pointer(address).copy_from_nonoverlapping(record.as_ptr(), record.len()) };
+        self.attach(Record::at(address))
     }
 
     /// `None` is `void`.
@@ -141,7 +155,7 @@ impl Class {
         *CLASSES[storage.map_or(Storage::PRIMITIVES.len(), |storage| storage as usize)].get_or_init(|| {
             let name = storage.map_or("void", Storage::keyword);
             let description = Description::new(name, Form::Primitive(storage), Source::Carried(Origin::Library), None);
-            description.leak().attach(image::add_record(|address| bare_record(8).encode(address)))
+            description.into_class().complete_with(&bare_record(Owner::PERMANENT, FLAG_ONLY))
         })
     }
 
@@ -162,9 +176,10 @@ impl Class {
         if let Some(template) = image::find_template(&name).filter(is_own) {
             return template.class();
         }
-        let object = class!("java/lang/Object");
-        let class =
-            Description::new(name.leak(), Form::Array(self), Source::Carried(Origin::Array), Some(object)).leak();
+        let (object, owner) = (class!("java/lang/Object"), self.owner());
+        let description =
+            Description::new(owner.keep(name), Form::Array(self), Source::Carried(Origin::Array), Some(object));
+        let class = Description { owner, ..description }.into_class();
         let contents = RecordContents {
             shape: Shape::Array,
             element: self.storage().expect("there are no arrays of void"),
@@ -175,14 +190,17 @@ impl Class {
                 .map(|it| object.record().virtual_entry(it))
                 .collect::<Vec<_>>(),
             component: if self.is_primitive() { 0 } else { self.record().address() },
-            ..bare_record(8)
+            ..bare_record(owner, FLAG_ONLY)
         };
-        class.attach(image::add_record(|address| contents.encode(address)))
+        class.complete_with(&contents)
     }
 }
 
+/// The size of the static values of a class that has no static fields.
+const FLAG_ONLY: u32 = 8;
+
 /// A record with nothing but a mirror and static values.
-fn bare_record(static_values_size: u32) -> RecordContents<'static> {
+fn bare_record(owner: Owner, static_values_size: u32) -> RecordContents<'static> {
     RecordContents {
         instance_size: 0,
         shape: Shape::Instance,
@@ -194,8 +212,8 @@ fn bare_record(static_values_size: u32) -> RecordContents<'static> {
         component: 0,
         reference_runs: &[],
         static_references: 0,
-        static_values: statics::allocate_values(static_values_size),
-        mirror: statics::allocate_references(4),
+        static_values: owner.allocate(Space::StaticValues, |_| static_values_size),
+        mirror: owner.root(None).0,
         template: 0,
     }
 }

@@ -6,9 +6,9 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use jaot_abi::linking::{Class as _, same_runtime_package};
 use jaot_classfile::{Access, ClassFile, check_format};
 
-use super::{Class, Loader, Source, modules};
+use super::{Class, Loader, Owner, Source, modules};
 use crate::object::Object;
-use crate::{Env, Result, field, options};
+use crate::{Env, Result, field, heap, options};
 
 const INCOMPATIBLE: &str = "java/lang/IncompatibleClassChangeError";
 
@@ -25,6 +25,8 @@ pub struct Hidden {
     /// The class whose nest it joins.
     pub nestmate: Option<Class>,
     pub class_data: Option<Object>,
+    /// Whether it lasts as long as its loader, and not only while it is in use.
+    pub is_strong: bool,
 }
 
 thread_local! {
@@ -33,10 +35,21 @@ thread_local! {
 }
 
 impl Loader {
+    /// The class lasts at least as long as the caller's handles.
     pub fn define(self, env: &Env, definition: Definition) -> Result<Class> {
+        if definition.hidden.as_ref().is_none_or(|hidden| hidden.is_strong) {
+            return self.derive(env, definition, self.owner());
+        }
+        let owner = Owner::mortal();
+        let outcome = self.derive(env, definition, owner);
+        owner.set_key(outcome.as_ref().ok().and_then(|class| class.keep_alive()));
+        outcome
+    }
+
+    fn derive(self, env: &Env, definition: Definition, owner: Owner) -> Result<Class> {
         let Definition { name, bytes, protection_domain, hidden } = definition;
         let malformed = |error| env.throw_format_error(name.unwrap_or("<Unknown>"), &error);
-        let file = ClassFile::parse(bytes.leak()).map_err(malformed)?;
+        let file = ClassFile::parse(&bytes).map_err(malformed)?;
         if file.needs_preview() && !options::get().enable_preview {
             return Err(env.throw_preview_disabled(name.unwrap_or(&file.name)));
         }
@@ -62,16 +75,18 @@ impl Loader {
         let class = match template.filter(|&template| self.adopt(template, superclass, &interfaces)) {
             Some(adopted) => adopted,
             None => {
-                let name = hidden.as_ref().map(|_| hidden_name(&name));
-                let class = Class::describe_file(self, Source::Defined, file, name, Some(superclass), interfaces);
+                let (file, identity) =
+                    (keep_file(env, owner, bytes), hidden.as_ref().map(|_| (hidden_name(&name), owner)));
+                let class = Class::describe_file(self, Source::Defined, file, identity, Some(superclass), interfaces);
                 class.check_supertypes(env)?;
                 class.complete()
             }
         };
         let mirror = class.mirror(env)?;
         mirror.set(field!("java/lang/Class", "protectionDomain"), protection_domain);
-        if let Some(Hidden { nestmate, class_data }) = hidden {
+        if let Some(Hidden { nestmate, class_data, .. }) = hidden {
             let host = nestmate.map_or(class, |nestmate| nestmate.nest_host(env));
+            owner.depend_on(host);
             class.0.nest_host.get_or_init(|| host);
             mirror.set(field!("java/lang/Class", "classData"), class_data);
         } else if self.record_consistently(env, class)? != class {
@@ -111,6 +126,16 @@ impl Loader {
         IN_PROGRESS.with_borrow_mut(Vec::pop);
         supertypes
     }
+}
+
+/// Hands a class file to its owner. That waits until now, so that a definition that is refused leaves nothing behind.
+fn keep_file(env: &Env, owner: Owner, bytes: Vec<u8>) -> ClassFile<'static> {
+    // A guess at what its description, its record and its decoded methods will take.
+    let size = 2048 + 8 * bytes.len();
+    if owner.with_unit(|unit| unit.size += size).is_some() {
+        heap::lock(env).charge_class(size);
+    }
+    ClassFile::parse(owner.keep(bytes).as_slice()).expect("it has been parsed before")
 }
 
 /// The name with a suffix that looks like HotSpot's, and is unique.

@@ -86,6 +86,7 @@ impl Class {
     }
 
     fn initialize_slowly(self, env: &Env) -> Result<()> {
+        self.keep_alive();
         self.link(env)?;
         loop {
             let mut state = self.0.state.lock().unwrap();
@@ -196,7 +197,7 @@ impl Class {
 
     fn fail(self, env: &Env, thrown: Thrown) -> Thrown {
         let exception = env.catch(thrown);
-        self.settle(State::Failed(RootSlot::new(summarize_failure(env, exception).ok())));
+        self.settle(State::Failed(self.owner().root(summarize_failure(env, exception).ok())));
         if exception.is_instance_of(class!("java/lang/Error")) {
             return env.throw_object(exception);
         }

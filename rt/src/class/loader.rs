@@ -4,13 +4,14 @@
 //! JDK's classes here, without running Java code. For anything else a loader's `loadClass` is called.
 
 use std::fmt;
+use std::hash::{Hash, Hasher};
 use std::sync::{Mutex, OnceLock, RwLock};
 
 use jaot_abi::image::Origin;
 use jaot_classfile::{ClassFile, FieldType};
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
-use super::{Class, Form, Record, Source, modules};
+use super::{Class, Form, Owner, Record, Source, modules};
 use crate::object::{JavaString, Object, RootSlot};
 use crate::{Env, Result, class, embedded, fatal, field, image, method};
 
@@ -18,6 +19,7 @@ use crate::{Env, Result, class, embedded, fatal, field, image, method};
 pub struct Loader(pub(super) &'static LoaderData);
 
 pub(super) struct LoaderData {
+    owner: Owner,
     object: OnceLock<RootSlot>,
     /// The classes that it has defined, or has been asked for.
     classes: RwLock<FxHashMap<&'static str, Class>>,
@@ -26,8 +28,9 @@ pub(super) struct LoaderData {
 }
 
 impl LoaderData {
-    const fn new() -> Self {
+    const fn new(owner: Owner) -> Self {
         Self {
+            owner,
             object: OnceLock::new(),
             classes: RwLock::new(FxHashMap::with_hasher(FxBuildHasher)),
             packages: RwLock::new(FxHashMap::with_hasher(FxBuildHasher)),
@@ -35,7 +38,7 @@ impl LoaderData {
     }
 }
 
-static BUILT_IN: [LoaderData; 3] = [const { LoaderData::new() }; _];
+static BUILT_IN: [LoaderData; 3] = [const { LoaderData::new(Owner::PERMANENT) }; _];
 
 impl Loader {
     pub const BOOT: Self = Self(&BUILT_IN[0]);
@@ -53,13 +56,17 @@ impl Loader {
                 let loader = match object.class().name() {
                     "jdk/internal/loader/ClassLoaders$PlatformClassLoader" => Self::PLATFORM,
                     "jdk/internal/loader/ClassLoaders$AppClassLoader" => Self::APPLICATION,
-                    _ => Self(Box::leak(Box::new(LoaderData::new()))),
+                    _ => {
+                        let owner = Owner::mortal();
+                        owner.set_key(Some(object));
+                        Self(owner.keep(LoaderData::new(owner)))
+                    }
                 };
-                loader.0.object.get_or_init(|| RootSlot::new(Some(object)));
+                loader.0.object.get_or_init(|| loader.owner().root(Some(object)));
                 object.set(data, std::ptr::from_ref(loader.0).expose_provenance() as i64);
             }
         }
-        // SAFETY: the field was set above, to data that is never freed.
+        // SAFETY: the field was set above, to data that lasts as long as the object.
         Self(unsafe { &*(object.get::<i64>(data) as *const LoaderData) })
     }
 
@@ -68,6 +75,10 @@ impl Loader {
         Self::of(field!("jdk/internal/loader/ClassLoaders", "PLATFORM_LOADER").get_static(env)?);
         Self::of(field!("jdk/internal/loader/ClassLoaders", "APP_LOADER").get_static(env)?);
         Ok(())
+    }
+
+    pub fn owner(self) -> Owner {
+        self.0.owner
     }
 
     pub fn object(self) -> Option<Object> {
@@ -116,7 +127,10 @@ impl Loader {
 
     /// Records a class under its name, and returns the one that was there first.
     pub(super) fn record(self, class: Class) -> Class {
-        *self.0.classes.write().unwrap().entry(class.name()).or_insert(class)
+        *self.0.classes.write().unwrap().entry(class.name()).or_insert_with(|| {
+            self.owner().depend_on(class);
+            class
+        })
     }
 
     /// The class, which is not an array, that this loader has for a name without being asked.
@@ -187,6 +201,12 @@ impl PartialEq for Loader {
 }
 
 impl Eq for Loader {}
+
+impl Hash for Loader {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        std::ptr::hash(self.0, state);
+    }
+}
 
 impl fmt::Debug for Loader {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {

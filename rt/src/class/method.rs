@@ -9,7 +9,6 @@ use jaot_classfile::{Access, FieldType, MethodType};
 use super::{Class, Loader, Record, adoption};
 use crate::interpreter::{self, Body};
 use crate::object::Value;
-use crate::platform::stubs;
 use crate::{Env, Result, image};
 
 pub type Method = linking::Method<Class>;
@@ -37,7 +36,7 @@ impl Class {
 
     /// The entry of one of its methods. It need not have its record yet.
     pub(super) fn entry_of(self, id: MethodId) -> Entry {
-        let stub = || *self.method_state(id.index).stub.get_or_init(|| stubs::new(id.to_bits()));
+        let stub = || *self.method_state(id.index).stub.get_or_init(|| self.owner().stub(id.to_bits()));
         self.image_entry(id.index).unwrap_or_else(stub)
     }
 }

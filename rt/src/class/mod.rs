@@ -2,7 +2,7 @@
 //!
 //! A class is a [`Record`], which compiled code and the collector read, and a description, which the runtime attaches
 //! to the record on first use. A template's description is filled in piece by piece, as it is asked for.
-//! Classes are never unloaded.
+//! All of it belongs to an [`Owner`], which decides how long it lasts.
 
 mod access;
 mod adoption;
@@ -14,9 +14,12 @@ mod loader;
 mod method;
 mod mirror;
 pub mod modules;
+mod owner;
 mod record;
 mod resolve;
+mod space;
 pub mod statics;
+pub mod unloading;
 
 use std::fmt;
 use std::hash::{Hash, Hasher};
@@ -30,8 +33,10 @@ use jaot_abi::record::{RecordFlags, Shape};
 use jaot_classfile::{Access, ClassFile, Storage};
 pub use loader::{Loader, required};
 pub use method::{Method, MethodExt, describe_method, describe_type};
+pub use owner::Owner;
 pub use record::Record;
 pub use resolve::{Linked, Loadable};
+pub use space::Space;
 pub use statics::unsafe_offset;
 
 pub type Field = linking::Field<Class>;
@@ -68,6 +73,7 @@ struct Description {
     form: Form,
     source: Source,
     is_hidden: bool,
+    owner: Owner,
     superclass: Option<Class>,
     record: OnceLock<Record>,
     loader: OnceLock<Loader>,
@@ -92,6 +98,7 @@ impl Description {
             form,
             source,
             is_hidden: source == Source::Carried(Origin::Generated),
+            owner: Owner::PERMANENT,
             superclass,
             record: OnceLock::new(),
             loader: OnceLock::new(),
@@ -108,9 +115,9 @@ impl Description {
         }
     }
 
-    fn leak(self) -> Class {
+    fn into_class(self) -> Class {
         DESCRIBED.fetch_add(1, Ordering::Relaxed);
-        Class(Box::leak(Box::new(self)))
+        Class(self.owner.keep(self))
     }
 }
 

@@ -26,7 +26,7 @@ pub fn library_loader(package: &str) -> Option<Loader> {
 /// Records a named module. Its packages are in internal form.
 pub fn define(module: Object, packages: impl Iterator<Item = String>) {
     let loader = Loader::of(module.get(field!("java/lang/Module", "loader")));
-    let (name, slot) = (name_of(module), RootSlot::new(Some(module)));
+    let (name, slot) = (name_of(module), loader.owner().root(Some(module)));
     let packages: Vec<_> = packages.collect();
     // A package that has only resources is unknown to the library.
     match packages.iter().find_map(|package| module_of_package(package)) {

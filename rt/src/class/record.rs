@@ -41,6 +41,11 @@ impl Record {
         unsafe { AtomicPtr::from_ptr((self.0 as usize + offset_of!(ClassRecord, runtime)) as *mut _) }
     }
 
+    #[inline(always)]
+    pub fn is_mortal(self) -> bool {
+        self.0 as usize >= jaot_gc::MORTAL_RECORDS.start
+    }
+
     /// Whether the runtime has had any need of its class.
     pub(super) fn is_described(self) -> bool {
         !self.description().load(Ordering::Relaxed).is_null()
@@ -48,7 +53,7 @@ impl Record {
 
     #[inline(always)]
     pub fn class(self) -> Class {
-        // SAFETY: descriptions are never freed.
+        // SAFETY: a description lasts as long as its record.
         unsafe { self.description().load(Ordering::Acquire).as_ref() }.map_or_else(|| self.describe_template(), Class)
     }
 

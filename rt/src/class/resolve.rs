@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 
 use super::{Class, Field, Method, MethodExt, Record, describe_method, describe_type};
 use crate::invoke::{self, Linkage};
-use crate::object::{Object, RootSlot, Value};
+use crate::object::{RootSlot, Value};
 use crate::{Env, Result, class, heap, image};
 
 /// A constant that `ldc` pushes.
@@ -63,7 +63,7 @@ impl Class {
                     let outcome = match resolve().map_err(|thrown| env.catch(thrown)) {
                         Ok(resolved) => Ok(resolved),
                         Err(error) if error.is_instance_of(class!("java/lang/LinkageError")) => {
-                            Err(RootSlot::new(Some(error)))
+                            Err(self.owner().root(Some(error)))
                         }
                         Err(passing) => return Err(env.throw_object(passing)),
                     };
@@ -192,7 +192,7 @@ impl Class {
             constant => Value::of_number(constant).map_or_else(|| invoke::resolve_constant(env, self, index), Ok)?,
         };
         Ok(match value {
-            Value::Reference(object) => Loadable::Reference(RootSlot::new(object)),
+            Value::Reference(object) => Loadable::Reference(self.owner().root(object)),
             _ => Loadable::Primitive(value.kind().expect("a constant is not void"), value.to_bits()),
         })
     }
@@ -211,20 +211,19 @@ impl Class {
                     stand_in.and_then(|it| it.declared_methods().find(|it| it.info().name == CALL_SITE_METHOD));
                 match method {
                     Some(method) => Ok(Linked { method, appendix: None }),
-                    None => invoke::link_call_site(env, self, index).map(Linked::from),
+                    None => invoke::link_call_site(env, self, index).map(|linkage| self.retain(linkage)),
                 }
             },
         )
     }
 
     pub fn link_polymorphic(self, env: &Env, index: u16) -> Result<Linked> {
-        let link = || invoke::link_polymorphic(env, self, index).map(Linked::from);
+        let link = || invoke::link_polymorphic(env, self, index).map(|linkage| self.retain(linkage));
         self.resolve_once(env, |it| &mut it.sites, Key::Constant(index), link)
     }
-}
 
-impl From<Linkage> for Linked {
-    fn from(Linkage { method, appendix }: Linkage) -> Self {
-        Self { method, appendix: appendix.map(|object: Object| RootSlot::new(Some(object))) }
+    fn retain(self, Linkage { method, appendix }: Linkage) -> Linked {
+        self.owner().depend_on(method.class);
+        Linked { method, appendix: appendix.map(|object| self.owner().root(Some(object))) }
     }
 }

@@ -1,14 +1,15 @@
 //! The two arrays that hold every class's static fields: root slots for references, and values for the rest.
 
 use std::cell::UnsafeCell;
-use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
-use std::sync::atomic::{AtomicU8, AtomicU32};
+use std::ops::Range;
+use std::ptr::slice_from_raw_parts_mut;
+use std::sync::atomic::AtomicU8;
+use std::sync::atomic::Ordering::{Acquire, Release};
 
 use jaot_abi::calls::{INITIALIZED_FLAG, ROOT_SLOTS_CAPACITY, STATIC_VALUES_CAPACITY};
 use jaot_classfile::Storage;
 
-use super::{Class, Field};
-use crate::fatal;
+use super::{Class, Field, Space};
 use crate::object::Raw;
 
 #[repr(C, align(64))]
@@ -21,32 +22,6 @@ unsafe impl<const SIZE: usize> Sync for Area<SIZE> {}
 static ROOT_SLOTS: Area<ROOT_SLOTS_CAPACITY> = Area(UnsafeCell::new([0; _]));
 #[unsafe(export_name = "jaot_static_values")]
 static VALUES: Area<STATIC_VALUES_CAPACITY> = Area(UnsafeCell::new([0; _]));
-
-/// Slot zero is always null.
-static ROOT_SLOTS_USED: AtomicU32 = AtomicU32::new(4);
-static VALUES_USED: AtomicU32 = AtomicU32::new(0);
-
-/// Sets aside the bytes that the compiler used.
-pub fn reserve(root_slots: u32, values: u32) {
-    ROOT_SLOTS_USED.fetch_max(root_slots, Relaxed);
-    VALUES_USED.fetch_max(values.next_multiple_of(8), Relaxed);
-}
-
-fn allocate(used: &AtomicU32, size: u32, capacity: usize) -> u32 {
-    let offset = used.fetch_add(size, Relaxed);
-    if offset as usize + size as usize > capacity {
-        fatal("there is no room for more static fields");
-    }
-    offset
-}
-
-pub fn allocate_references(size: u32) -> u32 {
-    allocate(&ROOT_SLOTS_USED, size, ROOT_SLOTS_CAPACITY)
-}
-
-pub fn allocate_values(size: u32) -> u32 {
-    allocate(&VALUES_USED, size, STATIC_VALUES_CAPACITY)
-}
 
 #[inline(always)]
 pub fn reference_at(offset: u32) -> *mut Raw {
@@ -74,8 +49,11 @@ pub fn set_flag(values: u32) {
     flag(values).store(1, Release);
 }
 
-pub fn roots() -> *mut [u32] {
-    std::ptr::slice_from_raw_parts_mut(reference_at(0).cast(), ROOT_SLOTS_USED.load(Relaxed) as usize / 4)
+/// The root slots of what is permanent, and those of mortal classes.
+pub fn roots() -> [*mut [u32]; 2] {
+    let slots =
+        |used: Range<u32>| slice_from_raw_parts_mut(reference_at(used.start).cast(), used.len() / size_of::<Raw>());
+    Space::RootSlots.used().map(slots)
 }
 
 impl Class {

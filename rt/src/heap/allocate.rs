@@ -32,12 +32,15 @@ impl Env {
 
     /// Zeroed memory, which must have its header before the next safepoint.
     #[inline(always)]
-    fn reserve(&self, size: usize) -> Result<Address> {
-        self.bump(size).map_or_else(|| self.reserve_slowly(size), Ok)
+    fn reserve(&self, record: Record, size: usize) -> Result<Address> {
+        self.bump(size).map_or_else(|| self.reserve_slowly(record, size), Ok)
     }
 
     #[inline(never)]
-    fn reserve_slowly(&self, size: usize) -> Result<Address> {
+    fn reserve_slowly(&self, record: Record, size: usize) -> Result<Address> {
+        if record.is_mortal() {
+            record.class().keep_alive();
+        }
         let is_buffered = size <= MAX_BUFFERED_SIZE;
         let mut heap = super::lock(self);
         let block = loop {
@@ -73,7 +76,7 @@ impl Env {
     }
 
     pub fn allocate_record(&self, record: Record) -> Result<Object> {
-        let object = handle(with_header(self.reserve(record.instance_size as usize)?, record));
+        let object = handle(with_header(self.reserve(record, record.instance_size as usize)?, record));
         self.register_finalizer(object)
     }
 
@@ -106,7 +109,7 @@ impl Env {
         if length > MAX_ARRAY_LENGTH {
             return Err(self.throw("java/lang/OutOfMemoryError", "Requested array size exceeds VM limit"));
         }
-        let address = self.reserve(object::array_size(record.element, length as u32))?;
+        let address = self.reserve(record, object::array_size(record.element, length as u32))?;
         // SAFETY: the memory is this array's.
         unsafe { *Raw::at(address).field(LENGTH_OFFSET) = length as u32 };
         Ok(with_header(address, record))
@@ -145,7 +148,7 @@ impl Env {
     pub fn clone_object(&self, original: Object) -> Result<Object> {
         // SAFETY: a handle refers to an object.
         let size = unsafe { jaot_gc::object_size(original.raw().address()) };
-        let address = self.reserve(size)?;
+        let address = self.reserve(original.raw().record(), size)?;
         let (from, to) = (original.raw().field::<u8>(HEADER_SIZE), Raw::at(address).field::<u8>(HEADER_SIZE));
         // SAFETY: both objects have this size.
         unsafe {

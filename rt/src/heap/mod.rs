@@ -12,10 +12,10 @@ use std::sync::{Mutex, MutexGuard, OnceLock};
 
 pub use copy::array_copy;
 use jaot_abi::memory::Address;
-use jaot_gc::{Cause, Heap, OutOfMemory, ReferenceFields, RootVisitor, Statistics};
+use jaot_gc::{Cause, Heap, Marking, OutOfMemory, ReferenceFields, RootVisitor, Statistics};
 pub use strings::{intern, intern_text, is_interned};
 
-use crate::class::statics;
+use crate::class::{statics, unloading};
 use crate::object::{Object, Raw};
 use crate::thread::monitor;
 use crate::thread::safepoint::{self, World};
@@ -105,8 +105,9 @@ struct Roots<'a>(&'a World);
 // SAFETY: the world is stopped, and every reference that outlasts a safepoint is in one of these places.
 unsafe impl jaot_gc::Vm for Roots<'_> {
     fn strong_roots(&mut self, visitor: &mut impl RootVisitor) {
+        let [permanent, _] = statics::roots();
         // SAFETY: no other thread is running.
-        visitor.visit_all(unsafe { &mut *statics::roots() });
+        visitor.visit_all(unsafe { &mut *permanent });
         self.0.threads().for_each(|thread| thread.visit_roots(visitor));
     }
 
@@ -115,6 +116,21 @@ unsafe impl jaot_gc::Vm for Roots<'_> {
         strings::sweep(&mut survivor);
         monitor::sweep(&mut survivor);
         crate::jni::sweep(&mut survivor);
+    }
+
+    fn class_roots(&mut self, visitor: &mut impl RootVisitor) {
+        let [_, mortal] = statics::roots();
+        // SAFETY: no other thread is running.
+        visitor.visit_all(unsafe { &mut *mortal });
+    }
+
+    fn trace_classes(&mut self, marking: &mut impl Marking) {
+        unloading::trace(marking);
+    }
+
+    fn unload_classes(&mut self) -> usize {
+        // SAFETY: the collector calls this once it has marked.
+        unsafe { unloading::unload() }
     }
 
     fn reference_fields(&self) -> ReferenceFields {

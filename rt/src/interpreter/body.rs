@@ -1,20 +1,20 @@
 //! Methods made ready to call.
 
-use std::cmp::Reverse;
-use std::sync::Mutex;
-use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::atomic::Ordering;
 
 use jaot_abi::calls::{Entry, MethodId};
 use jaot_abi::jdk;
 use jaot_abi::linking::Class as _;
-use jaot_classfile::{Access, Handler, InvokeKind, Kind, MethodType};
+use jaot_classfile::{Access, Code, Handler, InvokeKind, Kind, MethodType};
 
+use super::census::{self, Counter};
 use super::op::{Jump, Op, Site};
 use super::routine::Routine;
 use super::{decode, frame, link};
-use crate::class::{Method, MethodExt};
+use crate::class::{Class, Method, MethodExt};
 use crate::jni::Binding;
 use crate::natives::{self, Native};
+use crate::object::RootSlot;
 use crate::platform::stubs;
 use crate::{fatal, image};
 
@@ -60,6 +60,8 @@ pub enum Implementation {
 
 pub struct Body {
     pub method: Method,
+    /// That of the method's [class](crate::class::Class::keeper).
+    pub keeper: RootSlot,
     pub signature: Signature,
     pub implementation: Implementation,
     pub is_synchronized: bool,
@@ -74,138 +76,97 @@ pub struct Body {
     pub back_edges: Counter,
 }
 
-/// Cheap rather than exact: threads that race lose counts.
-#[derive(Default)]
-pub struct Counter(AtomicU64);
-
-impl Counter {
-    #[inline(always)]
-    pub fn increment(&self) {
-        self.0.store(self.get() + 1, Ordering::Relaxed);
-    }
-
-    #[inline(always)]
-    fn get(&self) -> u64 {
-        self.0.load(Ordering::Relaxed)
-    }
-}
-
 /// Marks a stub's word as the address of a body, and not a [`MethodId`].
 const BODY_TAG: u64 = 1 << 63;
 
 /// Room for an appendix or an exception, beyond what the bytecode needs.
 const SPARE_SLOTS: usize = 1;
 
-static INTERPRETED: Mutex<Vec<&'static Body>> = Mutex::new(Vec::new());
-
 impl Body {
+    /// One with no instructions, and no more in its frame than the arguments.
+    fn new(method: Method, signature: Signature, implementation: Implementation) -> Self {
+        Self {
+            method,
+            keeper: method.class.keeper(),
+            implementation,
+            is_synchronized: false,
+            is_fragment: false,
+            frame_size: frame::frame_size(signature.slots as usize + SPARE_SLOTS),
+            entry_depth: signature.slots,
+            signature,
+            ops: Vec::new(),
+            bcis: Vec::new(),
+            calls: Counter::default(),
+            back_edges: Counter::default(),
+        }
+    }
+
+    /// Makes room in the frame for this many locals, the arguments included, and operands.
+    fn with_frame(self, locals: u32, operands: usize) -> Self {
+        Self { entry_depth: locals, frame_size: frame::frame_size(locals as usize + operands + SPARE_SLOTS), ..self }
+    }
+
     /// [`MethodExt::body`] remembers the result.
     pub fn prepare(method: Method, compiled: Option<Entry>) -> &'static Body {
         let (class, info) = (method.class, method.info());
         let signature = Signature::of(method);
-        let (mut ops, mut bcis) = (Vec::new(), Vec::new());
-        let (mut locals, mut operands) = (signature.slots, 0);
         let is_replaced = || jdk::is_replaced(class.name(), &info.name, &info.descriptor) && class.is_boot();
         // An intrinsic's code calls the native of the same name for its slow path.
-        let implementation = if method.is(Access::NATIVE) || is_replaced() {
+        let body = if method.is(Access::NATIVE) || is_replaced() {
             if let Some(routine) = natives::find_routine(class.name(), &info.name).filter(|_| class.is_library()) {
                 return Self::of_routine(method, signature, routine);
             }
-            match class.is_library() {
+            let implementation = match class.is_library() {
                 true => find_native(method, &signature).map_or(Implementation::MissingNative, Implementation::Native),
-                false => Implementation::Jni(Box::leak(Box::default())),
-            }
+                false => Implementation::Jni(class.owner().keep(Binding::default())),
+            };
+            Self::new(method, signature, implementation)
         } else if let Some(entry) = compiled {
-            Implementation::Compiled(image::entry_address(entry))
+            Self::new(method, signature, Implementation::Compiled(image::entry_address(entry)))
         } else if let Some(code) = &info.code {
-            (locals, operands) = (locals.max(code.max_locals.into()), code.max_stack.into());
-            match decode::decode_method(code, info.method_type().result.map(|result| result.storage())) {
-                Some(decoded) => {
-                    (ops, bcis) = decoded;
-                    if method.is(Access::SYNCHRONIZED) {
-                        ops.extend([Op::MonitorEnter, Op::Goto(-(ops.len() as Jump + 1))]);
-                    }
-                    Implementation::Bytecode
-                }
-                None => Implementation::Malformed,
-            }
+            Self::of_bytecode(method, signature, code)
         } else {
-            Implementation::Abstract
+            Self::new(method, signature, Implementation::Abstract)
         };
-        Self {
-            method,
-            signature,
-            implementation,
-            is_synchronized: method.is(Access::SYNCHRONIZED),
-            is_fragment: false,
-            frame_size: frame::frame_size(locals as usize + operands + SPARE_SLOTS),
-            entry_depth: locals,
-            ops,
-            bcis,
-            calls: Counter::default(),
-            back_edges: Counter::default(),
+        Self { is_synchronized: method.is(Access::SYNCHRONIZED), ..body }.publish()
+    }
+
+    fn of_bytecode(method: Method, signature: Signature, code: &Code<'static>) -> Self {
+        let result = method.info().method_type().result.map(|result| result.storage());
+        let Some((mut ops, bcis)) = decode::decode_method(method.class.owner(), code, result) else {
+            return Self::new(method, signature, Implementation::Malformed);
+        };
+        if method.is(Access::SYNCHRONIZED) {
+            ops.extend([Op::MonitorEnter, Op::Goto(-(ops.len() as Jump + 1))]);
         }
-        .publish()
+        let locals = signature.slots.max(code.max_locals.into());
+        Self { ops, bcis, ..Self::new(method, signature, Implementation::Bytecode) }
+            .with_frame(locals, code.max_stack.into())
     }
 
     /// The instruction at `bci` of `method` on its own. Its arguments are its operand stack.
     pub fn fragment(method: Method, bci: u16, op: Op, signature: Signature) -> &'static Body {
-        Self {
-            method,
-            implementation: Implementation::Bytecode,
-            is_synchronized: false,
-            is_fragment: true,
-            frame_size: frame::frame_size(signature.slots as usize + Kind::Long.slots() + SPARE_SLOTS),
-            entry_depth: signature.slots,
-            ops: vec![op, Op::Return(signature.result)],
-            bcis: vec![bci; 2],
-            signature,
-            calls: Counter::default(),
-            back_edges: Counter::default(),
-        }
-        .publish()
+        let (slots, ops) = (signature.slots, vec![op, Op::Return(signature.result)]);
+        let body = Self::new(method, signature, Implementation::Bytecode).with_frame(slots, Kind::Long.slots());
+        Self { is_fragment: true, ops, bcis: vec![bci; 2], ..body }.publish()
     }
 
     /// What [passes the gate](MethodExt::pass_gate) of a method, and then calls it.
     pub fn gate(method: Method) -> &'static Body {
-        Self::fragment(method, 0, Op::Invoke(Some(InvokeKind::Static), Site::new(link::GATE)), Signature::of(method))
+        let site = Site::new(method.class.owner(), link::GATE);
+        Self::fragment(method, 0, Op::Invoke(Some(InvokeKind::Static), site), Signature::of(method))
     }
 
     pub fn of_routine(method: Method, signature: Signature, routine: &'static Routine) -> &'static Body {
         let (variables, operands) = Routine::SLOTS;
-        let entry_depth = signature.slots + variables;
-        Self {
-            method,
-            implementation: Implementation::Routine(routine),
-            is_synchronized: false,
-            is_fragment: routine.is_invisible,
-            frame_size: frame::frame_size(entry_depth as usize + operands),
-            entry_depth,
-            ops: routine.ops(signature.result),
-            bcis: Vec::new(),
-            signature,
-            calls: Counter::default(),
-            back_edges: Counter::default(),
-        }
-        .publish()
+        let (locals, ops) = (signature.slots + variables, routine.ops(signature.result));
+        let body = Self::new(method, signature, Implementation::Routine(routine)).with_frame(locals, operands);
+        Self { is_fragment: routine.is_invisible, ops, ..body }.publish()
     }
 
-    /// `linkToNative`, for one signature.
-    pub fn of_downcall(method: Method, signature: Signature) -> &'static Body {
-        Self {
-            method,
-            implementation: Implementation::Downcall,
-            is_synchronized: false,
-            is_fragment: true,
-            frame_size: frame::frame_size(signature.slots as usize),
-            entry_depth: signature.slots,
-            ops: Vec::new(),
-            bcis: Vec::new(),
-            signature,
-            calls: Counter::default(),
-            back_edges: Counter::default(),
-        }
-        .publish()
+    /// `linkToNative`, for one call in `caller`.
+    pub fn of_downcall(caller: Class, method: Method, signature: Signature) -> &'static Body {
+        caller.owner().keep(Self { is_fragment: true, ..Self::new(method, signature, Implementation::Downcall) })
     }
 
     pub fn binding(&self) -> Option<&'static Binding> {
@@ -222,10 +183,10 @@ impl Body {
     }
 
     fn publish(self) -> &'static Body {
-        let body = Box::leak(Box::new(self));
+        let body = self.method.class.owner().keep(self);
         let is_gate = matches!(body.ops[..], [Op::Invoke(_, Site { index: link::GATE, .. }), _]);
         if matches!(body.implementation, Implementation::Bytecode) && !is_gate {
-            INTERPRETED.lock().unwrap().push(body);
+            census::add(body);
         }
         body
     }
@@ -282,25 +243,4 @@ fn find_native(method: Method, signature: &Signature) -> Option<Native> {
         fatal(format!("the runtime's {} takes {:?}", method.describe(), native.parameters));
     }
     Some(native)
-}
-
-/// The methods that the interpreter has run.
-pub fn interpreted_methods() -> Vec<Method> {
-    let bodies = INTERPRETED.lock().unwrap();
-    bodies.iter().filter(|body| !body.is_fragment && body.calls.get() > 0).map(|body| body.method).collect()
-}
-
-/// Prints what `-XX:+ReportInterpreted` asks for.
-pub fn report_interpreted() {
-    let bodies = INTERPRETED.lock().unwrap();
-    let mut rows: Vec<_> = bodies.iter().map(|body| (body.calls.get(), body.back_edges.get(), body)).collect();
-    rows.retain(|&(calls, ..)| calls > 0);
-    rows.sort_by_key(|&(calls, back_edges, _)| Reverse(calls + back_edges));
-    eprintln!("{:>12} {:>12}  interpreted method", "calls", "back edges");
-    for (calls, back_edges, body) in rows {
-        let (class, info) = (body.method.class, body.method.info());
-        let part =
-            if body.is_fragment { format!(" (only the instruction at {})", body.bcis[0]) } else { String::new() };
-        eprintln!("{calls:>12} {back_edges:>12}  {}.{}{}{part}", class.name(), info.name, info.descriptor);
-    }
 }

@@ -3,9 +3,10 @@
 use jaot_classfile::{Code, Condition, Instruction, Kind, Operator, StackOp, Storage};
 
 use super::op::{Jump, Op, Site, SwitchTable};
+use crate::class::Owner;
 
 /// A method's instructions, and the bci of each; `None` if the bytecode is malformed.
-pub fn decode_method(code: &Code<'static>, result: Option<Storage>) -> Option<(Vec<Op>, Vec<u16>)> {
+pub fn decode_method(owner: Owner, code: &Code<'static>, result: Option<Storage>) -> Option<(Vec<Op>, Vec<u16>)> {
     let (bcis, instructions): (Vec<_>, Vec<_>) = code.instructions().collect::<Result<_, _>>().ok()?;
     let position = |bci| bcis.binary_search(&bci).ok();
     code.handlers.iter().try_for_each(|handler| position(handler.target).map(drop))?;
@@ -13,12 +14,12 @@ pub fn decode_method(code: &Code<'static>, result: Option<Storage>) -> Option<(V
         (Instruction::Return(_), Some(narrow)) if narrow.kind() == Kind::Int && narrow != Storage::Int => {
             Some(Op::ReturnNarrow(narrow))
         }
-        _ => decode(instruction, |target| Some(position(target)? as Jump - from as Jump)),
+        _ => decode(owner, instruction, |target| Some(position(target)? as Jump - from as Jump)),
     });
     Some((ops.collect::<Option<_>>()?, bcis))
 }
 
-pub fn decode(instruction: Instruction, jump: impl Fn(u16) -> Option<Jump>) -> Option<Op> {
+pub fn decode(owner: Owner, instruction: Instruction, jump: impl Fn(u16) -> Option<Jump>) -> Option<Op> {
     use {Instruction as I, Op::*, Storage as S};
     Some(match instruction {
         I::Nop => Nop,
@@ -27,7 +28,7 @@ pub fn decode(instruction: Instruction, jump: impl Fn(u16) -> Option<Jump>) -> O
         I::Long(value) => Push2(value as u64),
         I::Float(value) => Push(value.to_bits()),
         I::Double(value) => Push2(value.to_bits()),
-        I::Constant { index, .. } => Constant(Site::new(index)),
+        I::Constant { index, .. } => Constant(Site::new(owner, index)),
         I::Load(kind, local) => [Load, Load2][kind.slots() - 1](local),
         I::Store(kind, local) => [Store, Store2][kind.slots() - 1](local),
         I::Increment { local, by } => Increment(local, by),
@@ -62,22 +63,22 @@ pub fn decode(instruction: Instruction, jump: impl Fn(u16) -> Option<Jump>) -> O
         I::Goto(target) => Goto(jump(target)?),
         I::Jsr(target) => Jsr(jump(target)?),
         I::Ret(local) => Ret(local),
-        I::Switch(switch) => Switch(Box::leak(Box::new(SwitchTable::new(switch, jump)?))),
+        I::Switch(switch) => Switch(owner.keep(SwitchTable::new(switch, jump)?)),
         I::Return(kind) => Return(kind),
-        I::GetStatic(index) => GetStatic(Site::new(index)),
-        I::PutStatic(index) => PutStatic(Site::new(index)),
-        I::GetField(index) => GetField(Site::new(index)),
-        I::PutField(index) => PutField(Site::new(index)),
-        I::Invoke(kind, index) => Invoke(Some(kind), Site::new(index)),
-        I::InvokeDynamic(index) => Invoke(None, Site::new(index)),
-        I::New(index) => New(Site::new(index)),
+        I::GetStatic(index) => GetStatic(Site::new(owner, index)),
+        I::PutStatic(index) => PutStatic(Site::new(owner, index)),
+        I::GetField(index) => GetField(Site::new(owner, index)),
+        I::PutField(index) => PutField(Site::new(owner, index)),
+        I::Invoke(kind, index) => Invoke(Some(kind), Site::new(owner, index)),
+        I::InvokeDynamic(index) => Invoke(None, Site::new(owner, index)),
+        I::New(index) => New(Site::new(owner, index)),
         I::NewPrimitiveArray(element) => NewPrimitiveArray(element),
-        I::NewReferenceArray(index) => NewReferenceArray(Site::new(index)),
-        I::NewMultiArray { class, dimensions } => NewMultiArray(dimensions, Site::new(class)),
+        I::NewReferenceArray(index) => NewReferenceArray(Site::new(owner, index)),
+        I::NewMultiArray { class, dimensions } => NewMultiArray(dimensions, Site::new(owner, class)),
         I::ArrayLength => ArrayLength,
         I::Throw => Throw,
-        I::CheckCast(index) => CheckCast(Site::new(index)),
-        I::InstanceOf(index) => InstanceOf(Site::new(index)),
+        I::CheckCast(index) => CheckCast(Site::new(owner, index)),
+        I::InstanceOf(index) => InstanceOf(Site::new(owner, index)),
         I::MonitorEnter => MonitorEnter,
         I::MonitorExit => MonitorExit,
     })

@@ -112,6 +112,8 @@ struct Header {
     size: u32,
     /// What a synchronized method has locked.
     lock: Raw,
+    /// What keeps the method's class loaded.
+    keeper: Raw,
     /// The result of the call to compiled code that is under way.
     awaited: Option<Kind>,
 }
@@ -161,7 +163,7 @@ impl Frame {
     #[inline(always)]
     pub fn initialize(self, body: &'static Body) {
         let (op, depth, size) = (body.ops.as_ptr(), body.entry_depth, body.frame_size);
-        let header = Header { body, op, depth, size, lock: Raw::NULL, awaited: None };
+        let header = Header { body, op, depth, size, lock: Raw::NULL, keeper: body.keeper.raw(), awaited: None };
         // SAFETY: the stack has room for a frame of this size.
         unsafe {
             ((self.0 - size_of::<Header>()) as *mut Header).write(header);
@@ -258,7 +260,7 @@ impl Frame {
 
     pub fn roots(self) -> impl Iterator<Item = *mut Raw> {
         let slots = (0..self.header(|header| header.depth) as usize).map(move |it| self.locals().wrapping_add(it));
-        slots.map(Slot::root).chain([self.header(|header| &raw mut header.lock)])
+        slots.map(Slot::root).chain(self.header(|header| [&raw mut header.lock, &raw mut header.keeper]))
     }
 }
 

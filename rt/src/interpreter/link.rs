@@ -8,7 +8,6 @@ use super::body::{Body, Signature};
 use super::decode;
 use crate::class::{Class, Linked, Loadable, Method, MethodExt, Record, statics};
 use crate::object::{Raw, RootSlot, Value};
-use crate::platform::stubs;
 use crate::{Env, Result, field};
 
 const INCOMPATIBLE: &str = "java/lang/IncompatibleClassChangeError";
@@ -185,7 +184,9 @@ fn polymorphic_call(env: &Env, origin: Origin, method: Method) -> Result<CallLin
         Ok(Signature::of_type(method_type, !method.is(Access::STATIC)))
     };
     let target = match &*method.info().name {
-        "linkToNative" => Target::Static(Body::of_downcall(method, signature()?), Prerequisite::new(method.class)),
+        "linkToNative" => {
+            Target::Static(Body::of_downcall(from, method, signature()?), Prerequisite::new(method.class))
+        }
         "invokeBasic" => Target::Form,
         "linkToStatic" => Target::Member(InvokeKind::Static),
         "linkToSpecial" => Target::Member(InvokeKind::Special),
@@ -263,8 +264,9 @@ pub fn link_instruction(env: &Env, method: Method, bci: u16) -> Result<(Entry, R
         return Ok((linked.method.entry(), linked.appendix.unwrap_or_default()));
     }
     let signature = operands(class, instruction).map_err(|error| env.throw_format_error(class.name(), &error))?;
-    let op = decode::decode(instruction, |_| None).expect("an instruction with a constant does not branch");
-    Ok((stubs::new(Body::fragment(method, bci, op, signature).to_word()), RootSlot::default()))
+    let op =
+        decode::decode(class.owner(), instruction, |_| None).expect("an instruction with a constant does not branch");
+    Ok((class.owner().stub(Body::fragment(method, bci, op, signature).to_word()), RootSlot::default()))
 }
 
 /// What an instruction that has a constant pops and pushes.

@@ -7,6 +7,7 @@
 
 mod body;
 mod call;
+mod census;
 mod decode;
 mod execute;
 mod frame;
@@ -15,8 +16,9 @@ mod machine;
 mod op;
 mod routine;
 
-pub use body::{Body, Signature, interpreted_methods, report_interpreted};
+pub use body::{Body, Signature};
 pub use call::{call, call_entry, call_virtual, send};
+pub use census::{forget_dead, interpreted_methods, report_interpreted};
 pub use frame::{Arguments, FRAME_SIZE_OFFSET, Frame};
 use jaot_abi::calls::MethodId;
 use jaot_classfile::Kind;

@@ -6,7 +6,7 @@ use jaot_classfile::{InvokeKind, Kind, StackOp, Storage, Switch};
 
 use super::link::{CallLink, FieldLink};
 use super::routine::Step;
-use crate::class::{Class, Loadable};
+use crate::class::{Class, Loadable, Owner};
 
 /// An instruction's constant, and what it was linked to.
 pub struct Site<T> {
@@ -14,9 +14,9 @@ pub struct Site<T> {
     pub link: OnceLock<T>,
 }
 
-impl<T> Site<T> {
-    pub fn new(index: u16) -> &'static Self {
-        Box::leak(Box::new(Self { index, link: OnceLock::new() }))
+impl<T: Send + Sync> Site<T> {
+    pub fn new(owner: Owner, index: u16) -> &'static Self {
+        owner.keep(Self { index, link: OnceLock::new() })
     }
 }
 

@@ -24,7 +24,7 @@ pub fn body(env: &Env, intrinsic: Method, descriptor: &str) -> Result<Method> {
         return Ok(body);
     }
     let bytes = intrinsic.class.well_formed(env, assemble(intrinsic, descriptor))?;
-    let hidden = Some(Hidden { nestmate: None, class_data: None });
+    let hidden = Some(Hidden { nestmate: None, class_data: None, is_strong: true });
     let class = Loader::BOOT.define(env, Definition { name: Some(NAME), bytes, protection_domain: None, hidden })?;
     class.initialize(env)?;
     Ok(*BODIES.lock().unwrap().entry(key).or_insert(Method { class, index: 0 }))

@@ -6,7 +6,7 @@ use std::sync::Mutex;
 use std::sync::atomic::{AtomicU32, Ordering};
 
 use super::{NamedField, Raw, Stored};
-use crate::class::{Class, statics};
+use crate::class::{Class, Owner, statics};
 use crate::{Env, fatal};
 
 /// A handle to an object of any class. `==` is Java's.
@@ -150,15 +150,14 @@ impl Drop for HandleStack {
     }
 }
 
-/// A root that lasts for ever, as its byte offset in the root slots. The default one is always null.
+/// A root that lasts as long as its [owner](Owner::root), as its byte offset in the root slots. The default one is always null.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct RootSlot(pub u32);
 
 impl RootSlot {
+    /// One that lasts for ever.
     pub fn new(object: Option<Object>) -> Self {
-        let slot = Self(statics::allocate_references(4));
-        slot.set(object);
-        slot
+        Owner::PERMANENT.root(object)
     }
 
     #[inline(always)]

@@ -18,13 +18,18 @@ const CAPACITY: usize = 4 << 20;
 #[repr(C, align(4096))]
 struct Code(UnsafeCell<[[u8; STUB_SIZE]; CAPACITY]>);
 
-// SAFETY: the code is only written under the lock on `USED`.
+// SAFETY: the code is only written under the lock on `STUBS`.
 unsafe impl Sync for Code {}
 
 /// In the executable's own zeroed data, and so within an entry's reach of the compiled code.
 static CODE: Code = Code(UnsafeCell::new([[0; _]; _]));
 static WORDS: [AtomicU64; CAPACITY] = [const { AtomicU64::new(0) }; _];
-static USED: Mutex<usize> = Mutex::new(0);
+static STUBS: Mutex<Stubs> = Mutex::new(Stubs { used: 0, free: Vec::new() });
+
+struct Stubs {
+    used: usize,
+    free: Vec<Entry>,
+}
 
 fn stub(index: usize) -> *mut [u8; STUB_SIZE] {
     CODE.0.get().cast::<[u8; STUB_SIZE]>().wrapping_add(index)
@@ -32,17 +37,29 @@ fn stub(index: usize) -> *mut [u8; STUB_SIZE] {
 
 /// A new stub that enters the runtime with `word` for its method.
 pub fn new(word: u64) -> Entry {
-    let mut used = USED.lock().unwrap();
-    let index = *used;
-    if index == CAPACITY {
-        fatal("there is no room for more methods");
+    let mut stubs = STUBS.lock().unwrap();
+    let entry = stubs.free.pop().unwrap_or_else(|| stubs.add());
+    word_at(entry).expect("it is a stub").store(word, Ordering::Release);
+    entry
+}
+
+/// Takes back stubs that nothing will call again.
+pub fn free(entries: &[Entry]) {
+    STUBS.lock().unwrap().free.extend(entries);
+}
+
+impl Stubs {
+    fn add(&mut self) -> Entry {
+        let index = self.used;
+        if index == CAPACITY {
+            fatal("there is no room for more methods");
+        }
+        if index.is_multiple_of(PAGE_SIZE / STUB_SIZE) {
+            fill_page(index);
+        }
+        self.used += 1;
+        stub(index).addr().wrapping_sub(image::code_base()) as Entry
     }
-    if index.is_multiple_of(PAGE_SIZE / STUB_SIZE) {
-        fill_page(index);
-    }
-    *used += 1;
-    WORDS[index].store(word, Ordering::Release);
-    stub(index).addr().wrapping_sub(image::code_base()) as Entry
 }
 
 fn fill_page(first: usize) {

@@ -1,13 +1,16 @@
 //! Stack traces. A throwable keeps one `long` for each frame, and names and lines are found only if it is asked.
+//!
+//! A `backtrace` is that `long[]` or, if some frames are of mortal classes, an `Object[]` of it and what keeps those loaded.
 
 use std::fmt;
 
 use jaot_abi::calls::MethodId;
 use jaot_abi::linking::Class as _;
-use jaot_classfile::Access;
+use jaot_classfile::{Access, Storage};
+use rustc_hash::FxHashMap;
 
-use crate::class::{Method, MethodExt};
-use crate::object::{Array, JavaString, Object, ObjectArray};
+use crate::class::{Class, Method, MethodExt};
+use crate::object::{Array, Handle, JavaString, Object, ObjectArray};
 use crate::thread::safepoint::World;
 use crate::thread::{LogicalFrame, identity, lifecycle};
 use crate::{Env, Result, class, field, heap, method};
@@ -26,6 +29,24 @@ fn unpack(bits: i64) -> LogicalFrame {
     LogicalFrame { method: Method::from_id(id), bci: id.selection_failed }
 }
 
+fn shown(frames: impl Iterator<Item = LogicalFrame>) -> impl Iterator<Item = LogicalFrame> {
+    frames.filter(|frame| !frame.method.is_hidden()).take(MAX_DEPTH)
+}
+
+/// Handles that keep the mortal classes of some frames loaded.
+#[derive(Default)]
+struct Keepers(FxHashMap<Class, Object>);
+
+impl Keepers {
+    #[inline]
+    fn add(&mut self, frame: &LogicalFrame) {
+        let class = frame.method.class;
+        if class.owner().is_mortal() {
+            self.0.entry(class).or_insert_with(|| class.keep_alive().expect("a class that runs has a mirror"));
+        }
+    }
+}
+
 /// Records the current stack in a throwable, without the frames that are making it.
 pub fn fill(env: &Env, throwable: Object) -> Result<()> {
     let is_own = |frame: &LogicalFrame, name: &str| {
@@ -34,39 +55,52 @@ pub fn fill(env: &Env, throwable: Object) -> Result<()> {
     let frames = env.frames().skip_while(|it| is_own(it, "fillInStackTrace")).skip_while(|it| is_own(it, "<init>"));
     let mut frames = frames.peekable();
     let is_top_hidden = frames.peek().is_some_and(|frame| frame.method.is_hidden());
-    let mut packed = Vec::with_capacity(64);
-    packed.extend(frames.filter(|frame| !frame.method.is_hidden()).take(MAX_DEPTH).map(pack));
+    let (mut packed, mut keepers) = (Vec::with_capacity(64), Keepers::default());
+    packed.extend(shown(frames).inspect(|frame| keepers.add(frame)).map(pack));
     let depth = packed.len();
     if is_top_hidden {
         packed.push(0);
     }
-    throwable.set(field!("java/lang/Throwable", "backtrace"), Some(Array::from_slice(env, &packed)?));
+    let mut backtrace = Array::from_slice(env, &packed)?.object();
+    if !keepers.0.is_empty() {
+        let elements = std::iter::once(backtrace).chain(keepers.0.into_values());
+        backtrace = ObjectArray::collect(env, class!("java/lang/Object"), elements)?.object();
+    }
+    throwable.set(field!("java/lang/Throwable", "backtrace"), Some(backtrace));
     throwable.set(field!("java/lang/Throwable", "depth"), depth as i32);
     Ok(())
 }
 
 /// The frames that a thread's trace shows, if it is alive and, being virtual, has its frames on a carrier.
+/// Their classes last as long as the caller's handles.
 pub fn of_thread(world: &World, thread: Object) -> Option<Vec<LogicalFrame>> {
-    fn shown(frames: impl Iterator<Item = LogicalFrame>) -> Vec<LogicalFrame> {
-        frames.filter(|frame| !frame.method.is_hidden()).take(MAX_DEPTH).collect()
-    }
     let env = world.thread(lifecycle::peer_of(thread)?);
-    match (env.carrier_frames(), identity::is_virtual(thread)) {
-        (Some(frames), false) => Some(shown(frames)),
-        (None, true) => None,
-        _ => Some(shown(env.frames())),
+    let frames: Vec<_> = match (env.carrier_frames(), identity::is_virtual(thread)) {
+        (Some(frames), false) => shown(frames).collect(),
+        (None, true) => return None,
+        _ => shown(env.frames()).collect(),
+    };
+    let mut keepers = Keepers::default();
+    frames.iter().for_each(|frame| keepers.add(frame));
+    Some(frames)
+}
+
+fn packed_frames(backtrace: Object) -> Array<i64> {
+    match backtrace.raw().record().element {
+        Storage::Reference => backtrace.cast::<ObjectArray>().get(0).expect("the frames come first").cast(),
+        _ => backtrace.cast(),
     }
 }
 
 /// The frames in a throwable's `backtrace`, innermost first.
-pub fn frames(backtrace: Array<i64>) -> impl Iterator<Item = LogicalFrame> {
-    backtrace.iter().take_while(|&bits| bits != 0).map(unpack)
+pub fn frames(backtrace: Object) -> impl Iterator<Item = LogicalFrame> {
+    packed_frames(backtrace).iter().take_while(|&bits| bits != 0).map(unpack)
 }
 
 /// The frame that made a throwable, unless that is hidden: then a zero follows the frames that are shown.
 pub fn top_frame(throwable: Object) -> Option<LogicalFrame> {
-    let backtrace = throwable.get::<Option<Array<i64>>>(field!("java/lang/Throwable", "backtrace"))?;
-    frames(backtrace).next().filter(|_| backtrace.get(backtrace.len() - 1) != 0)
+    let backtrace = throwable.get::<Option<Object>>(field!("java/lang/Throwable", "backtrace"))?;
+    frames(backtrace).next().filter(|_| packed_frames(backtrace).iter().last() != Some(0))
 }
 
 fn line_of(LogicalFrame { method, bci }: LogicalFrame) -> i32 {

@@ -54,7 +54,7 @@ natives! {
 
         "objectFieldOffset0" => |_: &Env, _: Object, field: Object| i64::from(reflected_field(field).offset()),
         "objectFieldOffset1" => field_offset,
-        "staticFieldBase0" => |_: &Env| None::<Object>,
+        "staticFieldBase0" => static_base,
         "staticFieldOffset0" => |_: &Env, _: Object, field: Object| unsafe_offset(reflected_field(field)),
         "arrayBaseOffset0" => |env: &Env, _: Object, class: Class| index_scale(env, class).map(|_| ELEMENTS_OFFSET as i32),
         "arrayIndexScale0" => |env: &Env, _: Object, class: Class| index_scale(env, class),
@@ -203,6 +203,12 @@ fn define(
 }
 
 /// The time is milliseconds since the epoch, or nanoseconds from now with zero for ever.
+/// Callers may count on the base to keep the field's class loaded. Null cannot, so the class stays for ever.
+fn static_base(_: &Env, _: Object, field: Object) -> Base {
+    reflected_field(field).class.owner().pin();
+    None
+}
+
 fn park(env: &Env, _: Object, is_absolute: bool, time: i64) {
     let nanos = if is_absolute { i128::from(time) * 1_000_000 - platform::wall_clock_nanos() } else { time.into() };
     env.park((is_absolute || time != 0).then(|| Duration::from_nanos(nanos.clamp(0, u64::MAX.into()) as u64)));

@@ -7,6 +7,7 @@ use crate::{Env, Result, class, embedded, field, natives, options};
 /// Flags of `defineClass0`.
 const NESTMATE: i32 = 1;
 const HIDDEN: i32 = 2;
+const STRONG: i32 = 4;
 
 natives! {
     "java/lang/ClassLoader" {
@@ -89,8 +90,11 @@ fn define_for_lookup(
     flags: i32,
     class_data: Option<Object>,
 ) -> Result<Class> {
-    let hidden =
-        (flags & HIDDEN != 0).then(|| Hidden { nestmate: (flags & NESTMATE != 0).then_some(lookup), class_data });
+    let hidden = (flags & HIDDEN != 0).then(|| Hidden {
+        nestmate: (flags & NESTMATE != 0).then_some(lookup),
+        class_data,
+        is_strong: flags & STRONG != 0,
+    });
     let (name, bytes) = (internal(name), bytes_of(env, array, offset, length)?);
     let class =
         Loader::of(loader).define(env, Definition { name: name.as_deref(), bytes, protection_domain, hidden })?;

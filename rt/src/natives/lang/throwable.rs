@@ -3,7 +3,7 @@
 use jaot_abi::linking::Class as _;
 use jaot_classfile::null_pointer_message;
 
-use crate::object::{Array, Object, ObjectArray};
+use crate::object::{Object, ObjectArray};
 use crate::throw::backtrace;
 use crate::{Env, Result, natives};
 
@@ -24,7 +24,7 @@ fn explain_null(_: &Env, this: Object) -> Option<String> {
     null_pointer_message(frame.method.class.file(), frame.method.info(), frame.bci)
 }
 
-fn describe_all(env: &Env, elements: ObjectArray, backtrace: Array<i64>) -> Result<()> {
+fn describe_all(env: &Env, elements: ObjectArray, backtrace: Object) -> Result<()> {
     for (index, frame) in backtrace::frames(backtrace).enumerate().take(elements.len()) {
         env.scope(|| elements.get(index).map_or(Ok(()), |element| backtrace::describe(env, element, frame)))?;
     }

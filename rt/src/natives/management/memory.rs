@@ -5,10 +5,10 @@ use std::sync::atomic::Ordering;
 use jaot_abi::memory::CLASS_SPACE;
 use jaot_gc::{Pauses, Statistics};
 
-use crate::class::Loader;
+use crate::class::{Loader, Space};
 use crate::heap::log::{HISTORY, IS_VERBOSE};
 use crate::object::{JavaString, Object, ObjectArray};
-use crate::{Env, Result, class, field, heap, image, method, natives, platform};
+use crate::{Env, Result, class, field, heap, method, natives, platform};
 
 const MEMORY: &str = "sun/management/MemoryImpl";
 const EXTENDED_COLLECTOR: &str = "com/sun/management/internal/GarbageCollectorExtImpl";
@@ -76,7 +76,7 @@ fn heap_usage(env: &Env, heap: Statistics) -> Result<Object> {
 
 /// What is not the heap is the class space.
 fn total_usage(env: &Env, _: Object, of_heap: bool) -> Result<Object> {
-    let classes = image::class_space_used();
+    let classes = Space::Records.used().iter().map(|part| part.len()).sum();
     if of_heap { heap_usage(env, heap::statistics(env)) } else { usage(env, classes, classes, CLASS_SPACE.len()) }
 }
 

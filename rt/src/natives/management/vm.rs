@@ -2,7 +2,7 @@
 
 use std::sync::LazyLock;
 
-use crate::class::Class;
+use crate::class::{Class, unloading};
 use crate::natives::internal::runtime_arguments;
 use crate::natives::lang::available_processors;
 use crate::object::ObjectArray;
@@ -21,7 +21,7 @@ natives! {
         "getStartupTime" => start_time,
         "getUptime0" => |_: &Env| platform::uptime().as_millis() as i64,
         "getTotalClassCount" => |_: &Env| Class::count() as i64,
-        "getUnloadedClassCount" => |_: &Env| 0i64,
+        "getUnloadedClassCount" => |_: &Env| unloading::count() as i64,
         "getVerboseClass" => |_: &Env| false,
     }
     "sun/management/ClassLoadingImpl" {

@@ -1,0 +1,133 @@
+//! Who owns the memory of a class, and so how long the class lasts (JLS 12.7).
+//!
+//! What the executable carries is *permanent*, and so is what a built-in loader defines. Everything else is *mortal*,
+//! and belongs to a [`Unit`] that is [unloaded](super::unloading) as a whole: the classes of one loader, or a hidden
+//! class that is not tied to its loader. An array class goes with its elements.
+//!
+//! The `'static` references that a mortal class gives out last only while its unit does. A unit lives while
+//!
+//! - its *key* does, which is the loader or the hidden class's mirror. Each of its mirrors leads there;
+//! - or one of its classes has an instance.
+//!
+//! So whatever remembers a class across a safepoint keeps its mirror: an interpreted frame, a backtrace, another
+//! [owner](Owner::depend_on), or a [handle](Class::keep_alive), such as a native's `Class` parameter.
+
+use std::sync::{Arc, Mutex};
+
+use jaot_abi::calls::Entry;
+
+use super::space::{Block, Space};
+use super::{Class, unloading};
+use crate::object::{Object, Raw, RootSlot};
+use crate::platform::stubs;
+
+#[derive(Clone, Copy)]
+pub struct Owner(Option<&'static Mutex<Unit>>);
+
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub(super) enum Life {
+    /// It has no key yet.
+    #[default]
+    New,
+    Mortal(RootSlot),
+    Pinned,
+    /// The collection that is running is about to free it.
+    Dead,
+}
+
+#[derive(Default)]
+pub(super) struct Unit {
+    pub life: Life,
+    /// Roughly how many bytes all of it takes.
+    pub size: usize,
+    pub blocks: Vec<Block>,
+    pub stubs: Vec<Entry>,
+    data: Vec<Arc<dyn Send + Sync>>,
+}
+
+impl Owner {
+    pub const PERMANENT: Self = Self(None);
+
+    /// A new unit, which cannot die before it [has a key](Self::set_key).
+    pub(super) fn mortal() -> Self {
+        Self(Some(unloading::new_unit()))
+    }
+
+    /// Makes a new unit last as long as `key`. With none, the next full collection frees it.
+    pub(super) fn set_key(self, key: Option<Object>) {
+        let key = self.root(key);
+        self.with_unit(|unit| unit.life = if unit.life == Life::New { Life::Mortal(key) } else { unit.life });
+    }
+
+    /// Makes it last for ever.
+    pub fn pin(self) {
+        self.with_unit(|unit| unit.life = Life::Pinned);
+    }
+
+    pub fn is_mortal(self) -> bool {
+        self.0.is_some()
+    }
+
+    /// Only a collection that is unloading it sees this.
+    pub fn is_dead(self) -> bool {
+        self.with_unit(|unit| unit.life == Life::Dead) == Some(true)
+    }
+
+    pub(super) fn with_unit<R>(self, access: impl FnOnce(&mut Unit) -> R) -> Option<R> {
+        self.0.map(|unit| access(&mut unit.lock().unwrap()))
+    }
+
+    pub fn keep<T: Send + Sync + 'static>(self, value: T) -> &'static T {
+        let Some(unit) = self.0 else { return Box::leak(Box::new(value)) };
+        let value = Arc::new(value);
+        let kept = Arc::as_ptr(&value);
+        unit.lock().unwrap().data.push(value);
+        // SAFETY: the unit has the value until it dies, and the module's rules keep it alive while it is in use.
+        unsafe { &*kept }
+    }
+
+    /// A root that keeps `object` for as long as this lasts.
+    pub fn root(self, object: Option<Object>) -> RootSlot {
+        let slot = RootSlot(self.allocate(Space::RootSlots, |_| size_of::<Raw>() as u32));
+        slot.set(object);
+        slot
+    }
+
+    /// Keeps `class` loaded for as long as this lasts.
+    pub fn depend_on(self, class: Class) {
+        if class.owner().0.is_some_and(|other| self.0.is_none_or(|own| !std::ptr::eq(own, other))) {
+            self.root(class.keep_alive());
+        }
+    }
+
+    pub fn stub(self, word: u64) -> Entry {
+        let stub = stubs::new(word);
+        self.with_unit(|unit| unit.stubs.push(stub));
+        stub
+    }
+
+    pub(super) fn allocate(self, space: Space, size_at: impl Fn(u32) -> u32) -> u32 {
+        let Some(unit) = self.0 else { return space.allocate_permanent(size_at) };
+        let block = space.allocate_mortal(size_at);
+        let start = block.range.start;
+        unit.lock().unwrap().blocks.push(block);
+        start
+    }
+}
+
+impl Class {
+    #[inline]
+    pub fn owner(self) -> Owner {
+        self.0.owner
+    }
+
+    /// The root that holds what keeps this class loaded. That of a permanent class is always null.
+    pub fn keeper(self) -> RootSlot {
+        if self.owner().is_mortal() { self.element().mirror_slot() } else { RootSlot::default() }
+    }
+
+    /// Keeps a mortal class loaded for as long as the handle that this makes.
+    pub fn keep_alive(self) -> Option<Object> {
+        self.keeper().get()
+    }
+}
