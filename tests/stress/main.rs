@@ -1,0 +1,44 @@
+//! Workloads that strain the collector and the memory model. They are brief unless `JAOT_LONG` is set.
+
+#[path = "../support/mod.rs"]
+mod support;
+
+mod collector;
+mod memory_model;
+
+use std::path::PathBuf;
+use std::process::Command;
+use std::sync::LazyLock;
+use std::{env, fs};
+
+use support::jaot::Executable;
+use support::process::{BUILD_LIMIT, Outcome, isolated, run};
+use support::{cache_folder, jdk, repository, scratch};
+
+/// `Stress.java`, compiled once for all the tests.
+static PROGRAM: LazyLock<PathBuf> = LazyLock::new(|| {
+    let (classes, path) = (scratch(), cache_folder("stress").join("stress"));
+    jdk::javac(&repository().join("tests/stress/java"), classes.path());
+    let built = Executable::compiled(["-cp", classes.path().to_str().unwrap(), "--main-class", "Stress"]);
+    fs::rename(built.path(), &path).unwrap();
+    path
+});
+
+fn is_long() -> bool {
+    env::var_os("JAOT_LONG").is_some()
+}
+
+fn sized(brief: usize, long: usize) -> usize {
+    if is_long() { long } else { brief }
+}
+
+/// Fails the test unless the workload, which checks itself, succeeds.
+#[track_caller]
+fn stress(options: &str, workload: &[&str], size: usize) -> Outcome {
+    finish(isolated(&*PROGRAM).env("JAOT_OPTIONS", options).args(workload).arg(size.to_string()))
+}
+
+#[track_caller]
+fn finish(command: &mut Command) -> Outcome {
+    run(command, BUILD_LIMIT).expect_success()
+}

@@ -1,0 +1,29 @@
+//! Litmus tests for volatile and final fields, monitors and class initialisation.
+
+use crate::{is_long, sized, stress};
+
+#[test]
+fn no_race_ends_in_a_forbidden_way() {
+    let outcome = stress("-XX:+ReportInterpreted", &["litmus"], sized(50, 10_000));
+    let mut interpreted = outcome.stderr.lines().filter(|line| line.contains(" Litmus$"));
+    assert_eq!(interpreted.find(|line| !line.contains("only the instruction")), None);
+    print!("{}", outcome.stdout);
+    assert!(outcome.stdout.starts_with("Control "));
+    for line in outcome.stdout.lines() {
+        match line.split(' ').collect::<Vec<_>>()[..] {
+            // A brief run on a busy machine may never have both threads running at once.
+            ["Control", _, seen] => assert!(seen != "0" || !is_long(), "the threads did not race, so nothing is shown"),
+            [name, runs, forbidden] => assert_eq!(forbidden, "0", "{name}, in {runs} runs"),
+            _ => panic!("unexpected line {line}"),
+        }
+    }
+}
+
+#[test]
+fn threads_that_race_to_a_class_see_it_initialised_once() {
+    let processes = sized(30, 3000);
+    for process in 0..processes {
+        stress("", &["initialisers"], 1 << (process % 15));
+    }
+    println!("{processes} processes raced to initialise classes");
+}
