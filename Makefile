@@ -3,7 +3,7 @@
 JDK = $$(scripts/find-jdk)
 DEMO = target/demo
 
-.PHONY: build demo test lint golden bench ecosystem differential load fuzz dist maven shipping prerequisites
+.PHONY: build demo test lint golden bench ecosystem differential collector litmus load fuzz dist maven shipping prerequisites
 .NOTPARALLEL:
 
 build: prerequisites
@@ -24,7 +24,8 @@ lint: prerequisites
 	cargo clippy --release --workspace --all-targets -- -D warnings
 	cargo clippy --release --package jaot-fuzz --features targets -- -D warnings
 	shellcheck .ci/run scripts/*
-	"$(JDK)/bin/javac" -Xlint:all -Werror -d target/lint examples/*.java tests/shipping/*.java tests/golden/java/*.java tests/differential/java/*.java
+	"$(JDK)/bin/javac" -Xlint:all -Werror -d target/lint examples/*.java tests/shipping/*.java tests/golden/java/*.java tests/differential/java/*.java \
+		tests/stress/java/*.java tests/ecosystem/javac/*.java
 	"$(JDK)/bin/javac" -Xlint:all -Werror -d target/lint/load tests/load/*.java
 
 # Records the expected output from the reference JVM. ONLY=language/ picks programs by name.
@@ -44,6 +45,16 @@ ecosystem: build
 SEEDS = 0..200
 differential: prerequisites
 	JAVA_HOME="$(JDK)" JAOT_SEEDS=$(SEEDS) cargo test --release --workspace --test differential -- --nocapture
+
+# Needs 12 GB of memory, and user namespaces.
+collector: build
+	@scripts/install maven
+	JAVA_HOME="$(JDK)" JAOT_LONG=1 cargo test --release --workspace --test stress -- collector --include-ignored --nocapture --test-threads=1
+	RUN_OPTIONS="-XX:CollectEvery=512k -XX:+VerifyHeap" scripts/ecosystem formatter h2 javac
+
+# Needs two processors.
+litmus: prerequisites
+	JAVA_HOME="$(JDK)" JAOT_LONG=1 cargo test --release --workspace --test stress -- memory_model --nocapture --test-threads=1
 
 # Ten minutes of traffic against a server, and programs that run short of readers, descriptors and threads.
 load: prerequisites

@@ -4,7 +4,12 @@ use std::fs;
 use std::path::Path;
 
 pub fn default_max_size() -> usize {
-    available_memory() / 4
+    share_for_heap(available_memory())
+}
+
+/// As on HotSpot: a quarter, but on a small machine 126 MiB or else half.
+fn share_for_heap(memory: usize) -> usize {
+    (memory / 4).max((memory / 2).min(126 << 20))
 }
 
 /// Physical memory or the control group's limit, whichever is less.
@@ -38,6 +43,12 @@ mod tests {
 
     fn limit(files: &[(&str, &str)]) -> Option<usize> {
         control_group_limit(|path| files.iter().find(|file| Path::new(file.0) == path).map(|file| file.1.to_owned()))
+    }
+
+    /// The sizes are those of `java -XX:MaxRAM=... -XX:+PrintFlagsFinal`.
+    #[test]
+    fn a_small_machine_gives_the_heap_a_larger_share() {
+        assert_eq!([64, 128, 256, 400, 1024].map(|it| share_for_heap(it << 20) >> 20), [32, 64, 126, 126, 256]);
     }
 
     #[test]

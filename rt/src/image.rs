@@ -1,6 +1,5 @@
 //! Reading the [image](jaot_abi::image) that the compiler made.
 
-
 use jaot_abi::calls::Entry;
 use jaot_abi::image::{self, Boot, FunctionRow, Header, Slice, Template};
 use jaot_abi::memory::CLASS_SPACE;

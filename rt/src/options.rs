@@ -9,7 +9,7 @@ use crate::{embedded, fatal};
 const VARIABLE: &str = "JAOT_OPTIONS";
 /// HotSpot's on Linux x86-64.
 const DEFAULT_STACK_SIZE: usize = 1 << 20;
-const MIN_STACK_SIZE: usize = 128 << 10;
+pub const MIN_STACK_SIZE: usize = 128 << 10;
 
 #[derive(Debug, Default)]
 pub struct Options {

@@ -74,7 +74,10 @@ fn generated_programs_compute_what_they_do_on_the_jvm() {
             for generator in [None, Some("--quick")] {
                 let arguments = ["--class-path", &class_path, "--main-class", "Generated"].into_iter().chain(generator);
                 let (compiled, what) = (Executable::compiled(arguments), generator.unwrap_or("compiled"));
-                assert_agrees(&format!("seed {seed}, {what},"), &output(&mut compiled.command()), &reference.concat());
+                for options in ["", "-XX:CollectEvery=4096"] {
+                    let ours = output(compiled.command().env("JAOT_OPTIONS", options));
+                    assert_agrees(&format!("seed {seed}, {what} {options},"), &ours, &reference.concat());
+                }
             }
         }
         println!("{} methods agree, up to seed {}", lines.len(), seeds[seeds.len() - 1]);

@@ -8,6 +8,8 @@
   <modules>
     <module>commons-codec</module>
     <module>formatter</module>
+    <module>h2</module>
+    <module>javac</module>
     <module>kotlin</module>
     <module>scala</module>
     <module>spring-boot</module>

@@ -19,7 +19,8 @@ fn report_pauses(workload: &str, outcome: &Outcome) {
             lines.map(|line| line.rsplit(' ').next().unwrap().trim_end_matches("ms").parse().unwrap()).collect();
         assert!(!pauses.is_empty(), "{workload} had no {sort} collection");
         pauses.sort_by(f64::total_cmp);
-        let (count, [median, high, longest]) = (pauses.len(), [50, 99, 100].map(|it| pauses[(pauses.len() - 1) * it / 100]));
+        let (count, [median, high, longest]) =
+            (pauses.len(), [50, 99, 100].map(|it| pauses[(pauses.len() - 1) * it / 100]));
         println!("{workload}: {count} {sort} pauses, median {median:.1} ms, 99% {high:.1} ms, longest {longest:.1} ms");
     }
 }
@@ -69,9 +70,9 @@ fn dropped_classes_leave_nothing_behind() {
     let workloads = [
         ("loaders", sized(20_000, 500_000)),
         ("hidden", sized(30_000, 500_000)),
-        ("refused", sized(30_000, 500_000)),
+        ("refused", sized(100_000, 500_000)),
         ("lambdas", sized(5_000, 100_000)),
-        ("proxies", sized(3_000, 100_000)),
+        ("proxies", sized(5_000, 100_000)),
         ("forms", sized(5_000, 100_000)),
     ];
     for (sort, count) in workloads {
@@ -79,6 +80,7 @@ fn dropped_classes_leave_nothing_behind() {
         let peaks = figures(&stress("-Xmx32m", &["churn", sort], count), "VmHWM:");
         let (halfway, last) = (peaks[4] >> 10, peaks[9] >> 10);
         println!("{count} {sort}: peak {halfway} MiB halfway, {last} MiB at the end");
-        assert!(last <= halfway + 8, "the peaks in KiB for {sort} were {peaks:?}");
+        // Eden's size follows the clock, so only a long run has settled by halfway.
+        assert!(last <= sized(80, halfway + 8), "the peaks in KiB for {sort} were {peaks:?}");
     }
 }

@@ -1,10 +1,21 @@
 //! Litmus tests for volatile and final fields, monitors and class initialisation.
 
-use crate::{is_long, sized, stress};
+use std::path::Path;
+
+use crate::{PROGRAM, QUICK_PROGRAM, is_long, sized, stress_with};
 
 #[test]
-fn no_race_ends_in_a_forbidden_way() {
-    let outcome = stress("-XX:+ReportInterpreted", &["litmus"], sized(50, 10_000));
+fn no_race_in_optimised_code_ends_in_a_forbidden_way() {
+    check_races(&PROGRAM);
+}
+
+#[test]
+fn no_race_in_baseline_code_ends_in_a_forbidden_way() {
+    check_races(&QUICK_PROGRAM);
+}
+
+fn check_races(program: &Path) {
+    let outcome = stress_with(program, "-XX:+ReportInterpreted", &["litmus"], sized(50, 5000));
     let mut interpreted = outcome.stderr.lines().filter(|line| line.contains(" Litmus$"));
     assert_eq!(interpreted.find(|line| !line.contains("only the instruction")), None);
     print!("{}", outcome.stdout);
@@ -23,7 +34,7 @@ fn no_race_ends_in_a_forbidden_way() {
 fn threads_that_race_to_a_class_see_it_initialised_once() {
     let processes = sized(30, 3000);
     for process in 0..processes {
-        stress("", &["initialisers"], 1 << (process % 15));
+        stress_with([&PROGRAM, &QUICK_PROGRAM][process % 2], "", &["initialisers"], 1 << (process % 15));
     }
     println!("{processes} processes raced to initialise classes");
 }

@@ -22,6 +22,13 @@ impl Translator<'_> {
         }
     }
 
+    /// Follows a use of the object's record, which does not by itself keep a class from being unloaded.
+    pub(super) fn keep_class_of(&mut self, object: Operand) {
+        if object.exact_type().is_none() {
+            self.perform(Op::KeepAlive, &[object.value]);
+        }
+    }
+
     pub(super) fn mirror(&mut self, of: Type) -> Operand {
         let record = self.record(of);
         self.mirror_of_record(record)

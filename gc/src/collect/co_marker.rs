@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use jaot_abi::memory::{Address, HEAP};
 
-use super::mark::SLICE_LENGTH;
+use super::mark::{SLICE_LENGTH, mark_rest};
 use super::mark_map::SharedMarks;
 use super::team::{self, Worker};
 use crate::object::{Object, Slots};
@@ -38,12 +38,7 @@ impl Worker for Marker<'_> {
             Task::Object(object) => object,
             Task::Slots(slots) => return self.scan(slots, stack),
         };
-        if !self.large.contains(&object.0) {
-            self.marks.mark_all(object.extent());
-        }
-        if object.class().is_mortal() {
-            self.marks.mark(object.class().0);
-        }
+        mark_rest(object, self.large, |words| self.marks.mark_all(words));
         object.for_each_run(|run| self.scan(run, stack));
         if object.class().is_reference() {
             self.references.push(object);

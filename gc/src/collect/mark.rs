@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use jaot_abi::memory::{Address, HEAP, decompress};
+use jaot_abi::object::ALIGNMENT;
 use jaot_abi::record::Shape;
 
 use super::mark_map::MarkMap;
@@ -44,6 +45,17 @@ impl Collector {
         vm.trace_classes(&mut marker);
         references::process(&mut marker, &mut self.pending, |marker| vm.trace_classes(marker));
         marker.spared
+    }
+}
+
+/// Marks what is yet to be for an object whose first word is: the rest of it if it may move, and its class if that may die.
+#[inline(always)]
+pub(super) fn mark_rest(object: Object, large: &Range<Address>, mut mark: impl FnMut(Range<Address>)) {
+    if !large.contains(&object.0) {
+        mark(object.extent());
+    }
+    if object.class().is_mortal() {
+        mark(object.class().0..object.class().0 + ALIGNMENT as usize);
     }
 }
 
@@ -92,12 +104,7 @@ impl Marker<'_> {
 
     #[inline(always)]
     fn scan(&mut self, object: Object) {
-        if !self.large.contains(&object.0) {
-            self.marks.mark_all(object.extent());
-        }
-        if object.class().is_mortal() {
-            self.marks.mark(object.class().0);
-        }
+        mark_rest(object, &self.large, |words| self.marks.mark_all(words));
         object.for_each_run(|run| self.scan_slots(run));
         if object.class().is_reference() {
             self.scan_referent(object);

@@ -4,8 +4,8 @@ use jaot_abi::image::{ConstantValue, Initialization};
 use jaot_abi::linking::{Class as _, same_runtime_package};
 use jaot_classfile::{Access, ClassFile, Hierarchy, Storage, VerifyError, verify};
 
-use super::{Class, Field, Loadable, MethodExt, Record, Source, statics};
-use crate::object::{Object, Raw, RootSlot, Stored};
+use super::{Class, Field, MethodExt, Record, Source, statics};
+use crate::object::{Object, Raw, RootSlot};
 use crate::{Env, Result, Thrown, class, field, image, interpreter, method};
 
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
@@ -176,21 +176,13 @@ impl Class {
             let Some(constant) = info.attributes.find_index(&file.pool, "ConstantValue") else { continue };
             let storage = info.field_type().storage();
             let place = self.static_address(storage, Field { class: self, index: index as u16 }.offset());
-            match self.load_constant(env, constant)? {
-                Loadable::Reference(slot) if storage.kind() == jaot_classfile::Kind::Reference => {
-                    // SAFETY: the field holds a reference.
-                    unsafe { slot.get().store(place) }
-                }
-                Loadable::Primitive(kind, bits) if storage.kind() == kind => {
-                    let size = 1 << jaot_abi::object::size_shift(storage);
-                    // SAFETY: the field has this size.
-                    unsafe { place.copy_from(bits.to_le_bytes().as_ptr(), size) }
-                }
-                _ => {
-                    let message = format!("Inconsistent constant value type in class file {}", self.name());
-                    return Err(env.throw("java/lang/ClassFormatError", message));
-                }
+            let value = self.load_constant(env, constant)?.value();
+            if value.kind() != Some(storage.kind()) {
+                let message = format!("Inconsistent constant value type in class file {}", self.name());
+                return Err(env.throw("java/lang/ClassFormatError", message));
             }
+            // SAFETY: the field has this storage.
+            unsafe { value.store(storage, place) };
         }
         Ok(())
     }

@@ -18,6 +18,15 @@ pub enum Loadable {
     Reference(RootSlot),
 }
 
+impl Loadable {
+    pub fn value(self) -> Value {
+        match self {
+            Self::Primitive(kind, bits) => Value::from_bits(Some(kind), bits),
+            Self::Reference(slot) => Value::Reference(slot.get()),
+        }
+    }
+}
+
 /// A [`Linkage`] that lasts.
 #[derive(Clone, Copy)]
 pub struct Linked {

@@ -10,7 +10,10 @@ use super::owner::{Life, Unit};
 use super::space::Space;
 use crate::interpreter;
 use crate::object::{Raw, RootSlot};
-use crate::platform::stubs;
+use crate::platform::{self, stubs};
+
+/// Freed memory goes back to the arena of the thread that defined the class, and the next may be defined by another.
+const WORTH_TRIMMING: usize = 1 << 20;
 
 static UNITS: Mutex<Units> = Mutex::new(Units { found: Vec::new(), others: Vec::new(), classes_unloaded: 0 });
 
@@ -59,6 +62,7 @@ pub unsafe fn unload() -> usize {
         constraints::forget_dead();
         interpreter::forget_dead();
     }
+    let freed = total_size(&dead);
     for unit in dead {
         let mut unit = unit.lock().unwrap();
         *classes_unloaded += unit.positions_in(Space::Records).count();
@@ -66,7 +70,14 @@ pub unsafe fn unload() -> usize {
         // SAFETY: the unit has no instance, no mirror and no frame, and the tables that listed it no longer do.
         unit.blocks.drain(..).for_each(|block| unsafe { block.free() });
     }
-    others.iter().map(|unit| unit.lock().unwrap().size).sum()
+    if freed >= WORTH_TRIMMING {
+        platform::trim_arenas();
+    }
+    total_size(others)
+}
+
+fn total_size(units: &[Arc<Mutex<Unit>>]) -> usize {
+    units.iter().map(|unit| unit.lock().unwrap().size).sum()
 }
 
 impl Unit {

@@ -13,8 +13,10 @@ mod execute;
 mod frame;
 mod link;
 mod machine;
+mod objects;
 mod op;
 mod routine;
+mod transfer;
 
 pub use body::{Body, Signature};
 pub use call::{call, call_entry, call_virtual, send};

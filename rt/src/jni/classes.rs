@@ -19,7 +19,9 @@ pub fn find(env: &Env, name: Pointer) -> Result<Class> {
     let name = name.text().ok_or_else(|| env.throw("java/lang/NoClassDefFoundError", "No class name given"))?;
     let loader = match env.frames().next().map(|frame| frame.method.class) {
         Some(class) if class.name() == LIBRARIES => {
-            method!(LIBRARIES, "getFromClass", "()Ljava/lang/Class;").call::<Class>(env, ())?.loader()
+            // There is none while a library is being unloaded.
+            let class: Option<Class> = method!(LIBRARIES, "getFromClass", "()Ljava/lang/Class;").call(env, ())?;
+            class.map_or(Loader::APPLICATION, Class::loader)
         }
         Some(class) if class.loader() != Loader::BOOT => class.loader(),
         _ => Loader::APPLICATION,

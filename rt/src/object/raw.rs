@@ -2,7 +2,7 @@
 
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
-use jaot_abi::memory::{self, Address, CARD_DIRTY, CARD_SHIFT, CARD_TABLE};
+use jaot_abi::memory::{self, Address};
 use jaot_abi::object::{CLASS_OFFSET, ELEMENTS_OFFSET, LENGTH_OFFSET, STATUS_OFFSET};
 
 use crate::class::{Class, Record};
@@ -83,8 +83,8 @@ impl Raw {
     #[inline(always)]
     pub fn mark_card(slot: *mut Raw) {
         if slot.addr() < memory::HEAP.end {
-            // SAFETY: the table has a card for every address below the heap's end.
-            unsafe { ((CARD_TABLE.start + (slot.addr() >> CARD_SHIFT)) as *mut u8).write_volatile(CARD_DIRTY) };
+            // SAFETY: nothing but objects has reference slots down there.
+            unsafe { jaot_gc::write_barrier(slot.addr()) };
         }
     }
 }

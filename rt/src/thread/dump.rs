@@ -3,7 +3,7 @@
 use std::fmt::Write as _;
 use std::io::Write as _;
 
-use super::{Env, LogicalFrame, lifecycle, safepoint};
+use super::{Env, LogicalFrame, lifecycle, safepoint, status};
 use crate::object::{JavaString, Object};
 use crate::throw::backtrace;
 use crate::{field, heap};
@@ -25,8 +25,8 @@ pub fn print_all(env: &Env) {
     safepoint::stop_the_world(env, &mut heap::lock(env), |world, _| {
         for thread in lifecycle::platform_threads_in(world) {
             let Some(frames) = backtrace::of_thread(world, thread) else { continue };
-            let daemon = if lifecycle::is_daemon(thread) { " daemon" } else { "" };
-            let state = lifecycle::Status::of(thread).describe();
+            let daemon = if status::is_daemon(thread) { " daemon" } else { "" };
+            let state = status::Status::of(thread).describe();
             _ = writeln!(text, "{}{daemon}\n   java.lang.Thread.State: {state}", title(thread));
             write_frames(&mut text, frames);
             let carried = lifecycle::peer_of(thread).map(|peer| world.thread(peer).thread()).filter(|&it| it != thread);

@@ -5,53 +5,17 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Condvar, Mutex, OnceLock};
 
 use super::safepoint::{self, World};
+use super::status::{HOLDER, Status, holder, is_daemon};
 use super::{Env, Peer, identity, monitor};
-use crate::object::{Global, Object, Raw};
+use crate::object::{Global, JavaString, Object, Raw};
 use crate::{Result, Thrown, class, fatal, field, method, options, platform};
 
 const THREAD: &str = "java/lang/Thread";
-const HOLDER: &str = "java/lang/Thread$FieldHolder";
 
 /// Stack below the limit: for natives, the collector, and making a `StackOverflowError`.
 pub(super) const RESERVED_STACK: usize = 512 << 10;
 /// Our frames may be several times the size of HotSpot's, and a program should recurse as deeply.
 const STACK_SCALE: usize = 4;
-
-/// The values of `Thread.FieldHolder.threadStatus`.
-#[derive(Clone, Copy)]
-pub enum Status {
-    Terminated = 0x2,
-    Runnable = 0x5,
-    Sleeping = 0xe1,
-    Waiting = 0x191,
-    WaitingTimed = 0x1a1,
-    Parked = 0x291,
-    ParkedTimed = 0x2a1,
-    Blocked = 0x401,
-}
-
-impl Status {
-    pub fn of(thread: Object) -> Self {
-        use Status::*;
-        let value = holder(thread).map(|holder| holder.get::<i32>(field!(HOLDER, "threadStatus")));
-        let mut others = [Terminated, Sleeping, Waiting, WaitingTimed, Parked, ParkedTimed, Blocked].into_iter();
-        others.find(|&status| Some(status as i32) == value).unwrap_or(Runnable)
-    }
-
-    /// In the words of HotSpot's thread dumps, which tools read.
-    pub fn describe(self) -> &'static str {
-        match self {
-            Self::Terminated => "TERMINATED",
-            Self::Runnable => "RUNNABLE",
-            Self::Sleeping => "TIMED_WAITING (sleeping)",
-            Self::Waiting => "WAITING (on object monitor)",
-            Self::WaitingTimed => "TIMED_WAITING (on object monitor)",
-            Self::Parked => "WAITING (parking)",
-            Self::ParkedTimed => "TIMED_WAITING (parking)",
-            Self::Blocked => "BLOCKED (on object monitor)",
-        }
-    }
-}
 
 struct Registry {
     /// In order of id.
@@ -101,9 +65,9 @@ pub(super) fn release(peer: Peer) {
     REGISTRY.lock().unwrap().idle.push(peer);
 }
 
-/// Runs `body` on a new thread of the operating system, which has `env` for its own and gives it up afterwards.
-fn spawn(env: &'static Env, stack_size: usize, body: impl FnOnce(&Env) + Send + 'static) -> std::io::Result<()> {
-    let (peer, usable) = (env.peer(), stack_size.saturating_mul(STACK_SCALE).min(1 << 40));
+/// Runs `body` on a new thread of the operating system, which has the [acquired](acquire) `Env` for its own and gives it up afterwards.
+fn spawn(peer: Peer, stack_size: usize, body: impl FnOnce(&Env) + Send + 'static) -> std::io::Result<()> {
+    let usable = stack_size.saturating_mul(STACK_SCALE).min(1 << 40);
     let run = move || {
         let peer = peer;
         // SAFETY: the `Env` was acquired for this thread.
@@ -117,7 +81,7 @@ fn spawn(env: &'static Env, stack_size: usize, body: impl FnOnce(&Env) + Send + 
 
 /// Starts a thread that has no `Thread` yet: `body` must [attach](Env::attach) one.
 pub fn spawn_bare(body: impl FnOnce(&Env) + Send + 'static) {
-    spawn(acquire(), options::get().stack_size, body)
+    spawn(acquire().peer(), options::get().stack_size, body)
         .unwrap_or_else(|error| fatal(format!("cannot start a thread: {error}")));
 }
 
@@ -140,14 +104,14 @@ pub fn deferring_daemons<R>(boot: impl FnOnce() -> R) -> R {
 
 /// One that cannot be started now is tried again the next time.
 pub(super) fn start_deferred() {
-    // SAFETY: each `Env` was acquired for its thread.
-    DEFERRED.lock().unwrap().retain(|&(peer, stack_size)| spawn(unsafe { &*peer.0 }, stack_size, run).is_err());
+    DEFERRED.lock().unwrap().retain(|&(peer, stack_size)| spawn(peer, stack_size, run).is_err());
 }
 
 /// `Thread.start`.
 pub fn start(env: &Env, thread: Object) -> Result<()> {
     let requested = holder(thread).map_or(0, |holder| holder.get::<i64>(field!(HOLDER, "stackSize")));
-    let stack_size = if requested > 0 { requested as usize } else { options::get().stack_size };
+    let stack_size =
+        if requested > 0 { (requested as usize).max(options::MIN_STACK_SIZE) } else { options::get().stack_size };
     let child = acquire();
     child.bind(thread);
     count_in(thread);
@@ -155,7 +119,8 @@ pub fn start(env: &Env, thread: Object) -> Result<()> {
         DEFERRED.lock().unwrap().push((child.peer(), stack_size));
         return Ok(());
     }
-    spawn(child, stack_size, run).map_err(|_| {
+    spawn(child.peer(), stack_size, run).map_err(|_| {
+        child.unbind();
         release(child.peer());
         count_out(thread);
         thread.set(field!(THREAD, "eetop"), 0i64);
@@ -167,19 +132,11 @@ pub fn start(env: &Env, thread: Object) -> Result<()> {
 
 fn run(env: &Env) {
     let thread = env.thread();
-    if let Some(name) = thread.get::<Option<crate::object::JavaString>>(field!(THREAD, "name")) {
+    if let Some(name) = thread.get::<Option<JavaString>>(field!(THREAD, "name")) {
         platform::name_thread(&name.to_string());
     }
     let outcome = method!(THREAD, "run", "()V").call::<()>(env, (thread,));
     env.detach(outcome.err());
-}
-
-fn holder(thread: Object) -> Option<Object> {
-    thread.get(field!(THREAD, "holder"))
-}
-
-pub fn is_daemon(thread: Object) -> bool {
-    holder(thread).is_none_or(|holder| holder.get(field!(HOLDER, "daemon")))
 }
 
 fn count_in(thread: Object) {
@@ -256,14 +213,6 @@ impl Env {
         self.set_thread(Raw::NULL);
     }
 
-    pub fn set_status(&self, status: Status) {
-        Env::current().handles.scoped(|| {
-            if let Some(holder) = holder(self.carrier()) {
-                holder.set(field!(HOLDER, "threadStatus"), status as i32);
-            }
-        });
-    }
-
     /// Gives the current thread a new `Thread`.
     pub fn attach(&self, group: Object, name: Option<&str>, is_daemon: bool) -> Result<()> {
         MAIN_GROUP.get_or_init(|| Global::new(group));
@@ -287,7 +236,7 @@ impl Env {
         if let Some(thrown) = uncaught {
             let dispatch = method!(THREAD, "dispatchUncaughtException", "(Ljava/lang/Throwable;)V");
             if let Err(thrown) = dispatch.call::<()>(self, (thread, self.catch(thrown))) {
-                let name = thread.get::<Option<crate::object::JavaString>>(field!(THREAD, "name"));
+                let name = thread.get::<Option<JavaString>>(field!(THREAD, "name"));
                 let (class, name) = (self.catch(thrown).class(), name.map(|name| name.to_string()).unwrap_or_default());
                 eprintln!("\nException: {class} thrown from the UncaughtExceptionHandler in thread \"{name}\"");
             }

@@ -8,6 +8,7 @@ pub mod lifecycle;
 pub mod monitor;
 pub mod safepoint;
 mod stack;
+pub mod status;
 mod usage;
 pub mod waiting;
 

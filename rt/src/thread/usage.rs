@@ -4,7 +4,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicI32, AtomicI64};
 
 use super::Peer;
-use super::lifecycle::Status;
+use super::status::Status;
 use crate::platform::{self, CpuTime};
 
 #[derive(Default)]

@@ -4,7 +4,7 @@ use std::sync::atomic::Ordering::SeqCst;
 use std::sync::atomic::{AtomicBool, AtomicU32};
 use std::time::{Duration, Instant};
 
-use super::lifecycle::Status;
+use super::status::Status;
 use super::{Env, Peer};
 use crate::platform::{futex_wait, futex_wake};
 use crate::{Result, field};

@@ -152,6 +152,13 @@ pub fn describe(env: &Env, element: Object, frame: LogicalFrame) -> Result<()> {
 /// A `StackTraceElement[]`.
 pub fn to_elements(env: &Env, frames: &[LogicalFrame]) -> Result<ObjectArray> {
     let class = class!("java/lang/StackTraceElement");
-    let element = |&frame| env.new_object(class).and_then(|element| describe(env, element, frame).map(|()| element));
-    ObjectArray::collect(env, class, frames.iter().map(element))
+    let elements = ObjectArray::with_length(env, class, frames.len())?;
+    for (index, &frame) in frames.iter().enumerate() {
+        env.scope(|| {
+            let element = env.new_object(class)?;
+            elements.set(index, Some(element));
+            describe(env, element, frame)
+        })?;
+    }
+    Ok(elements)
 }

@@ -166,10 +166,19 @@ public class Unloading {
         return handle.invoke();
     }
 
+    /** Compiled code could do with the object's class from the first line on, and let the object die. */
+    static Class<?> classAfterCollection(Deque<Object> only) {
+        Object object = only.remove();
+        if (object.getClass() == String.class) return null;
+        System.gc();
+        return object.getClass();
+    }
+
     public static void main(String[] args) throws Throwable {
         String plugin = Plugin.class.getName();
         var lookup = MethodHandles.publicLookup();
         check("instance", Unloading::create, (Supplier<?> it) -> it.get());
+        check("last use", type -> new ArrayDeque<>(List.of(create(type))), (Deque<Object> it) -> call(classAfterCollection(it), "read"));
         check("mirror", type -> type, (Class<?> it) -> call(it, "read"));
         check("loader", Class::getClassLoader, (ClassLoader it) -> call(it.loadClass(plugin), "read"));
         check("array", type -> Array.newInstance(type, 0, 0), (Object it) -> call(it.getClass().componentType().componentType(), "read"));

@@ -48,6 +48,7 @@ impl Translator<'_> {
                     this.require(holds_references, true, failures)?;
                     let array =
                         this.compute(Op::NewArray(Storage::Reference), &[record, arguments[1].value], Kind::Reference);
+                    this.perform(Op::KeepAlive, &[origin.arguments[0]]);
                     Ok(Some(Operand::plain(array).of_type(objects).non_null()))
                 },
                 |this| Ok(this.call_symbol(Symbol::Method(method.into()), method, arguments)),

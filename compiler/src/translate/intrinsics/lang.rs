@@ -21,7 +21,9 @@ impl Translator<'_> {
         let value = match (class, &*method.info().name) {
             ("Object", "getClass") => {
                 let record = self.class_of(arguments[0]);
-                return Some(Ok(Some(self.mirror_of_record(record))));
+                let mirror = self.mirror_of_record(record);
+                self.keep_class_of(arguments[0]);
+                return Some(Ok(Some(mirror)));
             }
             ("Object", "hashCode") | ("System", "identityHashCode") => {
                 return Some(self.identity_hash(method, arguments));
@@ -32,7 +34,10 @@ impl Translator<'_> {
             ("Class", "isAssignableFrom") => {
                 let other = self.null_check(arguments[1]).value;
                 let records = [other, arguments[0].value].map(|mirror| self.load_injected(mirror, CLASS_RECORD));
-                Some(self.compute(Op::Pure(leaf::IS_SUBTYPE), &records, Kind::Int))
+                let answer = self.compute(Op::Pure(leaf::IS_SUBTYPE), &records, Kind::Int);
+                self.perform(Op::KeepAlive, &[other]);
+                self.perform(Op::KeepAlive, &[arguments[0].value]);
+                Some(answer)
             }
             ("Class", "isInstance") => return Some(self.is_instance(arguments[0], arguments[1])),
             ("Thread", "currentThread") => return self.thread_field(offset_of!(ThreadState, current_thread), true),
@@ -101,7 +106,10 @@ impl Translator<'_> {
                 let is_null = this.is_null(object);
                 this.require(is_null, false, failures)?;
                 let records: [Value; 2] = [this.class_of(object), this.load_injected(mirror.value, CLASS_RECORD)];
-                Ok(Some(Operand::plain(this.compute(Op::Pure(leaf::IS_SUBTYPE), &records, Kind::Int))))
+                let answer = this.compute(Op::Pure(leaf::IS_SUBTYPE), &records, Kind::Int);
+                this.keep_class_of(object);
+                this.perform(Op::KeepAlive, &[mirror.value]);
+                Ok(Some(Operand::plain(answer)))
             },
             |this| Ok(Some(Operand::plain(this.int(0)))),
         )

@@ -6,8 +6,9 @@ use super::locks::{self, Held, Obstacle};
 use crate::object::{Array, Object, ObjectArray};
 use crate::platform::CpuTime;
 use crate::thread::LogicalFrame;
-use crate::thread::lifecycle::{self, Status};
+use crate::thread::lifecycle;
 use crate::thread::safepoint::{self, World};
+use crate::thread::status::Status;
 use crate::throw::backtrace;
 use crate::{Env, Result, class, field, heap, method, natives};
 

@@ -12,7 +12,8 @@ use std::time::Duration;
 
 use jaot_classfile::Kind;
 
-use super::{Monitor, Queues, Ticket, Waiter, new_ticket, owned_monitor, owner_id};
+use super::inflated::{Monitor, Queues, Ticket, Waiter, new_ticket};
+use super::{owned_monitor, owner_id};
 use crate::interpreter::{self, Activation, Body, Routine, Signature, Then};
 use crate::object::{Global, Object, Value};
 use crate::thread::continuation::{Entry, Suspension};

@@ -1,59 +1,13 @@
-//! Memory, threads and waiting on Linux.
+//! Threads and waiting on Linux.
 
-use std::ffi::{CStr, CString, c_char, c_void};
+use std::ffi::{CString, c_void};
 use std::mem::MaybeUninit;
 use std::ops::Range;
-use std::sync::LazyLock;
 use std::sync::atomic::AtomicU32;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 use std::{io, ptr};
 
-pub const PAGE_SIZE: usize = 4096;
-
-fn check(succeeded: bool) -> io::Result<()> {
-    if succeeded { Ok(()) } else { Err(io::Error::last_os_error()) }
-}
-
-/// Maps zeroed memory, which costs nothing until it is touched, at addresses that must be free.
-pub fn reserve(range: Range<usize>) -> io::Result<()> {
-    let flags = libc::MAP_PRIVATE | libc::MAP_ANONYMOUS | libc::MAP_NORESERVE | libc::MAP_FIXED_NOREPLACE;
-    // SAFETY: the mapping replaces nothing.
-    let mapped = unsafe { libc::mmap(range.start as _, range.len(), libc::PROT_READ | libc::PROT_WRITE, flags, -1, 0) };
-    check(mapped.addr() == range.start)
-}
-
-/// Zeroed and writable pages, which are never freed.
-pub fn allocate_pages(count: usize) -> io::Result<*mut u8> {
-    let (protection, flags) = (libc::PROT_READ | libc::PROT_WRITE, libc::MAP_PRIVATE | libc::MAP_ANONYMOUS);
-    // SAFETY: the mapping replaces nothing.
-    let mapped = unsafe { libc::mmap(ptr::null_mut(), count * PAGE_SIZE, protection, flags, -1, 0) };
-    check(mapped != libc::MAP_FAILED).map(|()| mapped.cast())
-}
-
-/// Left to itself, `malloc` grows a thread's arena a page at a time, with a system call for each.
-pub fn grow_arenas_in_strides() {
-    // SAFETY: this only sets a parameter.
-    unsafe { libc::mallopt(libc::M_TOP_PAD, 1 << 20) };
-}
-
-/// Moves mapped pages and makes them writable.
-///
-/// # Safety
-/// Nothing uses either range.
-pub unsafe fn move_pages(from: usize, size: usize, to: usize) -> io::Result<()> {
-    // SAFETY: the caller's promise.
-    unsafe {
-        check(libc::mremap(from as _, size, size, libc::MREMAP_MAYMOVE | libc::MREMAP_FIXED, to).addr() == to)?;
-        check(libc::mprotect(to as _, size, libc::PROT_READ | libc::PROT_WRITE) == 0)
-    }
-}
-
-/// # Safety
-/// Nothing writes to the page again.
-pub unsafe fn make_executable(page: *mut u8) -> io::Result<()> {
-    // SAFETY: the caller's promise.
-    check(unsafe { libc::mprotect(page.cast(), PAGE_SIZE, libc::PROT_READ | libc::PROT_EXEC) } == 0)
-}
+use super::PAGE_SIZE;
 
 /// Sleeps if `word` still holds `expected`, until woken or for no reason.
 pub fn futex_wait(word: &AtomicU32, expected: u32, timeout: Option<Duration>) {
@@ -175,94 +129,10 @@ impl SignalStack {
     }
 }
 
-/// An address of code as `addr2line` takes it, and the exported function that it is in.
-pub fn describe_code(address: usize) -> String {
-    // SAFETY: zeros are a valid `Dl_info`, and `dladdr` leaves null or terminated strings in it.
-    unsafe {
-        let mut info: libc::Dl_info = std::mem::zeroed();
-        libc::dladdr(address as _, &mut info);
-        let text = |name: *const c_char| (!name.is_null()).then(|| CStr::from_ptr(name).to_string_lossy());
-        let Some(file) = text(info.dli_fname) else { return format!("{address:#x}") };
-        let function = text(info.dli_sname).map_or(String::new(), |name| format!(" ({name})"));
-        format!("{file}+{:#x}{function}", address - info.dli_fbase.addr())
-    }
-}
-
 /// Names the current thread for debuggers and `top`, which see the first 15 bytes.
 pub fn name_thread(name: &str) {
     if let Ok(name) = CString::new(name) {
         // SAFETY: the name is terminated.
         unsafe { libc::prctl(libc::PR_SET_NAME, name.as_ptr()) };
-    }
-}
-
-/// Ends the process as C does, so that libraries flush their streams and run their exit handlers.
-pub fn exit_in_order(status: i32) -> ! {
-    // SAFETY: `exit` has no preconditions.
-    unsafe { libc::exit(status) }
-}
-
-/// Ends the process at once.
-pub fn exit(status: i32) -> ! {
-    // SAFETY: `_exit` has no preconditions.
-    unsafe { libc::_exit(status) }
-}
-
-fn clock(id: libc::clockid_t) -> Option<i128> {
-    let mut time = libc::timespec { tv_sec: 0, tv_nsec: 0 };
-    // SAFETY: the pointer is valid for the call.
-    let succeeded = unsafe { libc::clock_gettime(id, &mut time) } == 0;
-    succeeded.then(|| i128::from(time.tv_sec) * 1_000_000_000 + i128::from(time.tv_nsec))
-}
-
-fn system_clock(id: libc::clockid_t) -> i128 {
-    clock(id).expect("Linux has this clock")
-}
-
-pub fn monotonic_nanos() -> i64 {
-    system_clock(libc::CLOCK_MONOTONIC) as i64
-}
-
-pub fn process_cpu_nanos() -> i64 {
-    system_clock(libc::CLOCK_PROCESS_CPUTIME_ID) as i64
-}
-
-/// What a thread's clock counts, as the low bits of its id say.
-#[derive(Clone, Copy)]
-pub enum CpuTime {
-    User = 1,
-    Total = 2,
-}
-
-/// The id of the current thread's clock, which any thread may read.
-pub fn thread_clock() -> libc::clockid_t {
-    let mut id = 0;
-    // SAFETY: the thread is alive, and the pointer is valid for the call.
-    unsafe { libc::pthread_getcpuclockid(libc::pthread_self(), &mut id) };
-    id
-}
-
-pub fn cpu_nanos(thread_clock: libc::clockid_t, time: CpuTime) -> Option<i64> {
-    const SORT_BITS: libc::clockid_t = 3;
-    (thread_clock != 0).then(|| clock(thread_clock & !SORT_BITS | time as libc::clockid_t))?.map(|nanos| nanos as i64)
-}
-
-/// The time since this was first called, which is when the process started.
-pub fn uptime() -> Duration {
-    static START: LazyLock<Instant> = LazyLock::new(Instant::now);
-    START.elapsed()
-}
-
-/// Since the epoch.
-pub fn wall_clock_nanos() -> i128 {
-    system_clock(libc::CLOCK_REALTIME)
-}
-
-pub fn kernel_release() -> String {
-    // SAFETY: zeros are a valid `utsname`, and `uname` leaves its strings terminated.
-    unsafe {
-        let mut names: libc::utsname = std::mem::zeroed();
-        libc::uname(&mut names);
-        CStr::from_ptr(names.release.as_ptr()).to_string_lossy().into_owned()
     }
 }

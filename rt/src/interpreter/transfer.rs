@@ -1,0 +1,170 @@
+//! The instructions that take the [machine](super::machine) to another frame: calls, returns and routines' steps.
+
+use jaot_classfile::InvokeKind;
+
+use super::body::{Body, Implementation, Signature};
+use super::frame::{self, Frame, Slot};
+use super::link::{self, CallLink, Target};
+use super::machine::Machine;
+use super::routine::{self, Activation, Step};
+use super::{Next, call, request};
+use crate::class::MethodExt;
+use crate::object::Raw;
+use crate::platform::{Places, SLACK};
+use crate::{Env, Result, image};
+
+enum Callee {
+    Body(&'static Body),
+    Code(usize),
+}
+
+impl Callee {
+    #[inline(always)]
+    fn of_body(body: &'static Body) -> Self {
+        if let Implementation::Compiled(address) = body.implementation { Self::Code(address) } else { Self::Body(body) }
+    }
+
+    #[inline(always)]
+    fn of_entry(entry: jaot_abi::calls::Entry) -> Self {
+        Body::of_entry(entry).map_or_else(|| Self::Code(image::entry_address(entry)), Self::Body)
+    }
+}
+
+impl Machine<'_> {
+    /// Finds what a call goes to. Nothing collects after that, unless it throws.
+    #[inline(always)]
+    fn callee(&mut self, link: &CallLink) -> Result<Callee> {
+        let slots = link.signature.slots as usize;
+        let receiver = |machine: &Self, slots| -> Result<Raw> {
+            let receiver = machine.non_null(machine.peek(slots).reference())?;
+            match link.interface {
+                Some(interface) if !receiver.record().is_assignable_to(interface) => {
+                    Err(machine.slowly(move |env| env.throw_not_implemented(receiver.class(), interface.class())))
+                }
+                _ => Ok(receiver),
+            }
+        };
+        Ok(match link.target {
+            Target::Static(body, owner) => {
+                self.require(owner)?;
+                Callee::of_body(body)
+            }
+            Target::Direct(body) => {
+                receiver(self, slots)?;
+                Callee::of_body(body)
+            }
+            Target::Virtual(slot) => Callee::of_entry(receiver(self, slots)?.record().virtual_entry(slot)),
+            Target::Interface(interface, slot) => {
+                let record = receiver(self, slots)?.record();
+                match record.interface_entry(interface, slot) {
+                    Some(entry) => Callee::of_entry(entry),
+                    None => {
+                        return Err(
+                            self.slowly(move |env| env.throw_not_implemented(record.class(), interface.class()))
+                        );
+                    }
+                }
+            }
+            Target::Appended(body, appendix) => {
+                if link.interface.is_some() {
+                    receiver(self, slots - 1)?;
+                }
+                self.push(appendix.raw());
+                Callee::of_body(body)
+            }
+            Target::Form => Callee::of_body(link::member_method(link::form_entry(receiver(self, slots)?)).body()),
+            Target::Member(kind) => {
+                let member = self.pop();
+                let receiver = if kind == InvokeKind::Static { Raw::NULL } else { receiver(self, slots)? };
+                match kind {
+                    InvokeKind::Static | InvokeKind::Special => Callee::of_body(link::member_method(member).body()),
+                    _ => Callee::of_entry(self.slowly(move |env| link::select_member(env, member, receiver))?),
+                }
+            }
+        })
+    }
+
+    /// Makes a call, and goes on at the callee's first instruction or after the call, unless the loop must help.
+    #[inline(always)]
+    pub fn invoke(&mut self, link: &CallLink) -> Result<Option<Next>> {
+        let operands_end = self.top;
+        let callee = self.callee(link)?;
+        let arguments = self.top.wrapping_sub(link.signature.slots as usize);
+        let body = match callee {
+            Callee::Body(body) => body,
+            Callee::Code(address) => {
+                self.top = arguments;
+                self.save();
+                return Ok(Some(call_code(self.env, self.frame, &link.signature, arguments, address)));
+            }
+        };
+        let frame = self.frame.next();
+        let bottom = frame.pointer() - body.frame_size as usize;
+        if bottom < self.floor || self.env.is_beyond_stack(bottom) {
+            std::hint::cold_path();
+            self.top = operands_end;
+            return self.slowly(move |env| grow_stack(env, bottom)).map(Some);
+        }
+        self.top = arguments;
+        self.save();
+        frame.link_to(self.frame);
+        frame.initialize(body);
+        for index in 0..link.signature.slots as usize {
+            // SAFETY: both frames have these slots. Volatile, because there are too few for `memcpy` to pay.
+            unsafe { frame.locals().add(index).write_volatile(*arguments.add(index)) };
+        }
+        *self = match call::begin(self.env, frame)? {
+            Some(result) => Self::after_return(self.env, frame, self.floor, result),
+            None => Self::at(self.env, frame, self.floor),
+        };
+        Ok(None)
+    }
+
+    /// Returns, and goes on in the caller if that is interpreted.
+    #[inline(always)]
+    pub fn finish(&mut self, result: u64) -> Result<Option<Next>> {
+        let frame = self.frame;
+        if frame.body().is_synchronized {
+            self.slowly(move |env| call::unlock(env, frame))?;
+        }
+        if frame.nearby_caller(self.floor).is_none() {
+            if let Some(caller) = frame.caller() {
+                caller.await_result(frame.body().signature.result);
+            }
+            return Ok(Some(call::leave(self.env, frame, result)));
+        }
+        *self = Self::after_return(self.env, frame, self.floor, result);
+        Ok(None)
+    }
+
+    #[inline(always)]
+    pub fn step(&mut self, step: Step) -> Result<Option<Next>> {
+        let activation = Activation { frame: self.frame, floor: self.floor };
+        let next = self.slowly(move |env| routine::run(env, step, activation))?;
+        if next.is_none() {
+            *self = Self::at(self.env, self.frame, self.floor);
+        }
+        Ok(next)
+    }
+}
+
+fn grow_stack(env: &Env, bottom: usize) -> Result<Next> {
+    if env.is_beyond_stack(bottom) {
+        return Err(env.throw_stack_overflow());
+    }
+    Ok(request(env, Next::Retry, Frame::at(env.top().frame_pointer), bottom - SLACK))
+}
+
+fn call_code(env: &Env, frame: Frame, signature: &Signature, mut argument: *const Slot, address: usize) -> Next {
+    let mut places = Places::outgoing(env.registers());
+    // SAFETY: the operands fit the signature.
+    unsafe {
+        for &kind in &signature.parameters {
+            *places.next(kind) = frame::to_register(kind, Slot::read(argument, kind));
+            argument = argument.add(kind.slots());
+        }
+        places.finish(address);
+    }
+    frame.await_result(signature.result);
+    request(env, Next::Call, frame, frame.locals().addr())
+}

@@ -1,0 +1,60 @@
+//! Pages of memory on Linux.
+
+use std::io;
+use std::ops::Range;
+
+pub const PAGE_SIZE: usize = 4096;
+
+fn check(succeeded: bool) -> io::Result<()> {
+    if succeeded { Ok(()) } else { Err(io::Error::last_os_error()) }
+}
+
+fn map(address: usize, size: usize, flags: i32) -> io::Result<*mut u8> {
+    let flags = flags | libc::MAP_PRIVATE | libc::MAP_ANONYMOUS;
+    // SAFETY: no caller passes `MAP_FIXED`, so the mapping replaces nothing.
+    let mapped = unsafe { libc::mmap(address as _, size, libc::PROT_READ | libc::PROT_WRITE, flags, -1, 0) };
+    check(mapped != libc::MAP_FAILED).map(|()| mapped.cast())
+}
+
+/// Maps zeroed memory, which costs nothing until it is touched, at addresses that must be free.
+pub fn reserve(range: Range<usize>) -> io::Result<()> {
+    let mapped = map(range.start, range.len(), libc::MAP_NORESERVE | libc::MAP_FIXED_NOREPLACE)?;
+    // Kernels before 4.17 take the address as a hint.
+    if mapped.addr() == range.start { Ok(()) } else { Err(io::ErrorKind::AlreadyExists.into()) }
+}
+
+/// Zeroed and writable pages, which are never freed.
+pub fn allocate_pages(count: usize) -> io::Result<*mut u8> {
+    map(0, count * PAGE_SIZE, 0)
+}
+
+/// Left to itself, `malloc` grows a thread's arena a page at a time, with a system call for each.
+pub fn grow_arenas_in_strides() {
+    // SAFETY: this only sets a parameter.
+    unsafe { libc::mallopt(libc::M_TOP_PAD, 1 << 20) };
+}
+
+/// Gives the pages that `malloc` has free back to the system.
+pub fn trim_arenas() {
+    // SAFETY: this has no preconditions.
+    unsafe { libc::malloc_trim(0) };
+}
+
+/// Moves mapped pages and makes them writable.
+///
+/// # Safety
+/// Nothing uses either range.
+pub unsafe fn move_pages(from: usize, size: usize, to: usize) -> io::Result<()> {
+    // SAFETY: the caller's promise.
+    unsafe {
+        check(libc::mremap(from as _, size, size, libc::MREMAP_MAYMOVE | libc::MREMAP_FIXED, to).addr() == to)?;
+        check(libc::mprotect(to as _, size, libc::PROT_READ | libc::PROT_WRITE) == 0)
+    }
+}
+
+/// # Safety
+/// Nothing writes to the page again.
+pub unsafe fn make_executable(page: *mut u8) -> io::Result<()> {
+    // SAFETY: the caller's promise.
+    check(unsafe { libc::mprotect(page.cast(), PAGE_SIZE, libc::PROT_READ | libc::PROT_EXEC) } == 0)
+}

@@ -1,0 +1,131 @@
+//! A monitor in full: what an object gets once its status word is not enough.
+
+use std::collections::BTreeMap;
+use std::sync::Mutex;
+use std::sync::atomic::Ordering::{Acquire, Relaxed, SeqCst};
+use std::sync::atomic::{AtomicBool, AtomicI64, AtomicU32, AtomicU64};
+use std::time::Duration;
+
+use super::{SPINS, owner_id};
+use crate::Result;
+use crate::object::Global;
+use crate::platform::{futex_wait, futex_wake};
+use crate::thread::status::Status;
+use crate::thread::{Env, Peer};
+
+/// A place in a queue. Later ones are greater, and none is zero.
+pub(super) type Ticket = i64;
+
+pub(super) fn new_ticket() -> Ticket {
+    static NEXT: AtomicI64 = AtomicI64::new(1);
+    NEXT.fetch_add(1, Relaxed)
+}
+
+pub(super) enum Waiter {
+    Mounted(Peer),
+    Unmounted(Global),
+}
+
+#[derive(Default)]
+pub(super) struct Queues {
+    /// The threads in `Object.wait` that have not been notified.
+    pub(super) waiters: BTreeMap<Ticket, Waiter>,
+    /// The unmounted virtual threads that want the monitor. Other threads sleep on its owner.
+    pub(super) entrants: BTreeMap<Ticket, Global>,
+}
+
+#[derive(Default)]
+pub struct Monitor {
+    /// The owner's id or zero, with [`Monitor::CONTENDED`] if threads may be asleep on it.
+    pub(super) owner: AtomicU32,
+    /// Only the owner uses this.
+    pub(super) reentries: AtomicU64,
+    pub(super) hash: AtomicU32,
+    pub(super) has_entrants: AtomicBool,
+    queues: Mutex<Queues>,
+}
+
+impl Monitor {
+    pub(super) const CONTENDED: u32 = 1 << 31;
+
+    #[inline]
+    pub(super) fn is_owned_by(&self, env: &Env) -> bool {
+        self.owner.load(Relaxed) & !Self::CONTENDED == owner_id(env)
+    }
+
+    #[inline]
+    pub(super) fn try_acquire(&self, owner: u32) -> bool {
+        self.owner.load(SeqCst) == 0 && self.owner.compare_exchange(0, owner, Acquire, Relaxed).is_ok()
+    }
+
+    pub(super) fn acquire_soon(&self, env: &Env) -> bool {
+        for _ in 0..SPINS {
+            if self.try_acquire(owner_id(env)) {
+                return true;
+            }
+            std::hint::spin_loop();
+        }
+        false
+    }
+
+    /// The caller keeps the object alive.
+    pub(super) fn acquire(&'static self, env: &Env) {
+        // Others may be asleep too, so whoever has slept must wake one in turn.
+        let as_owner = owner_id(env) | Self::CONTENDED;
+        env.awaited.set(Some(self));
+        env.blocked_as(Status::Blocked, || {
+            while !self.try_acquire(as_owner) {
+                if let Ok(owner) =
+                    self.owner.fetch_update(Relaxed, Relaxed, |it| (it != 0).then_some(it | Self::CONTENDED))
+                {
+                    futex_wait(&self.owner, owner | Self::CONTENDED, None);
+                }
+            }
+        });
+        env.awaited.set(None);
+    }
+
+    #[inline]
+    pub(super) fn release(&self) {
+        if self.owner.swap(0, SeqCst) & Self::CONTENDED != 0 {
+            futex_wake(&self.owner, 1);
+        }
+        if self.has_entrants.load(SeqCst) {
+            self.unblock_entrant();
+        }
+    }
+
+    /// `update` must not reach a safepoint.
+    pub(super) fn update_queues<R>(&self, update: impl FnOnce(&mut Queues) -> R) -> R {
+        let mut queues = self.queues.lock().unwrap();
+        let result = update(&mut queues);
+        self.has_entrants.store(!queues.entrants.is_empty(), SeqCst);
+        result
+    }
+
+    /// `Object.wait`, for a thread that stays mounted.
+    pub(super) fn wait(&'static self, env: &Env, timeout: Option<Duration>) -> Result<()> {
+        let (is_notified, ticket) = (&env.shared.signals.is_notified, new_ticket());
+        is_notified.store(false, SeqCst);
+        self.update_queues(|queues| queues.waiters.insert(ticket, Waiter::Mounted(env.peer())));
+        let reentries = self.reentries.swap(0, Relaxed);
+        self.release();
+
+        let status = if timeout.is_some() { Status::WaitingTimed } else { Status::Waiting };
+        env.awaited.set(Some(self));
+        env.wait_until(status, timeout, || is_notified.load(SeqCst));
+        env.awaited.set(None);
+
+        if !self.acquire_soon(env) {
+            self.acquire(env);
+        }
+        self.end_wait(env, ticket, reentries)
+    }
+
+    /// For a waiter that has the monitor again. A notification is never lost to an interrupt: that stays pending.
+    pub(super) fn end_wait(&self, env: &Env, ticket: Ticket, reentries: u64) -> Result<()> {
+        self.reentries.store(reentries, Relaxed);
+        let is_notified = self.update_queues(|queues| queues.waiters.remove(&ticket)).is_none();
+        if is_notified { Ok(()) } else { env.check_interrupt(None) }
+    }
+}
