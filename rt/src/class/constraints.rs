@@ -52,11 +52,11 @@ fn constrain(name: &str, loaders: [Loader; 2]) -> bool {
     if classes.iter().any(|&class| class != classes[0]) {
         return false;
     }
-    let mut parts: Vec<_> = groups.extract_if(.., |group| is_affected(group)).map(|group| group.loaders).collect();
-    parts.sort_by_key(FxHashSet::len);
+    let mut parts: Vec<_> = groups.extract_if(.., |group| is_affected(group)).collect();
+    parts.sort_by_key(|group| group.loaders.len());
     let mut joined = parts.pop().unwrap_or_default();
-    joined.extend(parts.into_iter().flatten().chain(loaders));
-    groups.push(Group { loaders: joined, class: classes.first().copied() });
+    joined.loaders.extend(parts.into_iter().flat_map(|group| group.loaders).chain(loaders));
+    groups.push(Group { class: classes.first().copied(), ..joined });
     true
 }
 

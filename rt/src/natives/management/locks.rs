@@ -1,9 +1,10 @@
 //! Which locks threads wait for and hold. The world is stopped throughout.
 
 use crate::object::{Object, Raw};
-use crate::thread::lifecycle::{self, Status};
+use crate::thread::lifecycle;
 use crate::thread::monitor;
 use crate::thread::safepoint::World;
+use crate::thread::status::Status;
 use crate::{Env, class, field};
 
 const SYNCHRONIZER: &str = "java/util/concurrent/locks/AbstractOwnableSynchronizer";

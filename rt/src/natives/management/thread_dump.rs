@@ -2,7 +2,7 @@
 
 use super::locks::Obstacle;
 use crate::object::Object;
-use crate::thread::lifecycle::Status;
+use crate::thread::status::Status;
 use crate::thread::{identity, safepoint};
 use crate::{Env, Result, class, field, heap, method, natives};
 
