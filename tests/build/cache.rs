@@ -25,6 +25,14 @@ class Areas {
     static int scaled(int value) { return value + SCALE; }
     static int side(Square square) { return square.side; }
 }
+class Loops {
+    static void reduce(short[] values) {
+        for (int i = 0; i < 256; i++) values[i] -= (short) ((values[i] * 20159 >> 26) * 3329);
+    }
+    static void raise(short[] values) {
+        for (int i = 0; i < 256; i++) values[i] += 1234;
+    }
+}
 class Shape { int corners() { return 0; } }
 class Polygon extends Shape { int corners() { return 4; } }
 class Square extends Shape { int side = 5; }
@@ -34,13 +42,14 @@ class Square extends Shape { int side = 5; }
 const BYSTANDERS: usize = 60;
 
 /// Each edit, and what the program prints after it.
-const EDITS: [(&str, &str, &str, &str); 6] = [
+const EDITS: [(&str, &str, &str, &str); 7] = [
     ("an inlined callee", "return 0;", "return 1;", "[2, 3, 5, 1]"),
     ("a constant", "SCALE = 3", "SCALE = 7", "[2, 7, 5, 1]"),
     ("a new field", "class Shape {", "class Shape { long added = -1;", "[2, 7, 5, 1]"),
     ("a superclass", "Square extends Shape", "Square extends Polygon", "[8, 7, 5, 1]"),
     ("a new virtual method", "class Shape {", "class Shape { void added() {}", "[8, 7, 5, 1]"),
     ("a new override", "side = 5;", "side = 5; int corners() { return side; }", "[10, 7, 5, 1]"),
+    ("a loop whose constants LLVM pools with another's", "3329", "3331", "[10, 7, 5, 1]"),
 ];
 
 impl Project {

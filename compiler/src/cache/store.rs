@@ -78,7 +78,8 @@ impl Store {
     pub fn save(&self) {
         let mut values = mem::take(&mut *self.unsaved.lock().unwrap());
         if values.is_empty() {
-            return;
+            // The limit may have been lowered.
+            return self.cache.trim();
         }
         let mut merged: Vec<_> = self.packs.iter().filter(|open| open.pack.size() < SMALL_PACK_SIZE).collect();
         if merged.len() < MAX_SMALL_PACKS || self.has_merged.swap(true, Relaxed) {

@@ -14,12 +14,16 @@ use crate::ssa::{Function, Symbol};
 
 type Elf<'a> = ElfFile64<'a, Endianness>;
 
+/// Where LLVM puts every function's constants of one or two bytes, with nothing to tell them apart.
+const COMMON_DATA: &str = ".rodata";
+
+/// Also gives the indices of the functions that took all of [`COMMON_DATA`] along.
 pub fn extract(
     object: &[u8],
     symbols: &FxHashMap<String, Symbol>,
     functions: &[&Function],
     lowered: Vec<Lowered>,
-) -> Result<Vec<MachineCode>> {
+) -> Result<(Vec<MachineCode>, Vec<usize>)> {
     let file = Elf::parse(object)?;
     let definitions = file.symbols().filter(ObjectSymbol::is_definition);
     let definitions: FxHashMap<_, _> =
@@ -30,12 +34,14 @@ pub fn extract(
             records[record.id.function as usize].push(record);
         }
     }
-    let mut extracted = Vec::new();
+    let common_data = file.section_by_name(COMMON_DATA).map(|section| (section.index(), 0));
+    let (mut extracted, mut entangled) = (Vec::new(), Vec::new());
     for ((function, lowered), records) in functions.iter().zip(lowered).zip(records) {
         let definition = &definitions[lowered.llvm.get_name().to_bytes()];
         let entry = definition.address() as u32;
         let mut cutter = Cutter { file: &file, names: symbols, pieces: FxHashMap::default(), code: Code::default() };
         cutter.place(definition.section_index().context("a function is in no section")?, 0)?;
+        entangled.extend(common_data.filter(|it| cutter.pieces.contains_key(it)).map(|_| extracted.len()));
         let Code { bytes, alignment, mut symbols, mut relocations } = cutter.code;
         if function.checks_stack() {
             let symbol = symbols.insert_full(Symbol::Runtime(ENTRY_CHECK_SYMBOL)).0 as u32;
@@ -45,7 +51,7 @@ pub fn extract(
             MachineCode { entry, ..MachineCode::new(bytes, alignment, symbols.into_iter().collect(), relocations) };
         extracted.push(code.with_sites(function, call_sites(function, &lowered, &records, entry)));
     }
-    Ok(extracted)
+    Ok((extracted, entangled))
 }
 
 #[derive(Default)]
@@ -69,17 +75,18 @@ impl Cutter<'_> {
     /// Returns where in the code the byte at `offset` of a section is.
     fn place(&mut self, index: SectionIndex, offset: u64) -> Result<i64> {
         let section = self.file.section_by_index(index)?;
-        // Functions share the sections of constants, so of those only the one entry is taken.
-        let (start, size) = match section.elf_section_header().sh_entsize.get(self.file.endian()) {
-            0 => (0, section.size()),
-            entry => (offset - offset % entry, entry),
+        // Functions share the sections of constants, so of those only the one entry is taken. Such a section's own
+        // alignment depends on the other functions, so it must not count.
+        let (start, size, alignment) = match section.elf_section_header().sh_entsize.get(self.file.endian()) {
+            0 => (0, section.size(), section.align().max(1)),
+            entry => (offset - offset % entry, entry, entry),
         };
         let inside = (offset - start) as i64;
         if let Some(placed) = self.pieces.get(&(index, start)) {
             return Ok(placed + inside);
         }
-        self.code.alignment = self.code.alignment.max(section.align() as u32);
-        let placed = self.code.bytes.len().next_multiple_of(section.align().max(1) as usize);
+        self.code.alignment = self.code.alignment.max(alignment as u32);
+        let placed = self.code.bytes.len().next_multiple_of(alignment as usize);
         self.code.bytes.resize(placed, 0);
         self.code.bytes.extend(&section.data()?[start as usize..][..size as usize]);
         self.pieces.insert((index, start), placed as i64);

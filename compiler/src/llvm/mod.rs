@@ -40,9 +40,14 @@ pub fn compile(functions: &[Function], cpu: Cpu) -> Result<Vec<MachineCode>> {
     doubled.iter().try_for_each(|&index| add(&functions[index], Cpu::Wide).map(drop))?;
 
     let object = backend.machine.write_to_memory_buffer(&unit.module, FileType::Object).map_err(failure)?;
-    let mut codes = extract::extract(object.as_slice(), &unit.symbols_by_name, &sources, lowered)?;
-    for (index, wide) in doubled.into_iter().zip(codes.split_off(functions.len())) {
+    let (mut codes, entangled) = extract::extract(object.as_slice(), &unit.symbols_by_name, &sources, lowered)?;
+    for (&index, wide) in doubled.iter().zip(codes.split_off(functions.len())) {
         codes[index].wide = Some(wide.into());
+    }
+    // Alone, these take no constants but their own.
+    for index in entangled.into_iter().filter(|_| functions.len() > 1) {
+        let index = index.checked_sub(functions.len()).map_or(index, |wide| doubled[wide]);
+        codes[index] = compile(&functions[index..=index], cpu)?.remove(0);
     }
     Ok(codes)
 }
