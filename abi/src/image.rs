@@ -34,6 +34,8 @@ pub struct Header {
     pub literals: Slice,
     /// The [`FunctionRow`]s, in order.
     pub functions: Slice,
+    /// An [archive](crate::package::archive) of the class files that are not in the library or in a jar.
+    pub class_files: Slice,
     /// The cells of all [`Gate`]s, with an offset in the static values for an address.
     pub gate_cells: Slice,
     /// The [`ProbeSite`](crate::profile::ProbeSite)s, if the code is instrumented.
@@ -135,8 +137,8 @@ pub struct Template {
     pub origin: Origin,
     /// The record of a generated class's host.
     pub host: u32,
-    /// The class file as one zstd frame; empty for the library's classes and for arrays.
-    pub class_file: Slice,
+    /// Unless it is the library's or an array.
+    pub class_file: ClassFileSource,
     /// An [`Entry`] for each method of the class file: zero if the image has neither code nor a stub for it.
     /// May be empty. A vtable holds these same values, and compiled code compares them, so subclasses must copy them.
     pub entries: Slice,
@@ -149,6 +151,19 @@ pub struct Template {
     pub assumed: Slice,
     /// Its [`Gate`]s.
     pub gates: Slice,
+}
+
+/// Where a class file is: in one of the carried jars, or in [`Header::class_files`].
+#[repr(C)]
+#[derive(Clone, Copy, Debug, Default, NoUninit)]
+pub struct ClassFileSource {
+    /// One more than the jar's position in the class path, or else zero.
+    pub jar: u32,
+    /// Where in the jar the entry's data is, or else a [locator](crate::package::archive::Locator).
+    pub offset: u32,
+    pub size: u32,
+    /// Zero if the entry is stored as it is.
+    pub deflated_size: u32,
 }
 
 /// Guards the code of a nested class's method, which is right only if the adopting loader resolves names as the

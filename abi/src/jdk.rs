@@ -4,8 +4,12 @@ use jaot_classfile::Storage;
 
 /// Methods that have bytecode, but which the runtime implements as if they were native: class, name, descriptor.
 pub const REPLACED_METHODS: &[(&str, &str, &str)] = &[
-    // The carried class library is compressed with zstd.
-    ("jdk/internal/jimage/decompressor/ZipDecompressor", "decompress", "([BIJ)[B"),
+    // The carried class library is compressed in a way of its own.
+    (
+        "jdk/internal/jimage/decompressor/Decompressor",
+        "decompressResource",
+        "(Ljava/nio/ByteOrder;Ljdk/internal/jimage/decompressor/ResourceDecompressor$StringsProvider;[B)[B",
+    ),
     // The C library's are faster, and closer to HotSpot's.
     ("java/lang/Math", "sin", "(D)D"),
     ("java/lang/Math", "cos", "(D)D"),

@@ -8,6 +8,7 @@ mod annotation;
 mod attribute;
 mod bytecode;
 mod class;
+pub mod columns;
 mod descriptor;
 mod disassembly;
 mod effect;

@@ -8,6 +8,7 @@ use anyhow::{Result, ensure};
 use crate::cache::Cache;
 use crate::executable::Linker;
 use crate::inputs::Jdk;
+use crate::trim::Modules;
 use crate::{llvm, snapshot};
 
 #[derive(clap::Args)]
@@ -37,7 +38,10 @@ pub fn examine(options: &DoctorOptions, runtime: &[u8], output: &mut impl Write)
     report("linker", linker.map(|linker| linker.to_string()))?;
     report("cache", cache.map(|cache| cache.folder().display().to_string()))?;
     if let Some(jdk) = jdk.filter(|_| can_try) {
-        report("trial", snapshot::take(&jdk, runtime).map(|_| "an executable links and starts".to_owned()))?;
+        report(
+            "trial",
+            snapshot::take(&jdk, &Modules::usual(&jdk), runtime).map(|_| "an executable links and starts".to_owned()),
+        )?;
     }
     ensure!(faults == 0, "jaot cannot build here: correct what is marked FAULT");
     Ok(())

@@ -19,16 +19,18 @@ pub mod scratch;
 pub mod snapshot;
 pub mod ssa;
 pub mod translate;
+pub mod trim;
 pub mod world;
 
 use std::path::PathBuf;
 
 use anyhow::{Result, ensure};
 
-use crate::executable::{Contents, Linker, NativeCode, Output};
+use crate::executable::{CarriedJars, Contents, Linker, NativeCode, Output};
 use crate::inputs::{InputOptions, Inputs};
 use crate::native::CodeOptions;
 use crate::progress::Progress;
+use crate::trim::{Selection, TrimOptions};
 
 /// The release, and the hashes that tell builds of it apart: the compiler's and the runtime's.
 pub const VERSION: &str =
@@ -54,6 +56,10 @@ pub struct BuildOptions {
     #[arg(long = "static")]
     pub is_static: bool,
 
+    /// Add the source lines of Java methods, for debuggers and profilers
+    #[arg(short = 'g', long)]
+    pub debug_info: bool,
+
     /// Write a page that shows what the executable's size is made of [default: its name, with .html]
     #[arg(long, value_name = "FILE")]
     pub report: Option<Option<PathBuf>>,
@@ -61,6 +67,9 @@ pub struct BuildOptions {
     /// Print nothing but errors
     #[arg(short, long)]
     pub quiet: bool,
+
+    #[command(flatten)]
+    pub trim: TrimOptions,
 
     /// The [`java_options`] that the executable starts with.
     #[arg(skip)]
@@ -91,23 +100,34 @@ pub fn build(options: &BuildOptions, runtime: &[u8]) -> Result<()> {
     progress.stage("Reading the inputs");
     let mut inputs = Inputs::load(&options.inputs, &options.java_options, Some(output.path()))?;
     inputs.add_exports(&options.java_options);
+    let mut selection = Selection::new(&inputs, &options.trim, &options.java_options)?;
+    inputs.jdk.carried = Some(selection.modules.clone());
     let inputs: &Inputs = Box::leak(Box::new(inputs));
     let mut linker = Linker::find()?;
-    linker.is_static = options.is_static;
+    (linker.is_static, linker.keeps_debug_info) = (options.is_static, options.debug_info);
 
     progress.stage("Preparing the JDK");
-    let library = executable::library_object(&inputs.jdk)?;
-    let code = if options.interpret {
-        NativeCode::default()
-    } else {
-        let snapshot = snapshot::get(&inputs.jdk, runtime)?;
+    let mut library = executable::pack_library(&inputs.jdk, &selection)?;
+    let mut program = None;
+    if !options.interpret {
+        let snapshot = snapshot::usual(&inputs.jdk, runtime)?;
         progress.stage("Compiling");
-        native::compile(inputs, snapshot, &options.code, &progress)?
-    };
+        program = Some(native::compile(inputs, snapshot, &options.code, &options.trim, &progress)?);
+    }
+    if let Some(program) = program.as_ref().filter(|_| options.trim.closed_world) {
+        selection.close(program.world, &options.trim);
+        library = executable::pack_library(&inputs.jdk, &selection)?;
+    }
 
     progress.stage("Linking");
-    let program = executable::program_object(&code, inputs, &options.java_options)?;
-    output.replace_with(|path| linker.link(&program, runtime, library, path))?;
+    let jars = CarriedJars::new(inputs, &selection)?;
+    let lay_out = |program| {
+        native::link(&program, &snapshot::get(&inputs.jdk, &selection.modules, runtime)?, &jars, options.debug_info)
+    };
+    let code: NativeCode = program.map(lay_out).transpose()?.unwrap_or_default();
+    let application = executable::pack_application(inputs, &jars, &selection, &options.java_options)?;
+    let object = executable::object(&code, &application, &library)?;
+    output.replace_with(|path| linker.link(&object, runtime, path))?;
 
     let contents = Contents::open(output.path())?;
     if let Some(report) = report {

@@ -54,6 +54,10 @@ impl MachineCode {
         Self { bytes: bytes.into(), alignment, symbols, relocations, ..Self::default() }
     }
 
+    pub fn versions(&self) -> impl Iterator<Item = &Self> {
+        std::iter::once(self).chain(self.wide.as_deref())
+    }
+
     /// Completes the code of a function.
     pub fn with_sites(self, function: &Function, mut sites: Vec<CallSite>) -> Self {
         sites.sort_unstable_by_key(|site| site.return_offset);

@@ -1,4 +1,4 @@
-//! Gets the [boot snapshot](jaot_abi::snapshot), by running the JDK's boot once for each JDK and runtime.
+//! Gets the [boot snapshot](jaot_abi::snapshot), by running the JDK's boot once for each JDK, runtime and set of modules.
 
 use std::env;
 use std::path::Path;
@@ -7,19 +7,26 @@ use std::process::{Command, Output, Stdio};
 use anyhow::{Context, Result, anyhow, ensure};
 pub use jaot_abi::snapshot::Snapshot;
 
-use crate::cache::{self, Cache};
+use crate::cache::{self, Cache, Key};
 use crate::executable::{self, Linker};
 use crate::inputs::Jdk;
 use crate::scratch::Scratch;
+use crate::trim::Modules;
 
-pub fn get(jdk: &Jdk, runtime: &[u8]) -> Result<Snapshot> {
-    let name = format!("snapshot/{}-{}", env!("JAOT_RUNTIME_HASH"), jdk.fingerprint());
-    postcard::from_bytes(cache::get_or_make(&name, || take(jdk, runtime))?).context("the snapshot is malformed")
+pub fn get(jdk: &Jdk, modules: &Modules, runtime: &[u8]) -> Result<Snapshot> {
+    let name = format!("snapshot/{}", Key::of(&(env!("JAOT_RUNTIME_HASH"), jdk.fingerprint(), modules)));
+    postcard::from_bytes(cache::get_or_make(&name, || take(jdk, modules, runtime))?)
+        .context("the snapshot is malformed")
+}
+
+/// The one that code is compiled against. Those for other modules have the same classes and constants.
+pub fn usual(jdk: &Jdk, runtime: &[u8]) -> Result<Snapshot> {
+    get(jdk, &Modules::usual(jdk), runtime)
 }
 
 /// Only the JDK's code runs, and it sees nothing of this process's environment.
-pub fn take(jdk: &Jdk, runtime: &[u8]) -> Result<Vec<u8>> {
-    let (linker, object, library) = (Linker::find()?, executable::boot_object(jdk)?, executable::library_object(jdk)?);
+pub fn take(jdk: &Jdk, modules: &Modules, runtime: &[u8]) -> Result<Vec<u8>> {
+    let (linker, object) = (Linker::find()?, executable::boot_object(jdk, modules)?);
     let boot_in = |folder: &Path| -> Result<Output> {
         let refusal = |error| {
             let folder = folder.display();
@@ -27,7 +34,7 @@ pub fn take(jdk: &Jdk, runtime: &[u8]) -> Result<Vec<u8>> {
         };
         let scratch = Scratch::new_in(folder).map_err(refusal)?;
         let program = scratch.path().join("boot");
-        linker.link(&object, runtime, library, &program)?;
+        linker.link(&object, runtime, &program)?;
         let mut command = Command::new(program);
         command.env_clear().env("JAOT_OPTIONS", "-Xmx32m").current_dir("/").stdin(Stdio::null());
         command.output().map_err(refusal)

@@ -82,8 +82,17 @@ impl<'a> Jar<'a> {
         let manifest = self.manifest_entry().context("it has no manifest")?.read()?;
         let mut writer = JarWriter::default();
         writer.add_file(MANIFEST, &*Manifest::remove("Class-Path", &manifest))?;
+        self.copy_into(writer, |entry| !entry.is_manifest() && !is_signature(entry.name))
+    }
+
+    /// A copy without the files that a class loader knows by some names. The signatures of the rest stay valid.
+    pub fn without(&self, is_left_out: impl Fn(&str) -> bool) -> Result<Vec<u8>> {
+        self.copy_into(JarWriter::default(), |&entry| !is_left_out(versioned(entry).map_or(entry, |it| it.1).name))
+    }
+
+    fn copy_into(&self, mut writer: JarWriter, is_kept: impl Fn(&Entry) -> bool) -> Result<Vec<u8>> {
         let mut copied = 0;
-        for entry in self.entries.iter().filter(|entry| !entry.is_manifest() && !is_signature(entry.name)) {
+        for entry in self.entries.iter().filter(|entry| is_kept(entry)) {
             copied += entry.packed()?.len();
             ensure!(copied <= self.bytes.len(), "its entries overlap");
             writer.copy(entry)?;

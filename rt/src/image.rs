@@ -107,3 +107,7 @@ pub fn is_code(address: usize) -> bool {
 pub fn functions() -> &'static [FunctionRow] {
     items(header().functions)
 }
+
+pub fn class_files() -> &'static [u8] {
+    items(header().class_files)
+}

@@ -13,10 +13,8 @@ const MAGIC: u32 = 0xcafe_dada;
 const VERSION: u32 = 1 << 16;
 const HEADER_WORDS: usize = 7;
 const HASH_MULTIPLIER: u32 = 0x0100_0193;
-
-const COMPRESSED_MAGIC: u32 = 0xcafe_fafa;
-/// The size of what precedes the data of a compressed entry.
-pub const COMPRESSED_HEADER_SIZE: usize = 29;
+/// The seed of the hash that leads into the redirect table.
+pub const FIRST_SEED: u32 = HASH_MULTIPLIER;
 
 type Word = [u8; 4];
 
@@ -57,19 +55,20 @@ impl<'a> Jimage<'a> {
 
     /// Finds a class, named in internal form.
     pub fn find_class(&self, module: &str, class: &str) -> Option<Location> {
-        let slot = |seed| {
-            let path = ["/", module, "/", class, ".class"].into_iter().flat_map(str::bytes);
-            let hash = path.fold(seed, |hash: u32, byte| hash.wrapping_mul(HASH_MULTIPLIER) ^ u32::from(byte));
-            (hash & 0x7fff_ffff) as usize % self.redirects.len()
-        };
-        let slot = match i32::from_le_bytes(self.redirects[slot(HASH_MULTIPLIER)]) {
+        let location = self.location(self.location_offset(&["/", module, "/", class, ".class"])?)?;
+        let (package, simple_name) = class.rsplit_once('/').unwrap_or(("", class));
+        (self.name(&location)? == [module, package, simple_name, "class"]).then_some(location)
+    }
+
+    /// Where the location of the path with these parts is, if there is such an entry; otherwise perhaps another's.
+    pub fn location_offset(&self, path: &[&str]) -> Option<u32> {
+        let slot = |seed| hash(path, seed) % self.redirects.len();
+        let slot = match i32::from_le_bytes(self.redirects[slot(FIRST_SEED)]) {
             0 => return None,
             seed @ 1.. => slot(seed as u32),
             complement => !complement as usize,
         };
-        let location = self.location(u32::from_le_bytes(*self.location_offsets.get(slot)?))?;
-        let (package, simple_name) = class.rsplit_once('/').unwrap_or(("", class));
-        (self.name(&location)? == [module, package, simple_name, "class"]).then_some(location)
+        Some(u32::from_le_bytes(*self.location_offsets.get(slot)?))
     }
 
     /// The offset of each entry's location.
@@ -83,9 +82,12 @@ impl<'a> Jimage<'a> {
 
     /// An entry's module, parent, base and extension.
     pub fn name(&self, location: &Location) -> Option<[&'a str; 4]> {
-        let string = |offset| CStr::from_bytes_until_nul(self.strings.get(offset as usize..)?).ok()?.to_str().ok();
-        let [module, parent, base, extension] = location.name.map(string);
+        let [module, parent, base, extension] = location.name.map(|offset| self.string(offset));
         Some([module?, parent?, base?, extension?])
+    }
+
+    pub fn string(&self, offset: u64) -> Option<&'a str> {
+        CStr::from_bytes_until_nul(self.strings.get(offset as usize..)?).ok()?.to_str().ok()
     }
 
     /// An entry's bytes as they are stored.
@@ -135,12 +137,16 @@ impl Location {
     }
 }
 
-/// A compressed entry as it is stored. `decompressor` is the offset of that one's name among the strings.
-pub fn compressed_entry(data: &[u8], original_size: usize, decompressor: u32) -> Vec<u8> {
-    let sizes = [data.len(), original_size].map(|size| (size as u64).to_le_bytes());
-    let (unused, is_terminal) = ([0xff; 4], [1]);
-    [&COMPRESSED_MAGIC.to_le_bytes(), sizes.as_flattened(), &decompressor.to_le_bytes(), &unused, &is_terminal, data]
-        .concat()
+/// The path of the entry with this [name](Jimage::name).
+pub fn path([module, parent, base, extension]: [&str; 4]) -> String {
+    let parts = [["/", module, "/"], ["", parent, "/"], ["", base, ""], [".", extension, ""]];
+    parts.into_iter().filter(|[_, part, _]| !part.is_empty()).flatten().collect()
+}
+
+/// The hash of a path that is given in parts.
+pub fn hash(path: &[&str], seed: u32) -> usize {
+    let bytes = path.iter().flat_map(|part| part.bytes());
+    (bytes.fold(seed, |hash, byte| hash.wrapping_mul(HASH_MULTIPLIER) ^ u32::from(byte)) & 0x7fff_ffff) as usize
 }
 
 #[cfg(test)]
@@ -154,10 +160,5 @@ mod tests {
         location.encode_into(&mut bytes);
         assert_eq!(Location::parse(&bytes), Some(location));
         assert_eq!(Location::parse(&bytes[..bytes.len() - 1]), None);
-    }
-
-    #[test]
-    fn the_compressed_header_has_its_stated_size() {
-        assert_eq!(&compressed_entry(b"data", 9, 1)[COMPRESSED_HEADER_SIZE..], b"data");
     }
 }

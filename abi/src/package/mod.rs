@@ -1,7 +1,6 @@
 //! The data that an executable carries besides its code: two read-only [`Table`]s.
-//!
-//! The [`Library`] depends only on the JDK, so it is built once. The [`Application`] is the rest.
 
+pub mod archive;
 pub mod jimage;
 mod table;
 
@@ -20,26 +19,41 @@ pub const JIMAGE_PATH: &str = "/proc/jaot/jdk/lib/modules";
 /// The JDK's classes and resources.
 #[derive(Clone, Copy)]
 pub struct Library<'a> {
-    /// A [`jimage`] whose compressed entries claim to be `zip` but are zstd frames.
+    /// A [`jimage`] whose compressed entries hold just a [locator](archive::Locator).
     pub jimage: &'a [u8],
-    /// The zstd dictionary of those frames.
-    pub dictionary: &'a [u8],
-    /// The name of each package's module, by the package's name in internal form.
+    /// The [`archive`] that those lead into.
+    pub archive: &'a [u8],
+    /// The [`left_out_hash`]es of the classes that `--closed-world` has left out, in order.
+    pub left_out: &'a [[u8; 8]],
+    /// The name of each package's module, carried or not, by the package's name in internal form.
     pub packages: Table<'a>,
 }
 
 impl<'a> Library<'a> {
     pub fn encode(&self) -> Option<Vec<u8>> {
-        Table::encode([("jimage", self.jimage), ("dictionary", self.dictionary), ("packages", self.packages.bytes())])
+        Table::encode([
+            ("jimage", self.jimage),
+            ("archive", self.archive),
+            ("left-out", self.left_out.as_flattened()),
+            ("packages", self.packages.bytes()),
+        ])
     }
 
     pub fn decode(table: Table<'a>) -> Option<Self> {
         Some(Self {
             jimage: table.get("jimage")?,
-            dictionary: table.get("dictionary")?,
+            archive: table.get("archive")?,
+            left_out: table.get("left-out")?.as_chunks().0,
             packages: Table::new(table.get("packages")?)?,
         })
     }
+}
+
+/// FNV-1a, of a class's internal name.
+pub fn left_out_hash(name: &str) -> [u8; 8] {
+    name.bytes()
+        .fold(0xcbf2_9ce4_8422_2325, |hash: u64, byte| (hash ^ u64::from(byte)).wrapping_mul(0x100_0000_01b3))
+        .to_le_bytes()
 }
 
 pub struct Application<'a> {
@@ -67,6 +81,8 @@ pub struct Launch<'a> {
     pub main_class: &'a str,
     /// The absolute paths of the jars, in search order. Joined by colons they are `java.class.path`.
     pub class_path: Vec<&'a str>,
+    /// The JDK's modules that are carried, joined by commas.
+    pub modules: &'a str,
     /// Options as `java` takes them: `-Xmx1g`, `-Dkey=value`. Those in `JAOT_OPTIONS` come after them.
     pub options: Vec<&'a str>,
     /// The manifest's `Add-Exports`, as `LauncherHelper.addExportsOrOpens` takes it; empty if there is none.
@@ -83,6 +99,7 @@ impl<'a> Launch<'a> {
         Table::encode([
             ("main-class", self.main_class.as_bytes()),
             ("class-path", list(&self.class_path).as_bytes()),
+            ("modules", self.modules.as_bytes()),
             ("options", list(&self.options).as_bytes()),
             ("add-exports", self.add_exports.as_bytes()),
             ("add-opens", self.add_opens.as_bytes()),
@@ -96,6 +113,7 @@ impl<'a> Launch<'a> {
         Some(Self {
             main_class: text("main-class")?,
             class_path: list("class-path")?,
+            modules: text("modules")?,
             options: list("options")?,
             add_exports: text("add-exports")?,
             add_opens: text("add-opens")?,
@@ -113,6 +131,7 @@ mod tests {
         let full = Launch {
             main_class: "p/Main",
             class_path: vec!["/a.jar", "/b c.jar"],
+            modules: "java.base,java.sql",
             options: vec!["-Dempty=", "-ea"],
             add_exports: "java.base/sun.nio.ch",
             add_opens: "java.base/java.lang java.base/java.util",

@@ -71,12 +71,14 @@ impl Generator<'_> {
 
     pub(super) fn call(&mut self, callee: Callee, arguments: &[Value]) {
         self.pass(Op::Call(callee), arguments);
-        if let Callee::Direct(symbol) = callee {
-            self.code.call(symbol);
-        } else {
-            self.code.extend(Width::Dword, true, Rax, Rax);
-            self.code.binary(Binary::Add, Width::Qword, Rax, Operand::Thread(offset_of!(ThreadState, code_base)));
-            self.code.call_register(Rax);
+        match callee {
+            Callee::Direct(symbol) => self.code.call(symbol),
+            Callee::Selected(_, lookup) => self.code.call(Symbol::Dispatcher(lookup)),
+            Callee::Indirect => {
+                self.code.extend(Width::Dword, true, Rax, Rax);
+                self.code.binary(Binary::Add, Width::Qword, Rax, Operand::Thread(offset_of!(ThreadState, code_base)));
+                self.code.call_register(Rax);
+            }
         }
         self.registers.holders = Holders::default();
         self.safepoint();
@@ -155,12 +157,14 @@ impl Generator<'_> {
         self.take_result(R11);
     }
 
+    /// Jumping over the slow path takes half the bytes of a detour, and there are many of these.
     pub(super) fn initialize(&mut self, class: &'static str) {
-        let flag = Operand::Global(Symbol::StaticValues(class), INITIALIZED_FLAG.start);
+        let (flag, done) = (Operand::Global(Symbol::StaticValues(class), INITIALIZED_FLAG.start), self.code.label());
         self.code.cmp(Width::Byte, flag, Operand::Number(0));
-        self.detour_if(Condition::EQUAL, |this| {
-            this.routine(routine::INITIALIZE, Operand::Absolute(Symbol::Class(class)));
-        });
+        self.code.jump_if(!Condition::EQUAL, done);
+        self.code.call(Symbol::Initializer(class));
+        self.safepoint();
+        self.code.bind(done);
     }
 
     /// Calls a routine with a class.

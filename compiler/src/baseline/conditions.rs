@@ -9,7 +9,7 @@ use super::Generator;
 use super::assembler::Label;
 use super::x86::Register::{R10, R11, Rax};
 use super::x86::{Condition, Operand, Width};
-use crate::ssa::{Const, Location, Op, Predicate, Symbol, TypeTest, Value, Where};
+use crate::ssa::{Callee, Const, Location, Op, Predicate, Symbol, TypeTest, Value, Where};
 
 impl Generator<'_> {
     /// Jumps if whether the condition is nonzero is as `expected`.
@@ -94,7 +94,10 @@ impl Generator<'_> {
         let candidate = match test.look {
             Where::Identity => class,
             Where::Display(depth) => R10.at(offset_of!(ClassRecord, display) + 4 * depth as usize),
-            Where::Secondaries => self.secondary(R10, test.class).at(offset_of!(Secondary, class)),
+            Where::Secondaries => {
+                self.code.find_secondary(R11, R10, test.class);
+                R11.at(offset_of!(Secondary, class))
+            }
             Where::Components => {
                 self.code.mov(Width::Dword, R11, target);
                 self.code.call(Symbol::Runtime(routine::IS_SUBTYPE));
@@ -124,11 +127,17 @@ impl Generator<'_> {
         is_null_test.then(|| test.arguments[0])
     }
 
-    /// Reading through null faults. Usually the next instruction does that anyway.
+    /// Reading through null faults. Usually the next instruction does that anyway, or is a call that checks.
     fn null_check(&mut self, object: Value) {
-        self.pending_null_check = self.function[self.current].frame;
-        let next = self.upcoming.iter().find(|&&it| !self.lifetimes.is_deferred(it));
-        if next.and_then(|&next| self.first_touched_by(next)) != Some(object) {
+        let frame = self.function[self.current].frame;
+        let next = self.upcoming.iter().copied().find(|&it| !self.lifetimes.is_deferred(it));
+        if next.map(|next| &self.function[next]).is_some_and(|next| {
+            matches!(next.op, Op::Call(Callee::Selected(..))) && (next.arguments[0], next.frame) == (object, frame)
+        }) {
+            return;
+        }
+        self.pending_null_check = frame;
+        if next.and_then(|next| self.first_touched_by(next)) != Some(object) {
             let object = self.register(object);
             self.fault_if_null(self.handler);
             self.code.test(Width::Dword, object.at(0), Rax);

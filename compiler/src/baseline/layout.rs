@@ -7,19 +7,18 @@ use crate::ssa::{Block, Dominators, Exit, Function, Order};
 /// A branch's target is cold at odds of one to this many.
 const COLD_ODDS: i32 = 15;
 
-/// The blocks that throw, or that only exceptions and unlikely branches lead to.
+/// The blocks that fail, or that only those and unlikely branches lead to.
 pub fn cold_blocks(function: &Function, order: &Order) -> FixedBitSet {
-    let mut cold = FixedBitSet::with_capacity(function.blocks.len());
+    let mut cold = order.failing_blocks(function);
     for &block in &order.blocks[1..] {
         let is_unlikely = |from: Block| match function[from].exit {
-            Exit::Catch([_, unwind]) => block == unwind,
             Exit::Branch { targets: [yes, _], chance: Some(chance), .. } => {
                 let [own, other] = if block == yes { chance } else { chance.opposite() }.odds();
                 own * COLD_ODDS < other
             }
             _ => false,
         };
-        let is_cold = matches!(function[block].exit, Exit::Unreachable)
+        let is_cold = cold.contains(block.index())
             || earlier_predecessors(order, block).all(|from| cold.contains(from.index()) || is_unlikely(from));
         cold.set(block.index(), is_cold);
     }

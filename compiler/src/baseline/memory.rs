@@ -9,6 +9,7 @@ use jaot_abi::record::{ClassRecord, Secondary, VTABLE_OFFSET};
 use jaot_classfile::Storage;
 
 use super::Generator;
+use super::assembler::Assembler;
 use super::x86::Register::{self, R10, R11, Rax};
 use super::x86::{Atomic, Binary, Operand, Shift, Width};
 use crate::ssa::{Access, Location, MemoryOrder, Op, Symbol, Value};
@@ -140,24 +141,25 @@ impl Generator<'_> {
 
     pub(super) fn interface_entry(&mut self, class: Value, interface: &'static str, slot: u32) {
         let class = self.unsigned(class);
-        let secondary = self.secondary(class, interface);
-        self.code.mov(Width::Dword, R10, secondary.at(offset_of!(Secondary, methods)));
+        self.code.find_secondary(R11, class, interface);
+        self.code.mov(Width::Dword, R10, R11.at(offset_of!(Secondary, methods)));
         self.read_int(R10.at(size_of::<Entry>() as u32 * slot));
-    }
-
-    /// The address at which `class` would list `target`: see [`jaot_abi::record::secondary_offset`].
-    pub(super) fn secondary(&mut self, class: Register, target: &'static str) -> Register {
-        let seed = class.at(offset_of!(ClassRecord, secondary_seed));
-        self.code.multiply_by_constant(Width::Qword, R11, seed, Operand::Absolute(Symbol::Class(target)));
-        self.code.shift(Shift::Right, Width::Qword, R11, Some(32));
-        self.code.binary(Binary::And, Width::Dword, R11, class.at(offset_of!(ClassRecord, secondary_mask)));
-        self.code.binary(Binary::Add, Width::Dword, R11, class.at(offset_of!(ClassRecord, secondaries)));
-        R11
     }
 
     fn read_int(&mut self, place: Operand) {
         let target = self.result();
         self.code.mov(Width::Dword, target, place);
         self.define(target);
+    }
+}
+
+impl Assembler {
+    /// Computes the address at which `class` would list `supertype`: see [`jaot_abi::record::secondary_offset`].
+    pub fn find_secondary(&mut self, target: Register, class: Register, supertype: &'static str) {
+        let seed = class.at(offset_of!(ClassRecord, secondary_seed));
+        self.multiply_by_constant(Width::Qword, target, seed, Operand::Absolute(Symbol::Class(supertype)));
+        self.shift(Shift::Right, Width::Qword, target, Some(32));
+        self.binary(Binary::And, Width::Dword, target, class.at(offset_of!(ClassRecord, secondary_mask)));
+        self.binary(Binary::Add, Width::Dword, target, class.at(offset_of!(ClassRecord, secondaries)));
     }
 }

@@ -162,7 +162,9 @@ impl Generator<'_> {
             holders.get(register).map(|it| (!self.lifetimes.is_resident(it), last_used[register as usize]))
         };
         let candidates = preference.into_iter().chain(ALLOCATABLE).filter(|&it| last_used[it as usize] != time);
-        let register = candidates.min_by_key(cost).expect("no instruction needs every register");
+        // A call is about to overwrite the preferred one, so a copy that it holds is hardly a loss.
+        let register = candidates.min_by_key(|it| cost(it).filter(|&(is_only, _)| is_only || Some(*it) != preference));
+        let register = register.expect("no instruction needs every register");
         self.crowded_out.extend(holders.get(register).filter(|&it| !self.lifetimes.is_resident(it)));
         self.registers.holders.set(register, None);
         self.pin(register);

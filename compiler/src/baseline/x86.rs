@@ -279,6 +279,12 @@ impl Assembler {
         self.symbol(target, -4);
     }
 
+    pub fn jump_to_symbol(&mut self, target: Symbol) {
+        self.bytes(&[0xe9]);
+        self.symbol(target, -4);
+        self.stop();
+    }
+
     pub fn call_register(&mut self, target: Register) {
         self.plain(Width::Dword, &[0xff], 2, target.into());
     }

@@ -32,6 +32,12 @@ impl Key {
     }
 }
 
+impl std::fmt::Display for Key {
+    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+        write!(f, "{:032x}", u128::from_le_bytes(self.0))
+    }
+}
+
 /// Collects what a `Hash` implementation writes, for a stronger hash than 64 bits.
 struct Bytes(Vec<u8>);
 

@@ -1,6 +1,7 @@
 //! Writes relocatable ELF files for x86-64.
 
 use anyhow::Result;
+use gimli::write::RelocationTarget;
 use jaot_abi::image::{CODE_SYMBOL, IMAGE_END_SYMBOL, IMAGE_SYMBOL};
 use jaot_abi::package::Table;
 use object::write::{Object, Relocation, SectionId, Symbol, SymbolId, SymbolSection};
@@ -9,7 +10,7 @@ use object::{
 };
 use rustc_hash::FxHashMap;
 
-use super::{NativeCode, unwind};
+use super::{NativeCode, debug_info, unwind};
 
 const PAGE_SIZE: usize = 4096;
 /// Not a `.text` section, which the linker would merge with the runtime's.
@@ -29,8 +30,9 @@ impl<'a> ObjectFile<'a> {
     pub fn add_code(&mut self, code: &'a NativeCode) -> Result<()> {
         let section = self.add_section(CODE_SECTION, SectionKind::Text);
         self.0.set_section_data(section, &code.text[..], CODE_ALIGNMENT);
-        self.add_symbol(CODE_SYMBOL, SymbolSection::Section(section), 0);
+        let start = self.add_symbol(CODE_SYMBOL, SymbolSection::Section(section), 0);
         self.add_unwind_table(section, code.text.len() as u32)?;
+        self.add_debug_info(code, start)?;
         for function in &code.symbols {
             self.0.add_symbol(Symbol {
                 size: function.size.into(),
@@ -57,6 +59,29 @@ impl<'a> ObjectFile<'a> {
         let (symbol, flags) =
             (self.0.section_symbol(code), RelocationFlags::Elf { r_type: object::elf::R_X86_64_PC32 });
         Ok(self.0.add_relocation(section, Relocation { offset: unwind::CODE_FIELD, symbol, addend: 0, flags })?)
+    }
+
+    fn add_debug_info(&mut self, code: &NativeCode, start: SymbolId) -> Result<()> {
+        let (sections, mut added) = (debug_info::sections(&code.symbols)?, Vec::new());
+        sections.for_each(|id, contents| {
+            if !contents.writer.slice().is_empty() {
+                let section = self.add_section(id.name(), SectionKind::Debug);
+                self.0.set_section_data(section, contents.writer.slice().to_vec(), 1);
+                added.push((id, section, contents));
+            }
+            anyhow::Ok(())
+        })?;
+        for &(_, section, contents) in &added {
+            for reference in &contents.relocations {
+                let target = added.iter().find(|it| reference.target == RelocationTarget::Section(it.0));
+                let symbol = target.map_or(start, |&(_, target, _)| self.0.section_symbol(target));
+                let r_type = if reference.size == 8 { object::elf::R_X86_64_64 } else { object::elf::R_X86_64_32 };
+                let (offset, addend, flags) =
+                    (reference.offset as u64, reference.addend, RelocationFlags::Elf { r_type });
+                self.0.add_relocation(section, Relocation { offset, symbol, addend, flags })?;
+            }
+        }
+        Ok(())
     }
 
     /// The image gets whole pages to itself, so that the runtime can move them.

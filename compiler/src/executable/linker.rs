@@ -9,12 +9,8 @@ use anyhow::{Context, Result, anyhow, ensure};
 
 use crate::scratch::Scratch;
 
-const FLAGS: &[&str] = &[
-    "-static-libgcc",
-    "-Wl,--gc-sections,--strip-debug,--as-needed,--build-id=fast",
-    "-Wl,-z,noexecstack,-z,relro,-z,now",
-    "-lm",
-];
+const FLAGS: &[&str] =
+    &["-static-libgcc", "-Wl,--gc-sections,--as-needed,--build-id=fast", "-Wl,-z,noexecstack,-z,relro,-z,now", "-lm"];
 
 const DYNAMIC_FLAGS: &[&str] = &[
     "-pie",
@@ -33,6 +29,7 @@ pub struct Linker {
     lld: PathBuf,
     /// Whether the C library goes into the executable.
     pub is_static: bool,
+    pub keeps_debug_info: bool,
 }
 
 impl Linker {
@@ -41,6 +38,7 @@ impl Linker {
         let bundled = || env::current_exe().ok()?.parent()?.join(BUNDLED_LLD).canonicalize().ok();
         Ok(Self {
             is_static: false,
+            keeps_debug_info: false,
             cc: find(&["cc", "gcc", "clang"])
                 .context("no linker: there is no `cc` on the path: install gcc (on Debian, `apt install gcc`)")?,
             lld: bundled().or_else(|| find(&["ld.lld-22", "ld.lld"])).context(
@@ -49,12 +47,11 @@ impl Linker {
         })
     }
 
-    /// Links two object files and the runtime's archive. The output's path is absolute.
-    pub fn link(&self, program: &[u8], runtime: &[u8], library: &[u8], output: &Path) -> Result<()> {
+    /// Links an object file and the runtime's archive. The output's path is absolute.
+    pub fn link(&self, program: &[u8], runtime: &[u8], output: &Path) -> Result<()> {
         let prepare = || -> std::io::Result<_> {
             let scratch = Scratch::new_in(&env::temp_dir())?;
             fs::write(scratch.path().join("program.o"), program)?;
-            fs::write(scratch.path().join("library.o"), library)?;
             fs::write(scratch.path().join("runtime.a"), runtime)?;
             // The one name under which `cc` looks for lld.
             symlink(&self.lld, scratch.path().join("ld.lld"))?;
@@ -64,7 +61,8 @@ impl Linker {
             .map_err(|error| anyhow!("cannot write temporary files ({error}): set TMPDIR to a folder with room"))?;
         let mut command = Command::new(&self.cc);
         command.current_dir(scratch.path()).args(["-B.", "-fuse-ld=lld", "-o"]).arg(output);
-        command.args(["program.o", "library.o", "runtime.a"]).args(FLAGS);
+        command.args(["program.o", "runtime.a"]).args(FLAGS);
+        command.args((!self.keeps_debug_info).then_some("-Wl,--strip-debug"));
         command.args(if self.is_static { STATIC_FLAGS } else { DYNAMIC_FLAGS });
         let cc = self.cc.display();
         let result = command.output().map_err(|error| anyhow!("cannot run {cc} ({error}): install gcc again"))?;

@@ -1,7 +1,9 @@
-//! Makes the executable from three parts: the program's object file, the class library's, and the runtime.
+//! Makes the executable: one object file, with the code and all that is carried, linked with the runtime.
 
 mod application;
+mod archive;
 mod contents;
+mod debug_info;
 mod elf;
 mod library;
 mod linker;
@@ -9,13 +11,17 @@ mod output;
 mod unwind;
 
 use anyhow::Result;
+pub use application::{CarriedJars, pack_application};
+pub use archive::Blocks;
 pub use contents::Contents;
+pub use debug_info::Source;
 use jaot_abi::package::{APPLICATION_SYMBOL, LIBRARY_SYMBOL};
+pub use library::pack_library;
 pub use linker::Linker;
 pub use output::Output;
 
-use crate::cache;
-use crate::inputs::{Inputs, Jdk};
+use crate::inputs::Jdk;
+use crate::trim::{Modules, Selection};
 use elf::ObjectFile;
 
 /// What the code generator makes. The default is nothing compiled.
@@ -43,32 +49,23 @@ pub struct CodeSymbol {
     pub name: String,
     pub offset: u32,
     pub size: u32,
+    /// With `-g`.
+    pub source: Option<Source>,
 }
 
-/// The object file with all that is particular to this program.
-pub fn program_object(code: &NativeCode, inputs: &Inputs, java_options: &[String]) -> Result<Vec<u8>> {
-    object_with(code, &application::encode(inputs, java_options)?)
+/// The object file of a program with no code and no main class, which only boots the JDK with these modules.
+pub fn boot_object(jdk: &Jdk, modules: &Modules) -> Result<Vec<u8>> {
+    let selection = Selection::base(jdk);
+    let application = application::encode_empty(jdk, &selection, modules)?;
+    object(&NativeCode::default(), &application, &pack_library(jdk, &selection)?)
 }
 
-/// The object file of a program with no code and no main class, which only boots the JDK.
-pub fn boot_object(jdk: &Jdk) -> Result<Vec<u8>> {
-    object_with(&NativeCode::default(), &application::encode_empty(jdk)?)
-}
-
-fn object_with(code: &NativeCode, application: &[u8]) -> Result<Vec<u8>> {
+/// The object file with the code and all that is carried.
+pub fn object(code: &NativeCode, application: &[u8], library: &[u8]) -> Result<Vec<u8>> {
     let mut object = ObjectFile::new();
     object.add_code(code)?;
     object.add_image(&code.image);
     object.add_table(APPLICATION_SYMBOL, application);
+    object.add_table(LIBRARY_SYMBOL, library);
     object.finish()
-}
-
-/// The object file that holds the class library. It is made once for each JDK.
-pub fn library_object(jdk: &Jdk) -> Result<&'static [u8]> {
-    cache::get_or_make(&format!("library/{}-{}.o", library::FORMAT, jdk.fingerprint()), || {
-        let library = library::encode(jdk)?;
-        let mut object = ObjectFile::new();
-        object.add_table(LIBRARY_SYMBOL, &library);
-        object.finish()
-    })
 }

@@ -1,5 +1,6 @@
 //! The user's JDK, whose classes are read from its `lib/modules`. Classes and packages are named in internal form.
 
+use std::collections::BTreeMap;
 use std::fs::File;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
@@ -13,6 +14,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::module_info::ModuleInfo;
 use super::{JAVA_VERSION, package_of};
+use crate::trim::Modules;
 
 const DAMAGED: &str = "its lib/modules is damaged";
 
@@ -22,6 +24,10 @@ pub struct Jdk {
     fingerprint: blake3::Hash,
     /// The module of each package that has classes.
     packages: FxHashMap<&'static str, &'static str>,
+    /// Each module, with those that it requires.
+    modules: BTreeMap<&'static str, Vec<String>>,
+    /// Those that the executable is to have, if not all.
+    pub carried: Option<Modules>,
     exported: FxHashSet<String>,
     providers: FxHashMap<String, Vec<String>>,
 }
@@ -55,6 +61,8 @@ impl Jdk {
             image,
             fingerprint: hasher.finalize(),
             packages: FxHashMap::default(),
+            modules: BTreeMap::new(),
+            carried: None,
             exported: FxHashSet::default(),
             providers: FxHashMap::default(),
         };
@@ -70,8 +78,9 @@ impl Jdk {
             ensure!(!location.is_compressed(), "its lib/modules was compressed by jlink");
             let (name, bytes) = image.name(&location).zip(image.stored(&location)).context(DAMAGED)?;
             match name {
-                [_, "", "module-info", "class"] => {
+                [module, "", "module-info", "class"] => {
                     let info = ModuleInfo::parse(bytes).context(DAMAGED)?;
+                    self.modules.insert(module, info.requires);
                     self.exported.extend(info.exports);
                     for (service, providers) in info.provides {
                         self.providers.entry(service).or_default().extend(providers);
@@ -138,6 +147,28 @@ impl Jdk {
 
     pub fn module_of_package(&self, package: &str) -> Option<&'static str> {
         self.packages.get(package).copied()
+    }
+
+    pub fn module_of_class(&self, name: &str) -> Option<&'static str> {
+        self.module_of_package(package_of(name))
+    }
+
+    pub fn modules(&self) -> impl Iterator<Item = &'static str> {
+        self.modules.keys().copied()
+    }
+
+    /// The modules that one requires, if the JDK has it.
+    pub fn required_by(&self, module: &str) -> Option<impl Iterator<Item = &'static str>> {
+        let required = self.modules.get(module)?.iter();
+        Some(required.filter_map(|name| self.modules.get_key_value(name.as_str())).map(|(&name, _)| name))
+    }
+
+    /// Whether a class is in a module that the executable will lack.
+    pub fn lacks(&self, class: &str) -> bool {
+        self.carried
+            .as_ref()
+            .zip(self.module_of_class(class))
+            .is_some_and(|(carried, module)| !carried.contains(module))
     }
 
     pub(super) fn export(&mut self, module: &str, package: String) {

@@ -2,7 +2,12 @@
 
 use jaot_classfile::{ClassFile, Constant, FormatError, Reader, Result};
 
+/// The flag of `requires static`.
+const STATIC_PHASE: u16 = 0x40;
+
 pub struct ModuleInfo {
+    /// The modules that it needs at run time.
+    pub requires: Vec<String>,
     /// The packages that it exports to every module.
     pub exports: Vec<String>,
     /// Each service, with its providers.
@@ -21,14 +26,21 @@ impl ModuleInfo {
             };
             Ok(targets.is_empty().then_some(pool.utf8(name)?.to_owned()))
         };
+        let required_module = |reader: &mut Reader| {
+            let (index, flags, _version) = (reader.u16()?, reader.u16()?, reader.u16()?);
+            let Constant::Module { name } = pool.get(index) else {
+                return Err(FormatError::BadConstant { index, expected: "a module" });
+            };
+            Ok((flags & STATIC_PHASE == 0).then_some(pool.utf8(name)?.to_owned()))
+        };
 
         let mut reader = Reader::new(attribute);
         let _name_flags_and_version = reader.bytes(6)?;
-        let _requires = reader.list(|reader| reader.bytes(6))?;
+        let requires = reader.list(required_module)?.into_iter().flatten().collect();
         let exports = reader.list(unqualified_package)?.into_iter().flatten().collect();
         let _opens = reader.list(unqualified_package)?;
         let _uses = reader.list(Reader::u16)?;
         let provides = reader.list(|reader| Ok((class(reader)?, reader.list(class)?)))?;
-        Ok(Self { exports, provides })
+        Ok(Self { requires, exports, provides })
     }
 }

@@ -17,6 +17,7 @@ pub fn describe(path: &Path) -> Result<String> {
         ("jaot", contents.version().unwrap_or("unknown").to_owned()),
         ("JDK", jdk.join(" ")),
         ("main class", launch.main_class.replace('/', ".")),
+        ("modules", launch.modules.replace(',', " ")),
         ("C library", if contents.is_static() { "linked statically" } else { "the system's" }.to_owned()),
         ("size", describe_size(&contents)),
     ];

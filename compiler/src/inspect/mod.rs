@@ -85,7 +85,7 @@ fn describe_compiled(
     target: &Target,
     describe: impl Fn(&Function) -> Result<String>,
 ) -> Result<String> {
-    let (methods, snapshot) = (methods(world, target)?, Box::leak(Box::new(snapshot::get(world.jdk, runtime)?)));
+    let (methods, snapshot) = (methods(world, target)?, Box::leak(Box::new(snapshot::usual(world.jdk, runtime)?)));
     let translations = Translations::new(world, snapshot);
     let descriptions = methods.into_iter().map(|method| {
         let text = match native::optimized(&translations, method) {

@@ -11,7 +11,8 @@ pub type Area = &'static str;
 
 pub const BASE: &str = "java.base";
 
-/// The area that nothing opens: what cannot run here at all, and tools that run once and are very large.
+/// The area that nothing opens: what cannot run here at all, tools that run once and are very large, and the lists
+/// of locales, which the build may change.
 pub const NEVER: Area = "never";
 
 struct Part {
@@ -55,6 +56,8 @@ const PARTS: &[Part] = &[
             "sun/awt/",
             "sun/java2d/",
             "sun/swing/",
+            "sun/util/resources/cldr/provider/CLDRLocaleDataMetaInfo",
+            "sun/util/resources/provider/NonBaseLocaleDataMetaInfo",
         ],
         needs: &[],
     },
@@ -199,6 +202,15 @@ pub fn of_class(jdk: &Jdk, class: Class) -> Option<Area> {
             PARTS.iter().find(|it| is_among(it.prefixes)).map(|it| it.area).or((module != BASE).then_some(module))
         }
     }
+}
+
+/// Whether a class is the application's, or in an area: what it uses is used for a reason.
+pub fn is_client(jdk: &Jdk, class: Class) -> bool {
+    !class.is_library() || of_class(jdk, class).is_some()
+}
+
+pub fn may_compile(jdk: &Jdk, class: Class) -> bool {
+    of_class(jdk, class) != Some(NEVER) && !jdk.lacks(class.name())
 }
 
 /// Whether a use of `class` in `user` is evidence that the program needs it. Within a module it is not.

@@ -1,9 +1,8 @@
 //! Runs the analysis until it reaches a method, to show what led there.
 
 use anyhow::Result;
-use rayon::prelude::*;
 
-use super::{CodeOptions, Compiler, Reachability};
+use super::{Compiler, Reachability};
 use crate::inputs::Inputs;
 use crate::progress::Progress;
 use crate::snapshot::Snapshot;
@@ -15,19 +14,12 @@ pub fn chain_to(
     snapshot: Snapshot,
     wanted: impl FnOnce(&World) -> Result<Vec<Method>>,
 ) -> Result<Vec<Method>> {
-    let (compiler, from_all_roots) = Compiler::start(inputs, Box::leak(Box::new(snapshot)), &CodeOptions::default())?;
+    let (snapshot, (options, trim)) = (Box::leak(Box::new(snapshot)), Default::default());
+    let (compiler, from_all_roots) = Compiler::start(inputs, snapshot, &options, &trim)?;
     let (wanted, progress) = (wanted(compiler.world)?, Progress::new(true));
     let search = |mut reachability: Reachability| {
-        while let Some(wave) = reachability.next_wave() {
-            if let Some(&found) = wave.iter().find(|method| wanted.contains(method)) {
-                return Some(reachability.chain_to(found).collect());
-            }
-            let summaries: Vec<_> = wave.par_iter().map(|&method| compiler.analyse(method, &progress).0).collect();
-            for (method, summary) in wave.into_iter().zip(summaries) {
-                summary.dependencies.into_iter().for_each(|dependency| reachability.follow(method, dependency));
-            }
-        }
-        None
+        let found = compiler.explore(&mut reachability, &wanted, &progress)?;
+        Some(reachability.chain_to(found).collect())
     };
 
     // Most roots are guesses, and a chain from `main` says more than one from those.

@@ -3,9 +3,10 @@
 use indexmap::IndexSet;
 use jaot_abi::calls::Helper;
 use jaot_abi::jdk::CALL_SITE_INFIX;
+use rustc_hash::FxBuildHasher;
 use serde::{Deserialize, Serialize};
 
-use crate::ssa::{Callee, Const, Function, Op, Symbol, Value};
+use crate::ssa::{Block, Callee, Const, Function, Op, Order, Symbol, Value};
 use crate::world::{Class, Linked, Method, MethodName, Type, World};
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -30,17 +31,37 @@ impl Dependency {
     }
 }
 
-pub fn of(world: &World, method: Method, function: &Function) -> Vec<Dependency> {
-    let mut found = IndexSet::<_, rustc_hash::FxBuildHasher>::default();
+/// Those of the blocks that usually run, and then those of the blocks that only errors lead to.
+pub fn of(world: &World, method: Method, function: &Function) -> [Vec<Dependency>; 2] {
+    let order = Order::new(function);
+    let failing = order.failing_blocks(function);
+    let (rare, usual): (Vec<_>, Vec<_>) = order.blocks.iter().partition(|block| failing.contains(block.index()));
+    let [mut usual, rare] = [usual, rare].map(|blocks: Vec<Block>| in_blocks(world, method, function, &blocks));
+    usual.insert(Dependency::Initialize(method.class.name()));
+    // If the function ends up interpreted, its call sites still use these.
+    let stand_ins = function.frames.iter().map(|frame| frame.method.class).filter(|it| it.contains(CALL_SITE_INFIX));
+    usual.extend(stand_ins.filter(|_| method.info().name == "<clinit>").map(Dependency::Initialize));
+    let rare = rare.difference(&usual).copied().collect();
+    [usual.into_iter().collect(), rare]
+}
+
+fn in_blocks(
+    world: &World,
+    method: Method,
+    function: &Function,
+    blocks: &[Block],
+) -> IndexSet<Dependency, FxBuildHasher> {
+    let instructions = || blocks.iter().flat_map(|&block| &function[block].instructions).map(|&value| &function[value]);
+    let mut found = IndexSet::default();
     let symbol = |value: Value| match function.constant(value) {
         Some(Const::Symbol(symbol)) => Some(symbol),
         _ => None,
     };
     let mut mentioned = Vec::new();
-    found.insert(Dependency::Initialize(method.class.name()));
-    for instruction in function.instructions() {
+    for instruction in instructions() {
         found.extend(match (instruction.op, instruction.arguments.first().and_then(|&first| symbol(first))) {
             (Op::Call(Callee::Direct(Symbol::Method(callee))), _) => Some(Dependency::Call(callee)),
+            (Op::Call(Callee::Selected(method, _)), _) => Some(Dependency::Select(method)),
             (Op::VtableEntry { method, .. } | Op::InterfaceEntry { method, .. }, _) => Some(Dependency::Select(method)),
             (Op::New { class, .. }, _) | (Op::Helper(Helper::New), Some(Symbol::Class(class))) => {
                 Some(Dependency::Instantiate(class))
@@ -53,8 +74,8 @@ pub fn of(world: &World, method: Method, function: &Function) -> Vec<Dependency>
             _ => None,
         });
     }
-    let in_exits = function.blocks.iter().flat_map(|block| block.exit.operands());
-    for &operand in function.instructions().flat_map(|instruction| &instruction.arguments).chain(in_exits) {
+    let in_exits = blocks.iter().flat_map(|&block| function[block].exit.operands());
+    for &operand in instructions().flat_map(|instruction| &instruction.arguments).chain(in_exits) {
         match symbol(operand) {
             Some(Symbol::Singleton(class)) => drop(found.insert(Dependency::Instantiate(class))),
             // These list every provider of every service, wanted or not.
@@ -63,10 +84,7 @@ pub fn of(world: &World, method: Method, function: &Function) -> Vec<Dependency>
             _ => {}
         }
     }
-    // If the function ends up interpreted, its call sites still use these.
-    let stand_ins = function.frames.iter().map(|frame| frame.method.class).filter(|it| it.contains(CALL_SITE_INFIX));
-    found.extend(stand_ins.filter(|_| method.info().name == "<clinit>").map(Dependency::Initialize));
-    found.into_iter().collect()
+    found
 }
 
 /// What a string may name: a class, or a method of a class whose literal is beside it.

@@ -6,6 +6,7 @@
 mod areas;
 mod chain;
 mod code_cache;
+mod deferral;
 mod dependencies;
 mod guesses;
 mod link;
@@ -19,6 +20,7 @@ use anyhow::Result;
 pub use chain::chain_to;
 use code_cache::{CodeCache, Key};
 use dependencies::Dependency;
+pub use link::link;
 use rayon::prelude::*;
 use reachability::Reachability;
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -26,16 +28,17 @@ use serde::{Deserialize, Serialize};
 use tier::Tier;
 
 use crate::baseline;
-use crate::executable::NativeCode;
 use crate::inputs::Inputs;
 use crate::llvm::{self, Cpu};
+use crate::machine_code::MachineCode;
 use crate::optimize::optimize;
 use crate::profile::Profile;
 use crate::progress::Progress;
 use crate::snapshot::Snapshot;
 use crate::ssa::Function;
 use crate::translate::Translations;
-use crate::world::{Method, MethodName, World, with_assumptions};
+use crate::trim::{self, TrimOptions};
+use crate::world::{Class, Method, MethodName, World, with_assumptions};
 
 /// How many SSA values go into one LLVM module.
 const UNIT_SIZE: usize = 8_000;
@@ -61,14 +64,25 @@ pub struct CodeOptions {
     pub cpu: Cpu,
 }
 
+/// All that is compiled, before it has a place.
+pub struct Program {
+    pub world: &'static World,
+    /// In the order that they are to lie in.
+    functions: Vec<(Method, MachineCode)>,
+    /// These get records even if no code refers to them.
+    classes: Vec<Class>,
+    assumptions: FxHashMap<Method, Vec<&'static str>>,
+}
+
 pub fn compile(
     inputs: &'static Inputs,
     snapshot: Snapshot,
     options: &CodeOptions,
+    trim: &TrimOptions,
     progress: &Progress,
-) -> Result<NativeCode> {
+) -> Result<Program> {
     let snapshot = &*Box::leak(Box::new(snapshot));
-    let (compiler, mut reachability) = Compiler::start(inputs, snapshot, options)?;
+    let (compiler, mut reachability) = Compiler::start(inputs, snapshot, options, trim)?;
 
     let mut compiled = Vec::new();
     let mut backlog = Vec::new();
@@ -77,7 +91,7 @@ pub fn compile(
         let analysed: Vec<_> = wave.par_iter().map(|&method| compiler.analyse(method, progress)).collect();
         progress.expect_methods(analysed.iter().filter(|(_, function)| function.is_some()).count());
         for (method, (summary, function)) in wave.into_iter().zip(analysed) {
-            summary.dependencies.into_iter().for_each(|dependency| reachability.follow(method, dependency));
+            reachability.follow_all(method, summary.dependencies, summary.rare);
             compiled.extend(summary.code.map(|key| (method, key)));
             assumptions.extend(Some((method, summary.assumed)).filter(|(_, assumed)| !assumed.is_empty()));
             backlog.extend(summary.code.zip(function));
@@ -89,20 +103,25 @@ pub fn compile(
         }
     }
     compiler.generate_code(backlog, progress)?;
+    let classes = reachability.classes();
+    // What a closed world is unlikely to run is interpreted, but its classes have to be found.
+    reachability.follow_deferred();
+    compiler.explore(&mut reachability, &[], progress);
     compiler.cache.save();
 
     // What every run starts with lies together, so that a short one touches few pages.
-    let start_up: FxHashSet<_> = snapshot.start_up.iter().map(|(class, index)| (class.as_str(), *index)).collect();
-    let is_late = |method: Method| !start_up.contains(&(method.class.name(), method.index));
-    compiled.par_sort_by_key(|&(method, _)| (is_late(method), MethodName::from(method)));
+    let start_up = start_up_methods(compiler.world, snapshot);
+    compiled.par_sort_by_key(|&(method, _)| (!start_up.contains(&method), MethodName::from(method)));
     let load = |(method, key)| (method, compiler.cache.get(key).expect("it was found or made above"));
-    link::link(
-        compiler.world,
-        snapshot,
-        &compiled.into_par_iter().map(load).collect::<Vec<_>>(),
-        reachability.classes(),
-        assumptions,
-    )
+    Ok(Program { world: compiler.world, functions: compiled.into_par_iter().map(load).collect(), classes, assumptions })
+}
+
+fn start_up_methods(world: &World, snapshot: &Snapshot) -> FxHashSet<Method> {
+    snapshot
+        .start_up
+        .iter()
+        .filter_map(|(class, index)| Some(Method { class: world.class(class)?, index: *index }))
+        .collect()
 }
 
 /// The optimised SSA form of a method, unless it is the runtime's to run.
@@ -115,8 +134,9 @@ pub fn optimized(translations: &Translations, method: Method) -> Option<Function
 struct Compiler {
     world: &'static World,
     translations: Translations,
-    /// Stands for all that a method of the JDK depends on, unless a profile guides it.
-    library: Key,
+    /// Stands for all that a method of the JDK depends on, unless a profile guides it. A closed world has none, since
+    /// only translating a method shows all the classes that it names.
+    library: Option<Key>,
     cpu: Cpu,
     is_quick: bool,
     cache: CodeCache,
@@ -127,6 +147,8 @@ struct Compiler {
 #[serde(bound(deserialize = "'de: 'static"))]
 struct Summary {
     dependencies: Vec<Dependency>,
+    /// Those of blocks that only errors lead to.
+    rare: Vec<Dependency>,
     /// The key of its machine code, if it is to have any.
     code: Option<Key>,
     /// The classes that its gate must check, if it needs one.
@@ -139,6 +161,7 @@ impl Compiler {
         inputs: &'static Inputs,
         snapshot: &'static Snapshot,
         options: &CodeOptions,
+        trim: &TrimOptions,
     ) -> Result<(Self, Reachability)> {
         let world = World::new(&inputs.jdk, &inputs.class_path);
         let profile = options.profile.as_deref().map(|path| Profile::read(path, world)).transpose()?;
@@ -154,24 +177,47 @@ impl Compiler {
         let compiler = Self {
             world,
             translations,
-            library,
+            library: (!trim.closed_world).then_some(library),
             cpu: options.cpu,
             is_quick: options.quick,
             cache: CodeCache::open(options.cpu)?,
         };
 
         let mut reachability = Reachability::new(world);
+        if trim.closed_world {
+            reachability.defer_the_unlikely(start_up_methods(world, snapshot));
+        }
         seeds::plant(world, snapshot, &inputs.main_class, &mut reachability);
-        for &method in compiler.translations.profile.iter().flat_map(|profile| &profile.interpreted) {
-            reachability.call(method);
+        let interpreted = compiler.translations.profile.iter().flat_map(|profile| &profile.interpreted);
+        interpreted.filter(|it| areas::may_compile(world.jdk, it.class)).for_each(|&method| reachability.call(method));
+        for name in trim::classes_to_keep(inputs, &trim.keep)? {
+            world
+                .class(&name)
+                .filter(|&it| areas::may_compile(world.jdk, it))
+                .into_iter()
+                .for_each(|class| reachability.keep(class));
         }
         Ok((compiler, reachability))
+    }
+
+    /// Follows all that has been reached, without waiting for LLVM, until it comes to a `wanted` method.
+    fn explore(&self, reachability: &mut Reachability, wanted: &[Method], progress: &Progress) -> Option<Method> {
+        loop {
+            let wave = reachability.next_wave()?;
+            if let Some(&found) = wave.iter().find(|method| wanted.contains(method)) {
+                return Some(found);
+            }
+            let summaries: Vec<_> = wave.par_iter().map(|&method| self.analyse(method, progress).0).collect();
+            for (method, summary) in wave.into_iter().zip(summaries) {
+                reachability.follow_all(method, summary.dependencies, summary.rare);
+            }
+        }
     }
 
     /// Also gives the function, if LLVM has yet to make its code.
     fn analyse(&self, method: Method, progress: &Progress) -> (Summary, Option<Function>) {
         let is_shared = method.class.is_library() && self.translations.guiding_counts(method).is_none();
-        let by_name = is_shared.then(|| Key::of(&(self.library, MethodName::from(method))));
+        let by_name = self.library.filter(|_| is_shared).map(|library| Key::of(&(library, MethodName::from(method))));
         let is_complete = |summary: &Summary| summary.code.is_none_or(|key| self.cache.contains(key));
         if let Some(summary) = by_name.and_then(|key| self.cache.get(key)).filter(is_complete) {
             return (summary, None);
@@ -180,8 +226,8 @@ impl Compiler {
         let Some(function) = function else { return (self.remember(by_name, Summary::default()), None) };
         let tier = Tier::of(&function, self.is_quick && !method.class.is_library());
         let code = (tier != Tier::Interpreter).then(|| Key::of(&(&function, tier)));
-        let dependencies = dependencies::of(self.world, method, &function);
-        let summary = self.remember(by_name, Summary { dependencies, code, assumed });
+        let [dependencies, rare] = dependencies::of(self.world, method, &function);
+        let summary = self.remember(by_name, Summary { dependencies, rare, code, assumed });
         match code.filter(|&key| !self.cache.contains(key)) {
             Some(key) if tier == Tier::Baseline => {
                 self.cache.put(key, &baseline::compile(&function));

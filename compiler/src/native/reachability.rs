@@ -10,6 +10,7 @@ use jaot_classfile::Access;
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
 use super::areas::{self, Area};
+use super::deferral::Deferral;
 use super::dependencies::Dependency;
 use super::guesses::{Guess, Guesses};
 use crate::world::{Class, Linked, Method, World};
@@ -35,6 +36,7 @@ pub struct Reachability {
     requests: FxHashMap<Area, FxHashSet<Dependency>>,
     /// What has been asked of each closed area, and by which method.
     waiting: FxHashMap<Area, Vec<(Method, Dependency)>>,
+    deferral: Option<Deferral>,
 }
 
 /// The two sides of the virtual calls on one class or interface.
@@ -65,6 +67,7 @@ impl Reachability {
             open_areas,
             requests,
             waiting,
+            deferral: None,
         }
     }
 
@@ -90,9 +93,28 @@ impl Reachability {
         std::iter::successors(first, |method| *self.reached.get(method)?)
     }
 
-    pub fn follow(&mut self, cause: Method, dependency: Dependency) {
+    /// Holds back [part of the JDK](super::deferral), until [`Self::follow_deferred`].
+    pub fn defer_the_unlikely(&mut self, start_up: FxHashSet<Method>) {
+        self.deferral = Some(Deferral::new(start_up));
+    }
+
+    pub fn follow_deferred(&mut self) {
+        let (dependencies, methods) = self.deferral.take().map(Deferral::finish).unwrap_or_default();
+        dependencies.into_iter().for_each(|(cause, dependency)| self.follow(cause, dependency));
+        self.wave.extend(methods);
+    }
+
+    pub fn follow_all(&mut self, cause: Method, mut usual: Vec<Dependency>, rare: Vec<Dependency>) {
+        match &mut self.deferral {
+            Some(deferral) if cause.class.is_library() => deferral.hold_rare(cause, rare),
+            _ => usual.extend(rare),
+        }
+        usual.into_iter().for_each(|dependency| self.follow(cause, dependency));
+    }
+
+    fn follow(&mut self, cause: Method, dependency: Dependency) {
         let (world, jdk) = (self.world, self.world.jdk);
-        let Some(class) = world.class(dependency.class()) else { return };
+        let Some(class) = world.class(dependency.class()).filter(|class| !jdk.lacks(class.name())) else { return };
         // A virtual call needs an instance, so it is whatever makes one that asks for the area.
         let area = areas::of_class(jdk, class).filter(|_| !matches!(dependency, Dependency::Select(_)));
         let is_guess = matches!(dependency, Dependency::Reflect(_) | Dependency::Mention(_));
@@ -107,6 +129,9 @@ impl Reachability {
             return self.waiting.entry(closed).or_default().push((cause, dependency));
         }
         self.cause = Some(cause);
+        if let Some(deferral) = self.deferral.as_mut().filter(|_| !is_guess && areas::is_client(jdk, cause.class)) {
+            self.wave.extend(deferral.release_for(dependency));
+        }
         match dependency {
             Dependency::Call(method) => self.call(Method { class, index: method.index }),
             Dependency::Select(method) => self.call_virtually(Method { class, index: method.index }),
@@ -153,7 +178,7 @@ impl Reachability {
     pub fn call(&mut self, method: Method) {
         if let Entry::Vacant(entry) = self.reached.entry(method) {
             entry.insert(self.cause);
-            self.wave.push(method);
+            self.wave.extend(self.deferral.as_mut().is_none_or(|deferral| !deferral.holds(method)).then_some(method));
         }
     }
 
@@ -174,7 +199,8 @@ impl Reachability {
             class.declared_method("<clinit>", "()V").into_iter().for_each(|initializer| self.call(initializer));
             self.guessed.extend(self.conditional.remove(&class).into_iter().flatten().map(|it| (self.cause, it)));
             if !class.is_library() {
-                self.guess(self.guesses.on_use(class));
+                let guesses = self.guesses.on_use(class);
+                self.guess(guesses);
             }
         }
     }
@@ -214,6 +240,15 @@ impl Reachability {
                 self.call(method);
             }
         }
+    }
+
+    /// Reaches all of a class, whatever its area.
+    pub fn keep(&mut self, class: Class) {
+        areas::of_class(self.world.jdk, class).into_iter().for_each(|area| self.open(area));
+        self.wave.extend(self.deferral.iter_mut().flat_map(|it| it.release_for(Dependency::Reflect(class.name()))));
+        self.cause = None;
+        self.reflect(class);
+        class.declared_methods().for_each(|method| self.call(method));
     }
 
     fn mention(&mut self, cause: Method, class: Class) {

@@ -21,6 +21,8 @@ const CALLED: &[(&str, &[&str])] = &[
     ("java/lang/ref/Finalizer", &["register"]),
     ("jdk/internal/misc/Signal", &["dispatch"]),
     ("jdk/internal/misc/MethodFinder", &["findMainMethod"]),
+    ("jdk/internal/vm/Continuation", &["enter"]),
+    ("java/lang/StackStreamFactory$AbstractStackWalker", &["doStackWalk"]),
     ("java/lang/invoke/MethodHandleNatives", &["*"]),
     ("java/lang/invoke/DirectMethodHandle", &["*"]),
     ("java/lang/invoke/DirectMethodHandle$Holder", &["*"]),
@@ -33,8 +35,6 @@ const CALLED: &[(&str, &[&str])] = &[
     ("java/lang/invoke/LambdaMetafactory", &["metafactory", "altMetafactory"]),
     ("java/lang/invoke/StringConcatFactory", &["makeConcatWithConstants"]),
     ("sun/invoke/util/ValueConversions", &["*"]),
-    ("jdk/internal/vm/Continuation", &["enter"]),
-    ("java/lang/StackStreamFactory$AbstractStackWalker", &["doStackWalk"]),
 ];
 
 /// Classes whose instances the runtime makes.

@@ -10,6 +10,7 @@ mod polls;
 mod redundancy;
 mod simplify;
 mod substitution;
+mod threading;
 
 pub use fold::{Folded, fold};
 
@@ -20,6 +21,9 @@ const MAX_ROUNDS: usize = 3;
 
 pub fn optimize(function: &mut Function) {
     simplify::simplify(function);
+    if threading::thread_jumps(function) {
+        simplify::simplify(function);
+    }
     for _ in 0..MAX_ROUNDS {
         redundancy::eliminate(function);
         dead_code::eliminate(function);

@@ -40,10 +40,7 @@ pub fn eliminate(function: &mut Function) {
     for &block in &dominators.preorder {
         pass.memory = std::mem::take(&mut inherited_memory[block.index()]);
         pass.visit_block(function, block);
-        let successors = match &function[block].exit {
-            Exit::Catch([normal, _]) => std::slice::from_ref(normal),
-            exit => exit.successors(),
-        };
+        let successors = function[block].exit.normal_successors();
         for &successor in successors.iter().filter(|&&successor| order.predecessors(successor).len() == 1) {
             inherited_memory[successor.index()] = pass.memory.clone();
         }

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use jaot_abi::jdk::CALL_SITE_INFIX;
+use jaot_abi::package::archive::{Archive, Locator};
 use jaot_abi::package::jimage::Jimage;
 use jaot_jar::{Budget, Jar};
 use rustc_hash::FxHashMap;
@@ -67,13 +68,24 @@ fn add_code(root: &mut Node, contents: &Contents, sources: &Sources) {
     }
 }
 
+/// The files of a block share its size in proportion to their own.
 fn add_library(root: &mut Node, contents: &Contents) {
     let Some(image) = Jimage::parse(contents.library.jimage) else { return };
+    let mut blocks = BTreeMap::<_, Vec<_>>::new();
     for location in image.used_location_offsets().filter_map(|offset| image.location(offset)) {
         match image.name(&location).zip(image.stored(&location)) {
             Some((["" | "modules" | "packages", ..], _)) | None => {}
+            Some(([module, folder, ..], &[a, b, c, d])) if location.is_compressed() => {
+                let block = Locator(u32::from_le_bytes([a, b, c, d])).block();
+                blocks.entry(block).or_default().push((module, folder, location.size as usize));
+            }
             Some(([module, folder, ..], bytes)) => root.add_file(module, folder, bytes.len()),
         }
+    }
+    for (block, files) in blocks {
+        let packed = Archive(contents.library.archive).frame(block).map_or(0, <[u8]>::len);
+        let total = files.iter().map(|&(.., size)| size).sum::<usize>().max(1);
+        files.into_iter().for_each(|(module, folder, size)| root.add_file(module, folder, packed * size / total));
     }
 }
 

@@ -104,6 +104,7 @@ impl Display for Op {
             Self::NewArray(_) => f.write_str("NewArray"),
             Self::Initialize(class) => write!(f, "Initialize[{class}]"),
             Self::Call(Callee::Direct(symbol)) => write!(f, "Call[{symbol}]"),
+            Self::Call(Callee::Selected(method, _)) => write!(f, "CallVirtual[{method}]"),
             Self::Call(Callee::Indirect) => f.write_str("CallIndirect"),
             Self::Helper(helper) => write!(f, "{helper:?}"),
             Self::Leaf(name) | Self::Pure(name) => write!(f, "Leaf[{name}]"),

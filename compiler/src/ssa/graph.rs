@@ -1,6 +1,8 @@
 //! The shape of a function: block order, dominators and loops.
 
-use super::{Block, Function};
+use fixedbitset::FixedBitSet;
+
+use super::{Block, Exit, Function};
 
 /// The reachable blocks in reverse postorder, with their predecessors.
 pub struct Order {
@@ -55,6 +57,27 @@ impl Order {
 
     pub fn has_loops(&self) -> bool {
         self.blocks.iter().any(|&block| self.latches(block).next().is_some())
+    }
+
+    /// The blocks that can only end in a throw, or only be reached through one.
+    pub fn failing_blocks(&self, function: &Function) -> FixedBitSet {
+        let mut returns = FixedBitSet::with_capacity(function.blocks.len());
+        for &block in self.blocks.iter().rev() {
+            // A loop counts as a way on.
+            let goes_on = |&next: &Block| returns.contains(next.index()) || self.position(next) <= self.position(block);
+            let exit = &function[block].exit;
+            returns.set(block.index(), matches!(exit, Exit::Return(_)) || exit.normal_successors().iter().any(goes_on));
+        }
+        let mut failing = returns.clone();
+        failing.insert_range(..);
+        failing.remove(Function::ENTRY.index());
+        for &block in &self.blocks {
+            if !failing.contains(block.index()) {
+                let onward = function[block].exit.normal_successors().iter().map(|next| next.index());
+                onward.filter(|&next| returns.contains(next)).for_each(|next| failing.remove(next));
+            }
+        }
+        failing
     }
 
     /// The loop that starts at `header`, unless there is none or it has another way in.

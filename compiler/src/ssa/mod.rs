@@ -17,7 +17,7 @@ pub use graph::{Dominators, Loop, Order};
 use jaot_classfile::Kind;
 pub use op::{Access, Builtin, Callee, Const, Location, MemoryOrder, Op, Predicate, TypeTest, Where};
 use smallvec::SmallVec;
-pub use symbol::Symbol;
+pub use symbol::{Lookup, Symbol};
 
 use crate::world::MethodName;
 
@@ -156,6 +156,11 @@ impl Exit {
             Self::Switch { targets, .. } => targets,
             Self::Return(_) | Self::Unreachable => &[],
         }
+    }
+
+    /// The successors if nothing is thrown.
+    pub fn normal_successors(&self) -> &[Block] {
+        if let Self::Catch([normal, _]) = self { std::slice::from_ref(normal) } else { self.successors() }
     }
 
     pub fn operands(&self) -> &[Value] {

@@ -3,7 +3,7 @@
 use jaot_abi::calls::Helper;
 use jaot_classfile::{Kind, Operator, Storage};
 
-use super::Symbol;
+use super::{Lookup, Symbol};
 use crate::world::MethodName;
 
 /// The comment on each gives its arguments.
@@ -175,6 +175,8 @@ pub enum Where {
 pub enum Callee {
     /// A [`Symbol::Method`] or a [`Symbol::Stub`].
     Direct(Symbol),
+    /// What the receiver selects for this method, through a [`Symbol::Dispatcher`].
+    Selected(MethodName, Lookup),
     /// The first argument is an entry.
     Indirect,
 }

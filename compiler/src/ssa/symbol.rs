@@ -16,6 +16,10 @@ pub enum Symbol {
     Method(MethodName),
     /// The method's stub, even if it has code.
     Stub(MethodName),
+    /// Code that looks a method up in its receiver's class, and goes on there. It checks the receiver for null.
+    Dispatcher(Lookup),
+    /// A stub that initialises a class.
+    Initializer(&'static str),
     /// The [`Entry`](jaot_abi::calls::Entry) of a method.
     Entry(MethodName),
     /// A class record.
@@ -37,6 +41,18 @@ pub enum Symbol {
     Runtime(&'static str),
 }
 
+/// Where in a class record a method's entry is.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
+pub enum Lookup {
+    Vtable(u32),
+    /// The class must implement the interface that the call names, and so the one that declares the method.
+    Interface {
+        named: &'static str,
+        declaring: &'static str,
+        slot: u32,
+    },
+}
+
 impl Symbol {
     /// Whether it is a 32-bit number, rather than a place in the position-independent executable.
     pub fn is_absolute(self) -> bool {
@@ -56,6 +72,11 @@ impl fmt::Display for Symbol {
         match self {
             Self::Method(method) => write!(f, "{method}"),
             Self::Stub(method) => write!(f, "stub of {method}"),
+            Self::Dispatcher(Lookup::Vtable(slot)) => write!(f, "dispatcher for slot {slot}"),
+            Self::Dispatcher(Lookup::Interface { declaring, slot, .. }) => {
+                write!(f, "dispatcher for slot {slot} of {declaring}")
+            }
+            Self::Initializer(class) => write!(f, "initialiser of {class}"),
             Self::Entry(method) => write!(f, "entry of {method}"),
             Self::Class(class) => write!(f, "class {class}"),
             Self::Literal(text) => write!(f, "{:.40?}", modified_utf8::to_str(text)),

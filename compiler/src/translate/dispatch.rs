@@ -11,7 +11,7 @@ use super::emit::values;
 use super::heat::Heat;
 use super::state::Operand;
 use super::{Flow, Translator};
-use crate::ssa::{Op, Predicate, Symbol, Value};
+use crate::ssa::{Callee, Lookup, Op, Predicate, Symbol, Value};
 use crate::world::{Class, Linked, Loader, Method, Type};
 
 /// How many receiver classes one call tests for.
@@ -79,16 +79,16 @@ impl Translator<'_> {
         arguments: &[Operand],
     ) -> Flow<Option<Operand>> {
         let receiver = arguments[0];
-        let result = resolved.info().method_type().result.map(FieldType::kind);
         let Some((&guess, rest)) = guesses.split_first() else {
-            let entry = self.look_up(receiver, named, resolved);
-            return Ok(self.call_entry(entry, &values(arguments), result));
+            return Ok(self.call_selected(named, resolved, arguments));
         };
         let (target, receiver, actual, expected) = match guess {
             Guess::Class(class, target) => {
+                class.note_use();
                 (target, receiver.exactly(Type::Class(class)), self.class_of(receiver), Symbol::Class(class.name()))
             }
             Guess::Method(target) => {
+                target.class.note_use();
                 (target, receiver, self.look_up(receiver, named, resolved), Symbol::Entry(target.into()))
             }
         };
@@ -101,6 +101,29 @@ impl Translator<'_> {
             },
             |this| this.try_guesses(rest, named, resolved, arguments),
         )
+    }
+
+    /// Code that may be hot looks the method up in place, and the rest is smaller for calling a dispatcher.
+    fn call_selected(&mut self, named: Type, resolved: Method, arguments: &[Operand]) -> Option<Operand> {
+        let result = resolved.info().method_type().result.map(FieldType::kind);
+        if self.heat >= Heat::Warm && self.local_heat() != Heat::Cold {
+            let entry = self.look_up(arguments[0], named, resolved);
+            return self.call_entry(entry, &values(arguments), result);
+        }
+        let lookup = match resolved.slot() {
+            Slot::Interface(slot) => {
+                let declaring = resolved.class.name();
+                let named = named.class().filter(|it| it.is_interface()).map_or(declaring, Class::name);
+                Lookup::Interface { named, declaring, slot }
+            }
+            Slot::Vtable(slot) => {
+                self.check_implements(arguments[0], named);
+                Lookup::Vtable(slot)
+            }
+            Slot::Direct => unreachable!("{:?} needs no lookup", resolved.info().name),
+        };
+        let call = self.emit(Op::Call(Callee::Selected(resolved.into(), lookup)), &values(arguments), result);
+        result.map(|_| Operand::plain(call))
     }
 
     fn look_up(&mut self, receiver: Operand, named: Type, resolved: Method) -> Value {
@@ -146,7 +169,7 @@ impl Translator<'_> {
         Some(possible.into_iter().filter_map(guess).take(MAX_GUESSED_CLASSES + 1).collect())
     }
 
-    /// A test pays only if the method behind it is then inlined.
+    /// A test pays only if the method behind it is then inlined and, in code that is not hot, only if nothing is left of it.
     fn guess(&self, known: Class, resolved: Method, arguments: &[Operand]) -> Vec<Guess> {
         let heat = self.local_heat();
         let is_on_key = matches!(&*resolved.info().name, "hashCode" | "equals" | "compareTo")
@@ -159,8 +182,9 @@ impl Translator<'_> {
             return Vec::new();
         }
         let mut guesses = self.plausible_guesses(known, resolved).unwrap_or_default();
+        let is_eager = heat >= Heat::Warm || self.scope.is_in_loop();
         guesses.retain(|&(Guess::Class(_, target) | Guess::Method(target))| {
-            self.body_to_inline(target, arguments).is_some()
+            self.body_to_inline(target, arguments).is_some_and(|body| is_eager || body.size == 0)
         });
         guesses
     }

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use jaot_abi::jdk::CALL_SITE_METHOD;
 use jaot_abi::profile::Probe;
 use jaot_classfile::flow::Block;
 
@@ -31,8 +32,8 @@ impl Limits {
     /// A call is `promising` if it is in a loop or passes an object whose class is known, as a lambda's is.
     fn new(heat: Heat, is_promising: bool) -> Self {
         let (size, size_with_loops, budget) = match (heat, is_promising) {
-            (Heat::Cold | Heat::Plain, false) => (12, 0, 400),
-            (Heat::Cold | Heat::Plain, true) => (40, 12, 1_200),
+            (Heat::Cold | Heat::Plain, false) => (5, 0, 400),
+            (Heat::Cold | Heat::Plain, true) => (20, 0, 500),
             (Heat::Warm, false) => (28, 0, 700),
             (Heat::Warm, true) => (60, 30, 2_000),
             (Heat::Hot, false) => (110, 60, 3_500),
@@ -68,12 +69,19 @@ impl Translator<'_> {
         body.blocks.iter().map(size).sum::<usize>().min(body.size)
     }
 
+    /// A lambda's body has no other caller, so inlining it there copies nothing.
+    fn is_in_lambda_wrapper(&self) -> bool {
+        let method = self.scope.method;
+        method.class.is_generated() && (method.info().name != CALL_SITE_METHOD || self.heat >= Heat::Warm)
+    }
+
     fn size_limit(&self, heat: Heat, method: Method, body: &Body, arguments: &[Operand]) -> usize {
         let is_lambda = |it: &Operand| it.exact_type().and_then(Type::class).is_some_and(Class::is_generated);
         let passes_lambda = arguments.iter().any(is_lambda);
         let passes_new_object =
             heat >= Heat::Warm && arguments.iter().any(|it| matches!(self.function[it.value].op, Op::New { .. }));
-        let limits = Limits::new(heat, passes_lambda || passes_new_object || self.scope.is_in_loop());
+        let is_promising = passes_lambda || passes_new_object || self.scope.is_in_loop();
+        let limits = Limits::new(heat, is_promising);
         if heat == Heat::Cold {
             // Even a trivial body may bring others with it.
             usize::from(body.blocks.len() == 1)
@@ -83,7 +91,8 @@ impl Translator<'_> {
             FORCED_SIZE.max(limits.size)
         } else if body.has_loops && !passes_lambda {
             limits.size_with_loops
-        } else if method.info().name == "<init>" || self.scope.method.class.is_generated() {
+        } else if method.info().name == "<init>" && (is_promising || heat >= Heat::Warm) || self.is_in_lambda_wrapper()
+        {
             limits.size.max(24)
         } else {
             limits.size

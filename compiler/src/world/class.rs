@@ -3,6 +3,7 @@
 use std::fmt;
 use std::hash::{Hash, Hasher};
 use std::sync::OnceLock;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use jaot_abi::linking::{self, Dispatch, Layout};
 use jaot_abi::snapshot;
@@ -29,6 +30,7 @@ struct ClassData {
     initializer: OnceLock<Initializer>,
     preset: OnceLock<Option<Preset>>,
     verdict: OnceLock<Verdict>,
+    is_used: AtomicBool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -58,8 +60,19 @@ impl Class {
         superclass: Option<Self>,
         interfaces: Vec<Self>,
     ) -> Self {
-        let (layout, dispatch, initializer, preset, verdict) = Default::default();
-        Self(leak(ClassData { file, source, superclass, interfaces, layout, dispatch, initializer, preset, verdict }))
+        let (layout, dispatch, initializer, preset, verdict, is_used) = Default::default();
+        Self(leak(ClassData {
+            file,
+            source,
+            superclass,
+            interfaces,
+            layout,
+            dispatch,
+            initializer,
+            preset,
+            verdict,
+            is_used,
+        }))
     }
 
     pub fn name(self) -> &'static str {
@@ -95,6 +108,18 @@ impl Class {
 
     pub(super) fn verdict(self) -> &'static OnceLock<Verdict> {
         &self.0.verdict
+    }
+
+    /// Notes that the program names it, so that a closed world carries it.
+    pub fn note_use(self) {
+        // Writing every time would make threads fight over the flag.
+        if !self.is_used() {
+            self.0.is_used.store(true, Ordering::Relaxed);
+        }
+    }
+
+    pub(super) fn is_used(self) -> bool {
+        self.0.is_used.load(Ordering::Relaxed)
     }
 
     pub fn is_interface(self) -> bool {

@@ -42,7 +42,17 @@ impl World {
 
     /// The class with an internal name in the JDK, on the class path or else nested in that.
     pub fn class(&self, name: &str) -> Option<Class> {
+        self.class_in_passing(name).inspect(|class| class.note_use())
+    }
+
+    /// Like [`Self::class`], for a class that the program may have nothing to do with.
+    fn class_in_passing(&self, name: &str) -> Option<Class> {
         self.load(name, None).filter(|&class| self.verify(class).is_some())
+    }
+
+    /// Every class that is [used](Class::note_use) so far, in no particular order.
+    pub fn used_classes(&self) -> Vec<Class> {
+        self.classes.read().unwrap().values().flatten().copied().filter(|class| class.is_used()).collect()
     }
 
     /// A class that the JDK cannot lack.
@@ -126,6 +136,7 @@ impl World {
             let permitted = supertype.file().class_list("PermittedSubclasses");
             permitted.is_none_or(|names| names.contains(&class.name()) && supertype.has_same_loader(class))
                 && supertype.loader() <= class.loader()
+                && !self.jdk.lacks(supertype.name())
                 && self.is_visible(class, supertype)
         };
         !superclass.file().access.intersects(Access::INTERFACE | Access::FINAL)

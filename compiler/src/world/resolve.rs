@@ -8,7 +8,8 @@ use super::{Class, Field, Linked, Method, Type, World, assumptions};
 impl World {
     /// The type that `name` means to the loader of `from`.
     pub fn type_seen_by(&self, from: Class, name: &str) -> Option<Type> {
-        let is_hidden = |class: Class| class.loader() > from.loader();
+        let is_hidden =
+            |class: Class| class.loader() > from.loader() || !from.is_library() && self.jdk.lacks(class.name());
         let found = self.type_named(name).filter(|found| !found.element_class().is_some_and(is_hidden))?;
         assumptions::note(from, found.element_class());
         Some(found)

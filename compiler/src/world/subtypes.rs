@@ -53,7 +53,7 @@ impl World {
                 if found.len() > MAX_SUBTYPES {
                     return None;
                 }
-                found.extend(self.class(name).filter(|subtype| !found.contains(subtype)));
+                found.extend(self.class_in_passing(name).filter(|subtype| !found.contains(subtype)));
             }
         }
         found.retain(|class| class.is_instantiable());

@@ -55,7 +55,7 @@ impl Class {
         let template = template.unwrap_or_else(|| panic!("{self:?} has no class file"));
         let bytes = match template.origin {
             Origin::Library => embedded::library::class_file(self.name()),
-            _ => embedded::library::expand(image::items(template.class_file)).map(|bytes| &*bytes.leak()),
+            _ => embedded::class_file(template.class_file),
         };
         let file = bytes.and_then(|bytes| ClassFile::parse(bytes).ok());
         file.unwrap_or_else(|| fatal(format!("the executable's copy of {self} is damaged")))

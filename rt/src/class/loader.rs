@@ -151,6 +151,13 @@ impl Loader {
         (self != Self::BOOT || owner == Self::BOOT).then(|| library_class(name))?
     }
 
+    /// Like [`Self::find_loaded`], but a class that the build has left out is an error, lest it be taken for absent.
+    pub fn find_carried(self, env: &Env, name: &str) -> Result<Option<Class>> {
+        let found = self.find_loaded(name);
+        let complaint = (found.is_none() && self.is_built_in()).then(|| embedded::library::left_out(name)).flatten();
+        complaint.map_or(Ok(found), |complaint| Err(env.throw("java/lang/NoClassDefFoundError", complaint)))
+    }
+
     /// Finds a class or an array class by its internal name. What a loader's `loadClass` throws is passed on.
     pub fn find(self, env: &Env, name: &str) -> Result<Option<Class>> {
         if name.starts_with('[') {
@@ -160,7 +167,7 @@ impl Loader {
                 None => Some(Class::primitive_array(component.storage())),
             });
         }
-        if let Some(class) = self.find_loaded(name) {
+        if let Some(class) = self.find_carried(env, name)? {
             return Ok(Some(class));
         }
         env.handles.scoped(|| {
@@ -181,7 +188,10 @@ impl Loader {
         };
         Err(match cause {
             Some(other) if !other.is_instance_of(class!("java/lang/ClassNotFoundException")) => env.throw_object(other),
-            _ => env.throw_caused("java/lang/NoClassDefFoundError", name, cause),
+            _ => {
+                let message = embedded::library::in_absent_module(name).unwrap_or(name.into());
+                env.throw_caused("java/lang/NoClassDefFoundError", message, cause)
+            }
         })
     }
 
@@ -250,6 +260,8 @@ pub fn required(name: &str) -> Class {
         Some(component) => {
             component.class_name().map_or_else(|| Class::primitive(Some(component.storage())), required).array_class()
         }
-        None => library_class(name).unwrap_or_else(|| fatal(format!("the JDK has no class {name}"))),
+        None => library_class(name).unwrap_or_else(|| {
+            fatal(embedded::library::left_out(name).unwrap_or(format!("the JDK has no class {name}")))
+        }),
     }
 }

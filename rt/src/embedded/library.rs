@@ -1,10 +1,10 @@
 //! The JDK's classes and resources.
 
-use std::sync::{LazyLock, Mutex, PoisonError};
+use std::sync::LazyLock;
 
-use jaot_abi::package::Library;
-use jaot_abi::package::jimage::{COMPRESSED_HEADER_SIZE, Jimage};
-use zstd::zstd_safe::DCtx;
+use jaot_abi::package::archive::{Archive, Locator};
+use jaot_abi::package::jimage::Jimage;
+use jaot_abi::package::{Library, left_out_hash};
 
 unsafe extern "C" {
     static jaot_library: u8;
@@ -16,22 +16,16 @@ static LIBRARY: LazyLock<Library> = LazyLock::new(|| {
     table.and_then(Library::decode).expect("the executable carries a class library")
 });
 
-/// One serves all threads: it is large, and a class takes it some ten microseconds.
-static DECOMPRESSOR: LazyLock<Mutex<DCtx>> = LazyLock::new(|| Mutex::new(DCtx::create()));
-
 /// The class is named in internal form. What this decompresses is never freed.
 pub fn class_file(name: &str) -> Option<&'static [u8]> {
     let module = module_of_package(name.rsplit_once('/')?.0)?;
     let image = Jimage::parse(LIBRARY.jimage)?;
     let location = image.find_class(module, name)?;
     let stored = image.stored(&location)?;
-    if !location.is_compressed() {
-        return Some(stored);
-    }
-    Some(decompress(&stored[COMPRESSED_HEADER_SIZE..], location.size as usize)?.leak())
+    if location.is_compressed() { Some(unpack(stored)?.leak()) } else { Some(stored) }
 }
 
-/// The package is named in internal form.
+/// The package is named in internal form. Its module may not be carried.
 pub fn module_of_package(package: &str) -> Option<&'static str> {
     str::from_utf8(LIBRARY.packages.get(package)?).ok()
 }
@@ -41,20 +35,22 @@ pub fn jimage() -> &'static [u8] {
     LIBRARY.jimage
 }
 
-/// Expands a zstd frame that was made without the dictionary.
-pub fn expand(frame: &[u8]) -> Option<Vec<u8>> {
-    let size = zstd::zstd_safe::get_frame_content_size(frame).ok()??;
-    decompress_with(frame, size as usize, &[])
+/// The contents of one of the jimage's compressed entries.
+pub fn unpack(stored: &[u8]) -> Option<Vec<u8>> {
+    super::archives::read(Archive(LIBRARY.archive), Locator(u32::from_le_bytes(stored.try_into().ok()?)))
 }
 
-/// Expands the data of one of the jimage's compressed entries.
-pub fn decompress(data: &[u8], size: usize) -> Option<Vec<u8>> {
-    decompress_with(data, size, LIBRARY.dictionary)
+/// If `--closed-world` has left out a class of the JDK or of the class path, what to tell the user.
+pub fn left_out(class: &str) -> Option<String> {
+    LIBRARY.left_out.binary_search(&left_out_hash(class)).is_ok().then(|| {
+        let name = class.replace('/', ".");
+        format!("{name} was left out of this executable by --closed-world: build it with --keep '{name}'")
+    })
 }
 
-fn decompress_with(data: &[u8], size: usize, dictionary: &[u8]) -> Option<Vec<u8>> {
-    let mut bytes = Vec::with_capacity(size);
-    // Loading the dictionary once would copy it.
-    let mut decompressor = DECOMPRESSOR.lock().unwrap_or_else(PoisonError::into_inner);
-    decompressor.decompress_using_dict(&mut bytes, data, dictionary).ok().map(|_| bytes)
+/// If a class is in a module that is not carried, what to tell the user.
+pub fn in_absent_module(class: &str) -> Option<String> {
+    let module = module_of_package(class.rsplit_once('/')?.0)?;
+    let is_absent = !super::launch().modules.split(',').any(|carried| carried == module);
+    is_absent.then(|| format!("{class} (this executable lacks the module {module}: add that to --modules)"))
 }

@@ -1,13 +1,19 @@
 //! What the compiler packed into this executable: the class library, the application's jars and how to launch it.
 
+mod archives;
 pub mod files;
 pub mod library;
 mod trust;
 
 use std::sync::LazyLock;
 
+use jaot_abi::image::ClassFileSource;
+use jaot_abi::package::archive::{Archive, Locator};
 use jaot_abi::package::{Application, Table};
 pub use jaot_abi::package::{JAVA_HOME, Launch};
+
+use crate::image;
+use crate::sys::zlib;
 
 unsafe extern "C" {
     static jaot_application: u8;
@@ -21,6 +27,20 @@ static APPLICATION: LazyLock<Application> = LazyLock::new(|| {
 
 pub fn launch() -> &'static Launch<'static> {
     &APPLICATION.launch
+}
+
+/// The class file of a template that is not the library's. What this decompresses is never freed.
+pub fn class_file(ClassFileSource { jar, offset, size, deflated_size }: ClassFileSource) -> Option<&'static [u8]> {
+    let Some(position) = jar.checked_sub(1) else {
+        return Some(archives::read(Archive(image::class_files()), Locator(offset))?.leak());
+    };
+    let data = APPLICATION.files.get(launch().class_path[position as usize])?.get(offset as usize..)?;
+    if deflated_size == 0 {
+        return data.get(..size as usize);
+    }
+    let bytes = vec![0; size as usize].leak();
+    let progress = zlib::Stream::inflater(true).ok()?.inflate(data.get(..deflated_size as usize)?, bytes);
+    (progress.produced == bytes.len()).then_some(bytes)
 }
 
 /// # Safety

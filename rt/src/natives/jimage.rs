@@ -10,8 +10,8 @@ natives! {
     "jdk/internal/jimage/NativeImageBuffer" {
         "getNativeMap" => native_map,
     }
-    "jdk/internal/jimage/decompressor/ZipDecompressor" {
-        "decompress([BIJ)[B" => decompress,
+    "jdk/internal/jimage/decompressor/Decompressor" {
+        "decompressResource" => decompress,
     }
 }
 
@@ -25,8 +25,8 @@ fn native_map(env: &Env, path: JavaString) -> Result<Option<Object>> {
     buffer.construct(env, (image.as_ptr() as i64, image.len() as i64)).map(Some)
 }
 
-fn decompress(env: &Env, entry: ByteArray, offset: i32, size: i64) -> Result<ByteArray> {
-    let bytes = entry.to_vec().get(offset as usize..).and_then(|data| library::decompress(data, size as usize));
+fn decompress(env: &Env, _: Object, _order: Object, _strings: Object, stored: ByteArray) -> Result<ByteArray> {
+    let bytes = library::unpack(&stored.to_vec());
     let bytes = bytes.ok_or_else(|| env.throw("java/io/IOException", "not an entry of the carried class library"))?;
     ByteArray::from_slice(env, &bytes)
 }

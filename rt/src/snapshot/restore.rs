@@ -13,6 +13,11 @@ pub fn is_present() -> bool {
     image::boot().heap.length != 0
 }
 
+/// Whether this run can use the snapshot's module graph.
+pub fn has_boot_layer() -> bool {
+    is_present() && !options::get().changes_modules()
+}
+
 /// Puts the objects and the static fields in place. The heap is still empty.
 pub fn map(env: &Env) {
     let boot = image::boot();
@@ -38,7 +43,7 @@ pub fn map(env: &Env) {
 /// Supplies what the snapshot leaves to each run, before any Java code runs.
 pub fn complete(env: &Env) -> Result<()> {
     let boot = image::boot();
-    if options::get().changes_modules() {
+    if !has_boot_layer() {
         field!("jdk/internal/module/ArchivedBootLayer", "archivedBootLayer").set_static(env, None::<Object>)?;
         field!("jdk/internal/loader/ArchivedClassLoaders", "archivedClassLoaders").set_static(env, None::<Object>)?;
     } else {

@@ -79,11 +79,11 @@ impl ClassPath {
         &self,
         is_wanted: impl Fn(&str) -> bool,
         limit: usize,
-    ) -> impl Iterator<Item = Cow<'static, [u8]>> {
+    ) -> impl Iterator<Item = (&str, Cow<'static, [u8]>)> {
         let mut room = MAX_SEARCH_SIZE;
         let files = self.jars.iter().flat_map(Jar::files);
         let wanted = files.filter(move |it| is_wanted(it.name) && it.size <= limit as u64 && within(&mut room, it));
-        wanted.filter_map(|entry| entry.read().ok())
+        wanted.filter_map(|entry| Some((entry.name, entry.read().ok()?)))
     }
 
     /// The first file of this name, or why it cannot be read. It is kept, and only a class file's size has a limit.

@@ -49,7 +49,10 @@ fn the_first_jar_wins_but_services_come_from_all() {
     ]);
     assert_eq!(path.class_file("p/A").unwrap(), b"first");
     assert_eq!(path.class_names().collect::<Vec<_>>(), ["B", "p/A"]);
-    assert_eq!(path.every_resource(|name| name == service, 5).collect::<Vec<_>>(), [&b"p.One"[..], b"p.Two"]);
+    assert_eq!(
+        path.every_resource(|name| name == service, 5).map(|it| it.1).collect::<Vec<_>>(),
+        [&b"p.One"[..], b"p.Two"]
+    );
     assert_eq!(path.every_resource(|name| name == service, 4).count(), 0);
 }
 

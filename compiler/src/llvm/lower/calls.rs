@@ -32,6 +32,7 @@ impl<'ctx> Lowering<'_, 'ctx> {
     ) -> Result<Option<BasicValueEnum<'ctx>>> {
         let (target, arguments) = match callee {
             Callee::Direct(symbol) => (self.unit.symbol(symbol), arguments),
+            Callee::Selected(_, lookup) => (self.unit.symbol(Symbol::Dispatcher(lookup)), arguments),
             Callee::Indirect => {
                 let (code, entry) = (self.unit.symbol(Symbol::Runtime(CODE_SYMBOL)), self.get_int(arguments[0])?);
                 (self.index(self.unit.context.i8_type(), code, entry)?, &arguments[1..])

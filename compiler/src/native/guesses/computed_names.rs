@@ -24,7 +24,7 @@ pub fn candidates<'a>(file: &ClassFile, classes: &[&'a str]) -> Vec<&'a str> {
         Constant::String { text } => pool.utf8(text).ok(),
         _ => None,
     });
-    let patterns = strings.filter_map(Pattern::of);
+    let patterns = strings.filter_map(Pattern::of).map(|pattern| pattern.near(&file.name));
     let matches = patterns.map(|it| classes.iter().copied().filter(|name| it.fits(name)).collect::<Vec<_>>());
     matches.filter(|names| names.len() <= MAX_MATCHES).flatten().collect()
 }
@@ -50,6 +50,13 @@ impl Pattern {
         is_telling.then(|| Self { start: start.into(), end: end.into() })
     }
 
+    /// A plain word such as `Handler` ends names in every library, so it counts only in the one that `class` is from.
+    fn near(self, class: &str) -> Self {
+        let is_word = self.start.is_empty() && self.end.chars().all(char::is_alphanumeric);
+        let library = class.match_indices('/').take(2).last().map_or("", |(end, _)| &class[..=end]);
+        if is_word { Self { start: library.into(), ..self } } else { self }
+    }
+
     /// A start alone stands for the top-level classes of one package.
     fn fits(&self, name: &str) -> bool {
         let middle = name.strip_prefix(&self.start).and_then(|rest| rest.strip_suffix(&self.end));
@@ -71,6 +78,8 @@ mod tests {
         assert_eq!(fitting("a.db.\u{1}Driver"), ["a/db/x/Driver", "a/db/SqlDriver"]);
         assert_eq!(fitting("a.db.%s.Driver"), ["a/db/x/Driver"]);
         assert_eq!(fitting("_init"), ["b/core_init"]);
+        assert_eq!(Pattern::of("Driver").unwrap().near("a/db/x/Loader").start, "a/db/");
+        assert_eq!(Pattern::of("_init").unwrap().near("a/db/x/Loader").start, "");
         assert_eq!(["it", "no such class: \u{1}"].map(Pattern::of), [None, None]);
     }
 }

@@ -27,7 +27,9 @@ pub fn guesses(world: &World, class_path: &ClassPath) -> Vec<Guess> {
         Some(Guess { class: class(entry, ["type", "name"])?, condition })
     };
     let mut guesses = Vec::new();
-    for file in class_path.every_resource(is_metadata, MAX_SIZE).flat_map(|it| serde_json::from_slice::<Value>(&it)) {
+    for file in
+        class_path.every_resource(is_metadata, MAX_SIZE).flat_map(|(_, it)| serde_json::from_slice::<Value>(&it))
+    {
         let lists = LISTS.iter().map(|&key| &file[key]).chain([&file]).filter_map(Value::as_array);
         guesses.extend(lists.flatten().filter_map(guess));
     }

@@ -11,6 +11,7 @@ use std::collections::BTreeSet;
 
 use census::Census;
 use jaot_classfile::{AnnotationValue, Attributes};
+use rustc_hash::FxHashMap;
 
 use crate::inputs::ClassPath;
 use crate::world::{Class, Linked, World};
@@ -37,17 +38,28 @@ impl From<Class> for Guess {
 pub struct Guesses {
     world: &'static World,
     census: Census,
+    /// The classes that resources name: for each package those in or below its folder, until a class of it is used, and the rest.
+    in_packages: FxHashMap<&'static str, Vec<String>>,
+    in_resources: Vec<String>,
 }
 
 impl Guesses {
     pub fn new(world: &'static World) -> Self {
-        Self { world, census: Census::take(class_paths(world)) }
+        let classes = class_paths(world).into_iter().flat_map(ClassPath::class_names);
+        let packages = classes.filter_map(|name| Some((name.rsplit_once('/')?.0, Vec::new())));
+        let (mut in_packages, mut in_resources) = (packages.collect::<FxHashMap<_, _>>(), Vec::new());
+        for (folder, name) in class_paths(world).into_iter().flat_map(resources::class_names) {
+            let mut outwards = std::iter::successors(Some(&*folder), |it| Some(it.rsplit_once('/')?.0));
+            let package = outwards.find(|it| in_packages.contains_key(it)).and_then(|it| in_packages.get_mut(it));
+            package.unwrap_or(&mut in_resources).push(name);
+        }
+        Self { world, census: Census::take(class_paths(world)), in_packages, in_resources }
     }
 
     /// What the inputs suggest before any code is read.
     pub fn at_start(&self, main_class: &str) -> Vec<Guess> {
         let (world, class_path) = (self.world, self.world.class_path);
-        let mut names: BTreeSet<String> = class_paths(world).into_iter().flat_map(resources::class_names).collect();
+        let mut names: BTreeSet<String> = self.in_resources.iter().cloned().collect();
         names.extend(resources::in_manifest(class_path));
         names.extend(own_classes(class_path, main_class).map(String::from));
         let named = names.iter().filter_map(|name| world.class(name)).map(Guess::from);
@@ -60,10 +72,12 @@ impl Guesses {
         !values.iter().any(|value| matches!(value, AnnotationValue::Class(name) if self.world.class(name).is_none()))
     }
 
-    /// What a class that runs may load by names that it computes.
-    pub fn on_use(&self, class: Class) -> Vec<Guess> {
+    /// What a class that runs may load by names that it computes, or finds in its package's resources.
+    pub fn on_use(&mut self, class: Class) -> Vec<Guess> {
+        let listed = self.in_packages.remove(class.file().package()).unwrap_or_default();
         let names = computed_names::candidates(class.file(), &self.census.unconstructed);
-        names.into_iter().filter_map(|name| self.world.class(name)).map(Guess::from).collect()
+        let names = names.into_iter().chain(listed.iter().map(String::as_str));
+        names.filter_map(|name| self.world.class(name)).map(Guess::from).collect()
     }
 
     /// Reflection on a class extends to its superclass, and to the classes that its annotations name.

@@ -1,5 +1,6 @@
 //! Classes that resources name: service files, lists of plug-ins and configuration.
 
+use std::borrow::Cow;
 use std::collections::BTreeSet;
 
 use crate::inputs::ClassPath;
@@ -11,14 +12,18 @@ const EXTENSIONS: &[&str] = &["cfg", "conf", "properties", "xml", "yaml", "yml"]
 /// What describes a jar to tools, or is read elsewhere.
 const IGNORED: &[&str] = &["META-INF/MANIFEST.MF", "META-INF/maven/", "META-INF/native-image/", "META-INF/proguard/"];
 
-pub fn class_names(class_path: &ClassPath) -> BTreeSet<String> {
+/// Each name comes with the folder of the file that has it.
+pub fn class_names(class_path: &ClassPath) -> BTreeSet<(String, String)> {
     let is_configuration = |name: &str| {
         let extension = name.rsplit_once('.').map_or("", |(_, extension)| extension);
         let is_list = name.starts_with("META-INF/") && !["class", "jar", "json"].contains(&extension);
         (is_list || EXTENSIONS.contains(&extension)) && !IGNORED.iter().any(|start| name.starts_with(start))
     };
-    let files = class_path.every_resource(is_configuration, MAX_SIZE);
-    files.flat_map(|bytes| names_in(&String::from_utf8_lossy(&bytes), class_path)).collect()
+    let names = |(path, bytes): (&str, Cow<[u8]>)| {
+        let folder = path.rsplit_once('/').map_or("", |(folder, _)| folder).to_owned();
+        names_in(&String::from_utf8_lossy(&bytes), class_path).into_iter().map(move |name| (folder.clone(), name))
+    };
+    class_path.every_resource(is_configuration, MAX_SIZE).flat_map(names).collect()
 }
 
 /// What the application's manifest tells a launcher to start.

@@ -6,10 +6,10 @@ use jaot_abi::image::{Origin, Slice, Template, name_hash};
 use jaot_abi::linking::{interface_methods, select};
 use jaot_abi::record::{self, RecordContents, RecordFlags, Shape};
 use jaot_classfile::Storage;
-use rayon::prelude::*;
 
 use super::stubs::Stub;
 use super::{Linker, take};
+use crate::executable::CarriedJars;
 use crate::world::{ArrayType, Class, Linked, Method, Source, Type};
 
 #[derive(Clone, Copy)]
@@ -99,12 +99,14 @@ impl Linker {
         }
     }
 
-    /// Fills in every template, now that all entries are known, and returns the table that finds them by name.
-    pub(super) fn write_templates(&mut self) -> Result<Slice> {
+    /// Fills in every template, now that all entries are known, and gives the table that finds them by name and the
+    /// archive of their class files.
+    pub(super) fn write_templates(&mut self, jars: &CarriedJars) -> Result<[Slice; 2]> {
         let classes: Vec<(Type, Placed)> = self.classes.iter().map(|(&of, &placed)| (of, placed)).collect();
         let table = self.image.add_hash_table(classes.iter().map(|(of, placed)| (name_hash(of.name()), placed.record)));
-        let mut templates = Vec::new();
-        for &(of, _) in &classes {
+        let (sources, archive) =
+            self.locate_class_files(&classes.iter().map(|(of, _)| of.class()).collect::<Vec<_>>(), jars)?;
+        for ((of, placed), class_file) in classes.into_iter().zip(sources) {
             let (origin, host) = match of.class().map(Class::source) {
                 None => (Origin::Array, 0),
                 Some(Source::Library) => (Origin::Library, 0),
@@ -121,28 +123,20 @@ impl Linker {
             let methods = of.class().into_iter().flat_map(Linked::declared_methods);
             let gates: Vec<_> = methods.filter_map(|method| self.gates.get(&method).copied()).collect();
             let initialization = of.class().map(|class| self.initialization(class)).unwrap_or_default();
-            templates.push(Template {
+            let template = Template {
                 modifiers: of.class().map_or(0, |class| class.file().modifiers().bits().into()),
                 initialization,
                 name,
                 origin,
                 host,
-                class_file: Slice::default(),
+                class_file,
                 entries,
                 first_stub: self.first_stub,
                 assumed: self.image.add(&assumed),
                 gates: self.image.add(&gates),
-            });
+            };
+            self.image.set(placed.template, &template);
         }
-        let compress = |compressor: &mut zstd::bulk::Compressor, (of, _): &(Type, Placed)| {
-            let carried = of.class().filter(|class| class.source() != Source::Library);
-            carried.map_or(Ok(Vec::new()), |class| compressor.compress(class.file().bytes))
-        };
-        let class_files: Vec<_> = classes.par_iter().map_init(Default::default, compress).collect::<Result<_, _>>()?;
-        for ((template, class_file), (_, placed)) in templates.into_iter().zip(class_files).zip(classes) {
-            let class_file = self.image.add_bytes(&class_file, 1);
-            self.image.set(placed.template, &Template { class_file, ..template });
-        }
-        Ok(table)
+        Ok([table, archive])
     }
 }

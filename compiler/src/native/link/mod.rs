@@ -3,10 +3,12 @@
 //! Nothing gets a place until some symbol asks for it, so the image holds just what the code refers to.
 
 mod boot;
+mod class_files;
 mod classes;
 mod gates;
 mod image;
 mod initialization;
+mod lines;
 mod literals;
 mod presets;
 mod sites;
@@ -24,37 +26,48 @@ use jaot_abi::snapshot::Snapshot;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 use stubs::Stub;
 
-use crate::executable::{CodeSymbol, Import, NativeCode};
+use super::Program;
+use crate::baseline;
+use crate::executable::{CarriedJars, CodeSymbol, Import, NativeCode};
 use crate::machine_code::MachineCode;
 use crate::ssa::Symbol;
-use crate::world::{Class, Method, MethodName, Type, World};
+use crate::world::{Method, MethodName, Type, World};
 
 /// `int3`, for the gaps in the code.
 const PADDING: u8 = 0xcc;
 const STUB_ALIGNMENT: u32 = 16;
 
-/// `classes` get records even if no code refers to them.
-pub fn link(
-    world: &'static World,
-    snapshot: &Snapshot,
-    functions: &[(Method, MachineCode)],
-    classes: Vec<Class>,
-    assumptions: FxHashMap<Method, Vec<&'static str>>,
-) -> Result<NativeCode> {
+/// `has_lines` asks for the functions' source lines.
+pub fn link(program: &Program, snapshot: &Snapshot, jars: &CarriedJars, has_lines: bool) -> Result<NativeCode> {
+    let Program { world, functions, classes, assumptions } = program;
     let mut linker = Linker::new(world);
     linker.code.methods = functions.len();
-    let placed: Vec<_> = functions.iter().flat_map(|(method, code)| linker.place(*method, code)).collect();
+    let dispatchers = dispatchers(functions);
+    let mut placed: Vec<_> = dispatchers.iter().map(|(symbol, code)| linker.place_dispatcher(*symbol, code)).collect();
+    linker.name_text_from(0, "jaot_dispatchers");
+    placed.extend(functions.iter().flat_map(|(method, code)| linker.place(*method, code, has_lines)));
     linker.first_stub = linker.align_text(STUB_ALIGNMENT) as Entry;
     let gate_cells = linker.add_gates(functions.iter().filter_map(|(it, _)| Some((*it, &assumptions.get(it)?[..]))));
     let boot = linker.lay_out_boot(snapshot);
     for &(code, start) in &placed {
         linker.relocate(code, start);
     }
-    for class in classes {
+    for &class in classes {
         linker.class(Type::Class(class));
     }
     let sites = linker.describe_sites(&placed);
-    linker.finish(sites, gate_cells, boot)
+    linker.finish(sites, gate_cells, boot, jars)
+}
+
+/// Those that the functions call, in the order that they are first named.
+fn dispatchers(functions: &[(Method, MachineCode)]) -> IndexMap<Symbol, MachineCode, FxBuildHasher> {
+    let mut dispatchers = IndexMap::default();
+    for &symbol in functions.iter().flat_map(|(_, code)| code.versions()).flat_map(|code| &code.symbols) {
+        if let Symbol::Dispatcher(lookup) = symbol {
+            dispatchers.entry(symbol).or_insert_with(|| baseline::dispatcher(lookup));
+        }
+    }
+    dispatchers
 }
 
 struct Linker {
@@ -118,22 +131,41 @@ impl Linker {
     }
 
     /// Gives each version of the method with its offset.
-    fn place<'a>(&mut self, method: Method, code: &'a MachineCode) -> Vec<(&'a MachineCode, u32)> {
-        let name = MethodName::from(method).to_string();
-        let mut placed = vec![(code, self.append(&name, code))];
-        placed.extend(code.wide.as_deref().map(|wide| (wide, self.append(&name, wide))));
+    fn place<'a>(&mut self, method: Method, code: &'a MachineCode, has_lines: bool) -> Vec<(&'a MachineCode, u32)> {
+        let append = |code: &'a MachineCode| {
+            let (start, size) = (self.append(code), code.bytes.len() as u32 - code.entry);
+            let (name, source) =
+                (MethodName::from(method).to_string(), has_lines.then(|| lines::source_of(method, code)).flatten());
+            self.code.symbols.push(CodeSymbol { name, offset: start + code.entry, size, source });
+            (code, start)
+        };
+        let placed: Vec<_> = code.versions().map(append).collect();
         let entries: Vec<_> = placed.iter().map(|(code, start)| (start + code.entry) as Entry).collect();
         let entry = if let [portable, wide] = entries[..] { self.choose_version(portable, wide) } else { entries[0] };
         self.entries.insert(method, entry);
         placed
     }
 
-    fn append(&mut self, name: &str, code: &MachineCode) -> u32 {
+    fn place_dispatcher<'a>(&mut self, symbol: Symbol, code: &'a MachineCode) -> (&'a MachineCode, u32) {
+        let offset = self.append(code);
+        self.resolved.insert(symbol, Target::Code(offset as Entry));
+        (code, offset)
+    }
+
+    fn append(&mut self, code: &MachineCode) -> u32 {
         let offset = self.align_text(code.alignment);
         self.code.text.extend_from_slice(&code.bytes);
-        let size = code.bytes.len() as u32 - code.entry;
-        self.code.symbols.push(CodeSymbol { name: name.into(), offset: offset + code.entry, size });
         offset
+    }
+
+    /// Gives one name to all the code from `offset` on.
+    fn name_text_from(&mut self, offset: u32, name: &str) {
+        self.code.symbols.push(CodeSymbol {
+            name: name.into(),
+            offset,
+            size: self.code.text.len() as u32 - offset,
+            source: None,
+        });
     }
 
     fn relocate(&mut self, code: &MachineCode, start: u32) {
@@ -173,6 +205,11 @@ impl Linker {
             Symbol::Method(name) => Target::Code(self.entry(method(name))),
             Symbol::Entry(name) => Target::Number(self.entry(method(name)) as u32),
             Symbol::Stub(name) => Target::Code(self.stub(Stub::Enter(method(name)))),
+            Symbol::Dispatcher(_) => unreachable!("dispatchers are placed first"),
+            Symbol::Initializer(name) => {
+                let stub = Stub::Initialize(self.class_named(name).record);
+                Target::Code(self.stub(stub))
+            }
             Symbol::Helper(number) => Target::Code(self.stub(Stub::Helper(number))),
             Symbol::Class(name) => Target::Number(self.class_named(name).record),
             Symbol::Literal(text) => Target::Number(self.literal(text)),
@@ -202,11 +239,11 @@ impl Linker {
         self.entries.get(&method).copied().unwrap_or_else(|| self.stub(Stub::Enter(method)))
     }
 
-    fn finish(mut self, functions: Slice, gate_cells: Slice, boot: Boot) -> Result<NativeCode> {
+    fn finish(mut self, functions: Slice, gate_cells: Slice, boot: Boot, jars: &CarriedJars) -> Result<NativeCode> {
         self.complete_classes();
         self.write_stubs();
-        let (templates, literals, probes) =
-            (self.write_templates()?, self.literal_table(), self.image.add(&self.probes));
+        let ([templates, class_files], literals, probes) =
+            (self.write_templates(jars)?, self.literal_table(), self.image.add(&self.probes));
         let (boot, code_size) = (self.add_first_data(boot), self.code.text.len() as u32);
         let (root_slots_used, static_values_used) = (self.root_slots, self.static_values);
         let fits =
@@ -222,6 +259,7 @@ impl Linker {
             templates,
             literals,
             functions,
+            class_files,
             gate_cells,
             probes,
             boot,

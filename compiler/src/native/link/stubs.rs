@@ -2,15 +2,15 @@
 
 use std::mem::offset_of;
 
-use jaot_abi::calls::{ENTER_SYMBOL, Entry, HELPER_SYMBOL, MethodId, STATIC_VALUES_SYMBOL};
+use jaot_abi::calls::{ENTER_SYMBOL, Entry, HELPER_SYMBOL, MethodId, STATIC_VALUES_SYMBOL, routine};
 use jaot_abi::thread::ThreadState;
 
 use super::{Linker, PADDING, STUB_ALIGNMENT, Target};
-use crate::executable::CodeSymbol;
 use crate::world::{Method, Type};
 
 const SIZE: usize = 16;
 const MOV_R10: [u8; 2] = [0x49, 0xba];
+const MOV_R10D: [u8; 2] = [0x41, 0xba];
 const MOV_R11D: [u8; 2] = [0x41, 0xbb];
 const CMP_THREAD_BYTE: [u8; 4] = [0x65, 0x80, 0x3c, 0x25];
 const JNE: &[u8] = &[0x0f, 0x85];
@@ -25,6 +25,8 @@ pub enum Stub {
     /// Like `Enter`, but it jumps through the cell of the method's gate.
     Gate(Method),
     Helper(u8),
+    /// For the class with this record.
+    Initialize(u32),
 }
 
 impl Linker {
@@ -52,17 +54,18 @@ impl Linker {
     pub(super) fn write_stubs(&mut self) {
         let mut written = 0;
         while let Some(&stub) = self.stubs.get_index(written) {
-            let (load, routine) = match stub {
+            let (load, next) = match stub {
                 Stub::Enter(method) | Stub::FailedSelection(method) | Stub::Gate(method) => {
                     let id = MethodId::new(self.class(Type::Class(method.class)).record, method.index);
                     let id = MethodId { selection_failed: matches!(stub, Stub::FailedSelection(_)).into(), ..id };
                     ([&MOV_R10[..], &id.to_bits().to_le_bytes()].concat(), ENTER_SYMBOL)
                 }
+                Stub::Initialize(class) => ([&MOV_R10D[..], &class.to_le_bytes()].concat(), routine::INITIALIZE),
                 Stub::Helper(number) => ([&MOV_R11D[..], &u32::from(number).to_le_bytes()].concat(), HELPER_SYMBOL),
             };
             let (jump, target) = match stub {
                 Stub::Gate(method) => (JMP_INDIRECT, Target::Runtime(STATIC_VALUES_SYMBOL, self.gates[&method].cell)),
-                _ => (JMP, Target::Runtime(routine, 0)),
+                _ => (JMP, Target::Runtime(next, 0)),
             };
             let start = self.code.text.len();
             self.code.text.extend([&load, jump, &[0; 4]].concat());
@@ -70,7 +73,6 @@ impl Linker {
             self.code.text.resize(start + SIZE, PADDING);
             written += 1;
         }
-        let (offset, size) = (self.first_stub as u32, (written * SIZE) as u32);
-        self.code.symbols.push(CodeSymbol { name: "jaot_stubs".into(), offset, size });
+        self.name_text_from(self.first_stub as u32, "jaot_stubs");
     }
 }

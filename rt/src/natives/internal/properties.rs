@@ -39,6 +39,9 @@ fn vm_properties(env: &Env) -> Result<ObjectArray> {
         ("sun.java.launcher", "SUN_STANDARD"),
     ];
     let given = options::get().properties.iter().map(|(key, value)| (key.as_str(), value.as_str()));
+    // The JDK removes this property when it builds the boot layer.
+    let limit = ("jdk.module.limitmods", crate::embedded::launch().modules);
+    let given = given.chain((!crate::snapshot::restore::has_boot_layer()).then_some(limit));
     ObjectArray::collect(env, class!("java/lang/String"), own.into_iter().chain(given).flat_map(<[&str; 2]>::from))
 }
 

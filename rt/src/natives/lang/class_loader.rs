@@ -14,8 +14,8 @@ natives! {
         "defineClass0" => define_for_lookup,
         "defineClass1" => define_class,
         "defineClass2" => define_from_buffer,
-        "findBootstrapClass" => |_: &Env, name: Option<String>| find_loaded(Loader::BOOT, name),
-        "findLoadedClass0" => |_: &Env, this: Object, name: Option<String>| find_loaded(Loader::of(Some(this)), name),
+        "findBootstrapClass" => |env: &Env, name: Option<String>| find_loaded(env, Loader::BOOT, name),
+        "findLoadedClass0" => |env: &Env, this: Object, name: Option<String>| find_loaded(env, Loader::of(Some(this)), name),
         "retrieveDirectives" => assertion_directives,
     }
     "java/lang/Module" {
@@ -37,8 +37,8 @@ fn internal(name: Option<String>) -> Option<String> {
     name.map(|name| name.replace('.', "/"))
 }
 
-fn find_loaded(loader: Loader, name: Option<String>) -> Option<Class> {
-    loader.find_loaded(&internal(name)?)
+fn find_loaded(env: &Env, loader: Loader, name: Option<String>) -> Result<Option<Class>> {
+    internal(name).map_or(Ok(None), |name| loader.find_carried(env, &name))
 }
 
 fn bytes_of(env: &Env, array: ByteArray, offset: i32, length: i32) -> Result<Vec<u8>> {

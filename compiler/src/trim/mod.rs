@@ -1,0 +1,97 @@
+//! Decides what an executable carries of the JDK and of the application's jars.
+//!
+//! By default that is whatever the program could come to need, judged from the whole class path and not from analysis.
+
+mod closed_world;
+mod locales;
+mod modules;
+
+use std::borrow::Cow;
+
+use anyhow::Result;
+use closed_world::ClosedWorld;
+pub use closed_world::classes_to_keep;
+use locales::Languages;
+pub use modules::Modules;
+
+use crate::inputs::{Inputs, Jdk};
+use crate::world::World;
+
+#[derive(clap::Args, Default)]
+#[command(next_help_heading = "Size")]
+pub struct TrimOptions {
+    /// The JDK's modules to carry, with those they require; `default` and `all` stand for sets [default: default]
+    #[arg(long, value_name = "NAMES", value_delimiter = ',')]
+    pub modules: Option<Vec<String>>,
+
+    /// The languages to carry locale data for, such as de,fr; US English is always there [default: all]
+    #[arg(long, value_name = "TAGS", value_delimiter = ',')]
+    pub locales: Option<Vec<String>>,
+
+    /// Carry only the classes that analysis reaches; using another is an error
+    #[arg(long, conflicts_with = "interpret")]
+    pub closed_world: bool,
+
+    /// Treat classes as reached: pkg.Class, 'pkg.*' or 'pkg.**'; may be repeated
+    #[arg(long, value_name = "CLASSES", value_delimiter = ',', conflicts_with = "interpret")]
+    pub keep: Vec<String>,
+}
+
+/// The folders of `java.desktop` that nothing can use without its native toolkits.
+#[rustfmt::skip]
+const TOOLKIT_FOLDERS: &[&str] = &[
+    "com/sun/java/swing/plaf", "sun/awt/X11", "sun/font", "sun/java2d/opengl", "sun/java2d/x11", "sun/java2d/xr", "sun/print",
+];
+
+pub struct Selection {
+    pub modules: Modules,
+    languages: Languages,
+    closed_world: Option<ClosedWorld>,
+}
+
+impl Selection {
+    pub fn new(inputs: &Inputs, options: &TrimOptions, java_options: &[String]) -> Result<Self> {
+        Ok(Self {
+            modules: Modules::select(inputs, options.modules.as_deref(), java_options)?,
+            languages: Languages::select(&inputs.jdk, options.locales.as_deref())?,
+            closed_world: None,
+        })
+    }
+
+    /// What the JDK's boot needs.
+    pub fn base(jdk: &Jdk) -> Self {
+        Self { modules: Modules::base(jdk), languages: Languages::All, closed_world: None }
+    }
+
+    /// Narrows it to the classes that compiling has come across.
+    pub fn close(&mut self, world: &'static World, options: &TrimOptions) {
+        let closed = ClosedWorld::new(world, &self.modules, options.locales.is_some());
+        self.modules = closed.modules(world.jdk);
+        self.closed_world = Some(closed);
+    }
+
+    /// The contents to carry of a file of the class library, given by its module, folder, base and extension.
+    pub fn library_file(&self, name: [&str; 4], contents: &'static [u8]) -> Option<Cow<'static, [u8]>> {
+        let is_useless =
+            TOOLKIT_FOLDERS.iter().any(|start| name[1].starts_with(start)) || name[1].ends_with("/doc-files");
+        let is_carried = !is_useless
+            && self.modules.contains(name[0])
+            && self.closed_world.as_ref().is_none_or(|it| it.has_file(name));
+        is_carried.then(|| self.languages.filter(name, contents))?
+    }
+
+    /// Whether to carry a file under `java.home`.
+    pub fn has_jdk_file(&self, path: &str) -> bool {
+        self.closed_world.as_ref().is_none_or(|closed| closed.has_jdk_file(path))
+    }
+
+    /// Whether to carry the class path's class files of this name.
+    pub fn has_class(&self, name: &str) -> bool {
+        self.closed_world.as_ref().is_none_or(|closed| !closed.left_out.contains(name))
+    }
+
+    /// The classes that only `--closed-world` has left out.
+    pub fn left_out(&self) -> impl Iterator<Item = &str> {
+        self.closed_world.iter().flat_map(|closed| closed.left_out.iter().map(String::as_str))
+    }
+}

@@ -1,0 +1,181 @@
+//! Which of the JDK's modules to carry.
+
+use std::collections::BTreeSet;
+
+use anyhow::{Result, bail};
+use jaot_classfile::ClassFile;
+use rayon::prelude::*;
+
+use crate::inputs::{ClassPath, Inputs, Jdk};
+
+/// What `java.base` looks for by itself, and what old libraries do.
+const ALWAYS: &[&str] = &["java.base", "jdk.charsets", "jdk.localedata", "jdk.net", "jdk.unsupported", "jdk.zipfs"];
+
+/// How the names start of the modules that are carried only when the application names their classes or services.
+#[rustfmt::skip]
+const TOOLS: &[&str] = &[
+    "jdk.compiler", "jdk.editpad", "jdk.graal.", "jdk.hotspot.", "jdk.incubator.", "jdk.internal.", "jdk.jartool",
+    "jdk.jcmd", "jdk.jconsole", "jdk.jdeps", "jdk.jdi", "jdk.jdwp.", "jdk.jfr", "jdk.jlink", "jdk.javadoc",
+    "jdk.jpackage", "jdk.jshell", "jdk.jstatd", "jdk.management.jfr",
+];
+
+/// How the names start of classes that find the providers of a service, and that service.
+const FINDERS: &[(&str, &str)] = &[
+    ("java/lang/System$Logger", "jdk/internal/logger/DefaultLoggerFinder"),
+    ("java/lang/management/", "sun/management/spi/PlatformMBeanProvider"),
+    ("java/security/Security", SECURITY),
+    ("java/security/cert/CertStore", SECURITY),
+    ("javax/management/remote/", "javax/management/remote/JMXConnectorProvider"),
+    ("javax/naming/", "javax/naming/spi/InitialContextFactory"),
+    ("javax/security/", SECURITY),
+    ("javax/security/auth/login/", "javax/security/auth/spi/LoginModule"),
+    ("javax/xml/crypto/", SECURITY),
+    ("org/ietf/jgss/", SECURITY),
+];
+const SECURITY: &str = "java/security/Provider";
+
+/// The service of the JDK's commands, which a program asks for by name, and the module that has each.
+const COMMAND_SERVICE: &str = "java/util/spi/ToolProvider";
+#[rustfmt::skip]
+const COMMANDS: &[(&str, &str)] = &[
+    ("jar", "jdk.jartool"), ("javac", "jdk.compiler"), ("javadoc", "jdk.javadoc"), ("javap", "jdk.jdeps"),
+    ("jdeps", "jdk.jdeps"), ("jlink", "jdk.jlink"), ("jmod", "jdk.jlink"), ("jnativescan", "jdk.jdeps"),
+    ("jpackage", "jdk.jpackage"),
+];
+
+/// Texts in a class file that show it may get at classes which it does not name.
+#[rustfmt::skip]
+const OPEN_ENDED: &[&str] = &[
+    "defineClass", "defineHiddenClass", "findSystemClass", "forName", "loadClass", "jrt", "jrt:/",
+    "java/beans/XMLDecoder", "java/io/ObjectInputStream", "java/lang/ModuleLayer", "java/lang/module/ModuleFinder",
+    "java/net/URLClassLoader", "javax/tools/JavaCompiler", "com/sun/tools/javac/Main",
+];
+
+/// A set that has every module that any of its members requires.
+#[derive(Clone, Default, PartialEq, Eq, Hash)]
+pub struct Modules(BTreeSet<&'static str>);
+
+impl Modules {
+    pub fn new(jdk: &Jdk, roots: impl IntoIterator<Item = &'static str>) -> Self {
+        let (mut modules, mut pending) = (BTreeSet::new(), Vec::from_iter(roots));
+        while let Some(module) = pending.pop() {
+            if let Some(required) = jdk.required_by(module).filter(|_| modules.insert(module)) {
+                pending.extend(required);
+            }
+        }
+        Self(modules)
+    }
+
+    pub fn base(jdk: &Jdk) -> Self {
+        Self::new(jdk, ["java.base"])
+    }
+
+    /// Those of a program that needs nothing in particular.
+    pub fn usual(jdk: &Jdk) -> Self {
+        Self::new(jdk, ALWAYS.iter().copied())
+    }
+
+    pub(super) fn select(inputs: &Inputs, asked: Option<&[String]>, java_options: &[String]) -> Result<Self> {
+        let jdk = &inputs.jdk;
+        let mut roots = vec!["java.base"];
+        for name in asked.unwrap_or(&["default".into()]) {
+            match (name.trim(), jdk.modules().find(|module| *module == name.trim())) {
+                (_, Some(module)) => roots.push(module),
+                ("all", _) => roots.extend(jdk.modules()),
+                ("default", _) => roots.extend(by_default(inputs, java_options)),
+                _ => bail!("the JDK has no module {name:?}: `java --list-modules` shows what --modules can name"),
+            }
+        }
+        // The boot would fail without a module that an option adds.
+        roots.extend(named_in(jdk, java_options.iter().filter(|option| option.starts_with("--"))));
+        Ok(Self::new(jdk, roots))
+    }
+
+    pub fn contains(&self, module: &str) -> bool {
+        self.0.contains(module)
+    }
+
+    /// As `--limit-modules` takes them.
+    pub fn to_list(&self) -> String {
+        Vec::from_iter(self.0.iter().copied()).join(",")
+    }
+}
+
+fn by_default(inputs: &Inputs, java_options: &[String]) -> Vec<&'static str> {
+    let jdk = &inputs.jdk;
+    let class_paths = [&inputs.class_path, inputs.class_path.nested()];
+    let files: Vec<_> = class_paths.iter().flat_map(|it| it.class_names().map(move |name| (it, name))).collect();
+    let of_class = |&(class_path, name): &(&&ClassPath, &str)| {
+        let file = class_path.class_file(name).and_then(|bytes| ClassFile::parse(bytes).ok());
+        file.map(|file| Evidence::in_class(jdk, &file)).unwrap_or_default()
+    };
+    let mut evidence = files.par_iter().map(of_class).reduce(Evidence::default, Evidence::merge);
+    // A main class of the JDK's is a tool, whose class files have not been looked at.
+    evidence.is_open_ended |= !inputs.class_path.has_class(&inputs.main_class);
+    evidence.note_class(jdk, &inputs.main_class);
+    for word in java_options.iter().flat_map(|option| option.split(['=', ','])) {
+        evidence.note_class(jdk, &word.replace('.', "/"));
+    }
+    let is_tool = |module: &str| TOOLS.iter().any(|start| module.starts_with(start));
+    let unnamed = jdk.modules().filter(|module| evidence.is_open_ended && !is_tool(module));
+    ALWAYS
+        .iter()
+        .copied()
+        .chain(unnamed)
+        .chain(named_in(jdk, java_options.iter()))
+        .chain(evidence.modules.clone())
+        .collect()
+}
+
+/// The modules whose names are among the words of these options.
+fn named_in<'a>(jdk: &Jdk, options: impl Iterator<Item = &'a String>) -> Vec<&'static str> {
+    let words: Vec<_> = options.flat_map(|option| option.split(['=', ',', '/'])).collect();
+    jdk.modules().filter(|module| words.contains(module) || words.contains(&"ALL-SYSTEM")).collect()
+}
+
+/// What class files show of the modules that they use.
+#[derive(Default)]
+struct Evidence {
+    modules: BTreeSet<&'static str>,
+    is_open_ended: bool,
+}
+
+impl Evidence {
+    /// A class may be named in internal form, in a descriptor, or by a string.
+    fn in_class(jdk: &Jdk, file: &ClassFile) -> Self {
+        let (mut evidence, pool) = (Self::default(), &file.pool);
+        let texts = || (0..=u16::MAX).take(pool.entries().len()).filter_map(|index| pool.utf8(index).ok());
+        for text in texts() {
+            evidence.is_open_ended |= OPEN_ENDED.contains(&text);
+            let in_descriptor =
+                text.split_inclusive([';', '<']).filter_map(|it| it.strip_suffix([';', '<'])?.split_once('L'));
+            in_descriptor.map(|(_, name)| name).chain([text]).for_each(|name| evidence.note_class(jdk, name));
+            if text.contains('.') {
+                evidence.note_class(jdk, &text.replace('.', "/"));
+            }
+        }
+        let has_text = |wanted: &str| texts().any(|text| text == wanted);
+        if has_text(COMMAND_SERVICE) {
+            let named: Vec<_> = COMMANDS.iter().filter(|(command, _)| has_text(command)).collect();
+            let commands = if named.is_empty() { COMMANDS.iter().collect() } else { named };
+            evidence.modules.extend(commands.into_iter().map(|&(_, module)| module));
+            evidence.is_open_ended = true;
+        }
+        evidence
+    }
+
+    fn note_class(&mut self, jdk: &Jdk, name: &str) {
+        let Some(module) = jdk.module_of_class(name) else { return };
+        let found = FINDERS.iter().filter(|(start, _)| name.starts_with(start)).map(|&(_, service)| service);
+        let providers =
+            found.chain((name != COMMAND_SERVICE).then_some(name)).flat_map(|service| jdk.providers(service));
+        let providing = providers.filter_map(|provider| jdk.module_of_class(&provider));
+        // It would bring in Flight Recorder, which cannot run.
+        self.modules.extend(providing.filter(|&it| it != "jdk.management.jfr").chain([module]));
+    }
+
+    fn merge(mut self, other: Self) -> Self {
+        self.modules.extend(other.modules);
+        Self { is_open_ended: self.is_open_ended || other.is_open_ended, ..self }
+    }
+}
