@@ -23,7 +23,10 @@ const MODULES: &[&str] =
 const REASONS: &[(&str, &[&str])] = &[
     ("for archives of classes", &["java/lang/invoke/LambdaProxyClassArchive.", "jdk/internal/misc/CDS."]),
     ("for platforms without a linker", &["jdk/internal/foreign/abi/fallback/"]),
-    ("for Windows", &["sun/nio/ch/IOUtil.randomBytes", "sun/nio/ch/Net.discardOOB"]),
+    (
+        "for Windows",
+        &["sun/nio/ch/IOUtil.randomBytes", "sun/nio/ch/Net.discardOOB", "com/sun/security/auth/module/NTSystem."],
+    ),
     (
         "for HotSpot's tools and counters",
         &[
@@ -34,6 +37,7 @@ const REASONS: &[(&str, &[&str])] = &[
             "com/sun/management/internal/DiagnosticCommandImpl.",
             "com/sun/management/internal/HotSpotDiagnostic.dumpHeap0",
             "sun/management/HotspotThread.",
+            "sun/management/VMManagementImpl.",
         ],
     ),
     (
@@ -52,7 +56,10 @@ const REASONS: &[(&str, &[&str])] = &[
             "sun/net/spi/DefaultProxySelector.getSystemProxies",
         ],
     ),
-    ("for what the beans report as unsupported", &["sun/management/", "com/sun/management/internal/Flag."]),
+    (
+        "for what the beans report as unsupported",
+        &["sun/management/MemoryPoolImpl.set", "sun/management/ThreadImpl.", "com/sun/management/internal/Flag."],
+    ),
     ("for nested continuations", &["java/lang/StackStreamFactory$AbstractStackWalker.setContinuation"]),
     ("for the Sockets Direct Protocol, which Linux lacks", &["sun/net/sdp/"]),
 ];
