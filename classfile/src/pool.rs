@@ -137,6 +137,12 @@ impl<'a> ConstantPool<'a> {
         &self.entries
     }
 
+    /// Every `CONSTANT_Utf8`.
+    pub fn texts(&self) -> impl Iterator<Item = &str> {
+        let indices = (0..).zip(&self.entries).filter(|(_, constant)| matches!(constant, Constant::Utf8(_)));
+        indices.filter_map(|(index, _): (u32, _)| self.utf8(index as u16).ok())
+    }
+
     pub fn get(&self, index: u16) -> Constant<'a> {
         self.entries.get(usize::from(index)).copied().unwrap_or(Constant::Unusable)
     }

@@ -226,6 +226,10 @@ pub fn behind(class: &str, method: &str) -> Option<Area> {
     GATEWAYS.iter().find(|gateway| (gateway.0, gateway.1) == (class, method)).map(|gateway| gateway.2)
 }
 
+pub fn all(jdk: &Jdk) -> impl Iterator<Item = Area> {
+    PARTS.iter().map(|part| part.area).chain(jdk.modules())
+}
+
 pub fn needs(area: Area) -> &'static [Area] {
     PARTS.iter().find(|part| part.area == area).map_or(&[], |part| part.needs)
 }

@@ -6,6 +6,7 @@ use jaot_abi::jdk::CALL_SITE_INFIX;
 use rustc_hash::FxBuildHasher;
 use serde::{Deserialize, Serialize};
 
+use super::areas;
 use crate::ssa::{Block, Callee, Const, Function, Op, Order, Symbol, Value};
 use crate::world::{Class, Linked, Method, MethodName, Type, World};
 
@@ -14,6 +15,8 @@ pub enum Dependency {
     Call(MethodName),
     /// A virtual or interface call that resolved to this method.
     Select(MethodName),
+    /// A method that leads into an [area](super::areas) has been inlined.
+    Inline(MethodName),
     Instantiate(&'static str),
     Initialize(&'static str),
     /// The class is named by a string or is a service's provider, so it is probably instantiated by reflection.
@@ -25,7 +28,7 @@ pub enum Dependency {
 impl Dependency {
     pub fn class(self) -> &'static str {
         match self {
-            Self::Call(method) | Self::Select(method) => method.class,
+            Self::Call(method) | Self::Select(method) | Self::Inline(method) => method.class,
             Self::Instantiate(class) | Self::Initialize(class) | Self::Reflect(class) | Self::Mention(class) => class,
         }
     }
@@ -38,6 +41,8 @@ pub fn of(world: &World, method: Method, function: &Function) -> [Vec<Dependency
     let (rare, usual): (Vec<_>, Vec<_>) = order.blocks.iter().partition(|block| failing.contains(block.index()));
     let [mut usual, rare] = [usual, rare].map(|blocks: Vec<Block>| in_blocks(world, method, function, &blocks));
     usual.insert(Dependency::Initialize(method.class.name()));
+    let inlined = function.frames.iter().filter(|frame| frame.caller.is_some()).map(|frame| frame.method);
+    usual.extend(inlined.filter(|it| areas::behind(it.class, it.name).is_some()).map(Dependency::Inline));
     // If the function ends up interpreted, its call sites still use these.
     let stand_ins = function.frames.iter().map(|frame| frame.method.class).filter(|it| it.contains(CALL_SITE_INFIX));
     usual.extend(stand_ins.filter(|_| method.info().name == "<clinit>").map(Dependency::Initialize));

@@ -104,9 +104,9 @@ pub fn compile(
     }
     compiler.generate_code(backlog, progress)?;
     let classes = reachability.classes();
-    // What a closed world is unlikely to run is interpreted, but its classes have to be found.
-    reachability.follow_deferred();
-    compiler.explore(&mut reachability, &[], progress);
+    if trim.closed_world {
+        compiler.find_interpreted_classes(&mut reachability, progress);
+    }
     compiler.cache.save();
 
     // What every run starts with lies together, so that a short one touches few pages.
@@ -198,6 +198,14 @@ impl Compiler {
                 .for_each(|class| reachability.keep(class));
         }
         Ok((compiler, reachability))
+    }
+
+    /// What a closed world is unlikely to run is interpreted, but its classes still have to be found.
+    fn find_interpreted_classes(&self, reachability: &mut Reachability, progress: &Progress) {
+        reachability.follow_deferred();
+        self.explore(reachability, &[], progress);
+        trim::loaded_by_name(self.world).into_iter().for_each(|class| reachability.reflect(class));
+        self.explore(reachability, &[], progress);
     }
 
     /// Follows all that has been reached, without waiting for LLVM, until it comes to a `wanted` method.

@@ -98,10 +98,14 @@ impl Reachability {
         self.deferral = Some(Deferral::new(start_up));
     }
 
+    /// Areas lean on each other in more ways than are worth compiling, so if one is open, this opens them all.
     pub fn follow_deferred(&mut self) {
         let (dependencies, methods) = self.deferral.take().map(Deferral::finish).unwrap_or_default();
         dependencies.into_iter().for_each(|(cause, dependency)| self.follow(cause, dependency));
         self.wave.extend(methods);
+        if !self.open_areas.is_empty() {
+            areas::all(self.world.jdk).for_each(|area| self.open(area));
+        }
     }
 
     pub fn follow_all(&mut self, cause: Method, mut usual: Vec<Dependency>, rare: Vec<Dependency>) {
@@ -120,7 +124,9 @@ impl Reachability {
         let is_guess = matches!(dependency, Dependency::Reflect(_) | Dependency::Mention(_));
         if !is_guess && areas::may_open(jdk, cause.class, class) {
             let gateway = match dependency {
-                Dependency::Call(method) | Dependency::Select(method) => areas::behind(method.class, method.name),
+                Dependency::Call(method) | Dependency::Select(method) | Dependency::Inline(method) => {
+                    areas::behind(method.class, method.name)
+                }
                 _ => None,
             };
             area.into_iter().chain(gateway).for_each(|area| self.request(area, dependency));
@@ -135,6 +141,7 @@ impl Reachability {
         match dependency {
             Dependency::Call(method) => self.call(Method { class, index: method.index }),
             Dependency::Select(method) => self.call_virtually(Method { class, index: method.index }),
+            Dependency::Inline(_) => {}
             Dependency::Instantiate(_) => self.instantiate(class),
             Dependency::Initialize(_) => self.initialize(class),
             Dependency::Reflect(_) => self.reflect(class),

@@ -73,13 +73,11 @@ fn add_library(root: &mut Node, contents: &Contents) {
     let Some(image) = Jimage::parse(contents.library.jimage) else { return };
     let mut blocks = BTreeMap::<_, Vec<_>>::new();
     for location in image.used_location_offsets().filter_map(|offset| image.location(offset)) {
-        match image.name(&location).zip(image.stored(&location)) {
-            Some((["" | "modules" | "packages", ..], _)) | None => {}
-            Some(([module, folder, ..], &[a, b, c, d])) if location.is_compressed() => {
-                let block = Locator(u32::from_le_bytes([a, b, c, d])).block();
-                blocks.entry(block).or_default().push((module, folder, location.size as usize));
-            }
-            Some(([module, folder, ..], bytes)) => root.add_file(module, folder, bytes.len()),
+        if let Some(([module, folder, ..], &[a, b, c, d])) = image.name(&location).zip(image.stored(&location))
+            && location.is_compressed()
+        {
+            let block = Locator(u32::from_le_bytes([a, b, c, d])).block();
+            blocks.entry(block).or_default().push((module, folder, location.size as usize));
         }
     }
     for (block, files) in blocks {

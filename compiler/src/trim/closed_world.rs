@@ -3,33 +3,46 @@
 use std::collections::BTreeSet;
 
 use anyhow::{Result, ensure};
-use jaot_classfile::Constant;
+use jaot_classfile::{FieldType, Member, MethodType};
 use rustc_hash::FxHashSet;
 
 use super::{Modules, locales};
 use crate::inputs::{Inputs, Jdk};
 use crate::world::{Class, Linked, World};
 
-/// A class of the JDK, and how the names start of the data classes that it loads.
-const LOADED_BY_NAME: &[(&str, &str)] = &[
-    ("sun/util/resources/LocaleData", "sun/text/resources/"),
-    ("sun/util/resources/LocaleData", "sun/util/resources/"),
+/// What makes the JDK load classes by names that it computes.
+enum Trigger {
+    /// This class of the JDK is used.
+    Class(&'static str),
+    /// A class file of the application has a text that starts so.
+    Text(&'static str),
+}
+
+/// Each trigger, with how those classes' names start and end.
+const LOADED_BY_NAME: &[(Trigger, &str, &str)] = &[
+    (Trigger::Class("sun/util/resources/LocaleData"), "sun/text/resources/", ""),
+    (Trigger::Class("sun/util/resources/LocaleData"), "sun/util/resources/", ""),
+    (Trigger::Text("(Ljava/lang/String;)Ljava/nio/charset/Charset;"), "sun/nio/cs/", ""),
+    (Trigger::Text("java/net/UR"), "sun/net/www/protocol/", "/Handler"),
+    (Trigger::Text("javax/xml/"), "sun/nio/cs/", ""),
 ];
 
-/// A file or a folder under `java.home` that is large, and the class without which nothing reads it.
-const READERS: &[(&str, &str)] = &[
-    ("conf/security", "java/security/Security"),
-    ("lib/security", "sun/security/x509/X509CertImpl"),
-    ("lib/tzdb.dat", "java/util/TimeZone"),
-];
-
-/// Texts in a class file that show that what it does may depend on the locale.
+/// How the texts start that show that what a class does may depend on the locale.
 #[rustfmt::skip]
 const LOCALE_SENSITIVE: &[&str] = &[
-    "format", "formatted", "java/text/", "java/time/format/", "java/time/temporal/WeekFields", "java/util/Calendar",
+    "format", "java/text/", "java/time/format/", "java/time/temporal/WeekFields", "java/util/Calendar",
     "java/util/Currency", "java/util/Formatter", "java/util/GregorianCalendar", "java/util/Locale",
     "java/util/Scanner", "java/util/TimeZone", "java/util/logging/", "printf",
 ];
+
+/// A large file or folder under `java.home`, and the class without which nothing reads it.
+const READERS: &[(&str, &str)] = &[
+    ("conf/security", "java/security/Security"),
+    ("lib/security", "sun/security/util/FilePaths"),
+    ("lib/tzdb.dat", "java/util/TimeZone"),
+];
+
+const BASE: &str = "java.base";
 
 pub struct ClosedWorld {
     kept: FxHashSet<String>,
@@ -39,41 +52,32 @@ pub struct ClosedWorld {
 }
 
 impl ClosedWorld {
-    pub fn new(world: &'static World, modules: &Modules, wants_locales: bool) -> Self {
-        let jdk = world.jdk;
-        let is_carried = |name: &String| jdk.module_of_class(name).is_none_or(|module| modules.contains(module));
-        let library: Vec<String> = jdk.class_names().filter(is_carried).collect();
-        let loaded = world.used_classes();
-        let wants_locales = wants_locales || loaded.iter().any(|&class| depends_on_locale(class));
-        let is_loaded = |reader: &str| loaded.iter().any(|class| class.name() == reader);
-        let data: Vec<_> = LOADED_BY_NAME.iter().filter(|(reader, _)| is_loaded(reader)).map(|it| it.1).collect();
-        let is_data = |name: &&String| {
-            let may_be_wanted = wants_locales || jdk.module_of_class(name) != Some(locales::MODULE);
-            may_be_wanted && data.iter().any(|start| name.starts_with(start))
-        };
+    pub fn new(world: &'static World, wants_locales: bool) -> Self {
+        let (jdk, used) = (world.jdk, world.used_classes());
+        let library: Vec<String> = jdk.class_names().filter(|name| !jdk.lacks(name)).collect();
+        let wants_locales = wants_locales || LOCALE_SENSITIVE.iter().any(|start| application_has_text(&used, start));
+        let is_locale_data = |name: &str| jdk.module_of_class(name) == Some(locales::MODULE);
         // The runtime throws these by name.
-        let is_throwable =
-            |name: &&String| name.starts_with("java/") && ["Error", "Exception"].iter().any(|end| name.ends_with(end));
-        let by_name = library
-            .iter()
-            .filter(|name| is_data(name) || is_throwable(name) && jdk.module_of_class(name) == Some("java.base"));
-        let classes = loaded.iter().copied().chain(by_name.filter_map(|name| world.class(name)));
+        let is_thrown = |name: &str| {
+            let is_throwable = name.ends_with("Error") || name.ends_with("Exception");
+            is_throwable && name.starts_with("java/") && jdk.module_of_class(name) == Some(BASE)
+        };
+        let thrown = library.iter().filter(|name| is_thrown(name)).filter_map(|name| world.class(name));
+        let classes = used.iter().flat_map(|&class| with_relatives(world, class)).chain(thrown);
 
-        let is_wanted =
-            |name: &String| is_carried(name) && (wants_locales || jdk.module_of_class(name) != Some(locales::MODULE));
-        let kept: FxHashSet<String> =
-            classes.flat_map(|class| with_relatives(world, class)).filter(is_wanted).collect();
-        let folders =
-            kept.iter().flat_map(|name| name.match_indices('/').map(|(end, _)| name[..end].to_owned())).collect();
-        let all = library.iter().cloned().chain(world.class_path.class_names().map(String::from));
-        Self { left_out: all.filter(|name| !kept.contains(name)).collect(), kept, folders }
+        let mut kept: FxHashSet<String> = classes.flat_map(Class::supertypes).map(|it| it.name().into()).collect();
+        kept.retain(|name| !jdk.lacks(name) && !is_locale_data(name));
+        kept.extend(library.iter().filter(|name| wants_locales && is_locale_data(name)).cloned());
+        let folders = kept.iter().flat_map(|name| name.match_indices('/').map(|(end, _)| name[..end].to_owned()));
+        let all = library.into_iter().chain(world.class_path.class_names().map(String::from));
+        Self { left_out: all.filter(|name| !kept.contains(name)).collect(), folders: folders.collect(), kept }
     }
 
     pub fn modules(&self, jdk: &Jdk) -> Modules {
         Modules::new(jdk, self.kept.iter().filter_map(|name| jdk.module_of_class(name)))
     }
 
-    /// A resource is carried if any code in the first three levels of its folder is, as `jdk/internal/icu` is to its data.
+    /// A resource goes with the code in the first three levels of its folder, as `jdk/internal/icu`'s data does.
     pub fn has_file(&self, [_, folder, base, extension]: [&str; 4]) -> bool {
         let owner = folder.match_indices('/').nth(2).map_or(folder, |(end, _)| &folder[..end]);
         match extension {
@@ -88,20 +92,43 @@ impl ClosedWorld {
     }
 }
 
-fn depends_on_locale(class: Class) -> bool {
-    let pool = &class.file().pool;
-    let name = |constant: &Constant| match *constant {
-        Constant::Class { name } | Constant::NameAndType { name, .. } => pool.utf8(name).ok(),
-        _ => None,
+/// The JDK's classes that those in use may load by name, and whose code analysis therefore has to follow too.
+/// The data of single locales is left out: it uses nothing that the root locale's does not.
+pub fn loaded_by_name(world: &World) -> Vec<Class> {
+    let (jdk, used) = (world.jdk, world.used_classes());
+    let holds = |(trigger, ..): &&(Trigger, &str, &str)| match *trigger {
+        Trigger::Class(name) => used.iter().any(|class| class.name() == name),
+        Trigger::Text(start) => application_has_text(&used, start),
     };
-    let is_sensitive = |text: &str| LOCALE_SENSITIVE.iter().any(|start| text.starts_with(start));
-    !class.is_library() && pool.entries().iter().filter_map(name).any(is_sensitive)
+    let patterns: Vec<_> = LOADED_BY_NAME.iter().filter(holds).collect();
+    let fits = |name: &String| patterns.iter().any(|(_, start, end)| name.starts_with(start) && name.ends_with(end));
+    let is_one_locale = |name: &str| name.contains('_') && jdk.module_of_class(name) == Some(locales::MODULE);
+    let names = jdk.class_names().filter(|name| fits(name) && !jdk.lacks(name) && !is_one_locale(name));
+    names.filter_map(|name| world.class(&name)).collect()
 }
 
-/// The names of a class, of those that it is nested in, which access checks and reflection load, and of all their supertypes.
-fn with_relatives(world: &World, class: Class) -> impl Iterator<Item = String> {
-    let outer = class.name().match_indices('$').filter_map(move |(end, _)| world.class(&class.name()[..end]));
-    outer.chain([class]).flat_map(Class::supertypes).map(|class| class.name().to_owned())
+fn application_has_text(classes: &[Class], start: &str) -> bool {
+    let mut own = classes.iter().filter(|class| !class.is_library());
+    own.any(|class| class.file().pool.texts().any(|text| text.starts_with(start)))
+}
+
+/// A class, and those that access checks and reflection load for it: the ones that it is nested in and, outside
+/// `java.base`, its annotations and the types of its members.
+fn with_relatives(world: &World, class: Class) -> impl Iterator<Item = Class> {
+    let file = class.file();
+    let mut names: Vec<&str> = class.name().match_indices('$').map(|(end, _)| &class.name()[..end]).collect();
+    if world.jdk.module_of_class(class.name()) != Some(BASE) {
+        let methods = class.ancestry().flat_map(|it| &it.file().methods).map(Member::method_type);
+        let types = methods.flat_map(|it: MethodType| it.parameters().chain(it.result));
+        names.extend(types.chain(file.fields.iter().map(Member::field_type)).filter_map(element_class));
+        let attributes = file.fields.iter().chain(&file.methods).map(|it| it.attributes).chain([file.attributes]);
+        names.extend(attributes.flat_map(|it| it.annotations(&file.pool)));
+    }
+    names.into_iter().filter_map(|name| world.class(name)).chain([class])
+}
+
+fn element_class<'a>(of: FieldType<'a>) -> Option<&'a str> {
+    of.component().map_or(of.class_name(), element_class)
 }
 
 /// The classes that `--keep` names.

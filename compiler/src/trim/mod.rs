@@ -10,7 +10,7 @@ use std::borrow::Cow;
 
 use anyhow::Result;
 use closed_world::ClosedWorld;
-pub use closed_world::classes_to_keep;
+pub use closed_world::{classes_to_keep, loaded_by_name};
 use locales::Languages;
 pub use modules::Modules;
 
@@ -65,7 +65,7 @@ impl Selection {
 
     /// Narrows it to the classes that compiling has come across.
     pub fn close(&mut self, world: &'static World, options: &TrimOptions) {
-        let closed = ClosedWorld::new(world, &self.modules, options.locales.is_some());
+        let closed = ClosedWorld::new(world, options.locales.is_some());
         self.modules = closed.modules(world.jdk);
         self.closed_world = Some(closed);
     }

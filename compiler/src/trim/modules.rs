@@ -144,8 +144,7 @@ impl Evidence {
     /// A class may be named in internal form, in a descriptor, or by a string.
     fn in_class(jdk: &Jdk, file: &ClassFile) -> Self {
         let (mut evidence, pool) = (Self::default(), &file.pool);
-        let texts = || (0..=u16::MAX).take(pool.entries().len()).filter_map(|index| pool.utf8(index).ok());
-        for text in texts() {
+        for text in pool.texts() {
             evidence.is_open_ended |= OPEN_ENDED.contains(&text);
             let in_descriptor =
                 text.split_inclusive([';', '<']).filter_map(|it| it.strip_suffix([';', '<'])?.split_once('L'));
@@ -154,7 +153,7 @@ impl Evidence {
                 evidence.note_class(jdk, &text.replace('.', "/"));
             }
         }
-        let has_text = |wanted: &str| texts().any(|text| text == wanted);
+        let has_text = |wanted: &str| pool.texts().any(|text| text == wanted);
         if has_text(COMMAND_SERVICE) {
             let named: Vec<_> = COMMANDS.iter().filter(|(command, _)| has_text(command)).collect();
             let commands = if named.is_empty() { COMMANDS.iter().collect() } else { named };

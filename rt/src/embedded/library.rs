@@ -18,11 +18,11 @@ static LIBRARY: LazyLock<Library> = LazyLock::new(|| {
 
 /// The class is named in internal form. What this decompresses is never freed.
 pub fn class_file(name: &str) -> Option<&'static [u8]> {
-    let module = module_of_package(name.rsplit_once('/')?.0)?;
-    let image = Jimage::parse(LIBRARY.jimage)?;
-    let location = image.find_class(module, name)?;
-    let stored = image.stored(&location)?;
-    if location.is_compressed() { Some(unpack(stored)?.leak()) } else { Some(stored) }
+    if let Some(bytes) = LIBRARY.boot_classes.get(name) {
+        return Some(bytes);
+    }
+    let (module, image) = (module_of_package(name.rsplit_once('/')?.0)?, Jimage::parse(LIBRARY.jimage)?);
+    Some(unpack(image.stored(&image.find_class(module, name)?)?)?.leak())
 }
 
 /// The package is named in internal form. Its module may not be carried.
@@ -35,7 +35,7 @@ pub fn jimage() -> &'static [u8] {
     LIBRARY.jimage
 }
 
-/// The contents of one of the jimage's compressed entries.
+/// The contents of one of the jimage's files.
 pub fn unpack(stored: &[u8]) -> Option<Vec<u8>> {
     super::archives::read(Archive(LIBRARY.archive), Locator(u32::from_le_bytes(stored.try_into().ok()?)))
 }

@@ -31,7 +31,7 @@ pub fn allocate_pages(count: usize) -> io::Result<*mut u8> {
 /// Left to itself, `malloc` grows a thread's arena a page at a time, with a system call for each.
 pub fn grow_arenas_in_strides() {
     // SAFETY: this only sets a parameter.
-    unsafe { libc::mallopt(libc::M_TOP_PAD, 1 << 20) };
+    unsafe { libc::mallopt(libc::M_TOP_PAD, 4 << 20) };
 }
 
 /// Gives the pages that `malloc` has free back to the system.

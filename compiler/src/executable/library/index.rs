@@ -1,6 +1,7 @@
 //! Writes a [jimage](jaot_abi::package::jimage) with some of the files of the JDK's, and the folders that lead to them.
 
 use indexmap::IndexMap;
+use jaot_abi::package::archive::Locator;
 use jaot_abi::package::jimage::{self, Jimage, Location};
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
@@ -8,13 +9,17 @@ use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 pub type Entries = IndexMap<u32, Entry, FxBuildHasher>;
 
 pub struct Entry {
-    pub size: usize,
-    pub stored: Vec<u8>,
+    size: usize,
+    stored: Vec<u8>,
     /// Whether what is stored only says where the contents are.
-    pub is_packed: bool,
+    is_packed: bool,
 }
 
 impl Entry {
+    pub fn of_file(size: usize, locator: Locator) -> Self {
+        Self { size, stored: locator.0.to_le_bytes().into(), is_packed: true }
+    }
+
     fn of_words(words: impl Iterator<Item = u32>) -> Self {
         let stored: Vec<u8> = words.flat_map(u32::to_le_bytes).collect();
         Self { size: stored.len(), stored, is_packed: false }
