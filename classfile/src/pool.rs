@@ -1,7 +1,8 @@
 //! The constant pool (JVMS 4.4).
 
-use std::borrow::Cow;
+use std::sync::OnceLock;
 
+use crate::error::require;
 use crate::{FormatError, Reader, Result, modified_utf8};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -101,50 +102,70 @@ pub struct DynamicRef<'a> {
     pub descriptor: &'a str,
 }
 
+/// Entries are decoded each time they are asked for, since most never are.
 #[derive(Debug)]
 pub struct ConstantPool<'a> {
-    entries: Vec<Constant<'a>>,
+    bytes: &'a [u8],
+    /// Where in those each entry starts, or [`UNUSABLE`].
+    offsets: Vec<u32>,
     /// The few texts that are not also standard UTF-8, converted, in order of index.
-    converted: Vec<(u16, Box<str>)>,
+    converted: OnceLock<Vec<(u16, Box<str>)>>,
 }
+
+const UNUSABLE: u32 = u32::MAX;
+
+/// Tags.
+const UTF8: u8 = 1;
+const LONG: u8 = 5;
+const DOUBLE: u8 = 6;
 
 impl<'a> ConstantPool<'a> {
     pub(crate) fn parse(reader: &mut Reader<'a>) -> Result<Self> {
         let count = usize::from(reader.u16()?);
-        let mut pool = Self { entries: Vec::with_capacity(count + 1), converted: Vec::new() };
-        pool.entries.push(Constant::Unusable);
-        while pool.entries.len() < count {
-            let constant = parse_constant(reader)?;
-            if let Constant::Utf8(bytes) = constant
-                && !bytes.is_ascii()
-                && let Cow::Owned(text) = modified_utf8::to_str(bytes)
-            {
-                pool.converted.push((pool.entries.len() as u16, text.into()));
-            }
-            pool.entries.push(constant);
-            if matches!(constant, Constant::Long(_) | Constant::Double(_)) {
-                pool.entries.push(Constant::Unusable);
+        let (bytes, mut offsets) = (reader.rest(), Vec::with_capacity(count + 1));
+        offsets.push(UNUSABLE);
+        while offsets.len() < count {
+            offsets.push((bytes.len() - reader.rest().len()) as u32);
+            let tag = reader.u8()?;
+            let size = if tag == UTF8 { reader.u16()?.into() } else { size_after(tag)? };
+            reader.bytes(size)?;
+            if matches!(tag, LONG | DOUBLE) {
+                offsets.push(UNUSABLE);
             }
         }
-        if pool.entries.len() != count {
-            return Err(FormatError::malformed("illegal constant pool size"));
-        }
-        Ok(pool)
+        require(offsets.len() == count, "illegal constant pool size")?;
+        Ok(Self { bytes, offsets, converted: OnceLock::new() })
     }
 
-    /// All entries, by index.
-    pub fn entries(&self) -> &[Constant<'a>] {
-        &self.entries
+    /// Checks what [`parse`](Self::parse) has only skipped.
+    pub(crate) fn check(&self) -> Result<()> {
+        for &offset in self.offsets.iter().filter(|&&offset| offset != UNUSABLE) {
+            if let Constant::Utf8(text) = parse_constant(&mut Reader::new(&self.bytes[offset as usize..]))? {
+                require(modified_utf8::is_valid(text), "illegal UTF8 string in constant pool")?;
+            }
+        }
+        Ok(())
+    }
+
+    /// One more than the last index.
+    pub fn count(&self) -> usize {
+        self.offsets.len()
+    }
+
+    /// All entries, with their indices.
+    pub fn entries(&self) -> impl Iterator<Item = (u16, Constant<'a>)> + Clone {
+        (0..self.count() as u16).map(|index| (index, self.get(index)))
     }
 
     /// Every `CONSTANT_Utf8`.
     pub fn texts(&self) -> impl Iterator<Item = &str> {
-        let indices = (0..).zip(&self.entries).filter(|(_, constant)| matches!(constant, Constant::Utf8(_)));
-        indices.filter_map(|(index, _): (u32, _)| self.utf8(index as u16).ok())
+        self.entries().filter(|(_, it)| matches!(it, Constant::Utf8(_))).filter_map(|(index, _)| self.utf8(index).ok())
     }
 
+    #[inline]
     pub fn get(&self, index: u16) -> Constant<'a> {
-        self.entries.get(usize::from(index)).copied().unwrap_or(Constant::Unusable)
+        let bytes = self.offsets.get(usize::from(index)).and_then(|&offset| self.bytes.get(offset as usize..));
+        bytes.and_then(|bytes| parse_constant(&mut Reader::new(bytes)).ok()).unwrap_or(Constant::Unusable)
     }
 
     /// A `CONSTANT_Utf8` as it is encoded.
@@ -156,11 +177,19 @@ impl<'a> ConstantPool<'a> {
     }
 
     pub fn utf8(&self, index: u16) -> Result<&str> {
-        match self.converted.binary_search_by_key(&index, |(index, _)| *index) {
-            Ok(position) => Ok(&self.converted[position].1),
-            Err(_) => str::from_utf8(self.utf8_bytes(index)?)
-                .map_err(|_| FormatError::BadConstant { index, expected: "text" }),
-        }
+        Ok(str::from_utf8(self.utf8_bytes(index)?).unwrap_or_else(|_| self.converted(index)))
+    }
+
+    #[cold]
+    fn converted(&self, index: u16) -> &str {
+        let convert = |(index, constant)| match constant {
+            Constant::Utf8(bytes) if str::from_utf8(bytes).is_err() => {
+                Some((index, modified_utf8::to_str(bytes).into()))
+            }
+            _ => None,
+        };
+        let converted = self.converted.get_or_init(|| self.entries().filter_map(convert).collect());
+        &converted[converted.partition_point(|&(other, _)| other < index)].1
     }
 
     /// The modified UTF-8 of a `CONSTANT_String`.
@@ -221,20 +250,29 @@ impl<'a> ConstantPool<'a> {
     }
 }
 
+/// How many bytes follow any tag but a text's.
+#[inline]
+fn size_after(tag: u8) -> Result<usize> {
+    const SIZES: [u8; 21] = [0, 0, 0, 4, 4, 8, 8, 2, 2, 4, 4, 4, 4, 0, 0, 3, 2, 4, 4, 2, 2];
+    SIZES.get(usize::from(tag)).map(|&size| size.into()).filter(|&size| size != 0).ok_or_else(|| unknown_tag(tag))
+}
+
+#[cold]
+fn unknown_tag(tag: u8) -> FormatError {
+    FormatError::malformed(format!("unknown constant tag {tag}"))
+}
+
+#[inline(always)]
 fn parse_constant<'a>(reader: &mut Reader<'a>) -> Result<Constant<'a>> {
     Ok(match reader.u8()? {
-        1 => {
+        UTF8 => {
             let length = reader.u16()?;
-            let bytes = reader.bytes(length.into())?;
-            if !modified_utf8::is_valid(bytes) {
-                return Err(FormatError::malformed("illegal UTF8 string in constant pool"));
-            }
-            Constant::Utf8(bytes)
+            Constant::Utf8(reader.bytes(length.into())?)
         }
         3 => Constant::Integer(reader.u32()? as i32),
         4 => Constant::Float(f32::from_bits(reader.u32()?)),
-        5 => Constant::Long(reader.u64()? as i64),
-        6 => Constant::Double(f64::from_bits(reader.u64()?)),
+        LONG => Constant::Long(reader.u64()? as i64),
+        DOUBLE => Constant::Double(f64::from_bits(reader.u64()?)),
         7 => Constant::Class { name: reader.u16()? },
         8 => Constant::String { text: reader.u16()? },
         9 => Constant::Field { class: reader.u16()?, name_and_type: reader.u16()? },
@@ -251,6 +289,6 @@ fn parse_constant<'a>(reader: &mut Reader<'a>) -> Result<Constant<'a>> {
         18 => Constant::InvokeDynamic { bootstrap: reader.u16()?, name_and_type: reader.u16()? },
         19 => Constant::Module { name: reader.u16()? },
         20 => Constant::Package { name: reader.u16()? },
-        tag => return Err(FormatError::malformed(format!("unknown constant tag {tag}"))),
+        tag => return Err(unknown_tag(tag)),
     })
 }

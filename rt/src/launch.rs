@@ -3,7 +3,6 @@
 use std::ffi::{CStr, c_char, c_int};
 
 use jaot_abi::linking::{self, Class as _};
-use jaot_abi::package::BOOT_CLASSES;
 use jaot_classfile::Access;
 
 use crate::class::{Class, Loader, Method, MethodExt};
@@ -34,16 +33,7 @@ extern "C" fn main(count: c_int, arguments: *const *const c_char) -> c_int {
     // As HotSpot does. The lower limit will do if this fails.
     _ = crate::sys::machine::raise_descriptor_limit();
     lifecycle::spawn_bare(move |env| exit(run(env, &arguments)));
-    work_ahead();
     signals::serve()
-}
-
-/// Does, on the first thread, what the boot would otherwise come to later. They meet in the middle.
-fn work_ahead() {
-    crate::natives::process_user();
-    if snapshot::restore::is_present() {
-        BOOT_CLASSES.iter().filter_map(|name| image::find_template(name)).for_each(|record| _ = record.class().file());
-    }
 }
 
 /// Ends the process, shutdown hooks having run or been skipped.

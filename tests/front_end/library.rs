@@ -54,7 +54,7 @@ fn analyze(class: &ClassFile) -> Result<()> {
 }
 
 fn call_sites(class: &ClassFile) -> impl Iterator<Item = u16> {
-    let constants = (0..).zip(class.pool.entries());
+    let constants = class.pool.entries();
     constants.filter(|(_, constant)| matches!(constant, Constant::InvokeDynamic { .. })).map(|(index, _)| index)
 }
 

@@ -16,22 +16,6 @@ pub const JAVA_HOME: &str = "/proc/jaot/jdk";
 /// Listed among the files as empty; its contents are [`Library::jimage`].
 pub const JIMAGE_PATH: &str = "/proc/jaot/jdk/lib/modules";
 
-/// The classes that the runtime reads in every run, roughly from the last to the first.
-#[rustfmt::skip]
-pub const BOOT_CLASSES: &[&str] = &[
-    "java/lang/Shutdown", "java/io/UnixFileSystem", "java/net/URL", "java/io/File", "jdk/internal/loader/ClassLoaders",
-    "jdk/internal/loader/BootLoader", "jdk/internal/misc/Signal", "java/io/FileOutputStream", "java/io/OutputStream",
-    "java/io/Flushable", "java/io/Closeable", "java/lang/AutoCloseable", "java/io/FileDescriptor", "java/lang/Runtime",
-    "java/lang/VersionProps", "jdk/internal/util/SystemProps$Raw", "jdk/internal/misc/VM", "jdk/internal/misc/CDS",
-    "java/lang/ref/Finalizer", "java/lang/ref/Reference", "jdk/internal/reflect/Reflection", "java/lang/Module",
-    "jdk/internal/misc/Unsafe", "java/lang/Thread", "java/lang/Thread$FieldHolder", "java/lang/Runnable",
-    "java/lang/ThreadGroup", "java/lang/Thread$UncaughtExceptionHandler", "java/lang/Throwable", "java/lang/System",
-    "java/lang/ClassLoader", "java/lang/String", "java/lang/CharSequence", "java/lang/Comparable",
-    "java/lang/constant/ConstantDesc", "java/lang/constant/Constable", "java/lang/invoke/TypeDescriptor$OfField",
-    "java/lang/invoke/TypeDescriptor", "java/lang/reflect/AnnotatedElement", "java/lang/reflect/GenericDeclaration",
-    "java/lang/reflect/Type", "java/io/Serializable", "java/lang/Class", "java/lang/Object",
-];
-
 /// The JDK's classes and resources.
 #[derive(Clone, Copy)]
 pub struct Library<'a> {
@@ -39,7 +23,7 @@ pub struct Library<'a> {
     pub jimage: &'a [u8],
     /// The [`archive`] that those lead into.
     pub archive: &'a [u8],
-    /// The [`BOOT_CLASSES`] once more, as they are, so that a short run needs neither the index nor a decompressor.
+    /// The classes that every run reads, once more, as they are, so that a short run needs neither the index nor a decompressor.
     pub boot_classes: Table<'a>,
     /// The [`left_out_hash`]es of the classes that `--closed-world` has left out, in order.
     pub left_out: &'a [[u8; 8]],

@@ -6,9 +6,7 @@ use crate::error::require;
 use crate::{ClassFile, Constant, FormatError, HandleKind, Result, modified_utf8};
 
 pub fn check(class: &ClassFile) -> Result<()> {
-    (0..=u16::MAX)
-        .zip(class.pool.entries())
-        .try_for_each(|(index, &constant)| check_constant(class, index, constant))?;
+    class.pool.entries().try_for_each(|(index, constant)| check_constant(class, index, constant))?;
     for bootstrap in &class.bootstrap_methods {
         class.pool.method_handle(bootstrap.handle)?;
         if let Some(&index) = bootstrap.arguments.iter().find(|&&index| !is_loadable(class.pool.get(index))) {

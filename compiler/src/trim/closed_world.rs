@@ -24,6 +24,7 @@ const LOADED_BY_NAME: &[(Trigger, &str, &str)] = &[
     (Trigger::Class("sun/util/resources/LocaleData"), "sun/util/resources/", ""),
     (Trigger::Text("(Ljava/lang/String;)Ljava/nio/charset/Charset;"), "sun/nio/cs/", ""),
     (Trigger::Text("java/net/UR"), "sun/net/www/protocol/", "/Handler"),
+    (Trigger::Class("java/security/Provider"), "sun/net/www/protocol/", "/Handler"),
     (Trigger::Text("javax/xml/"), "sun/nio/cs/", ""),
 ];
 

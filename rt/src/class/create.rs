@@ -57,7 +57,7 @@ impl Class {
             Origin::Library => embedded::library::class_file(self.name()),
             _ => embedded::class_file(template.class_file),
         };
-        let file = bytes.and_then(|bytes| ClassFile::parse(bytes).ok());
+        let file = bytes.and_then(|bytes| ClassFile::parse_trusted(bytes).ok());
         file.unwrap_or_else(|| fatal(format!("the executable's copy of {self} is damaged")))
     }
 

@@ -244,7 +244,7 @@ pub fn library_class(name: &str) -> Option<Class> {
     if let Some(class) = loader.recorded(name) {
         return Some(class);
     }
-    let file = ClassFile::parse(embedded::library::class_file(name)?).ok()?;
+    let file = ClassFile::parse_trusted(embedded::library::class_file(name)?).ok()?;
     let superclass = match &file.superclass {
         Some(name) => Some(library_class(name)?),
         None => None,

@@ -12,7 +12,6 @@ mod marshal;
 mod os;
 pub mod reflect;
 
-pub use internal::process_user;
 pub use lang::available_processors;
 pub use marshal::{Native, NativeFunction, is_named};
 pub use os::reserve_descriptors;

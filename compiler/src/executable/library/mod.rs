@@ -7,7 +7,7 @@ use std::borrow::Cow;
 use anyhow::{Context, Result};
 use index::Entry;
 use jaot_abi::package::archive::Locator;
-use jaot_abi::package::{BOOT_CLASSES, Library, Table, left_out_hash};
+use jaot_abi::package::{Library, Table, left_out_hash};
 
 use super::archive::Blocks;
 use crate::cache::{self, Key};
@@ -17,6 +17,22 @@ use crate::trim::Selection;
 /// Part of the cache's key: raise it when the same files would be packed into other bytes.
 const FORMAT: u32 = 4;
 const LEVEL: i32 = 12;
+
+/// The classes that the runtime reads in every run.
+#[rustfmt::skip]
+const BOOT_CLASSES: &[&str] = &[
+    "java/io/Closeable", "java/io/File", "java/io/FileDescriptor", "java/io/FileOutputStream", "java/io/Flushable",
+    "java/io/OutputStream", "java/io/Serializable", "java/io/UnixFileSystem", "java/lang/AutoCloseable",
+    "java/lang/CharSequence", "java/lang/Class", "java/lang/ClassLoader", "java/lang/Comparable", "java/lang/Module",
+    "java/lang/Object", "java/lang/Runnable", "java/lang/Runtime", "java/lang/Shutdown", "java/lang/String",
+    "java/lang/System", "java/lang/Thread", "java/lang/Thread$FieldHolder", "java/lang/Thread$UncaughtExceptionHandler",
+    "java/lang/ThreadGroup", "java/lang/Throwable", "java/lang/VersionProps", "java/lang/constant/Constable",
+    "java/lang/constant/ConstantDesc", "java/lang/invoke/TypeDescriptor", "java/lang/invoke/TypeDescriptor$OfField",
+    "java/lang/ref/Finalizer", "java/lang/ref/Reference", "java/lang/reflect/AnnotatedElement",
+    "java/lang/reflect/GenericDeclaration", "java/lang/reflect/Type", "java/net/URL", "jdk/internal/loader/BootLoader",
+    "jdk/internal/loader/ClassLoaders", "jdk/internal/misc/CDS", "jdk/internal/misc/Signal", "jdk/internal/misc/Unsafe",
+    "jdk/internal/misc/VM", "jdk/internal/reflect/Reflection", "jdk/internal/util/SystemProps$Raw",
+];
 
 /// The less often a module's files are read, the larger their blocks can be. Reading takes about 2 µs a kilobyte.
 fn block_size(module: &str) -> usize {

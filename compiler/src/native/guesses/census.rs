@@ -53,8 +53,8 @@ impl Census {
 impl Facts {
     fn of(file: &ClassFile) -> Self {
         let pool = &file.pool;
-        let methods = (0..).zip(pool.entries()).filter(|(_, constant)| matches!(constant, Constant::Method { .. }));
-        let called = methods.filter_map(|(index, _): (u32, _)| pool.member(index as u16).ok());
+        let methods = pool.entries().filter(|(_, constant)| matches!(constant, Constant::Method { .. }));
+        let called = methods.filter_map(|(index, _)| pool.member(index).ok());
         let constructs = called.filter(|it| it.name == "<init>" && it.class != file.name).map(|it| it.class.into());
         let annotated = file.methods.iter().map(|method| method.attributes).chain([file.attributes]);
         let annotations = annotated.flat_map(|attributes| attributes.annotations(pool)).map(String::from);

@@ -10,17 +10,17 @@ const MAX_MATCHES: usize = 100;
 /// If `file` loads classes by name, those of `classes` whose names start or end as one of its strings does.
 pub fn candidates<'a>(file: &ClassFile, classes: &[&'a str]) -> Vec<&'a str> {
     let pool = &file.pool;
-    let is_loader_call = |constant: &Constant| match *constant {
+    let is_loader_call = |(_, constant)| match constant {
         Constant::NameAndType { name, descriptor } => {
             matches!(pool.utf8(name), Ok("forName" | "loadClass"))
                 && pool.utf8(descriptor).is_ok_and(|it| it.ends_with(")Ljava/lang/Class;"))
         }
         _ => false,
     };
-    if !pool.entries().iter().any(is_loader_call) {
+    if !pool.entries().any(is_loader_call) {
         return Vec::new();
     }
-    let strings = pool.entries().iter().filter_map(|constant| match *constant {
+    let strings = pool.entries().filter_map(|(_, constant)| match constant {
         Constant::String { text } => pool.utf8(text).ok(),
         _ => None,
     });

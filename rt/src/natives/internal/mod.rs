@@ -6,8 +6,6 @@ mod vm;
 
 pub use vm::runtime_arguments;
 
-pub use properties::process_user;
-
 use super::{Native, Table};
 
 const TABLES: &[Table] = &[unsafe_::find, vm::find, properties::find];

@@ -1,14 +1,13 @@
 //! The system properties that the VM and the platform supply.
 
 use std::env;
-use std::sync::LazyLock;
 
 use jaot_abi::linking::Class as _;
 use jaot_classfile::Constant;
 
 use crate::embedded::{self, JAVA_HOME};
 use crate::object::{JavaString, ObjectArray};
-use crate::sys::users::{self, User};
+use crate::sys::users;
 use crate::{Env, Result, class, field, natives, options, platform};
 
 natives! {
@@ -46,18 +45,13 @@ fn vm_properties(env: &Env) -> Result<ObjectArray> {
     ObjectArray::collect(env, class!("java/lang/String"), own.into_iter().chain(given).flat_map(<[&str; 2]>::from))
 }
 
-pub fn process_user() -> Option<&'static User> {
-    static USER: LazyLock<Option<User>> = LazyLock::new(|| users::user(users::current_ids().0).ok().flatten());
-    USER.as_ref()
-}
-
 /// A value for each of the class's `_*_NDX` constants, at that index.
 fn platform_properties(env: &Env) -> Result<ObjectArray> {
     let file = class!("jdk/internal/util/SystemProps$Raw").file();
     let directory = env::current_dir();
     let directory = directory
         .map_err(|_| env.throw("java/lang/Error", "Properties init: Could not determine current working directory."))?;
-    let user = process_user();
+    let user = users::user(users::current_ids().0).ok().flatten();
     let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).into_owned();
     let (display, format, encoding) =
         (Locale::of("LC_MESSAGES"), Locale::of("LC_CTYPE"), Locale::of("LC_CTYPE").encoding);
@@ -81,9 +75,9 @@ fn platform_properties(env: &Env) -> Result<ObjectArray> {
             "sun_cpu_endian" => "little".into(),
             "sun_io_unicode_encoding" => "UnicodeLittle".into(),
             "user_dir" => directory.to_string_lossy().into(),
-            "user_name" => user.map_or("?".into(), |user| text(user.name.as_ref())),
+            "user_name" => user.as_ref().map_or("?".into(), |user| text(user.name.as_ref())),
             "user_home" => {
-                let home = user.map(|user| text(user.home.as_ref())).filter(|home| home.len() > 1);
+                let home = user.as_ref().map(|user| text(user.home.as_ref())).filter(|home| home.len() > 1);
                 home.or_else(|| env::var("HOME").ok().filter(|home| !home.is_empty())).unwrap_or("?".into())
             }
             _ => return None,

@@ -15,7 +15,7 @@ natives! {
         "getConstantPool" => |env: &Env, this: Class| this.has_file().then(|| new_pool(env, this)),
     }
     "jdk/internal/reflect/ConstantPool" {
-        "getSize0" => |_: &Env, _: Object, class: Class| class.file().pool.entries().len() as i32,
+        "getSize0" => |_: &Env, _: Object, class: Class| class.file().pool.count() as i32,
         "getIntAt0" => number::<3>,
         "getFloatAt0" => number::<4>,
         "getLongAt0" => number::<5>,
@@ -39,9 +39,10 @@ fn new_pool(env: &Env, class: Class) -> Result<Object> {
 /// Takes from a constant what `pick` does, which is nothing if the constant is of the wrong sort.
 fn read<T>(env: &Env, class: Class, index: i32, pick: impl FnOnce(Constant<'static>) -> Option<T>) -> Result<T> {
     let illegal = |message| env.throw("java/lang/IllegalArgumentException", message);
-    let constant = usize::try_from(index).ok().filter(|&it| it > 0).and_then(|it| class.file().pool.entries().get(it));
-    let constant = constant.ok_or_else(|| illegal("Constant pool index out of bounds"))?;
-    pick(*constant).ok_or_else(|| illegal("Wrong type at constant pool index"))
+    let pool = &class.file().pool;
+    let index = u16::try_from(index).ok().filter(|&it| (1..pool.count()).contains(&it.into()));
+    let index = index.ok_or_else(|| illegal("Constant pool index out of bounds"))?;
+    pick(pool.get(index)).ok_or_else(|| illegal("Wrong type at constant pool index"))
 }
 
 /// JVMS 4.4.
