@@ -140,7 +140,7 @@ pub struct Template {
     /// Unless it is the library's or an array.
     pub class_file: ClassFileSource,
     /// An [`Entry`] for each method of the class file: zero if the image has neither code nor a stub for it.
-    /// May be empty. A vtable holds these same values, and compiled code compares them, so subclasses must copy them.
+    /// Zeros at the end are left out. A vtable holds these same values, and compiled code compares them, so subclasses must copy them.
     pub entries: Slice,
     /// Entries from this one up are stubs, which lead back to the runtime.
     pub first_stub: Entry,

@@ -115,7 +115,7 @@ pub fn build(options: &BuildOptions, runtime: &[u8]) -> Result<()> {
         program = Some(native::compile(inputs, snapshot, &options.code, &options.trim, &progress)?);
     }
     if let Some(program) = program.as_ref().filter(|_| options.trim.closed_world) {
-        selection.close(program.world, &options.trim);
+        selection.close(program.world, runtime, &options.trim);
         library = executable::pack_library(&inputs.jdk, &selection)?;
     }
 

@@ -43,9 +43,6 @@ const OPTIONS: &[&std::ffi::CStr] = &[
     c"-x86-machine-combiner=false",
 ];
 
-/// A larger function that is not hot is unlikely to be spending its time in one small loop.
-const MAX_PLAIN_SIZE_FOR_COUNTED_LOOPS: usize = 150;
-
 pub struct Backend {
     pub machine: TargetMachine,
 }
@@ -69,10 +66,8 @@ impl Backend {
         let loops = Loops::of(function);
         let passes = match (loops, function.is_hot) {
             (Loops::Counted, true) => [WITH_COUNTED_LOOPS, UNROLLING].concat(),
-            (Loops::Counted, false) if function.instructions().count() <= MAX_PLAIN_SIZE_FOR_COUNTED_LOOPS => {
-                WITH_COUNTED_LOOPS.into()
-            }
-            (Loops::Counted | Loops::Tight, _) | (Loops::Calling, true) => WITH_LOOPS.into(),
+            (Loops::Counted, false) => WITH_COUNTED_LOOPS.into(),
+            (Loops::Tight, _) | (Loops::Calling, true) => WITH_LOOPS.into(),
             (Loops::None, true) => HOT.into(),
             (Loops::None | Loops::Calling, false) => PLAIN.into(),
         };

@@ -15,6 +15,9 @@ use super::dependencies::Dependency;
 use super::guesses::{Guess, Guesses};
 use crate::world::{Class, Linked, Method, World};
 
+/// Reflection spends little time in each method of a larger class, so its literal gets only its constructors compiled.
+const MAX_METHODS_OF_MENTIONED: usize = 64;
+
 pub struct Reachability {
     world: &'static World,
     /// Each method, with the one whose code made it reachable; a seed has none.
@@ -264,7 +267,11 @@ impl Reachability {
             if access.contains(Access::ANNOTATION) && self.mentioned.insert(class) {
                 self.guess(self.guesses.on_mention(class));
             }
-            return self.reflect(class);
+            if class.file().methods.len() <= MAX_METHODS_OF_MENTIONED {
+                return self.reflect(class);
+            }
+            self.instantiate(class);
+            return class.declared_methods().filter(|it| it.info().name == "<init>").for_each(|it| self.call(it));
         }
         // `EnumSet` and the like find the constants by reflection.
         let values = class.declared_methods().filter(|it| access.contains(Access::ENUM) && it.info().name == "values");

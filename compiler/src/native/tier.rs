@@ -6,7 +6,7 @@ use crate::ssa::{Block, Dominators, Function, Op, Order};
 /// A class initialiser without loops runs each instruction once. From this many on, compiling it is not worth it.
 const MAX_INITIALIZER_SIZE: usize = 1_500;
 /// A larger function that is not hot is unlikely to be spending its time in one small loop.
-const MAX_SIZE_AROUND_LOOP: usize = 400;
+const MAX_SIZE_AROUND_LOOP: usize = 150;
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Tier {

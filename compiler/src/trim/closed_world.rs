@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 
 use anyhow::{Result, ensure};
 use jaot_classfile::{FieldType, Member, MethodType};
+use memchr::memmem;
 use rustc_hash::FxHashSet;
 
 use super::{Modules, locales};
@@ -43,6 +44,7 @@ const READERS: &[(&str, &str)] = &[
     ("lib/tzdb.dat", "java/util/TimeZone"),
 ];
 
+const LONGEST_NAME: usize = 100;
 const BASE: &str = "java.base";
 
 pub struct ClosedWorld {
@@ -53,18 +55,14 @@ pub struct ClosedWorld {
 }
 
 impl ClosedWorld {
-    pub fn new(world: &'static World, wants_locales: bool) -> Self {
+    pub fn new(world: &'static World, runtime: &[u8], wants_locales: bool) -> Self {
         let (jdk, used) = (world.jdk, world.used_classes());
         let library: Vec<String> = jdk.class_names().filter(|name| !jdk.lacks(name)).collect();
         let wants_locales = wants_locales || LOCALE_SENSITIVE.iter().any(|start| application_has_text(&used, start));
         let is_locale_data = |name: &str| jdk.module_of_class(name) == Some(locales::MODULE);
-        // The runtime throws these by name.
-        let is_thrown = |name: &str| {
-            let is_throwable = name.ends_with("Error") || name.ends_with("Exception");
-            is_throwable && name.starts_with("java/") && jdk.module_of_class(name) == Some(BASE)
-        };
-        let thrown = library.iter().filter(|name| is_thrown(name)).filter_map(|name| world.class(name));
-        let classes = used.iter().flat_map(|&class| with_relatives(world, class)).chain(thrown);
+        let named = named_in(runtime, library.iter().filter(|name| jdk.module_of_class(name) == Some(BASE)));
+        let named = named.into_iter().filter_map(|name| world.class(name));
+        let classes = used.iter().flat_map(|&class| with_relatives(world, class)).chain(named);
 
         let mut kept: FxHashSet<String> = classes.flat_map(Class::supertypes).map(|it| it.name().into()).collect();
         kept.retain(|name| !jdk.lacks(name) && !is_locale_data(name));
@@ -106,6 +104,16 @@ pub fn loaded_by_name(world: &World) -> Vec<Class> {
     let is_one_locale = |name: &str| name.contains('_') && jdk.module_of_class(name) == Some(locales::MODULE);
     let names = jdk.class_names().filter(|name| fits(name) && !jdk.lacks(name) && !is_one_locale(name));
     names.filter_map(|name| world.class(&name)).collect()
+}
+
+/// The classes whose names are in the runtime, which finds them by those. Its strings have no ends to go by.
+fn named_in<'a>(runtime: &[u8], classes: impl Iterator<Item = &'a String>) -> Vec<&'a str> {
+    let classes: FxHashSet<&str> = classes.map(String::as_str).collect();
+    let starts = ["java/", "jdk/", "sun/"].into_iter().flat_map(|start| memmem::find_iter(runtime, start));
+    let texts =
+        starts.map(|start| runtime[start..].split(|&it| !it.is_ascii_alphanumeric() && !b"/$_".contains(&it)).next());
+    let prefixes = texts.flatten().flat_map(|text| (1..=text.len().min(LONGEST_NAME)).map(|length| &text[..length]));
+    prefixes.filter_map(|name| classes.get(str::from_utf8(name).ok()?).copied()).collect()
 }
 
 fn application_has_text(classes: &[Class], start: &str) -> bool {

@@ -63,9 +63,9 @@ impl Selection {
         Self { modules: Modules::base(jdk), languages: Languages::All, closed_world: None }
     }
 
-    /// Narrows it to the classes that compiling has come across.
-    pub fn close(&mut self, world: &'static World, options: &TrimOptions) {
-        let closed = ClosedWorld::new(world, options.locales.is_some());
+    /// Narrows it to the classes that compiling has come across, and those that the runtime names.
+    pub fn close(&mut self, world: &'static World, runtime: &[u8], options: &TrimOptions) {
+        let closed = ClosedWorld::new(world, runtime, options.locales.is_some());
         self.modules = closed.modules(world.jdk);
         self.closed_world = Some(closed);
     }

@@ -15,8 +15,8 @@ use crate::inputs::Jdk;
 use crate::trim::Selection;
 
 /// Part of the cache's key: raise it when the same files would be packed into other bytes.
-const FORMAT: u32 = 4;
-const LEVEL: i32 = 12;
+const FORMAT: u32 = 5;
+const LEVEL: i32 = 16;
 
 /// The classes that the runtime reads in every run.
 #[rustfmt::skip]
@@ -38,8 +38,8 @@ const BOOT_CLASSES: &[&str] = &[
 fn block_size(module: &str) -> usize {
     match module {
         "java.base" => 40 << 10,
-        "jdk.localedata" => 512 << 10,
-        _ => 128 << 10,
+        "java.desktop" | "jdk.charsets" | "jdk.localedata" => 512 << 10,
+        _ => 256 << 10,
     }
 }
 

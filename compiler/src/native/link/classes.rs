@@ -117,7 +117,8 @@ impl Linker {
             let methods = of.class().into_iter().flat_map(Linked::declared_methods);
             let existing =
                 |method| self.entries.get(&method).copied().or_else(|| self.existing_stub(Stub::Enter(method)));
-            let entries: Vec<u32> = methods.map(|method| existing(method).unwrap_or(0) as u32).collect();
+            let mut entries: Vec<u32> = methods.map(|method| existing(method).unwrap_or(0) as u32).collect();
+            while entries.pop_if(|entry| *entry == 0).is_some() {}
             let (name, entries) = (self.image.add_text(of.name()), self.image.add(&entries));
             let assumed = of.class().map_or(Vec::new(), |class| self.verification_assumptions(class));
             let methods = of.class().into_iter().flat_map(Linked::declared_methods);

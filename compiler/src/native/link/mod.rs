@@ -23,7 +23,7 @@ use jaot_abi::calls::{
 use jaot_abi::image::{Boot, CODE_SYMBOL, Gate, Header, Slice};
 use jaot_abi::profile::ProbeSite;
 use jaot_abi::snapshot::Snapshot;
-use rustc_hash::{FxBuildHasher, FxHashMap};
+use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 use stubs::Stub;
 
 use super::Program;
@@ -48,6 +48,11 @@ pub fn link(program: &Program, snapshot: &Snapshot, jars: &CarriedJars, has_line
     placed.extend(functions.iter().flat_map(|(method, code)| linker.place(*method, code, has_lines)));
     linker.first_stub = linker.align_text(STUB_ALIGNMENT) as Entry;
     let gate_cells = linker.add_gates(functions.iter().filter_map(|(it, _)| Some((*it, &assumptions.get(it)?[..]))));
+    let used: FxHashSet<_> = classes.iter().map(|class| class.name()).collect();
+    // Each run writes to these records, so they had better share pages.
+    for (class, _) in snapshot.start_up.iter().filter(|(class, _)| used.contains(class.as_str())) {
+        linker.class_named(class);
+    }
     let boot = linker.lay_out_boot(snapshot);
     for &(code, start) in &placed {
         linker.relocate(code, start);
