@@ -3,7 +3,7 @@
 JDK = $$(scripts/find-jdk)
 DEMO = target/demo
 
-.PHONY: build demo test lint golden bench ecosystem differential collector litmus load fuzz dist maven shipping prerequisites
+.PHONY: build demo test lint golden bench build-times ecosystem differential collector litmus load fuzz dist maven shipping prerequisites
 .NOTPARALLEL:
 
 build: prerequisites
@@ -24,7 +24,7 @@ lint: prerequisites
 	cargo clippy --release --workspace --all-targets -- -D warnings
 	cargo clippy --release --package jaot-fuzz --features targets -- -D warnings
 	shellcheck .ci/run scripts/*
-	"$(JDK)/bin/javac" -Xlint:all -Werror -d target/lint examples/*.java tests/shipping/*.java tests/golden/java/*.java tests/differential/java/*.java \
+	"$(JDK)/bin/javac" -Xlint:all -Werror -d target/lint benchmarks/builds/*.java examples/*.java tests/shipping/*.java tests/golden/java/*.java tests/differential/java/*.java \
 		tests/stress/java/*.java tests/ecosystem/javac/*.java
 	"$(JDK)/bin/javac" -Xlint:all -Werror -d target/lint/load tests/load/*.java
 
@@ -35,6 +35,11 @@ golden: prerequisites
 # ONLY="Orbits MapChurn" picks benchmarks, and PGO=1 builds them with profiles.
 bench: build
 	scripts/bench $(ONLY)
+
+# First builds, rebuilds, and how they grow with the class path.
+build-times: build
+	@scripts/install maven
+	scripts/build-times
 
 # Third-party programs from Maven Central. ONLY="kotlin scala" picks cases.
 ecosystem: build

@@ -25,6 +25,8 @@ pub struct Slice {
 pub struct Header {
     /// How many bytes of compiled code there are, stubs included.
     pub code_size: u32,
+    /// Entries from this one up are stubs, which lead back to the runtime.
+    pub first_stub: Entry,
     /// How many bytes of the root slots and of the static values are taken.
     pub root_slots_used: u32,
     pub static_values_used: u32,
@@ -142,8 +144,6 @@ pub struct Template {
     /// An [`Entry`] for each method of the class file: zero if the image has neither code nor a stub for it.
     /// Zeros at the end are left out. A vtable holds these same values, and compiled code compares them, so subclasses must copy them.
     pub entries: Slice,
-    /// Entries from this one up are stubs, which lead back to the runtime.
-    pub first_stub: Entry,
     /// What `Class.getModifiers` returns for a class.
     pub modifiers: u32,
     pub initialization: Initialization,

@@ -59,6 +59,10 @@ pub fn entry_address(entry: Entry) -> usize {
     code_base().wrapping_add_signed(entry as isize)
 }
 
+pub fn first_stub() -> Entry {
+    header().first_stub
+}
+
 pub fn gate_cells() -> Slice {
     header().gate_cells
 }

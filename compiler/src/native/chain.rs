@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 
-use super::{Compiler, Reachability};
+use super::{CodeOptions, Compiler, Reachability, seeds};
 use crate::inputs::Inputs;
 use crate::progress::Progress;
 use crate::snapshot::Snapshot;
@@ -14,8 +14,8 @@ pub fn chain_to(
     snapshot: Snapshot,
     wanted: impl FnOnce(&World) -> Result<Vec<Method>>,
 ) -> Result<Vec<Method>> {
-    let (snapshot, (options, trim)) = (Box::leak(Box::new(snapshot)), Default::default());
-    let (compiler, from_all_roots) = Compiler::start(inputs, snapshot, &options, &trim)?;
+    let snapshot = &*Box::leak(Box::new(snapshot));
+    let compiler = Compiler::new(inputs, snapshot, &CodeOptions::default(), false)?;
     let (wanted, progress) = (wanted(compiler.world)?, Progress::new(true));
     let search = |mut reachability: Reachability| {
         let found = compiler.explore(&mut reachability, &wanted, &progress)?;
@@ -27,5 +27,7 @@ pub fn chain_to(
     let classes = compiler.world.class(&inputs.main_class).into_iter().flat_map(Linked::ancestry);
     let mains = classes.flat_map(Linked::declared_methods).filter(|method| method.info().name == "main");
     mains.for_each(|main| from_main.call(main));
+    let mut from_all_roots = Reachability::new(compiler.world);
+    seeds::plant(compiler.world, snapshot, &inputs.main_class, &mut from_all_roots);
     Ok(search(from_main).or_else(|| search(from_all_roots)).unwrap_or_default())
 }

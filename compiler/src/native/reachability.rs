@@ -204,14 +204,17 @@ impl Reachability {
     }
 
     pub fn initialize(&mut self, class: Class) {
-        if self.initialized.insert(class) && !class.starts_initialized() {
+        if !self.initialized.insert(class) {
+            return;
+        }
+        if !class.starts_initialized() {
             class.initialization_chain().skip(1).for_each(|supertype| self.initialize(supertype));
             class.declared_method("<clinit>", "()V").into_iter().for_each(|initializer| self.call(initializer));
-            self.guessed.extend(self.conditional.remove(&class).into_iter().flatten().map(|it| (self.cause, it)));
-            if !class.is_library() {
-                let guesses = self.guesses.on_use(class);
-                self.guess(guesses);
-            }
+        }
+        self.guessed.extend(self.conditional.remove(&class).into_iter().flatten().map(|it| (self.cause, it)));
+        if !class.is_library() {
+            let guesses = self.guesses.on_use(class);
+            self.guess(guesses);
         }
     }
 

@@ -4,9 +4,12 @@
 //! passed over.
 
 use jaot_abi::snapshot::{Object, Snapshot};
+use rustc_hash::FxHashSet;
 
+use super::areas;
 use super::reachability::Reachability;
-use crate::world::{Linked, World};
+use crate::profile::Profile;
+use crate::world::{Linked, Method, World};
 
 /// Methods that the runtime calls, or that the JDK finds by name. `*` stands for all of a class's methods.
 const CALLED: &[(&str, &[&str])] = &[
@@ -99,4 +102,18 @@ pub fn plant(world: &'static World, snapshot: &Snapshot, main_class: &str, reach
         reachability.reflect(class);
     }
     reachability.guess_at_start(main_class);
+}
+
+/// What the user asks for, through a profile or by naming classes to keep.
+pub fn plant_requested(world: &World, profile: Option<&Profile>, kept: &[String], reachability: &mut Reachability) {
+    let interpreted = profile.into_iter().flat_map(|profile| &profile.interpreted);
+    interpreted.filter(|it| areas::may_compile(world.jdk, it.class)).for_each(|&method| reachability.call(method));
+    let kept = kept.iter().filter_map(|name| world.class(name));
+    kept.filter(|&class| areas::may_compile(world.jdk, class)).for_each(|class| reachability.keep(class));
+}
+
+/// The methods that every run starts with.
+pub fn start_up_methods(world: &World, snapshot: &Snapshot) -> FxHashSet<Method> {
+    let find = |(class, index): &(String, u16)| Some(Method { class: world.class(class)?, index: *index });
+    snapshot.start_up.iter().filter_map(find).collect()
 }

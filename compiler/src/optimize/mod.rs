@@ -1,5 +1,5 @@
 //! Optimisations that need to know Java. Inlining and devirtualisation happen earlier, during translation;
-//! loop and machine-level optimisations are LLVM's.
+//! loop and machine-level optimisations are LLVM's, for the functions that it gets.
 
 mod allocation;
 mod dead_code;

@@ -40,7 +40,8 @@ pub struct TrimOptions {
 /// The folders of `java.desktop` that nothing can use without its native toolkits.
 #[rustfmt::skip]
 const TOOLKIT_FOLDERS: &[&str] = &[
-    "com/sun/java/swing/plaf", "sun/awt/X11", "sun/font", "sun/java2d/opengl", "sun/java2d/x11", "sun/java2d/xr", "sun/print",
+    "com/sun/java/swing/plaf", "sun/awt/X11", "sun/font", "sun/java2d/cmm/lcms", "sun/java2d/cmm/profiles",
+    "sun/java2d/loops", "sun/java2d/opengl", "sun/java2d/x11", "sun/java2d/xr", "sun/print",
 ];
 
 pub struct Selection {

@@ -79,8 +79,7 @@ impl MethodExt for Method {
     }
 
     fn compiled_entry(self) -> Option<Entry> {
-        let first_stub = self.class.template()?.first_stub;
-        self.class.image_entry(self.index).filter(|&entry| entry < first_stub)
+        self.class.image_entry(self.index).filter(|&entry| entry < image::first_stub())
     }
 
     #[inline]

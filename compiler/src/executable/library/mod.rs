@@ -15,7 +15,7 @@ use crate::inputs::Jdk;
 use crate::trim::Selection;
 
 /// Part of the cache's key: raise it when the same files would be packed into other bytes.
-const FORMAT: u32 = 5;
+const FORMAT: u32 = 6;
 const LEVEL: i32 = 16;
 
 /// The classes that the runtime reads in every run.
@@ -37,7 +37,7 @@ const BOOT_CLASSES: &[&str] = &[
 /// The less often a module's files are read, the larger their blocks can be. Reading takes about 2 µs a kilobyte.
 fn block_size(module: &str) -> usize {
     match module {
-        "java.base" => 40 << 10,
+        "java.base" => 48 << 10,
         "java.desktop" | "jdk.charsets" | "jdk.localedata" => 512 << 10,
         _ => 256 << 10,
     }

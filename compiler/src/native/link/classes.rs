@@ -132,7 +132,6 @@ impl Linker {
                 host,
                 class_file,
                 entries,
-                first_stub: self.first_stub,
                 assumed: self.image.add(&assumed),
                 gates: self.image.add(&gates),
             };

@@ -259,6 +259,7 @@ impl Linker {
         );
         let header = Header {
             code_size,
+            first_stub: self.first_stub,
             root_slots_used,
             static_values_used,
             templates,

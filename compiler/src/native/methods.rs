@@ -1,0 +1,140 @@
+//! Takes single methods through translation and code generation, or from the cache.
+
+use anyhow::Result;
+use rayon::prelude::*;
+use serde::{Deserialize, Serialize};
+
+use super::CodeOptions;
+use super::code_cache::{CodeCache, Key};
+use super::dependencies::{self, Dependency};
+use super::reachability::Reachability;
+use super::tier::Tier;
+use crate::baseline;
+use crate::inputs::Inputs;
+use crate::llvm::{self, Cpu};
+use crate::optimize::optimize;
+use crate::profile::Profile;
+use crate::progress::Progress;
+use crate::snapshot::Snapshot;
+use crate::ssa::Function;
+use crate::translate::Translations;
+use crate::world::{Method, MethodName, World, with_assumptions};
+
+/// How many SSA values go into one LLVM module.
+const UNIT_SIZE: usize = 8_000;
+
+/// The optimised SSA form of a method, unless it is the runtime's to run.
+pub fn optimized(translations: &Translations, method: Method) -> Option<Function> {
+    let mut function = translations.translate(method)?;
+    optimize(&mut function);
+    Some(function)
+}
+
+pub struct Compiler {
+    pub world: &'static World,
+    pub translations: Translations,
+    /// Stands for all that a method of the JDK depends on, unless a profile guides it. A closed world has none, since
+    /// only translating a method shows all the classes that it names.
+    library: Option<Key>,
+    cpu: Cpu,
+    is_quick: bool,
+    pub cache: CodeCache,
+}
+
+/// What analysis learns from one method.
+#[derive(Default, Serialize, Deserialize)]
+#[serde(bound(deserialize = "'de: 'static"))]
+pub struct Summary {
+    pub dependencies: Vec<Dependency>,
+    /// Those of blocks that only errors lead to.
+    pub rare: Vec<Dependency>,
+    /// The key of its machine code, if it is to have any.
+    pub code: Option<Key>,
+    /// The classes that its gate must check, if it needs one.
+    pub assumed: Vec<&'static str>,
+}
+
+impl Compiler {
+    pub fn new(
+        inputs: &'static Inputs,
+        snapshot: &'static Snapshot,
+        options: &CodeOptions,
+        is_closed: bool,
+    ) -> Result<Self> {
+        let world = World::new(&inputs.jdk, &inputs.class_path);
+        let profile = options.profile.as_deref().map(|path| Profile::read(path, world)).transpose()?;
+        let mut translations = Translations::new(world, snapshot);
+        translations.profile = profile.map(|it| &*Box::leak(Box::new(it)));
+        translations.instruments = options.instrument;
+        let constants = postcard::to_stdvec(snapshot)?;
+        let library = Key::of(&(env!("JAOT_COMPILER_HASH"), world.jdk.fingerprint(), constants, options.instrument));
+        let (library, cache) = ((!is_closed).then_some(library), CodeCache::open(options.cpu)?);
+        Ok(Self { world, translations, library, cpu: options.cpu, is_quick: options.quick, cache })
+    }
+
+    /// Follows all that has been reached, without waiting for LLVM, until it comes to a `wanted` method.
+    pub fn explore(&self, reachability: &mut Reachability, wanted: &[Method], progress: &Progress) -> Option<Method> {
+        loop {
+            let wave = reachability.next_wave()?;
+            if let Some(&found) = wave.iter().find(|method| wanted.contains(method)) {
+                return Some(found);
+            }
+            let summaries: Vec<_> = wave.par_iter().map(|&method| self.analyse(method, progress).0).collect();
+            for (method, summary) in wave.into_iter().zip(summaries) {
+                reachability.follow_all(method, summary.dependencies, summary.rare);
+            }
+        }
+    }
+
+    /// Also gives the function, if LLVM has yet to make its code.
+    pub fn analyse(&self, method: Method, progress: &Progress) -> (Summary, Option<Function>) {
+        let is_shared = method.class.is_library() && self.translations.guiding_counts(method).is_none();
+        let by_name = self.library.filter(|_| is_shared).map(|library| Key::of(&(library, MethodName::from(method))));
+        let is_complete = |summary: &Summary| summary.code.is_none_or(|key| self.cache.contains(key));
+        if let Some(summary) = by_name.and_then(|key| self.cache.get(key)).filter(is_complete) {
+            return (summary, None);
+        }
+        let (function, assumed) = with_assumptions(method, || optimized(&self.translations, method));
+        let Some(function) = function else { return (self.remember(by_name, Summary::default()), None) };
+        let tier = Tier::of(&function, self.is_quick && !method.class.is_library());
+        let code = (tier != Tier::Interpreter).then(|| Key::of(&(&function, tier)));
+        let [dependencies, rare] = dependencies::of(self.world, method, &function);
+        let summary = self.remember(by_name, Summary { dependencies, rare, code, assumed });
+        match code.filter(|&key| !self.cache.contains(key)) {
+            Some(key) if tier == Tier::Baseline => {
+                self.cache.put(key, &baseline::compile(&function));
+                progress.add_finished_method();
+            }
+            Some(_) => return (summary, Some(function)),
+            None => {}
+        }
+        (summary, None)
+    }
+
+    fn remember(&self, key: Option<Key>, summary: Summary) -> Summary {
+        key.into_iter().for_each(|key| self.cache.put(key, &summary));
+        summary
+    }
+
+    pub fn generate_code(&self, mut functions: Vec<(Key, Function)>, progress: &Progress) -> Result<()> {
+        // Largest first, so that no core is left with a long job at the end.
+        functions.sort_by_key(|(_, function)| std::cmp::Reverse(function.values.len()));
+        let mut units: Vec<(Vec<Key>, Vec<Function>)> = Vec::new();
+        let mut room = 0;
+        for (key, function) in functions {
+            if room < function.values.len() {
+                units.push(Default::default());
+                room = UNIT_SIZE;
+            }
+            room = room.saturating_sub(function.values.len());
+            units.last_mut().expect("one was just added").extend([(key, function)]);
+        }
+        units.into_iter().par_bridge().try_for_each(|(keys, functions)| {
+            keys.into_iter()
+                .zip(llvm::compile(&functions, self.cpu)?)
+                .for_each(|(key, code)| self.cache.put(key, &code));
+            progress.finish_methods(functions.len());
+            Ok(())
+        })
+    }
+}
