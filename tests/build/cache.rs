@@ -1,10 +1,12 @@
 //! What a build takes from the cache, and what it leaves behind.
 
-use std::fs;
+use std::fs::{self, File};
 use std::os::unix::fs::PermissionsExt;
 use std::os::unix::process::ExitStatusExt;
 use std::path::PathBuf;
 use std::process::Command;
+use std::sync::Once;
+use std::time::UNIX_EPOCH;
 
 use crate::project::{Project, says};
 use crate::support::process::{BUILD_LIMIT, RUN_LIMIT, isolated, run};
@@ -64,7 +66,7 @@ impl Project {
 
     /// Makes a cache that has the JDK's share, as hard links, and nothing of [`PROGRAM`].
     fn seed_cache(&self, name: &str) {
-        static FILLED: std::sync::Once = std::sync::Once::new();
+        static FILLED: Once = Once::new();
         FILLED.call_once(|| _ = says(&mut self.jaot("build app.jar -o seed")));
         _ = fs::remove_dir_all(self.path(name));
         for part in ["code", "library", "snapshot"] {
@@ -154,12 +156,17 @@ fn the_next_build_deletes_what_a_killed_one_left() {
 }
 
 #[test]
-fn a_build_succeeds_with_a_limit_that_lets_the_cache_keep_nothing() {
+fn a_build_trims_every_part_to_the_limit_and_keeps_what_it_used() {
     let project = Project::new().with_program(PROGRAM);
     project.seed_cache("cache");
-    says(project.build_with("cache", "").env("JAOT_CACHE_SIZE", "1kB"));
-    assert_eq!(files_under(&project.path("cache")), [""; 0].map(PathBuf::from));
-    run(&mut isolated(project.path("main")), RUN_LIMIT).expect_success();
+    project.compile("cache", "");
+    let stale = ["code", "library", "snapshot"].map(|part| project.path(&format!("cache/{part}/stale.cached")));
+    for file in stale.iter().map(|path| File::create(path).unwrap()) {
+        file.set_len(1_900_000_000).and_then(|()| file.set_modified(UNIX_EPOCH)).unwrap();
+    }
+    says(project.build_with("cache", "").env("JAOT_CACHE_SIZE", "1900M"));
+    assert!(!stale.iter().any(|path| path.exists()));
+    assert_eq!(project.compile("cache", "").1, 0);
     project.refuses_command(project.command("app.jar").env("JAOT_CACHE_SIZE", "lots"), "not a size", "500M");
 }
 

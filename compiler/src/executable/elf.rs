@@ -55,10 +55,11 @@ impl<'a> ObjectFile<'a> {
 
     fn add_unwind_table(&mut self, code: SectionId, size: u32) -> Result<()> {
         let section = self.add_section(unwind::SECTION, SectionKind::ReadOnlyData);
-        self.0.set_section_data(section, unwind::table(size), 8);
+        let (table, offset) = unwind::table(size)?;
+        self.0.set_section_data(section, table, 8);
         let (symbol, flags) =
             (self.0.section_symbol(code), RelocationFlags::Elf { r_type: object::elf::R_X86_64_PC32 });
-        Ok(self.0.add_relocation(section, Relocation { offset: unwind::CODE_FIELD, symbol, addend: 0, flags })?)
+        Ok(self.0.add_relocation(section, Relocation { offset, symbol, addend: 0, flags })?)
     }
 
     fn add_debug_info(&mut self, code: &NativeCode, start: SymbolId) -> Result<()> {
