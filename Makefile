@@ -57,7 +57,7 @@ collector: build
 	JAVA_HOME="$(JDK)" JAOT_LONG=1 cargo test --release --workspace --test stress -- collector --include-ignored --nocapture --test-threads=1
 	RUN_OPTIONS="-XX:CollectEvery=512k -XX:+VerifyHeap" scripts/ecosystem formatter h2 javac
 
-# Needs two processors.
+# Needs two idle processors.
 litmus: prerequisites
 	JAVA_HOME="$(JDK)" JAOT_LONG=1 cargo test --release --workspace --test stress -- memory_model --nocapture --test-threads=1
 

@@ -77,10 +77,10 @@ fn dropped_classes_leave_nothing_behind() {
     ];
     for (sort, count) in workloads {
         stress(VERIFYING, &["churn", sort], sized(200, 2000));
-        let peaks = figures(&stress("-Xmx32m", &["churn", sort], count), "VmHWM:");
-        let (halfway, last) = (peaks[4] >> 10, peaks[9] >> 10);
-        println!("{count} {sort}: peak {halfway} MiB halfway, {last} MiB at the end");
-        // Eden's size follows the clock, so only a long run has settled by halfway.
-        assert!(last <= sized(80, halfway + 8), "the peaks in KiB for {sort} were {peaks:?}");
+        let outcome = stress("-Xmx32m", &["churn", sort], count);
+        let (resident, peak) = (figures(&outcome, "VmRSS:"), figures(&outcome, "VmHWM:")[1]);
+        let [halfway, last, peak] = [resident[0], resident[1], peak].map(|kibibytes| kibibytes >> 10);
+        println!("{count} {sort}: {halfway} MiB resident halfway, {last} MiB at the end, peak {peak} MiB");
+        assert!(last <= halfway + 8 && peak <= 80);
     }
 }

@@ -7,7 +7,7 @@ import java.nio.file.Path;
 import java.util.function.IntSupplier;
 import java.util.stream.IntStream;
 
-/** Defines, uses and drops classes of one sort on two threads, and prints the peak of resident memory after each tenth. */
+/** Defines, uses and drops classes of one sort on two threads, and prints how much memory is resident after each half. */
 final class Churn extends ClassLoader {
     /** Shared with the application's loader, so that each copy of the plug-in is under a loading constraint. */
     public interface Visitor {
@@ -105,15 +105,17 @@ final class Churn extends ClassLoader {
     }
 
     static void run(String sort, int count) throws IOException {
-        for (int tenth = 0; tenth < 10; tenth++) {
-            Stress.inThreads(2, _ -> IntStream.range(0, count / 20).forEach(_ -> {
+        for (int half = 0; half < 2; half++) {
+            Stress.inThreads(2, _ -> IntStream.range(0, count / 4).forEach(_ -> {
                 try {
                     Stress.check(once(sort) == 4);
                 } catch (Throwable e) {
                     throw new IllegalStateException(e);
                 }
             }));
-            Files.readAllLines(Path.of("/proc/self/status")).stream().filter(line -> line.startsWith("VmHWM")).forEach(System.out::println);
+            // How much garbage there is depends on the clock. The first collection leaves some for the JDK's cleaners.
+            for (int i = 0; i < 2; i++) System.gc();
+            System.out.println(Files.readString(Path.of("/proc/self/status")));
         }
     }
 }

@@ -223,11 +223,11 @@ final class Litmus {
         }
     }
 
-    /** Spinning lets the threads leave together. */
+    /** Spinning lets the threads leave together. On a busy machine they then get on only while both have a processor. */
     static void meet(AtomicInteger arrivals, int expected) {
         arrivals.incrementAndGet();
         for (int spins = 0; arrivals.get() < expected; spins++) {
-            if (spins > 20_000) Thread.yield();
+            if (spins > 10_000_000) Thread.yield();
         }
     }
 
