@@ -241,6 +241,16 @@ fn a_jar_whose_class_path_is_absolute_keeps_its_entries() {
 }
 
 #[test]
+fn a_jar_that_must_be_copied_keeps_the_times_and_comments_of_its_entries() {
+    let inputs = Inputs::new();
+    inputs.classes("dated", "classes");
+    let jar = inputs.path("dated.jar");
+    run(jdk::tool("java").arg("-cp").arg(inputs.path("classes")).arg("dated.Packer").arg(jar), RUN_LIMIT)
+        .expect_success();
+    inputs.check_class_path(&["classes", "dated.jar"], "dated.Main");
+}
+
+#[test]
 fn classes_of_a_signed_jar_have_their_signers() {
     let inputs = awkward_classes();
     inputs.jar("classes", &[], "lib/signed.jar");

@@ -5,9 +5,10 @@ use std::io::Read;
 
 use anyhow::{Context, Result, bail, ensure};
 use flate2::bufread::DeflateDecoder;
+use rawzip::time::DosDateTime;
 use rawzip::{CompressionMethod, ZipFileHeaderRecord, ZipSliceArchive};
 
-pub(crate) const MANIFEST: &str = "META-INF/MANIFEST.MF";
+const MANIFEST: &str = "META-INF/MANIFEST.MF";
 
 #[derive(Clone, Copy)]
 pub struct Entry<'a> {
@@ -16,8 +17,17 @@ pub struct Entry<'a> {
     pub size: u64,
     pub(crate) method: CompressionMethod,
     pub(crate) checksum: u32,
+    pub(crate) details: Details<'a>,
     /// `None` if the directory points astray, which is an error only for whoever reads the entry.
     packed: Option<&'a [u8]>,
+}
+
+/// What else a program can read in a `ZipEntry`. Some go by the times to choose between a source and its class.
+#[derive(Clone, Copy)]
+pub(crate) struct Details<'a> {
+    pub modified: DosDateTime,
+    pub extra_fields: &'a [u8],
+    pub comment: &'a [u8],
 }
 
 impl<'a> Entry<'a> {
@@ -25,15 +35,19 @@ impl<'a> Entry<'a> {
     pub(crate) fn new(archive: &ZipSliceArchive<&'a [u8]>, record: &ZipFileHeaderRecord) -> Result<Self> {
         const FIXED_PART: usize = 46;
         let (bytes, method) = (*archive.get_ref(), record.compression_method());
-        // The record's own copy of the name lives only as long as `archive`.
-        let name = &bytes[record.central_directory_offset() as usize + FIXED_PART..][..record.file_path().len()];
+        // What the record lends lives only as long as `archive`.
+        let rest = &bytes[record.central_directory_offset() as usize + FIXED_PART..];
+        let (name, rest) = rest.split_at(record.file_path().len());
+        let (extra_fields, rest) = rest.split_at(record.extra_fields().remaining_bytes().len());
+        let comment = &rest[..record.comment().as_bytes().len()];
+        let details = Details { modified: record.last_modified_dos(), extra_fields, comment };
         let Ok(name) = str::from_utf8(name) else { bail!("the name {:?} is not UTF-8", String::from_utf8_lossy(name)) };
         ensure!(!record.flags().is_encrypted(), "{name:?} is encrypted");
         let is_known = [CompressionMethod::STORE, CompressionMethod::DEFLATE].contains(&method);
         ensure!(is_known, "{name:?} is compressed by method {}, which Java cannot read", method.as_u16());
         let range = archive.get_entry(record.wayfinder()).ok().map(|entry| entry.compressed_data_range());
         let packed = range.and_then(|(start, end)| bytes.get(start as usize..end as usize));
-        Ok(Self { name, size: record.uncompressed_size_hint(), method, checksum: record.crc32(), packed })
+        Ok(Self { name, size: record.uncompressed_size_hint(), method, checksum: record.crc32(), details, packed })
     }
 
     pub(crate) fn renamed(self, name: &'a str) -> Self {

@@ -6,7 +6,6 @@ use std::collections::HashMap;
 use anyhow::{Context, Result, anyhow, ensure};
 use rawzip::ZipArchive;
 
-use crate::entry::MANIFEST;
 use crate::{Budget, Entry, JAVA_VERSION, JarWriter, Manifest};
 
 /// The oldest folder of `META-INF/versions` that the JDK looks in.
@@ -79,9 +78,10 @@ impl<'a> Jar<'a> {
 
     /// A copy whose manifest has no `Class-Path`. That would break its signatures, so it has none.
     pub fn without_class_path(&self) -> Result<Vec<u8>> {
-        let manifest = self.manifest_entry().context("it has no manifest")?.read()?;
+        let manifest = self.manifest_entry().context("it has no manifest")?;
         let mut writer = JarWriter::default();
-        writer.add_file(MANIFEST, &*Manifest::remove("Class-Path", &manifest))?;
+        let contents = Manifest::remove("Class-Path", &manifest.read()?);
+        writer.add_dated_file(manifest.name, manifest.details.modified, &*contents)?;
         self.copy_into(writer, |entry| !entry.is_manifest() && !is_signature(entry.name))
     }
 
