@@ -3,7 +3,7 @@
 JDK = $$(scripts/find-jdk)
 DEMO = target/demo
 
-.PHONY: build demo test lint golden bench build-times ecosystem differential collector litmus load fuzz dist maven shipping prerequisites
+.PHONY: build demo test lint golden bench build-times start-up ecosystem differential collector litmus load fuzz dist maven shipping prerequisites
 .NOTPARALLEL:
 
 build: prerequisites
@@ -40,6 +40,11 @@ bench: build
 build-times: build
 	@scripts/install maven
 	scripts/build-times
+
+# Records the functions that every run starts with. Worth doing after a change to the boot, or with a new Rust.
+start-up: build
+	@scripts/install qemu
+	scripts/record-start-up
 
 # Third-party programs from Maven Central. ONLY="kotlin scala" picks cases.
 ecosystem: build

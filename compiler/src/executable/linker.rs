@@ -7,6 +7,7 @@ use std::{env, fmt, fs};
 
 use anyhow::{Context, Result, anyhow, ensure};
 
+use super::start_up;
 use crate::scratch::Scratch;
 
 const FLAGS: &[&str] =
@@ -53,6 +54,7 @@ impl Linker {
             let scratch = Scratch::new_in(&env::temp_dir())?;
             fs::write(scratch.path().join("program.o"), program)?;
             fs::write(scratch.path().join("runtime.a"), runtime)?;
+            fs::write(scratch.path().join("start-up.ld"), start_up::linker_script())?;
             // The one name under which `cc` looks for lld.
             symlink(&self.lld, scratch.path().join("ld.lld"))?;
             Ok(scratch)
@@ -61,7 +63,7 @@ impl Linker {
             .map_err(|error| anyhow!("cannot write temporary files ({error}): set TMPDIR to a folder with room"))?;
         let mut command = Command::new(&self.cc);
         command.current_dir(scratch.path()).args(["-B.", "-fuse-ld=lld", "-o"]).arg(output);
-        command.args(["program.o", "runtime.a"]).args(FLAGS);
+        command.args(["program.o", "runtime.a", "-Wl,--script=start-up.ld"]).args(FLAGS);
         command.args((!self.keeps_debug_info).then_some("-Wl,--strip-debug"));
         command.args(if self.is_static { STATIC_FLAGS } else { DYNAMIC_FLAGS });
         let cc = self.cc.display();

@@ -8,6 +8,7 @@ mod elf;
 mod library;
 mod linker;
 mod output;
+pub mod start_up;
 mod unwind;
 
 use anyhow::Result;

@@ -24,7 +24,7 @@ use methods::Compiler;
 pub use methods::optimized;
 use rayon::prelude::*;
 use reachability::Reachability;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::inputs::Inputs;
 use crate::llvm::Cpu;
@@ -113,8 +113,13 @@ pub fn compile(
     }
     compiler.cache.save();
 
-    // What every run starts with lies together, so that a short one touches few pages.
-    compiled.par_sort_by_key(|&(method, _)| (!start_up.contains(&method), MethodName::from(method)));
+    let recorded: FxHashSet<_> = crate::executable::start_up::methods().collect();
+    compiled.par_sort_by_cached_key(|&(method, _)| {
+        let name = MethodName::from(method);
+        let is_first = name.class == inputs.main_class || recorded.contains(&*name.to_string());
+        // The rest of the boot is for runs that build their own module graph.
+        (!is_first, !start_up.contains(&method), name)
+    });
     let load = |(method, key)| (method, compiler.cache.get(key).expect("it was found or made above"));
     Ok(Program { world, functions: compiled.into_par_iter().map(load).collect(), classes, assumptions })
 }

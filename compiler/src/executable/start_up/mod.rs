@@ -1,0 +1,18 @@
+//! The functions that every run starts with, as `make start-up` recorded them. The runtime's come last in its code and
+//! the library's first in theirs, so a short run touches one stretch of the file. A stale list costs only page faults.
+
+/// Patterns for symbols.
+const RUNTIME: &str = include_str!("runtime.txt");
+const LIBRARY: &str = include_str!("library.txt");
+
+/// Each as `java.lang.Thread.exit`.
+pub fn methods() -> impl Iterator<Item = &'static str> {
+    LIBRARY.lines()
+}
+
+/// Each of the runtime's functions has a section to itself, whose name may end in a suffix from LLVM.
+pub fn linker_script() -> String {
+    let sections = |symbol| format!(".text.{symbol} .text.{symbol}.llvm.* .text.unlikely.{symbol}\n");
+    let sections: String = RUNTIME.lines().map(sections).collect();
+    format!("SECTIONS {{ .text.start_up : {{ *({sections}) }} }} INSERT AFTER .text;")
+}
