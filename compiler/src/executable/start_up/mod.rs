@@ -12,7 +12,7 @@ pub fn methods() -> impl Iterator<Item = &'static str> {
 
 /// Each of the runtime's functions has a section to itself, whose name may end in a suffix from LLVM.
 pub fn linker_script() -> String {
-    let sections = |symbol| format!(".text.{symbol} .text.{symbol}.llvm.* .text.unlikely.{symbol}\n");
+    let sections = |symbol| format!(".text.{symbol} .text.{symbol}.llvm.* .text.unlikely.{symbol}*\n");
     let sections: String = RUNTIME.lines().map(sections).collect();
-    format!("SECTIONS {{ .text.start_up : {{ *({sections}) }} }} INSERT AFTER .text;")
+    format!("SECTIONS {{ .text.start_up : {{ *crt*.o(.text) *({sections}) }} }} INSERT AFTER .text;")
 }
