@@ -1,12 +1,14 @@
 //! What the `java` command does: boot the JDK, run `main`, wait for the other threads, and shut down.
 
 use std::ffi::{CStr, c_char, c_int};
+use std::sync::LazyLock;
 
 use jaot_abi::linking::{self, Class as _};
 use jaot_classfile::Access;
 
 use crate::class::{Class, Loader, Method, MethodExt};
 use crate::object::{JavaString, Object, ObjectArray, Value};
+use crate::sys::{machine, users};
 use crate::thread::lifecycle;
 use crate::{
     Env, Result, Thrown, class, embedded, field, heap, image, interpreter, method, options, platform, profile, signals,
@@ -16,7 +18,7 @@ use crate::{
 const SYSTEM: &str = "java/lang/System";
 const GROUP: &str = "java/lang/ThreadGroup";
 
-/// Java code gets threads whose stacks are of a known size. The process's first thread only dispatches signals.
+/// Java code gets threads whose stacks are of a known size. The process's first thread stays to dispatch signals.
 #[cfg_attr(not(test), unsafe(no_mangle))]
 #[cfg_attr(test, expect(dead_code, reason = "the unit tests have a `main` of their own"))]
 extern "C" fn main(count: c_int, arguments: *const *const c_char) -> c_int {
@@ -31,8 +33,11 @@ extern "C" fn main(count: c_int, arguments: *const *const c_char) -> c_int {
     signals::prepare();
     crate::sys::library::confine_name_services();
     // As HotSpot does. The lower limit will do if this fails.
-    _ = crate::sys::machine::raise_descriptor_limit();
+    _ = machine::raise_descriptor_limit();
     lifecycle::spawn_bare(move |env| exit(run(env, &arguments)));
+    // The boot is about to ask for these, and each takes a few files to find out.
+    LazyLock::force(&machine::PROCESSORS);
+    LazyLock::force(&users::CURRENT);
     signals::serve()
 }
 

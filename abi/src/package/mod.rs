@@ -32,10 +32,11 @@ pub struct Library<'a> {
 }
 
 impl<'a> Library<'a> {
+    /// The parts lie in order of name, so those that every run reads are together at the end.
     pub fn encode(&self) -> Option<Vec<u8>> {
         Table::encode([
-            ("jimage", self.jimage),
             ("archive", self.archive),
+            ("archive-index", self.jimage),
             ("boot-classes", self.boot_classes.bytes()),
             ("left-out", self.left_out.as_flattened()),
             ("packages", self.packages.bytes()),
@@ -44,7 +45,7 @@ impl<'a> Library<'a> {
 
     pub fn decode(table: Table<'a>) -> Option<Self> {
         Some(Self {
-            jimage: table.get("jimage")?,
+            jimage: table.get("archive-index")?,
             archive: table.get("archive")?,
             boot_classes: Table::new(table.get("boot-classes")?)?,
             left_out: table.get("left-out")?.as_chunks().0,

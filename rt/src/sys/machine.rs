@@ -1,6 +1,7 @@
 //! Facts about the machine and this process's place on it.
 
 use std::ffi::CStr;
+use std::sync::LazyLock;
 
 use libc::c_int;
 
@@ -13,6 +14,9 @@ calls! {
     fn getrlimit(resource: libc::__rlimit_resource_t, limit: &mut libc::rlimit);
     fn setrlimit(resource: libc::__rlimit_resource_t, limit: &libc::rlimit);
 }
+
+/// How many this process may use, going by its affinity and its control group.
+pub static PROCESSORS: LazyLock<usize> = LazyLock::new(|| std::thread::available_parallelism().map_or(1, usize::from));
 
 pub fn page_size() -> usize {
     sysconf(libc::_SC_PAGESIZE).expect("Linux tells every process its page size") as usize

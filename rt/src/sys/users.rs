@@ -1,6 +1,7 @@
 //! The user and group databases.
 
 use std::ffi::{CStr, c_char};
+use std::sync::LazyLock;
 
 use libc::{c_int, gid_t, group, passwd, uid_t};
 
@@ -30,6 +31,9 @@ pub struct User {
     pub group: gid_t,
     pub home: Vec<u8>,
 }
+
+/// Who started this process, if the database knows.
+pub static CURRENT: LazyLock<Option<User>> = LazyLock::new(|| user(current_ids().0).ok().flatten());
 
 pub fn user(id: uid_t) -> Result<Option<User>> {
     look_up(

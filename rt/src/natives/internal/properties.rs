@@ -51,7 +51,7 @@ fn platform_properties(env: &Env) -> Result<ObjectArray> {
     let directory = env::current_dir();
     let directory = directory
         .map_err(|_| env.throw("java/lang/Error", "Properties init: Could not determine current working directory."))?;
-    let user = users::user(users::current_ids().0).ok().flatten();
+    let user = &*users::CURRENT;
     let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).into_owned();
     let (display, format, encoding) =
         (Locale::of("LC_MESSAGES"), Locale::of("LC_CTYPE"), Locale::of("LC_CTYPE").encoding);

@@ -1,6 +1,7 @@
 //! `System`, `Runtime` and `Shutdown`.
 
 use crate::object::Object;
+use crate::sys::machine;
 use crate::thread::monitor;
 use crate::{Env, field, heap, launch, natives, options, platform};
 
@@ -30,9 +31,7 @@ natives! {
 }
 
 pub fn available_processors(_: &Env) -> i32 {
-    static COUNT: std::sync::LazyLock<usize> =
-        std::sync::LazyLock::new(|| std::thread::available_parallelism().map_or(1, usize::from));
-    options::get().processor_count.unwrap_or_else(|| *COUNT) as i32
+    options::get().processor_count.unwrap_or_else(|| *machine::PROCESSORS) as i32
 }
 
 fn free_memory(env: &Env) -> i64 {
