@@ -241,7 +241,7 @@ fn a_jar_whose_class_path_is_absolute_keeps_its_entries() {
 }
 
 #[test]
-fn a_jar_that_must_be_copied_keeps_the_times_and_comments_of_its_entries() {
+fn a_jar_that_must_be_copied_keeps_its_times_and_comments_and_can_be_streamed() {
     let inputs = Inputs::new();
     inputs.classes("dated", "classes");
     let jar = inputs.path("dated.jar");

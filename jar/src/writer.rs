@@ -1,6 +1,7 @@
 //! Making a jar, whose bytes depend only on its entries.
 
 use std::io::{self, Read, Write};
+use std::ops::Range;
 
 use anyhow::Result;
 use flate2::Compression;
@@ -11,6 +12,16 @@ use rawzip::time::DosDateTime;
 use rawzip::{CompressionMethod, DataDescriptorOutput, Header, ZipArchive, ZipArchiveWriter};
 
 use crate::Entry;
+
+/// Places in an entry's two headers (APPNOTE 4.3.7 and 4.3.12).
+const LOCAL_FLAGS: usize = 6;
+const LOCAL_TIME: Range<usize> = 10..14;
+const LOCAL_CHECKSUM_AND_SIZES: Range<usize> = 14..26;
+const LOCAL_EXTRA_SIZE: usize = 28;
+const LOCAL_HEADER_SIZE: usize = 30;
+const CENTRAL_FLAGS: usize = 8;
+const CENTRAL_TIME: Range<usize> = 12..16;
+const HAS_DESCRIPTOR: u8 = 1 << 3;
 
 /// Names are written as they are given. The JDK takes them for UTF-8.
 pub struct JarWriter {
@@ -68,19 +79,36 @@ impl JarWriter {
     }
 
     pub fn finish(self) -> Result<Vec<u8>> {
-        const TIME_IN_DIRECTORY: u64 = 12;
-        const TIME_IN_LOCAL_HEADER: u64 = 10;
         let mut bytes = self.archive.finish()?;
         let mut places = Vec::with_capacity(self.times.len());
         for record in ZipArchive::from_slice(&bytes)?.entries() {
             let record = record?;
-            let in_directory = record.central_directory_offset() + TIME_IN_DIRECTORY;
-            places.push([in_directory, record.local_header_offset() + TIME_IN_LOCAL_HEADER]);
+            let is_stored_file = record.compression_method() == CompressionMethod::STORE && !record.is_dir();
+            let stored = is_stored_file.then(|| (record.file_path().len(), record.compressed_size_hint() as usize));
+            places.push((record.central_directory_offset() as usize, record.local_header_offset() as usize, stored));
         }
-        for (places, time) in places.into_iter().zip(self.times) {
-            let packed = u32::from(time.packed_date()) << 16 | u32::from(time.packed_time());
-            places.into_iter().for_each(|at| bytes[at as usize..][..4].copy_from_slice(&packed.to_le_bytes()));
+        for ((central, local, stored), time) in places.into_iter().zip(self.times) {
+            let time = (u32::from(time.packed_date()) << 16 | u32::from(time.packed_time())).to_le_bytes();
+            bytes[central..][CENTRAL_TIME].copy_from_slice(&time);
+            bytes[local..][LOCAL_TIME].copy_from_slice(&time);
+            if let Some((name_size, size)) = stored {
+                bytes[central + CENTRAL_FLAGS] &= !HAS_DESCRIPTOR;
+                put_sizes_first(&mut bytes[local..], name_size, size);
+            }
         }
         Ok(bytes)
     }
+}
+
+/// `ZipInputStream` refuses a stored entry whose checksum and sizes follow it in a descriptor. This moves them into the
+/// header, and makes the descriptor's bytes an extra field of padding, so that no other entry moves.
+fn put_sizes_first(entry: &mut [u8], name_size: usize, size: usize) {
+    const DESCRIPTOR_SIZE: usize = 16;
+    const PADDING_FIELD: [u8; 4] = [0x35, 0xd9, DESCRIPTOR_SIZE as u8 - 4, 0];
+    let (header, rest) = entry.split_at_mut(LOCAL_HEADER_SIZE + name_size);
+    rest[..size + DESCRIPTOR_SIZE].rotate_right(DESCRIPTOR_SIZE);
+    header[LOCAL_FLAGS] &= !HAS_DESCRIPTOR;
+    header[LOCAL_CHECKSUM_AND_SIZES].copy_from_slice(&rest[4..DESCRIPTOR_SIZE]);
+    header[LOCAL_EXTRA_SIZE] = DESCRIPTOR_SIZE as u8;
+    rest[..4].copy_from_slice(&PADDING_FIELD);
 }

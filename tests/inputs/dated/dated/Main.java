@@ -3,6 +3,8 @@ package dated;
 import java.io.IOException;
 import java.net.JarURLConnection;
 import java.util.TimeZone;
+import java.util.jar.JarInputStream;
+import java.util.zip.ZipEntry;
 
 public class Main {
     public static void main(String[] args) throws IOException {
@@ -10,5 +12,11 @@ public class Main {
         var connection = (JarURLConnection) Main.class.getResource("/local.txt").openConnection();
         connection.getJarFile().stream().forEach(entry ->
             System.out.println(entry + " " + entry.isDirectory() + " " + entry.getTime() + " " + entry.getComment()));
+        System.out.println(new String(Main.class.getResourceAsStream("/stored.txt").readAllBytes()));
+        try (var stream = new JarInputStream(connection.getJarFileURL().openStream())) {
+            while (stream.getNextEntry() instanceof ZipEntry entry) {
+                System.out.println(entry + " " + new String(stream.readAllBytes()));
+            }
+        }
     }
 }

@@ -4,10 +4,11 @@ import java.io.FileOutputStream;
 import java.io.IOException;
 import java.nio.file.attribute.FileTime;
 import java.time.LocalDateTime;
+import java.util.zip.CRC32;
 import java.util.zip.ZipEntry;
 import java.util.zip.ZipOutputStream;
 
-/** Writes a jar with each kind of time, and a class path that cannot be carried. */
+/** Writes a jar with each kind of time and of entry, and a class path that cannot be carried. */
 public class Packer {
     public static void main(String[] args) throws IOException {
         try (var jar = new ZipOutputStream(new FileOutputStream(args[0]))) {
@@ -15,8 +16,20 @@ public class Packer {
             jar.write("Class-Path: /missing/optional.jar\n".getBytes());
             jar.putNextEntry(local("folder/", 2002, "a folder"));
             jar.putNextEntry(local("local.txt", 2003, "a file"));
+            jar.putNextEntry(stored("stored.txt", "as it is".getBytes()));
+            jar.write("as it is".getBytes());
             jar.putNextEntry(new ZipEntry("exact.txt").setLastModifiedTime(FileTime.fromMillis(1_234_567_891_000L)));
         }
+    }
+
+    static ZipEntry stored(String name, byte[] contents) {
+        var checksum = new CRC32();
+        checksum.update(contents);
+        var entry = local(name, 2004, null);
+        entry.setMethod(ZipEntry.STORED);
+        entry.setSize(contents.length);
+        entry.setCrc(checksum.getValue());
+        return entry;
     }
 
     static ZipEntry local(String name, int year, String comment) {
