@@ -2,6 +2,7 @@ import static java.lang.foreign.ValueLayout.*;
 
 import java.io.*;
 import java.lang.foreign.*;
+import java.lang.ref.WeakReference;
 import java.net.*;
 import java.nio.ByteBuffer;
 import java.nio.channels.*;
@@ -117,6 +118,16 @@ public class Scarcity {
         if ((int) function.invokeWithArguments(arguments) != 0) throw new IllegalStateException(name + " failed");
     }
 
+    static WeakReference<Thread> failToStart() {
+        Thread thread = new Thread(() -> {});
+        try {
+            thread.start();
+        } catch (OutOfMemoryError expected) {
+            return new WeakReference<>(thread);
+        }
+        throw new AssertionError("it started");
+    }
+
     static void threads() throws Throwable {
         final int RLIMIT_NPROC = 6, NOBODY = 65534;
         var limits = Arena.global().allocate(JAVA_LONG, 2);
@@ -133,6 +144,11 @@ public class Scarcity {
             return "started";
         });
         attempt("state", () -> thread.getState() + " " + thread.isAlive());
+        attempt("unstarted threads are freed", () -> {
+            var unstarted = failToStart();
+            System.gc();
+            return unstarted.refersTo(null);
+        });
         attempt("pool", () -> Executors.newCachedThreadPool().submit(() -> "ran").get());
         attempt("process", () -> new ProcessBuilder("true").start());
         attempt("collection", () -> {

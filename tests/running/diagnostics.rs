@@ -1,3 +1,5 @@
+use std::io::Write;
+use std::os::fd::AsRawFd;
 use std::os::unix::process::ExitStatusExt;
 use std::process::Stdio;
 
@@ -27,6 +29,17 @@ fn threads_that_crash_together_leave_one_whole_report() {
     assert_eq!(outcome.status.signal(), Some(libc::SIGSEGV), "{outcome:?}");
     assert_eq!(outcome.stderr.matches("the process crashed").count(), 1, "{outcome:?}");
     assert_has(&outcome.stderr, &["thread \"one of four\"", "Subject.descend(", "java.lang.Thread.run("]);
+}
+
+#[test]
+fn a_report_that_nobody_reads_still_ends_in_the_signal_of_the_crash() {
+    let (_reader, mut writer) = std::io::pipe().unwrap();
+    // SAFETY: this only asks about a descriptor that is open.
+    let capacity = unsafe { libc::fcntl(writer.as_raw_fd(), libc::F_GETPIPE_SZ) };
+    writer.write_all(&vec![0; capacity as usize]).unwrap();
+    let folder = scratch();
+    let status = subject("crash-in-java").current_dir(&folder).stderr(writer).status().unwrap();
+    assert_eq!(status.signal(), Some(libc::SIGSEGV));
 }
 
 #[test]
