@@ -1,13 +1,13 @@
 //! References that the collector knows about.
 
-use std::cell::Cell;
+use std::cell::{Cell, UnsafeCell};
 use std::ptr::NonNull;
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicU32, Ordering};
 
 use super::{NamedField, Raw, Stored};
+use crate::Env;
 use crate::class::{Class, Owner, statics};
-use crate::{Env, fatal};
 
 /// A handle to an object of any class. `==` is Java's.
 #[derive(Clone, Copy, Debug)]
@@ -99,34 +99,42 @@ impl PartialEq for Object {
     }
 }
 
-/// The roots behind a thread's handles.
+/// The roots behind a thread's handles, of which there may be any number.
 pub struct HandleStack {
-    /// Never reallocated; pages that are not reached cost nothing.
-    slots: NonNull<[Raw]>,
+    /// A handle points into one of these, so they never move. Like the thread's `Env`, they are never freed.
+    chunks: UnsafeCell<Vec<NonNull<Raw>>>,
     used: Cell<usize>,
 }
 
 impl HandleStack {
-    const CAPACITY: usize = 1 << 20;
+    const CHUNK_LENGTH: usize = 256;
 
     pub fn new() -> Self {
-        let slots: *mut [std::mem::MaybeUninit<Raw>] = Box::into_raw(Box::new_uninit_slice(Self::CAPACITY));
-        Self { slots: NonNull::new(slots as *mut [Raw]).expect("a box is not null"), used: Cell::new(0) }
+        Self { chunks: UnsafeCell::default(), used: Cell::new(0) }
     }
 
     #[inline]
     fn push(&self, raw: Raw) -> Object {
         let index = self.used.get();
-        if index == Self::CAPACITY {
-            fatal("a native method holds too many handles");
-        }
+        let slot = self.slot(index).unwrap_or_else(|| self.add_chunk());
         self.used.set(index + 1);
-        // SAFETY: the index is within the allocation.
-        unsafe {
-            let slot = self.slots.cast::<Raw>().add(index);
-            slot.write(raw);
-            Object(slot)
-        }
+        // SAFETY: the slot is in a chunk.
+        unsafe { slot.write(raw) };
+        Object(slot)
+    }
+
+    #[inline]
+    fn slot(&self, index: usize) -> Option<NonNull<Raw>> {
+        // SAFETY: no borrow of the list outlasts a method, and the offset is within a chunk.
+        unsafe { Some((&*self.chunks.get()).get(index / Self::CHUNK_LENGTH)?.add(index % Self::CHUNK_LENGTH)) }
+    }
+
+    #[cold]
+    fn add_chunk(&self) -> NonNull<Raw> {
+        let chunk = NonNull::from(Box::leak(Box::new([Raw::NULL; Self::CHUNK_LENGTH]))).cast();
+        // SAFETY: as in `slot`.
+        unsafe { (*self.chunks.get()).push(chunk) };
+        chunk
     }
 
     /// Runs `body` and drops the handles that it made, none of which may escape.
@@ -139,14 +147,7 @@ impl HandleStack {
     }
 
     pub fn roots(&self) -> impl Iterator<Item = *mut Raw> {
-        (0..self.used.get()).map(|index| self.slots.cast::<Raw>().as_ptr().wrapping_add(index))
-    }
-}
-
-impl Drop for HandleStack {
-    fn drop(&mut self) {
-        // SAFETY: the pointer came from a box of the same layout.
-        drop(unsafe { Box::from_raw(self.slots.as_ptr() as *mut [std::mem::MaybeUninit<Raw>]) });
+        (0..self.used.get()).filter_map(|index| self.slot(index)).map(NonNull::as_ptr)
     }
 }
 
@@ -210,5 +211,24 @@ impl Drop for Global {
     fn drop(&mut self) {
         self.0.set(None);
         FREE_SLOTS.lock().unwrap().push(self.0);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn there_may_be_millions_of_handles() {
+        const COUNT: u32 = 3_000_000;
+        let stack = HandleStack::new();
+        let outer = stack.push(Raw(7));
+        stack.scoped(|| {
+            let handles: Vec<_> = (1..=COUNT).map(|number| stack.push(Raw(number))).collect();
+            // SAFETY: the roots are this test's, which moves every object as a collection would.
+            stack.roots().for_each(|root| unsafe { (*root).0 += 1 });
+            assert!(handles.iter().map(|handle| handle.raw().0).eq(2..=COUNT + 1));
+        });
+        assert_eq!((outer.raw().0, stack.roots().count()), (8, 1));
     }
 }
