@@ -100,7 +100,7 @@ pub struct Heap {
 }
 
 impl Heap {
-    /// Reserves the heap and the card table without touching either.
+    /// Maps the start of the heap, and its tables, without touching any.
     pub fn new(options: Options) -> Result<Self, ReserveError> {
         let wanted = options.max_size.unwrap_or_else(default_max_size);
         let max_size = wanted.clamp(SMALLEST_HEAP, Spaces::size_limit(Sizing::max_eden(wanted)));
@@ -120,18 +120,23 @@ impl Heap {
             young: Pauses::default(),
             full: Pauses::default(),
         };
-        heap.open_eden(0);
+        heap.open_eden(0, usize::MAX)?;
         Ok(heap)
     }
 
-    /// Takes in the objects that lie, without gaps, in the first `size` bytes of the heap, which must be empty.
+    /// Maps the first `size` bytes of the heap, which must be empty, for objects that the caller puts there.
     ///
     /// # Safety
     ///
-    /// They are valid objects, and refer to nothing in the heap but each other.
-    pub unsafe fn adopt(&mut self, size: usize) {
+    /// Before the next collection valid objects lie there without gaps, and refer to nothing in the heap but each other.
+    pub unsafe fn adopt(&mut self, size: usize) -> Result<(), ReserveError> {
         self.collector.spaces.old.adopt(size);
-        self.open_eden(0);
+        self.open_eden(0, usize::MAX)
+    }
+
+    /// Whether the object stays at this address for as long as it lives.
+    pub fn is_immovable(&self, object: Address) -> bool {
+        self.collector.spaces.large.addresses().contains(&object)
     }
 
     /// An allocation buffer with room for at least an object of `size` bytes, which is aligned and at most
@@ -150,8 +155,7 @@ impl Heap {
         let block = if size < LARGE_SIZE {
             Block::dirty(spaces.eden.allocate(size)?, size)
         } else {
-            // Addresses for large objects can run out through fragmentation, or be few because the maximum is huge.
-            spaces.large.allocate(size).unwrap_or_else(|| Block::dirty(spaces.old.allocate(size), size))
+            spaces.allocate_large(size)?
         };
         self.budget = budget;
         Some(block)
@@ -179,10 +183,22 @@ impl Heap {
                 (0, Ok(()))
             }
         };
-        self.open_eden(request);
+        let opened = self.open_eden(request, usize::MAX).or_else(|_| self.open_eden_after_refusal(request, vm));
         self.verify(vm, "after a collection");
         self.resumed = Instant::now();
-        outcome
+        outcome.and(opened)
+    }
+
+    /// The system has refused the heap more memory, so it makes do with what it has, as it would at its maximum size.
+    fn open_eden_after_refusal(&mut self, request: usize, vm: &mut impl Vm) -> Result<(), OutOfMemory> {
+        self.collect_full(vm, SoftReferences::Clear, 0);
+        self.release_unused();
+        self.collector.spaces.unmap_unused();
+        self.open_eden(request, usize::MAX).map_err(|_| {
+            // This much is for handling the error.
+            _ = self.open_eden(0, LARGE_SIZE);
+            OutOfMemory
+        })
     }
 
     /// The objects outside the nursery, which straight after a full collection are all that there are.
@@ -295,11 +311,12 @@ impl Heap {
         }
     }
 
-    /// Sizes the empty eden and the budget, given that an object of `size` bytes comes first.
-    fn open_eden(&mut self, size: usize) {
+    /// Sizes the empty eden, to at most `most` bytes, and the budget, given that an object of `size` bytes comes first.
+    /// After an error nothing can be allocated.
+    fn open_eden(&mut self, size: usize, most: usize) -> Result<(), ReserveError> {
         let large = if size < LARGE_SIZE { 0 } else { footprint(size) };
         // Half of what is free is for the copies that the next collection makes.
-        let affordable = self.sizing.eden().min((self.free() - large) / 2);
+        let affordable = self.sizing.eden().min((self.free() - large) / 2).min(most);
         let wanted = self.options.collect_every.map_or(affordable, |interval| affordable.min(interval.get()));
         let capacity = align_down(wanted).max(size.saturating_sub(large));
         self.budget = capacity + large;
@@ -315,6 +332,8 @@ impl Heap {
             spaces.use_huge_pages();
             self.has_huge_pages = true;
         }
+        let mapped = spaces.map_nursery().and_then(|()| if large == 0 { Ok(()) } else { spaces.map_large(size) });
+        mapped.inspect_err(|_| self.budget = 0)
     }
 
     fn verify(&mut self, vm: &mut impl Vm, when: &str) {

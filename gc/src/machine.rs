@@ -4,7 +4,15 @@ use std::fs;
 use std::path::Path;
 
 pub fn default_max_size() -> usize {
-    share_for_heap(available_memory())
+    share_for_heap(available_memory()).min(address_space_limit() / 2)
+}
+
+/// What `ulimit -v` allows, of which HotSpot's heap takes at most half.
+fn address_space_limit() -> usize {
+    let mut limit = libc::rlimit { rlim_cur: libc::RLIM_INFINITY, rlim_max: libc::RLIM_INFINITY };
+    // SAFETY: the call writes one limit.
+    unsafe { libc::getrlimit(libc::RLIMIT_AS, &mut limit) };
+    limit.rlim_cur as usize
 }
 
 /// As on HotSpot: a quarter, but on a small machine 126 MiB or else half.

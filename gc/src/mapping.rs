@@ -1,11 +1,12 @@
 //! Virtual memory. Nothing is committed up front: a page costs memory from its first use until it is released.
 
 use std::marker::PhantomData;
+use std::mem::ManuallyDrop;
 use std::ops::{Deref, DerefMut, Range};
 use std::sync::atomic::{AtomicU32, AtomicU64};
 use std::{fmt, io, ptr, slice};
 
-use jaot_abi::memory::Address;
+use jaot_abi::memory::{Address, HEAP};
 
 pub const PAGE_SIZE: usize = 4 << 10;
 pub const HUGE_PAGE_SIZE: usize = 2 << 20;
@@ -22,7 +23,7 @@ impl fmt::Display for ReserveError {
         write!(f, "cannot reserve {} MiB of address space for the Java heap: ", self.size.div_ceil(1 << 20))?;
         match self.cause.kind() {
             io::ErrorKind::AlreadyExists => write!(f, "something else is mapped at its fixed address"),
-            _ => write!(f, "{}; lower -Xmx or raise the limit on virtual memory (ulimit -v)", self.cause),
+            _ => write!(f, "{}; lower -Xmx or raise the limits on memory (ulimit -v and -d)", self.cause),
         }
     }
 }
@@ -51,12 +52,16 @@ impl Mapping {
         }
     }
 
-    /// Asks for transparent huge pages, or declines them. A kernel without them refuses, which does no harm.
-    pub fn use_huge_pages(&self, wanted: bool) {
-        let advice = if wanted { libc::MADV_HUGEPAGE } else { libc::MADV_NOHUGEPAGE };
-        // SAFETY: the advice does not change the memory's contents.
-        unsafe { libc::madvise(self.0.start as _, self.0.len(), advice) };
+    pub fn decline_huge_pages(&self) {
+        use_huge_pages(&self.0, false);
     }
+}
+
+/// Asks for transparent huge pages, or declines them. A kernel without them refuses, which does no harm.
+fn use_huge_pages(range: &Range<Address>, wanted: bool) {
+    let advice = if wanted { libc::MADV_HUGEPAGE } else { libc::MADV_NOHUGEPAGE };
+    // SAFETY: the advice does not change the memory's contents.
+    unsafe { libc::madvise(range.start as _, range.len(), advice) };
 }
 
 impl Drop for Mapping {
@@ -66,11 +71,69 @@ impl Drop for Mapping {
     }
 }
 
+/// The parts of [`HEAP`] that are mapped.
+///
+/// Limits on address space and on data, and strict overcommit, count a writable mapping in full however little of it is
+/// touched. The spaces have addresses for twice the maximum size, so they are mapped as they grow. The kernel puts
+/// nothing this low unless it is asked to.
+pub struct HeapMap {
+    is_mapped: [bool; HEAP.end / Self::PIECE],
+    has_huge_pages: bool,
+}
+
+impl HeapMap {
+    const PIECE: usize = 16 << 20;
+
+    pub fn new() -> Self {
+        Self { is_mapped: [false; _], has_huge_pages: false }
+    }
+
+    /// Maps whatever of `range` is not mapped yet.
+    pub fn map(&mut self, range: Range<Address>) -> Result<(), ReserveError> {
+        self.change(range.start / Self::PIECE..range.end.div_ceil(Self::PIECE), true)
+    }
+
+    /// # Safety
+    ///
+    /// Nothing uses the range until it is mapped again.
+    pub unsafe fn unmap(&mut self, range: Range<Address>) {
+        _ = self.change(range.start.div_ceil(Self::PIECE)..range.end / Self::PIECE, false);
+    }
+
+    fn change(&mut self, pieces: Range<usize>, should_be_mapped: bool) -> Result<(), ReserveError> {
+        let mut end = pieces.start * Self::PIECE;
+        for run in self.is_mapped.get_mut(pieces).unwrap_or_default().chunk_by_mut(|one, next| one == next) {
+            let range = end..end + run.len() * Self::PIECE;
+            end = range.end;
+            match (run[0], should_be_mapped) {
+                (false, true) => use_huge_pages(&ManuallyDrop::new(Mapping::at(range)?).0, self.has_huge_pages),
+                (true, false) => drop(Mapping(range)),
+                _ => {}
+            }
+            run.fill(should_be_mapped);
+        }
+        Ok(())
+    }
+
+    pub fn use_huge_pages(&mut self) {
+        self.has_huge_pages = true;
+        // The kernel applies advice to the parts of a range that are mapped.
+        use_huge_pages(&HEAP, true);
+    }
+}
+
+impl Drop for HeapMap {
+    fn drop(&mut self) {
+        // SAFETY: the heap is gone.
+        unsafe { self.unmap(HEAP) };
+    }
+}
+
 /// Gives the whole pages in `range` back to the operating system. They read as zero afterwards.
 ///
 /// # Safety
 ///
-/// The range lies in a [`Mapping`] and nothing uses its contents.
+/// The range is mapped, and nothing uses its contents.
 pub unsafe fn release(range: Range<Address>) {
     let pages = range.start.next_multiple_of(PAGE_SIZE)..range.end / PAGE_SIZE * PAGE_SIZE;
     // SAFETY: the caller's promise. Locked pages cannot be released, but must still become zero.
@@ -111,7 +174,7 @@ impl Integer for u64 {
 impl<T: Integer> Table<T> {
     pub fn new(length: usize) -> Result<Self, ReserveError> {
         let mapping = Mapping::new(0, (length * size_of::<T>()).next_multiple_of(PAGE_SIZE), 0)?;
-        mapping.use_huge_pages(false);
+        mapping.decline_huge_pages();
         Ok(Self { mapping, entries: PhantomData })
     }
 

@@ -78,8 +78,20 @@ impl LargeSpace {
         self.young.contains_key(&object.0)
     }
 
-    /// Fails if no gap is wide enough.
-    pub fn allocate(&mut self, size: usize) -> Option<Block> {
+    /// Free pages that would hold an object of `size` bytes.
+    pub fn gap_for(&self, size: usize) -> Option<Range<Address>> {
+        let footprint = Self::footprint(size);
+        let gap = self.warm.0.iter().chain(&self.cold.0).find(|gap| gap.len() >= footprint)?;
+        Some(gap.start..gap.start + footprint)
+    }
+
+    /// The free pages that are not resident.
+    pub fn released(&self) -> impl Iterator<Item = Range<Address>> {
+        self.cold.0.iter().cloned()
+    }
+
+    /// Fails if no gap is wide enough, or if `map` fails for its pages.
+    pub fn allocate(&mut self, size: usize, map: impl FnOnce(Range<Address>) -> bool) -> Option<Block> {
         let footprint = Self::footprint(size);
         let warm = self.warm.take(footprint);
         let is_zero = warm.is_none();
@@ -87,6 +99,10 @@ impl LargeSpace {
             self.release_warm(footprint);
             self.cold.take(footprint)
         })?;
+        if is_zero && !map(pages.clone()) {
+            self.cold.insert(pages);
+            return None;
+        }
         let start = pages.start + self.next_offset();
         self.used += footprint;
         self.objects.insert(start, pages);

@@ -7,7 +7,7 @@
 //!
 //! The order lets one comparison tell that a reference is of no interest to a young collection, and lets a full
 //! collection slide everything towards the start. The old space has addresses for the whole maximum size, so a
-//! promotion cannot fail.
+//! promotion cannot fail. Before objects are allocated, all that it could take to collect them is [mapped](HeapMap).
 
 pub mod cards;
 pub mod large;
@@ -19,7 +19,7 @@ use jaot_abi::memory::{Address, CARD_SHIFT, CARD_TABLE, HEAP};
 
 use self::large::LargeSpace;
 use self::old::OldSpace;
-use crate::mapping::{self, HUGE_PAGE_SIZE, Mapping, PAGE_SIZE, ReserveError};
+use crate::mapping::{self, HUGE_PAGE_SIZE, HeapMap, Mapping, PAGE_SIZE, ReserveError};
 use crate::object::{COPY_OVERRUN, Object};
 
 /// Read as a class, four of these bytes point to the unmapped gap below the heap.
@@ -33,7 +33,7 @@ pub struct Spaces {
     pub survivors: BumpSpace,
     /// Empty between collections.
     pub next_survivors: BumpSpace,
-    heap: Mapping,
+    map: HeapMap,
     _cards: Mapping,
 }
 
@@ -51,17 +51,15 @@ impl Spaces {
             end += size;
             end - size..end
         });
-        let heap = Mapping::at(HEAP.start..end)?;
         let cards = Mapping::at(CARD_TABLE.start..CARD_TABLE.start + (end >> CARD_SHIFT))?;
-        heap.use_huge_pages(false);
-        cards.use_huge_pages(false);
+        cards.decline_huge_pages();
         Ok(Self {
             old: OldSpace::new(old)?,
             large: LargeSpace::new(large),
             eden: BumpSpace::new(eden),
             survivors: BumpSpace::new(survivors),
             next_survivors: BumpSpace::new(next_survivors),
-            heap,
+            map: HeapMap::new(),
             _cards: cards,
         })
     }
@@ -87,8 +85,47 @@ impl Spaces {
         contiguous.map(BumpSpace::committed).iter().sum::<usize>() + self.large.committed()
     }
 
-    pub fn use_huge_pages(&self) {
-        self.heap.use_huge_pages(true);
+    pub fn use_huge_pages(&mut self) {
+        self.map.use_huge_pages();
+    }
+
+    /// Maps eden up to its capacity, and room for copies of the whole nursery wherever they may go.
+    pub fn map_nursery(&mut self) -> Result<(), ReserveError> {
+        self.map.map(self.eden.with_room_for(self.eden.available()))?;
+        self.map.map(self.next_survivors.with_room_for(self.most_copied()))?;
+        self.map_old(0)
+    }
+
+    fn map_old(&mut self, request: usize) -> Result<(), ReserveError> {
+        self.map.map(self.old.space.with_room_for(request + self.most_copied()))
+    }
+
+    /// The most that the next collection can take for its copies, with the gaps that a team leaves between them.
+    fn most_copied(&self) -> usize {
+        let nursery = self.nursery_used() + self.eden.available();
+        nursery + nursery / 8 + (8 << 20)
+    }
+
+    /// Maps what [`Self::allocate_large`] needs.
+    pub fn map_large(&mut self, size: usize) -> Result<(), ReserveError> {
+        if self.large.gap_for(size).is_some_and(|gap| self.map.map(gap).is_ok()) { Ok(()) } else { self.map_old(size) }
+    }
+
+    /// Addresses for large objects can run out through fragmentation, or be few because the maximum is huge. Then the
+    /// old space takes the object.
+    pub fn allocate_large(&mut self, size: usize) -> Option<Block> {
+        let block = self.large.allocate(size, |pages| self.map.map(pages).is_ok());
+        block.or_else(|| self.map_old(size).ok().map(|()| Block::dirty(self.old.allocate(size), size)))
+    }
+
+    /// Gives up the addresses that the old and the large space do not use, so that each can have the other's share
+    /// of a limit. Both have just been shrunk to nothing.
+    pub fn unmap_unused(&mut self) {
+        let old = &self.old.space;
+        for range in self.large.released().chain([old.top + COPY_OVERRUN..old.reserved.end]) {
+            // SAFETY: no object is there, and both spaces map what they grow into.
+            unsafe { self.map.unmap(range) };
+        }
     }
 }
 
@@ -118,6 +155,11 @@ impl BumpSpace {
 
     pub fn available(&self) -> usize {
         self.limit - self.top
+    }
+
+    /// The addresses that the space has in use once it has grown by `size` bytes.
+    fn with_room_for(&self, size: usize) -> Range<Address> {
+        self.reserved.start..self.reserved.end.min(self.top + size + COPY_OVERRUN)
     }
 
     fn committed(&self) -> usize {

@@ -10,8 +10,12 @@ use crate::machine::*;
 fn resident(reserved: usize) -> usize {
     const PAGE: usize = 4 * KIB;
     let mut pages = vec![0; reserved / PAGE];
-    // SAFETY: there is a byte for each page.
-    assert_eq!(unsafe { libc::mincore(HEAP.start as _, reserved, pages.as_mut_ptr()) }, 0);
+    for (index, part) in pages.chunks_mut(MIB / PAGE).enumerate() {
+        // SAFETY: there is a byte for each page.
+        let result = unsafe { libc::mincore((HEAP.start + index * MIB) as _, MIB, part.as_mut_ptr()) };
+        let is_unmapped = || std::io::Error::last_os_error().raw_os_error() == Some(libc::ENOMEM);
+        assert!(result == 0 || is_unmapped());
+    }
     pages.iter().filter(|&page| page & 1 != 0).count() * PAGE
 }
 

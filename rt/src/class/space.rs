@@ -11,7 +11,7 @@ use jaot_abi::memory::CLASS_SPACE;
 use jaot_gc::MORTAL_RECORDS;
 
 use super::statics;
-use crate::fatal;
+use crate::{fatal, platform};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Space {
@@ -52,9 +52,16 @@ impl Part {
         Self { used: start..start, end }
     }
 
-    fn take(&mut self, size: u32) -> u32 {
+    fn take(&mut self, space: Space, size: u32) -> u32 {
         if size > self.end - self.used.end {
             fatal("there is no room for more classes");
+        }
+        // The records' addresses are only reserved, and become memory a step at a time.
+        let [old, new] = [self.used.end, self.used.end + size].map(|end| (end as usize).next_multiple_of(1 << 20));
+        if space == Space::Records && old < new {
+            // SAFETY: the pages are this part's.
+            let made = unsafe { platform::make_writable(old..new) };
+            made.unwrap_or_else(|error| fatal(format!("there is no memory for more classes: {error}")));
         }
         self.used.end += size;
         self.used.end - size
@@ -71,7 +78,7 @@ impl Space {
     /// Takes a block for ever. How big a record is depends on where it lies.
     pub fn allocate_permanent(self, size_at: impl Fn(u32) -> u32) -> u32 {
         let permanent = &mut SPACES[self as usize].lock().unwrap().permanent;
-        permanent.take(size_at(permanent.used.end))
+        permanent.take(self, size_at(permanent.used.end))
     }
 
     pub(super) fn allocate_mortal(self, size_at: impl Fn(u32) -> u32) -> Block {
@@ -79,7 +86,7 @@ impl Space {
         let mut size = size_at(mortal.used.end).max(size_of::<u32>() as u32).next_power_of_two();
         loop {
             let free = &mut free[size.ilog2() as usize];
-            let start = free.pop().unwrap_or_else(|| mortal.take(size));
+            let start = free.pop().unwrap_or_else(|| mortal.take(self, size));
             if size_at(start) <= size {
                 return Block { space: self, range: start..start + size };
             }

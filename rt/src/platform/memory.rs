@@ -9,23 +9,26 @@ fn check(succeeded: bool) -> io::Result<()> {
     if succeeded { Ok(()) } else { Err(io::Error::last_os_error()) }
 }
 
-fn map(address: usize, size: usize, flags: i32) -> io::Result<*mut u8> {
+const WRITABLE: i32 = libc::PROT_READ | libc::PROT_WRITE;
+
+fn map(address: usize, size: usize, protection: i32, flags: i32) -> io::Result<*mut u8> {
     let flags = flags | libc::MAP_PRIVATE | libc::MAP_ANONYMOUS;
     // SAFETY: no caller passes `MAP_FIXED`, so the mapping replaces nothing.
-    let mapped = unsafe { libc::mmap(address as _, size, libc::PROT_READ | libc::PROT_WRITE, flags, -1, 0) };
+    let mapped = unsafe { libc::mmap(address as _, size, protection, flags, -1, 0) };
     check(mapped != libc::MAP_FAILED).map(|()| mapped.cast())
 }
 
-/// Maps zeroed memory, which costs nothing until it is touched, at addresses that must be free.
+/// Takes addresses, which must be free. Until they are [made writable](make_writable) they count neither against the
+/// limit on data nor, under strict overcommit, against the machine's memory.
 pub fn reserve(range: Range<usize>) -> io::Result<()> {
-    let mapped = map(range.start, range.len(), libc::MAP_NORESERVE | libc::MAP_FIXED_NOREPLACE)?;
+    let mapped = map(range.start, range.len(), libc::PROT_NONE, libc::MAP_NORESERVE | libc::MAP_FIXED_NOREPLACE)?;
     // Kernels before 4.17 take the address as a hint.
     if mapped.addr() == range.start { Ok(()) } else { Err(io::ErrorKind::AlreadyExists.into()) }
 }
 
 /// Zeroed and writable pages, which are never freed.
 pub fn allocate_pages(count: usize) -> io::Result<*mut u8> {
-    map(0, count * PAGE_SIZE, 0)
+    map(0, count * PAGE_SIZE, WRITABLE, 0)
 }
 
 /// Left to itself, `malloc` grows a thread's arena a page at a time, with a system call for each.
@@ -48,12 +51,19 @@ pub unsafe fn move_pages(from: usize, size: usize, to: usize) -> io::Result<()> 
     // SAFETY: the caller's promise.
     unsafe {
         check(libc::mremap(from as _, size, size, libc::MREMAP_MAYMOVE | libc::MREMAP_FIXED, to).addr() == to)?;
-        check(libc::mprotect(to as _, size, libc::PROT_READ | libc::PROT_WRITE) == 0)
+        make_writable(to..to + size)
     }
 }
 
 /// # Safety
-/// Nothing writes to the page again.
+/// The pages are the caller's, and no code in them is running.
+pub unsafe fn make_writable(pages: Range<usize>) -> io::Result<()> {
+    // SAFETY: the caller's promise.
+    check(unsafe { libc::mprotect(pages.start as _, pages.len(), WRITABLE) } == 0)
+}
+
+/// # Safety
+/// Nothing writes to the page while it is so.
 pub unsafe fn make_executable(page: *mut u8) -> io::Result<()> {
     // SAFETY: the caller's promise.
     check(unsafe { libc::mprotect(page.cast(), PAGE_SIZE, libc::PROT_READ | libc::PROT_EXEC) } == 0)

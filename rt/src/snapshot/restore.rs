@@ -24,10 +24,10 @@ pub fn map(env: &Env) {
     let size = boot.heap.length as usize;
     // SAFETY: the objects have their pages to themselves, and were laid out for the start of the heap.
     unsafe {
+        heap::lock(env).adopt(size).unwrap_or_else(|error| fatal(error));
         let moved =
             platform::move_pages(boot.heap.address as usize, size.next_multiple_of(platform::PAGE_SIZE), HEAP.start);
         moved.unwrap_or_else(|error| fatal(format!("cannot map the heap's first objects: {error}")));
-        heap::lock(env).adopt(size);
     }
     for (slice, start) in
         [(boot.root_slots, statics::reference_at(0).cast::<u8>()), (boot.static_values, statics::value_at(0))]

@@ -5,10 +5,10 @@ use std::ops::Deref;
 
 use jaot_classfile::Kind;
 
-use crate::object::{FromJava, IntoJava, JavaString, Object, Value};
+use crate::object::{ByteArray, FromJava, IntoJava, JavaString, Object, Value};
 use crate::sys::RawFd;
 use crate::sys::lent::{Kept, Lent};
-use crate::{Env, Result, field, method};
+use crate::{Env, Result, field, heap, method};
 
 impl FromJava for Lent {
     const KIND: Option<Kind> = i64::KIND;
@@ -17,6 +17,15 @@ impl FromJava for Lent {
         // SAFETY: the class library keeps the memory that it passes to a native valid until the native returns.
         i64::from_java(env, value).map(|address| unsafe { Self::new(address) })
     }
+}
+
+/// Part of an array that is an argument of the running native, for use in a blocking region. `None` calls for a copy:
+/// the array may move, or the part is too short to be worth asking about.
+pub fn in_place(env: &Env, array: ByteArray, offset: i32, length: i32) -> Option<Lent> {
+    const SHORTEST: i32 = 64 << 10;
+    let is_fixed = length >= SHORTEST && heap::lock(env).is_immovable(array.raw().address());
+    // SAFETY: the array neither moves nor dies during the call.
+    is_fixed.then(|| unsafe { Lent::new(array.raw().element::<u8>(offset as usize).expose_provenance() as i64) })
 }
 
 impl<T> FromJava for Kept<T> {

@@ -3,7 +3,7 @@
 use libc::{SEEK_CUR, SEEK_END, SEEK_SET, c_int};
 
 use crate::natives::os::errors::{IO_EXCEPTION, OrThrow};
-use crate::natives::os::marshal::{Fd, PlatformString};
+use crate::natives::os::marshal::{Fd, PlatformString, in_place};
 use crate::natives::os::{self, files};
 use crate::object::{ByteArray, JavaString, Object};
 use crate::sys::descriptor::{self, Owned};
@@ -55,9 +55,6 @@ natives! {
     }
 }
 
-/// The most that is copied between the heap and a file at once.
-const CHUNK: usize = 256 << 10;
-
 struct Input;
 struct Output;
 struct RandomAccess;
@@ -80,7 +77,8 @@ impl Stream for RandomAccess {
     }
 }
 
-/// The natives that the three classes share.
+/// The natives that the three classes share. A read or a write of any length is one system call, which the kernel keeps
+/// apart from those of others who use the file.
 trait Stream {
     fn descriptor(this: Object) -> Option<Object>;
 
@@ -121,24 +119,18 @@ trait Stream {
 
     fn read_bytes(env: &Env, this: Object, array: ByteArray, offset: i32, length: i32) -> Result<i32> {
         check_bounds(env, array, offset, length)?;
-        let mut buffer = vec![0; CHUNK.min(length as usize)];
-        let mut total = 0;
-        while total < length {
-            let remaining = (length - total) as usize;
-            let (count, goes_on) = Self::call(env, this, |fd| {
-                let count = files::read(fd, &mut buffer[..remaining.min(CHUNK)])?;
-                // Programs count on one read of a file filling the array; a second read of a pipe could block.
-                let is_file =
-                    || status::of_descriptor(fd).is_ok_and(|it| !matches!(it.kind(), libc::S_IFIFO | libc::S_IFSOCK));
-                Ok((count, count == CHUNK && is_file()))
-            })?;
-            array.write(env, offset + total, &buffer[..count])?;
-            total += count as i32;
-            if !goes_on {
-                break;
-            }
+        if length == 0 {
+            return Ok(0);
         }
-        Ok(if total == 0 && length > 0 { -1 } else { total })
+        let count = if let Some(mut elements) = in_place(env, array, offset, length) {
+            Self::call(env, this, |fd| files::read(fd, elements.slice_mut(length)))?
+        } else {
+            let mut buffer = new_buffer(env, length)?;
+            buffer.resize(length as usize, 0);
+            let count = Self::call(env, this, |fd| files::read(fd, &mut buffer))?;
+            array.write(env, offset, &buffer[..count]).map(|()| count)?
+        };
+        Ok(if count == 0 { -1 } else { count as i32 })
     }
 
     fn write_byte(env: &Env, this: Object, byte: u8) -> Result<()> {
@@ -147,11 +139,15 @@ trait Stream {
 
     fn write_bytes(env: &Env, this: Object, array: ByteArray, offset: i32, length: i32) -> Result<()> {
         check_bounds(env, array, offset, length)?;
-        let end = (offset + length) as usize;
-        (offset as usize..end).step_by(CHUNK).try_for_each(|start| {
-            let chunk = array.with_slice(|bytes| bytes[start..end.min(start + CHUNK)].to_vec());
-            Self::call(env, this, |fd| descriptor::write_all(fd, &chunk))
-        })
+        if length == 0 {
+            return Ok(());
+        }
+        if let Some(elements) = in_place(env, array, offset, length) {
+            return Self::call(env, this, |fd| descriptor::write_all(fd, elements.bytes(length)));
+        }
+        let mut copy = new_buffer(env, length)?;
+        array.with_slice(|bytes| copy.extend_from_slice(&bytes[offset as usize..][..length as usize]));
+        Self::call(env, this, |fd| descriptor::write_all(fd, &copy))
     }
 
     fn length(env: &Env, this: Object) -> Result<i64> {
@@ -168,6 +164,12 @@ fn check_bounds(env: &Env, array: ByteArray, offset: i32, length: i32) -> Result
         return Err(env.throw_plain("java/lang/IndexOutOfBoundsException"));
     }
     Ok(())
+}
+
+fn new_buffer(env: &Env, capacity: i32) -> Result<Vec<u8>> {
+    let mut buffer = Vec::new();
+    buffer.try_reserve_exact(capacity as usize).map_err(|_| env.throw_plain("java/lang/OutOfMemoryError"))?;
+    Ok(buffer)
 }
 
 fn sync(env: &Env, Fd(fd): Fd) -> Result<()> {
