@@ -126,7 +126,7 @@ fn system_has_ipv6() -> bool {
     let inherits_ipv4 = socket::local_address(libc::STDIN_FILENO).is_ok_and(|it| it.family() == libc::AF_INET);
     !inherits_ipv4
         && socket::open(libc::AF_INET6, libc::SOCK_STREAM, 0).is_ok()
-        && interfaces::bindings().is_ok_and(|bindings| bindings.iter().any(|binding| binding.address.is_ipv6()))
+        && !interfaces::ipv6_bindings().is_empty()
 }
 
 fn local_host_name(_: &Env) -> PlatformString {

@@ -41,7 +41,8 @@ fn list(env: &Env) -> Result<Vec<Interface>> {
     let has_ipv6 = has_ipv6(env)?;
     let listed = env.blocking(|| {
         let mut all = Vec::new();
-        for binding in interfaces::bindings()?.iter().filter(|binding| has_ipv6 || binding.address.is_ipv4()) {
+        let ipv6 = if has_ipv6 { interfaces::ipv6_bindings() } else { Vec::new() };
+        for binding in interfaces::ipv4_bindings()?.iter().chain(&ipv6) {
             let label = binding.label.to_bytes();
             let name = label.split(|&byte| byte == b':').next().unwrap_or(label);
             let interface = add(&mut all, name, binding);
@@ -51,7 +52,7 @@ fn list(env: &Env) -> Result<Vec<Interface>> {
         }
         Ok(all)
     });
-    listed.or_throw_detailed(env, SOCKET_EXCEPTION, "getifaddrs() failed")
+    listed.or_throw_detailed(env, SOCKET_EXCEPTION, "ioctl(SIOCGIFCONF) failed")
 }
 
 fn add<'a>(all: &'a mut Vec<Interface>, name: &[u8], binding: &Binding) -> &'a mut Interface {
