@@ -25,7 +25,7 @@
 //! ```
 //!
 //! The routine must keep the arguments (whose types it learns from the [site](crate::sites::Site) at `entry`),
-//! and either serve a poll or throw `StackOverflowError` into the method's caller.
+//! and either serve a poll or throw an error, such as `StackOverflowError`, into the method's caller.
 //!
 //! # Exceptions
 //!
@@ -133,6 +133,8 @@ listed_enum! {
         ThrowArrayStore,
         /// `(object, interface)`: the receiver of an `invokeinterface` does not implement the interface.
         ThrowNotImplemented,
+        /// `()`: the thread [has a fault](crate::thread::ThreadState::has_memory_fault).
+        ThrowMemoryFault,
     }
 }
 

@@ -29,6 +29,9 @@ pub struct ThreadState {
     pub scoped_value_cache: Address,
     /// The status word of an object that the current Java thread has locked once.
     pub lock_word: u32,
+    /// Nonzero from an access to a mapped file that failed until `InternalError` is thrown for it. A poll stays
+    /// requested meanwhile.
+    pub has_memory_fault: u32,
     /// Whether the processor is an x86-64-v3, and so runs the AVX2 version of a method that has one.
     pub has_wide_vectors: bool,
 }

@@ -9,14 +9,10 @@ use std::fmt::Display;
 use std::sync::atomic::{AtomicI32, Ordering};
 use std::time::Duration;
 
-use jaot_abi::calls::NULL_PAGE_SIZE;
-
 use crate::class::MethodExt;
 use crate::thread::{Link, dump, logical_frames};
 use crate::throw::backtrace::MAX_DEPTH;
-use crate::{Env, image, platform, signals, sites};
-
-const FAULTS: [c_int; 5] = [libc::SIGSEGV, libc::SIGBUS, libc::SIGILL, libc::SIGFPE, libc::SIGABRT];
+use crate::{Env, faults, image, platform, signals};
 
 /// How long a report may take. It could be waiting for a lock that the thread held when it crashed.
 const DEADLINE_SECONDS: u32 = 5;
@@ -28,45 +24,15 @@ thread_local! {
     static IS_REPORTING: Cell<bool> = const { Cell::new(false) };
 }
 
-pub fn prepare() {
-    // SAFETY: zeros are a valid `sigaction`, and the handler has the signature that `SA_SIGINFO` calls for.
-    unsafe {
-        let (sa_sigaction, sa_flags) = (handle as *const () as usize, libc::SA_SIGINFO | libc::SA_ONSTACK);
-        let action = libc::sigaction { sa_sigaction, sa_flags, ..std::mem::zeroed() };
-        FAULTS.into_iter().for_each(|signal| _ = libc::sigaction(signal, &action, std::ptr::null_mut()));
-    }
-}
-
-/// A thread may come with the signal blocked that its null checks need.
-pub fn unblock_faults() {
-    // SAFETY: zeros are an empty set.
-    unsafe {
-        let mut faults = std::mem::zeroed();
-        FAULTS.into_iter().for_each(|signal| _ = libc::sigaddset(&mut faults, signal));
-        libc::pthread_sigmask(libc::SIG_UNBLOCK, &faults, std::ptr::null_mut());
-    }
-}
-
 /// Ends the process with a report, as a panic does.
 pub fn abort(reason: impl Display) -> ! {
     eprintln!("{reason}");
     std::process::abort()
 }
 
-/// Baseline code leaves its null checks to the processor, so those faults are no crash.
-extern "C" fn handle(signal: c_int, info: &libc::siginfo_t, context: *mut c_void) {
-    // SAFETY: the context is the kernel's, and the address means something if the signal is a fault.
-    let (site, address) = unsafe { (platform::interrupted_at(context).return_address + 1, info.si_addr().addr()) };
-    let is_near_null = signal == libc::SIGSEGV && info.si_code > 0 && address < NULL_PAGE_SIZE as usize;
-    if is_near_null && image::is_code(site) && sites::find(site).is_some() {
-        // SAFETY: only a null check has a site one byte into an instruction.
-        unsafe { platform::resume_by_throwing_at(site, context) }
-    } else {
-        report(signal, info, context);
-    }
-}
-
-fn report(signal: c_int, info: &libc::siginfo_t, context: *const c_void) {
+/// # Safety
+/// The arguments are those of the signal's handler.
+pub unsafe fn report(signal: c_int, info: &libc::siginfo_t, context: *const c_void) {
     if IS_REPORTING.replace(true) {
         return give_up();
     }
@@ -103,7 +69,7 @@ fn raise_cause() {
 /// Ends the process now, when the report has crashed or hung.
 extern "C" fn give_up() {
     raise_cause();
-    unblock_faults();
+    faults::unblock();
 }
 
 fn print_stack(env: &Env, place: Link) {

@@ -35,6 +35,10 @@ fn perform(env: &Env, helper: Helper, first: usize, second: usize) -> Result<usi
     let record = |address: usize| Record::at(address as u32);
     let object = |address| Object::from_raw(Raw::at(address)).ok_or_else(|| env.throw_null_pointer());
     let address = |object: Object| object.raw().address();
+    if env.has_memory_fault() && helper != Helper::MonitorExit && (helper != Helper::Poll || env.may_throw_from_poll())
+    {
+        return Err(env.throw_memory_fault());
+    }
     match helper {
         Helper::Poll => {
             env.poll();
@@ -60,6 +64,7 @@ fn perform(env: &Env, helper: Helper, first: usize, second: usize) -> Result<usi
         Helper::ThrowClassCast => Err(env.throw_class_cast(Raw::at(first).class(), record(second).class())),
         Helper::ThrowArrayStore => Err(env.throw_array_store(Raw::at(first).class())),
         Helper::ThrowNotImplemented => Err(env.throw_not_implemented(Raw::at(first).class(), record(second).class())),
+        Helper::ThrowMemoryFault => Err(env.throw_memory_fault()),
     }
 }
 
@@ -82,6 +87,9 @@ pub extern "C" fn entry_check_failed(frame_pointer: usize, entry: usize) -> usiz
     env.set_top(Link::of_frame(frame_pointer));
     if env.is_beyond_stack(platform::stack_pointer()) {
         return env.deliver(env.throw_stack_overflow(), frame_pointer);
+    }
+    if let Err(thrown) = env.check_memory_fault() {
+        return env.deliver(thrown, frame_pointer);
     }
     let frame = &sites::at(entry).expect("an entry is a site").frames[0];
     let signature = Signature::of(LogicalFrame::from(frame).method);

@@ -9,7 +9,7 @@ use jaot_classfile::Access;
 use crate::class::{Class, Loader, Method, MethodExt};
 use crate::object::{JavaString, Object, ObjectArray, Value};
 use crate::sys::{machine, users};
-use crate::thread::lifecycle;
+use crate::thread::{lifecycle, safepoint};
 use crate::{
     Env, Result, Thrown, class, embedded, field, heap, image, interpreter, method, options, platform, profile, signals,
     snapshot, throw,
@@ -49,7 +49,9 @@ pub fn exit(status: i32) -> ! {
     if profile::is_gathered() {
         profile::write();
     }
-    platform::exit_in_order(status)
+    let Some(env) = Env::try_current() else { platform::exit_in_order(status) };
+    safepoint::stop_for_good(env);
+    env.calling_c(|| platform::exit_in_order(status))
 }
 
 fn run(env: &Env, arguments: &[&[u8]]) -> i32 {
@@ -191,5 +193,5 @@ fn call_main(env: &Env, class: Class, main: Method, arguments: &[&[u8]]) -> Resu
         let strings = arguments.iter().map(|argument| JavaString::from_utf8(env, argument));
         values.push(Value::Reference(Some(*ObjectArray::collect(env, class!("java/lang/String"), strings)?)));
     }
-    main.invoke_virtual(env, &values).map(drop)
+    main.invoke_virtual(env, &values).and_then(|_| env.check_memory_fault())
 }

@@ -3,6 +3,7 @@
 mod class;
 mod crash;
 mod embedded;
+mod faults;
 mod heap;
 mod helpers;
 mod image;

@@ -1,13 +1,14 @@
 //! Passing signals on to `jdk.internal.misc.Signal`.
 
-use std::ffi::c_int;
+use std::ffi::{c_int, c_void};
 use std::sync::atomic::AtomicU32;
 use std::sync::atomic::Ordering::SeqCst;
 
 use crate::platform::{futex_wait, futex_wake, keeping_errno};
+use crate::sys::chaining;
 use crate::sys::signal::{self, Handler};
 use crate::thread::{dump, lifecycle};
-use crate::{Env, crash, method};
+use crate::{Env, faults, method};
 
 /// What `Signal.handle0` calls a handler in Java, and a refusal.
 const IN_JAVA: i64 = 2;
@@ -44,10 +45,16 @@ fn noting() -> Handler {
 /// Makes failed writes errors rather than signals, and lets in the signals that a parent may have left blocked.
 pub fn prepare() {
     for signal in [libc::SIGPIPE, libc::SIGXFSZ] {
-        _ = Handler::doing_nothing().install(signal);
+        // SAFETY: the handler only calls another.
+        unsafe { chaining::install(signal, only_pass_on) };
     }
     _ = signal::unblock(&[libc::SIGHUP, libc::SIGINT, libc::SIGQUIT, libc::SIGTERM, signal::interruption()]);
-    crash::prepare();
+    faults::prepare();
+}
+
+extern "C" fn only_pass_on(signal: c_int, info: &libc::siginfo_t, context: *mut c_void) {
+    // SAFETY: the arguments are the kernel's.
+    keeping_errno(|| _ = unsafe { chaining::pass_on(signal, info, context) });
 }
 
 /// From now on SIGQUIT prints every thread's stack. The JDK must have booted.

@@ -7,6 +7,13 @@ public class Main {
             case "streams" -> Scarcity.streams();
             case "descriptors" -> Scarcity.descriptors();
             case "threads" -> Scarcity.threads();
+            case "small" -> Memory.small();
+            case "fill" -> Memory.fill();
+            case "stacks" -> Memory.stacks(Long.parseLong(args[1]));
+            case "interfaces" -> Neighbours.interfaces();
+            case "signals" -> Neighbours.signals();
+            case "exit" -> Neighbours.exit(args[1]);
+            case "cut-mapping" -> Neighbours.cutMapping();
             default -> throw new IllegalArgumentException(args[0]);
         }
     }

@@ -1,9 +1,11 @@
-//! A server under load, and programs that run short of readers, descriptors and threads.
+//! A server under load, programs that run short of something, and programs that share their process with C code.
 
 #[path = "../support/mod.rs"]
 mod support;
 
 mod client;
+mod memory;
+mod neighbours;
 mod scarcity;
 mod server;
 
@@ -56,4 +58,12 @@ impl Platform {
 fn send_signal(child: &Child, signal: libc::c_int) {
     // SAFETY: the process is this test's child, and has not been waited for.
     assert_eq!(unsafe { libc::kill(child.id() as libc::pid_t, signal) }, 0);
+}
+
+/// `report` runs a program and gives what it wrote, in which `sign` shows that it met what the test is about.
+#[track_caller]
+fn compare(sign: &str, report: impl Fn(Platform) -> String) {
+    let (expected, actual) = (report(Platform::Java), report(Platform::Jaot));
+    assert!(expected.contains(sign), "{expected}");
+    assert!(actual == expected, "java:\n{expected}\njaot:\n{actual}");
 }

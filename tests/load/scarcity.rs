@@ -7,15 +7,7 @@ use std::process::Stdio;
 
 use crate::support::process::{Conversation, RUN_LIMIT, run};
 use crate::support::scratch;
-use crate::{Platform, send_signal};
-
-/// `report` runs a program and gives its standard error, which must show that it did run short.
-#[track_caller]
-fn compare(sign: &str, report: impl Fn(Platform) -> String) {
-    let (expected, actual) = (report(Platform::Java), report(Platform::Jaot));
-    assert!(expected.contains(sign), "{expected}");
-    assert!(actual == expected, "java:\n{expected}\njaot:\n{actual}");
-}
+use crate::{Platform, compare, send_signal};
 
 /// `prepare` runs in the child, before the program does, and gives the result of a system call.
 fn report_after(platform: Platform, program: &str, prepare: fn() -> libc::c_int) -> String {

@@ -20,7 +20,10 @@ pub fn width_in_memory(storage: Storage) -> Width {
 
 /// The thread keeps its references as whole addresses.
 fn storage_of(access: Access) -> Storage {
-    if matches!(access.location, Location::Thread(_)) { Storage::Long } else { access.storage }
+    match (access.location, access.storage) {
+        (Location::Thread(_), Storage::Reference) => Storage::Long,
+        (_, storage) => storage,
+    }
 }
 
 impl Generator<'_> {

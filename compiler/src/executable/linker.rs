@@ -15,8 +15,8 @@ const FLAGS: &[&str] =
 
 const DYNAMIC_FLAGS: &[&str] = &[
     "-pie",
-    // The one function that JNI libraries look for in the process.
-    "-Wl,--undefined=JNI_GetCreatedJavaVMs,--export-dynamic-symbol=JNI_GetCreatedJavaVMs",
+    // To a JNI library that was linked against the JVM, the executable is that library, and is loaded already.
+    "-Wl,-soname,libjvm.so,--undefined=JNI_GetCreatedJavaVMs,--export-dynamic-symbol=JNI_*",
     // The runtime stands in for the only import that is newer than glibc 2.34.
     "-Wl,--wrap=_dl_find_object",
 ];

@@ -205,7 +205,7 @@ pub enum Location {
     Element(Storage),
     /// `base, offset`, where the base is an object or null, and the offset a long.
     Raw,
-    /// A reference in the [`ThreadState`](jaot_abi::thread::ThreadState).
+    /// A field of the [`ThreadState`](jaot_abi::thread::ThreadState).
     Thread(u32),
 }
 

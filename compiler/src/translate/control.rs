@@ -82,6 +82,11 @@ impl Scope {
         self.caller_catches || self.lock.is_some() || !self.handlers().is_empty()
     }
 
+    /// Whether a jump to this block goes round a loop.
+    pub fn is_open_header(&self, block: usize) -> bool {
+        self.headers.contains_key(&block)
+    }
+
     pub fn is_cold(&self) -> bool {
         self.caller_is_cold || self.traits().is_some_and(|traits| traits.is_cold)
     }
@@ -229,6 +234,7 @@ impl Translator<'_> {
 
     /// Sends the current block and state to a block of bytecode.
     pub(super) fn goto(&mut self, target: usize) -> Flow {
+        self.check_memory_fault_before(target);
         let Some(Header { block, slots }) = self.scope.headers.get(&target) else {
             let arrival = Arrival { block: self.block, state: self.scope.state.clone() };
             self.scope.waiting.entry(target).or_default().push(arrival);

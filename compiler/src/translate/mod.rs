@@ -18,6 +18,7 @@ mod inlining;
 mod instruction;
 mod intrinsics;
 mod late_linking;
+mod memory_faults;
 mod objects;
 mod state;
 mod static_finals;

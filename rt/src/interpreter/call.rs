@@ -85,6 +85,7 @@ pub fn begin(env: &Env, frame: Frame) -> Result<Option<u64>> {
     env.set_top(frame.as_link());
     if env.is_poll_requested() {
         env.poll();
+        env.check_memory_fault()?;
     }
     if body.is_synchronized {
         lock(env, frame)?;
@@ -97,6 +98,7 @@ pub fn begin(env: &Env, frame: Frame) -> Result<Option<u64>> {
         Implementation::Routine(_) => Ok(None),
         Implementation::Native(native) => {
             let result = env.handles.scoped(|| (native.function)(env, Arguments::of(frame)))?;
+            env.check_memory_fault()?;
             unlock(env, frame)?;
             Ok(Some(result))
         }
@@ -111,6 +113,7 @@ fn call_c(env: &Env, frame: Frame) -> Result<u64> {
         Implementation::Downcall => natives::foreign::downcall(env, frame),
         _ => return Err(refuse(env, frame)),
     };
+    env.check_memory_fault()?;
     unlock(env, frame)?;
     Ok(result.to_bits())
 }

@@ -122,6 +122,7 @@ fn start(env: &Env, frame: Frame, floor: usize) -> Result<Next> {
 fn resume(env: &Env, frame: Frame, floor: usize) -> Result<Next> {
     env.set_top(frame.as_link());
     env.check_delivered()?;
+    env.check_memory_fault()?;
     let mut machine = Machine::at(env, frame, floor);
     if let Some(kind) = frame.awaited() {
         machine.push_bits(kind, frame::from_register(kind, env.with_registers(|registers| registers.result(kind))));

@@ -93,7 +93,7 @@ pub fn call_native(env: &Env, binding: &Binding, frame: Frame) -> Result<Value> 
     let function = binding.function(env, method)?;
     let class = method.is(Access::STATIC).then(|| method.class.into_java(env)).transpose()?;
     let result = method.info().method_type().result.map(|result| result.storage());
-    call_c(env, function, table::interface(), class.into_iter().chain(frame.arguments()), result)
+    call_c(env, function, table::interface(env), class.into_iter().chain(frame.arguments()), result)
 }
 
 /// Calls a library's `JNI_OnLoad`, which gives the version that it needs, or its `JNI_OnUnload`, which gives garbage.

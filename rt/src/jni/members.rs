@@ -7,6 +7,7 @@ use jaot_classfile::{Access, Kind, Storage};
 
 use super::marshal::{Pointer, Rest, value_from_c};
 use crate::class::{Class, Field, Method, MethodExt};
+use crate::natives::reflect;
 use crate::object::{Object, Value};
 use crate::{Env, Result};
 
@@ -104,6 +105,17 @@ pub fn find_field<const IS_STATIC: bool>(env: &Env, class: Class, name: Pointer,
     Ok(field)
 }
 
+/// Whoever has an ID may use it at once, so the class is initialised first.
+pub fn reflected_method(env: &Env, executable: Object) -> Result<Method> {
+    let method = reflect::reflected_method(executable);
+    method.class.initialize(env).map(|()| method)
+}
+
+pub fn reflected_field(env: &Env, field: Object) -> Result<Field> {
+    let field = reflect::reflected_field(field);
+    field.class.initialize(env).map(|()| field)
+}
+
 /// `holder` is a class for a static field. The place is valid until the next safepoint.
 fn locate(holder: Object, field: Field) -> (Storage, *mut u8) {
     let storage = field.info().field_type().storage();
@@ -121,8 +133,10 @@ pub fn get_field(_: &Env, holder: Object, field: Field) -> Value {
 
 pub fn set_field(env: &Env, holder: Object, field: Field, mut rest: Rest) {
     let (storage, place) = locate(holder, field);
+    // As with `putfield`, only the lowest bit of a boolean counts.
+    let bits = rest.take(storage.kind()) & if storage == Storage::Boolean { 1 } else { u64::MAX };
     // SAFETY: as in `get_field`.
-    unsafe { value_from_c(env, storage, rest.take(storage.kind())).store(storage, place) };
+    unsafe { value_from_c(env, storage, bits).store(storage, place) };
     if field.is(Access::VOLATILE) {
         fence(Ordering::SeqCst);
     }

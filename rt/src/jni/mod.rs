@@ -1,7 +1,7 @@
 //! The Java Native Interface.
 //!
 //! Each function of the [table] is a typed Rust function that [marshal] puts behind a C callback. None of them looks at
-//! its `JNIEnv`, since the thread knows its own `Env`, so all threads share one.
+//! its `JNIEnv`, since the thread knows its own `Env`.
 
 mod arrays;
 mod binding;
@@ -17,6 +17,8 @@ mod table;
 pub use binding::{Binding, call_native, run_library_hook};
 pub use references::{Locals, sweep};
 
+/// `JNI_VERSION_1_1`.
+pub const FIRST_VERSION: i32 = 0x0001_0001;
 /// `JNI_VERSION_24`.
 const VERSION: i32 = 24 << 16;
 

@@ -13,9 +13,25 @@ pub fn new(env: &Env, units: Pointer, length: i32) -> Result<Option<JavaString>>
 pub fn new_from_utf8(env: &Env, text: Pointer) -> Result<Option<JavaString>> {
     let decode = |bytes: &[u8]| match bytes.is_ascii() {
         true => JavaString::from_latin1(env, bytes),
-        false => JavaString::from_utf16(env, &modified_utf8::decode(bytes).collect::<Vec<_>>()),
+        false => JavaString::from_utf16(env, &decode_leniently(bytes)),
     };
     text.bytes().map(decode).transpose()
+}
+
+/// C code often passes text in another encoding, such as a file's name or a message from the system. As on HotSpot,
+/// there is a character for each byte that could start one, and a byte that is out of place stands for itself.
+fn decode_leniently(bytes: &[u8]) -> Vec<u16> {
+    let (mut rest, count) = (bytes, bytes.iter().filter(|&&byte| byte & 0xc0 != 0x80).count());
+    let units = std::iter::from_fn(|| {
+        let (unit, length) = match *rest {
+            [0xc0..=0xdf, 0x80..=0xbf, ..] => (modified_utf8::decode(rest).next()?, 2),
+            [0xe0..=0xef, 0x80..=0xbf, 0x80..=0xbf, ..] => (modified_utf8::decode(rest).next()?, 3),
+            _ => (u16::from(*rest.first()?), 1),
+        };
+        rest = &rest[length..];
+        Some(unit)
+    });
+    units.take(count).collect()
 }
 
 pub fn length(_: &Env, string: JavaString) -> i32 {

@@ -20,19 +20,15 @@ use crate::{Env, fatal};
 const RESERVED: usize = 4;
 const LENGTH: usize = 236;
 
-/// A pointer to a pointer to a table of functions, as both `JNIEnv*` and `JavaVM*` are.
-pub(super) fn publish(functions: Vec<usize>) -> Pointer {
-    Pointer(std::ptr::from_ref(Box::leak(Box::new(functions.leak().as_ptr()))).expose_provenance())
-}
-
 fn address_of(handler: CHandler) -> usize {
     platform::callback(handler, 0).unwrap_or_else(|error| fatal(format!("cannot make JNI's functions: {error}")))
 }
 
-/// The `JNIEnv*`.
-pub fn interface() -> Pointer {
-    static INTERFACE: LazyLock<Pointer> = LazyLock::new(|| publish(functions()));
-    *INTERFACE
+/// The thread's `JNIEnv*`. Libraries tell threads apart by it.
+pub fn interface(env: &Env) -> Pointer {
+    static FUNCTIONS: LazyLock<Vec<usize>> = LazyLock::new(functions);
+    env.jni_functions.set(FUNCTIONS.as_ptr().expose_provenance());
+    Pointer(env.jni_functions.as_ptr().expose_provenance())
 }
 
 /// The indices of the ten result types of a `Call...Method` family, for one way of passing arguments.
@@ -59,8 +55,8 @@ fn functions() -> Vec<usize> {
         [4] => |_: &Env| VERSION,
         [5] => classes::define,
         [6] => classes::find,
-        [7] => |_: &Env, executable: Object| reflect::reflected_method(executable),
-        [8] => |_: &Env, field: Object| reflect::reflected_field(field),
+        [7] => members::reflected_method,
+        [8] => members::reflected_field,
         [9] => |env: &Env, _: Class, method| reflect::reflect_method(env, method),
         [10] => classes::superclass,
         [11] => |_: &Env, class: Class, target: Class| class.is_assignable_to(target),

@@ -1,7 +1,10 @@
 //! All that the core of the runtime needs from the processor and the operating system.
 
+mod attempts;
 mod c_calls;
 mod clocks;
+mod detours;
+mod float_mode;
 mod memory;
 mod process;
 mod routines;
@@ -10,8 +13,11 @@ mod threads;
 mod unwinder;
 mod x86_64;
 
+pub use attempts::*;
 pub use c_calls::*;
 pub use clocks::*;
+pub use detours::Detours;
+pub use float_mode::FloatMode;
 pub use memory::*;
 pub use process::*;
 pub use routines::*;

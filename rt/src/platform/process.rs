@@ -15,6 +15,15 @@ pub fn describe_code(address: usize) -> String {
     }
 }
 
+pub fn is_in_executable(address: usize) -> bool {
+    // The linker defines both.
+    unsafe extern "C" {
+        static __executable_start: u8;
+        static _end: u8;
+    }
+    ((&raw const __executable_start).addr()..(&raw const _end).addr()).contains(&address)
+}
+
 /// Ends the process as C does, so that libraries flush their streams and run their exit handlers.
 pub fn exit_in_order(status: i32) -> ! {
     // SAFETY: `exit` has no preconditions.

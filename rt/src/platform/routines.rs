@@ -158,7 +158,7 @@ unsafe extern "C" {
 /// `context` is the handler's third argument, and the signal is the fault of that site's instruction.
 pub unsafe fn resume_by_throwing_at(site: usize, context: *mut std::ffi::c_void) {
     // SAFETY: the caller's promise.
-    let registers = unsafe { &mut (*context.cast::<libc::ucontext_t>()).uc_mcontext.gregs };
+    let registers = unsafe { super::registers_in(context) };
     registers[libc::REG_R10 as usize] = site as i64;
     registers[libc::REG_RIP as usize] = (&raw const jaot_null_fault).addr() as i64;
 }

@@ -37,28 +37,36 @@ pub fn keeping_errno(body: impl FnOnce()) {
     }
 }
 
-/// Starts a detached thread.
-pub fn spawn(stack_size: usize, body: Box<dyn FnOnce() + Send>) -> io::Result<()> {
-    extern "C" fn start(body: *mut c_void) -> *mut c_void {
+/// Starts a detached thread with the first of the sizes of stack that the system grants, and tells `body` which.
+pub fn spawn(stack_sizes: impl Iterator<Item = usize>, body: Box<dyn FnOnce(usize) + Send>) -> io::Result<()> {
+    struct Start {
+        stack_size: usize,
+        body: Box<dyn FnOnce(usize) + Send>,
+    }
+    extern "C" fn run(start: *mut c_void) -> *mut c_void {
         // SAFETY: `spawn` gave this thread the box.
-        (unsafe { Box::from_raw(body.cast::<Box<dyn FnOnce() + Send>>()) })();
+        let Start { stack_size, body } = *unsafe { Box::from_raw(start.cast()) };
+        body(stack_size);
         ptr::null_mut()
     }
-    let body = Box::into_raw(Box::new(body));
+    let (start, mut error) = (Box::into_raw(Box::new(Start { stack_size: 0, body })), libc::EINVAL);
     // SAFETY: the attributes are initialised before use, and the box is freed by exactly one thread.
     unsafe {
-        let (mut attributes, mut thread) = std::mem::zeroed();
-        libc::pthread_attr_init(&mut attributes);
-        libc::pthread_attr_setstacksize(&mut attributes, stack_size.next_multiple_of(PAGE_SIZE));
-        libc::pthread_attr_setdetachstate(&mut attributes, libc::PTHREAD_CREATE_DETACHED);
-        let error = libc::pthread_create(&mut thread, &attributes, start, body.cast());
-        libc::pthread_attr_destroy(&mut attributes);
-        if error != 0 {
-            drop(Box::from_raw(body));
-            return Err(io::Error::from_raw_os_error(error));
+        for stack_size in stack_sizes {
+            (*start).stack_size = stack_size;
+            let (mut attributes, mut thread) = std::mem::zeroed();
+            libc::pthread_attr_init(&mut attributes);
+            libc::pthread_attr_setstacksize(&mut attributes, stack_size.next_multiple_of(PAGE_SIZE));
+            libc::pthread_attr_setdetachstate(&mut attributes, libc::PTHREAD_CREATE_DETACHED);
+            error = libc::pthread_create(&mut thread, &attributes, run, start.cast());
+            libc::pthread_attr_destroy(&mut attributes);
+            if error == 0 {
+                return Ok(());
+            }
         }
+        drop(Box::from_raw(start));
     }
-    Ok(())
+    Err(io::Error::from_raw_os_error(error))
 }
 
 /// The addresses of the current thread's stack.

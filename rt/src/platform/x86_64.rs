@@ -342,6 +342,15 @@ pub fn is_in_helper(link: Link) -> bool {
     link.return_address == (&raw const jaot_helper_return).addr()
 }
 
+/// The registers with which a thread will go on after a signal, by their `REG_` numbers.
+///
+/// # Safety
+/// `context` is the third argument of the signal's handler.
+pub(super) unsafe fn registers_in<'a>(context: *mut std::ffi::c_void) -> &'a mut [libc::greg_t] {
+    // SAFETY: the caller's promise.
+    unsafe { &mut (*context.cast::<libc::ucontext_t>()).uc_mcontext.gregs }
+}
+
 /// The frame pointer and the instruction at which a signal arrived.
 ///
 /// # Safety

@@ -4,6 +4,7 @@
 //! Callers that must not see it use [`restart`].
 
 pub mod address;
+pub mod chaining;
 pub mod descriptor;
 pub mod directory;
 pub mod interfaces;

@@ -1,13 +1,16 @@
 //! Threads while they run C code, and threads that C code started.
 //!
-//! C code runs in the [safe](super::safepoint) state, so it holds up no collection.
+//! C code runs in the [safe](super::safepoint) state, so it holds up no collection. It has a floating-point mode of
+//! its own, so that whatever it does to that leaves Java's arithmetic alone.
 
 use std::cell::Cell;
 use std::ffi::c_void;
 use std::sync::LazyLock;
+use std::sync::atomic::Ordering::{Relaxed, Release};
 
-use super::{Env, lifecycle};
-use crate::{Result, Thrown, fatal, platform};
+use super::{Env, lifecycle, safepoint};
+use crate::platform::{self, FloatMode};
+use crate::{Result, Thrown, fatal, faults};
 
 thread_local! {
     /// A new thread inherits its creator's pointer to an `Env`, so only this tells whether it has one of its own.
@@ -24,7 +27,10 @@ impl Env {
     pub(super) fn take_over(&'static self, stack_limit: usize) {
         OWN_ENV.set(Some(self));
         platform::set_current_env(self);
-        crate::crash::unblock_faults();
+        faults::unblock();
+        // A new thread inherits its creator's mode, which a library that was preloaded may have set.
+        FloatMode::JAVA.exchange();
+        self.c_float_mode.set(FloatMode::JAVA);
         self.signal_stack.install();
         self.shared.usage.begin();
         self.stack_limit.set(stack_limit);
@@ -39,13 +45,33 @@ impl Env {
         lifecycle::release(self.peer());
     }
 
+    #[inline]
+    fn enter_c(&self) {
+        self.shared.is_in_c.store(true, Release);
+        if self.c_float_mode.get() != FloatMode::JAVA {
+            self.c_float_mode.get().exchange();
+        }
+    }
+
+    #[inline]
+    fn leave_c(&self) {
+        self.c_float_mode.set(FloatMode::JAVA.exchange());
+        self.shared.is_in_c.store(false, Release);
+    }
+
+    pub fn is_in_c(&self) -> bool {
+        self.shared.is_in_c.load(Relaxed)
+    }
+
     /// Serves a call from C code, on a thread that is attached.
     #[inline]
     pub fn called_from_c<R>(&self, body: impl FnOnce() -> R) -> R {
+        self.leave_c();
         if self.critical_regions.get() == 0 {
             self.become_running();
         }
         let result = self.handles.scoped(body);
+        self.enter_c();
         if self.critical_regions.get() == 0 {
             self.become_safe();
         }
@@ -54,9 +80,20 @@ impl Env {
 
     /// Runs C code, which may call back.
     pub fn calling_c<R>(&self, call: impl FnOnce() -> R + Send) -> R {
-        let result = self.blocking(call);
+        self.enter_c();
+        self.become_safe();
+        let result = call();
+        self.leave_c();
+        self.become_running();
         self.critical_regions.set(0);
         result
+    }
+
+    /// Runs C code that does not call back, and that collections wait for.
+    pub fn calling_critical_c(&self, call: impl FnOnce()) {
+        self.enter_c();
+        call();
+        self.leave_c();
     }
 
     /// Keeps the thread running when it goes back to C code, so that objects stay where they are.
@@ -76,22 +113,31 @@ impl Env {
 /// Gives an `Env` to the current thread, which has none, and has `attach` give it a `Thread`.
 pub fn adopt(attach: impl FnOnce(&Env) -> Result<()>) -> Option<&'static Env> {
     let stack = platform::current_stack().ok()?;
-    let env = lifecycle::acquire();
+    let (env, mode) = (lifecycle::acquire(), FloatMode::JAVA.exchange());
     env.take_over(stack.start + lifecycle::RESERVED_STACK.min(stack.len() / 2));
     if env.handles.scoped(|| attach(env)).is_err() {
         env.unbind();
         env.give_up();
+        mode.exchange();
         return None;
     }
+    env.c_float_mode.set(mode);
+    env.enter_c();
     env.become_safe();
     Some(env)
 }
 
 /// Ends the `Thread` of one that was [adopted](adopt). `prepare` may leave it an uncaught exception.
 pub fn abandon(env: &Env, prepare: impl FnOnce() -> Option<Thrown>) {
-    env.become_running();
-    env.handles.scoped(|| env.detach(prepare()));
-    env.give_up();
+    env.leave_c();
+    let mode = env.c_float_mode.get();
+    // A library's exit handler may be waiting for this thread to end.
+    if !safepoint::is_stopped_for_good() {
+        env.become_running();
+        env.handles.scoped(|| env.detach(prepare()));
+        env.give_up();
+    }
+    mode.exchange();
 }
 
 /// The current thread's `Env`. If need be it is adopted as a daemon, until it ends.

@@ -67,16 +67,25 @@ pub(super) fn release(peer: Peer) {
 
 /// Runs `body` on a new thread of the operating system, which has the [acquired](acquire) `Env` for its own and gives it up afterwards.
 fn spawn(peer: Peer, stack_size: usize, body: impl FnOnce(&Env) + Send + 'static) -> std::io::Result<()> {
-    let usable = stack_size.saturating_mul(STACK_SCALE).min(1 << 40);
-    let run = move || {
+    let run = move |granted| {
         let peer = peer;
         // SAFETY: the `Env` was acquired for this thread.
         let env = unsafe { &*peer.0 };
-        env.take_over(platform::stack_pointer() - usable);
+        env.take_over(platform::stack_pointer() - (granted - RESERVED_STACK));
         env.handles.scoped(|| body(env));
         env.give_up();
     };
-    platform::spawn(usable + RESERVED_STACK, Box::new(run))
+    platform::spawn(stack_sizes(stack_size).map(|usable| usable + RESERVED_STACK), Box::new(run))
+}
+
+/// The sizes that would do for a thread that asks for this much stack, best first. What is added to a large request
+/// must neither make the system refuse it nor let a runaway recursion use up the machine's memory.
+fn stack_sizes(requested: usize) -> impl Iterator<Item = usize> {
+    const MODEST: usize = 16 << 20;
+    let requested = requested.min(1 << 46);
+    let affordable = if requested <= MODEST { usize::MAX } else { requested.max(jaot_gc::available_memory() / 2) };
+    let best = (requested * STACK_SCALE).min(affordable);
+    std::iter::successors(Some(best), move |&size| (size > requested).then(|| requested.max(size / 2)))
 }
 
 /// Starts a thread that has no `Thread` yet: `body` must [attach](Env::attach) one.
@@ -233,7 +242,7 @@ impl Env {
     /// Ends the current `Thread`, which may have thrown.
     pub fn detach(&self, uncaught: Option<Thrown>) {
         let thread = self.thread();
-        if let Some(thrown) = uncaught {
+        if let Some(thrown) = self.check_memory_fault().err().or(uncaught) {
             let dispatch = method!(THREAD, "dispatchUncaughtException", "(Ljava/lang/Throwable;)V");
             if let Err(thrown) = dispatch.call::<()>(self, (thread, self.catch(thrown))) {
                 let name = thread.get::<Option<JavaString>>(field!(THREAD, "name"));

@@ -14,7 +14,7 @@ pub mod waiting;
 
 use std::cell::{Cell, RefCell, UnsafeCell};
 use std::mem::offset_of;
-use std::sync::atomic::{AtomicU32, AtomicUsize, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicU32, AtomicUsize, Ordering};
 
 use jaot_abi::thread::{POLL_REQUESTED, ThreadState};
 use jaot_gc::RootVisitor;
@@ -47,7 +47,14 @@ pub struct Env {
     pub(crate) locals: RefCell<Locals>,
     /// How many arrays C code has been lent in place.
     critical_regions: Cell<u32>,
+    /// What this thread's `JNIEnv*` points to.
+    pub(crate) jni_functions: Cell<usize>,
+    /// The mode that C code was last in, and gets back.
+    c_float_mode: Cell<platform::FloatMode>,
+    /// Whether this is the thread that ends the process.
+    is_exiting: Cell<bool>,
     signal_stack: platform::SignalStack,
+    pub(crate) detours: platform::Detours,
     shared: Shared,
     registers: UnsafeCell<Registers>,
 }
@@ -58,6 +65,8 @@ struct Shared {
     id: u32,
     /// One of the states in [`safepoint`].
     activity: AtomicU32,
+    /// Whether it is running a library's code.
+    is_in_c: AtomicBool,
     signals: waiting::Signals,
     usage: usage::Usage,
 }
@@ -105,11 +114,16 @@ impl Env {
             awaited: Cell::new(None),
             locals: RefCell::new(Locals::new()),
             critical_regions: Cell::new(0),
+            jni_functions: Cell::new(0),
+            c_float_mode: Cell::new(platform::FloatMode::JAVA),
+            is_exiting: Cell::new(false),
             signal_stack: platform::SignalStack::new(),
+            detours: platform::Detours::default(),
             hash_state: Cell::new(id.wrapping_mul(0x9e37_79b9)),
             shared: Shared {
                 id,
                 activity: AtomicU32::new(safepoint::SAFE),
+                is_in_c: AtomicBool::new(false),
                 signals: Default::default(),
                 usage: Default::default(),
             },

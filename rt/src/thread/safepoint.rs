@@ -2,11 +2,12 @@
 //!
 //! A thread is either *running*, when it may touch the heap, or *safe*, when its stack can be walked and its
 //! objects moved. To stop the others, a thread raises a flag, asks each to poll, and waits until all are safe.
-//! A thread checks the flag whenever it stops being safe.
+//! A thread checks the flag whenever it stops being safe. At the end of the process it stays raised.
 
 use std::sync::MutexGuard;
 use std::sync::atomic::AtomicU32;
 use std::sync::atomic::Ordering::SeqCst;
+use std::time::{Duration, Instant};
 
 use jaot_abi::thread::POLL_REQUESTED;
 use jaot_gc::Heap;
@@ -20,7 +21,13 @@ const RUNNING: u32 = 1;
 /// How long to look at a running thread before sleeping until it stops.
 const SPINS: u32 = 200;
 
-static IS_STOPPING: AtomicU32 = AtomicU32::new(0);
+/// How long the end of the process waits for calls of C code that are under way, as on HotSpot.
+const PATIENCE_AT_EXIT: Duration = Duration::from_millis(300);
+
+/// Why threads must not run: any of the next two.
+static STOPS: AtomicU32 = AtomicU32::new(0);
+const FOR_A_WHILE: u32 = 1;
+const FOR_GOOD: u32 = 2;
 
 /// Proof that every other thread is safe.
 pub struct World(Vec<Peer>);
@@ -39,15 +46,8 @@ impl World {
 /// Holding the heap is what keeps two threads from doing this at once.
 pub fn stop_the_world<R>(env: &Env, heap: &mut MutexGuard<Heap>, body: impl FnOnce(&World, &mut Heap) -> R) -> R {
     lifecycle::start_deferred();
-    IS_STOPPING.store(1, SeqCst);
-    // A thread that is added after this starts safe, and sees the flag.
-    let others: Vec<_> = lifecycle::all_envs().into_iter().filter(|&peer| peer != env.peer()).collect();
-    for peer in &others {
-        if peer.shared().activity.load(SeqCst) == RUNNING {
-            peer.polled_limit().store(POLL_REQUESTED, SeqCst);
-        }
-    }
-    for peer in others {
+    STOPS.fetch_or(FOR_A_WHILE, SeqCst);
+    for peer in ask_others_to_poll(env) {
         let activity = &peer.shared().activity;
         for attempt in 0.. {
             match activity.load(SeqCst) {
@@ -58,15 +58,57 @@ pub fn stop_the_world<R>(env: &Env, heap: &mut MutexGuard<Heap>, body: impl FnOn
         }
     }
     let result = body(&World(lifecycle::all_envs()), heap);
-    IS_STOPPING.store(0, SeqCst);
-    futex_wake(&IS_STOPPING, i32::MAX);
+    STOPS.fetch_and(!FOR_A_WHILE, SeqCst);
+    futex_wake(&STOPS, i32::MAX);
     result
 }
 
+/// Returns them. A thread that is added after this starts safe, and sees the flag.
+fn ask_others_to_poll(env: &Env) -> Vec<Peer> {
+    let others: Vec<_> = lifecycle::all_envs().into_iter().filter(|&peer| peer != env.peer()).collect();
+    others.iter().filter(|peer| peer.is_running()).for_each(|peer| peer.request_poll());
+    others
+}
+
+/// Keeps every other thread from running Java code again, and so from calling libraries that are about to be torn
+/// down. Of threads that call this together, only the first returns.
+pub fn stop_for_good(env: &Env) {
+    if STOPS.fetch_or(FOR_GOOD, SeqCst) & FOR_GOOD == 0 {
+        env.is_exiting.set(true);
+    }
+    env.poll();
+    let (others, start) = (ask_others_to_poll(env), Instant::now());
+    let is_busy = |peer: &Peer| peer.is_running() || peer.shared().is_in_c.load(SeqCst);
+    env.blocking(move || {
+        while others.iter().any(is_busy) && start.elapsed() < PATIENCE_AT_EXIT {
+            std::thread::sleep(Duration::from_micros(50).max(start.elapsed() / 8));
+        }
+    });
+}
+
+pub fn is_stopped_for_good() -> bool {
+    STOPS.load(SeqCst) & FOR_GOOD != 0
+}
+
+impl Peer {
+    fn is_running(self) -> bool {
+        self.shared().activity.load(SeqCst) == RUNNING
+    }
+
+    pub fn request_poll(self) {
+        self.polled_limit().store(POLL_REQUESTED, SeqCst);
+    }
+}
+
 impl Env {
+    /// Whether this is the thread that has [stopped the others](stop_for_good).
+    pub fn is_exiting(&self) -> bool {
+        self.is_exiting.get()
+    }
+
     pub(super) fn become_safe(&self) {
         self.shared.activity.store(SAFE, SeqCst);
-        if IS_STOPPING.load(SeqCst) != 0 {
+        if STOPS.load(SeqCst) & FOR_A_WHILE != 0 {
             futex_wake(&self.shared.activity, 1);
         }
     }
@@ -74,12 +116,13 @@ impl Env {
     pub(super) fn become_running(&self) {
         loop {
             self.shared.activity.store(RUNNING, SeqCst);
-            if IS_STOPPING.load(SeqCst) == 0 {
+            let stops = STOPS.load(SeqCst);
+            if stops == 0 || stops == FOR_GOOD && self.is_exiting() {
                 return;
             }
             platform::keeping_errno(|| {
                 self.become_safe();
-                futex_wait(&IS_STOPPING, 1, None);
+                futex_wait(&STOPS, stops, None);
             });
         }
     }
@@ -95,7 +138,9 @@ impl Env {
     /// A safepoint.
     #[cold]
     pub fn poll(&self) {
-        self.peer().polled_limit().store(self.stack_limit.get(), SeqCst);
+        if !self.has_memory_fault() {
+            self.peer().polled_limit().store(self.stack_limit.get(), SeqCst);
+        }
         self.become_running();
     }
 }

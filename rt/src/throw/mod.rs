@@ -5,6 +5,7 @@
 
 pub mod backtrace;
 mod errors;
+mod memory_faults;
 
 pub use errors::prepare_reserve;
 

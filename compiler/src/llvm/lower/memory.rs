@@ -22,7 +22,7 @@ const THREAD_SPACE: u16 = 256;
 impl<'ctx> Lowering<'_, 'ctx> {
     pub(super) fn load(&mut self, access: Access, arguments: &[Value]) -> Result<BasicValueEnum<'ctx>> {
         if let Location::Thread(offset) = access.location {
-            return self.read_thread(self.unit.pointer, offset as usize);
+            return self.read_thread(self.unit.register_type(access.storage.kind()), offset as usize);
         }
         let address = self.address(access, arguments)?;
         let loaded = self.read(self.unit.memory_type(access.storage), address, region(access))?;

@@ -67,7 +67,7 @@ pub fn downcall(env: &Env, frame: Frame) -> Value {
         } = bits;
     }
     // SAFETY: linking is a restricted operation, whose user answers for the function. The JDK allocated the buffers.
-    let mut make_call = || unsafe {
+    let make_call = || unsafe {
         call.make(function as usize);
         if captured_state != 0 {
             (captured_state as *mut i32).write_unaligned(*libc::__errno_location());
@@ -81,7 +81,7 @@ pub fn downcall(env: &Env, frame: Frame) -> Value {
     if downcall.is_safe {
         env.calling_c(make_call)
     } else {
-        make_call()
+        env.calling_critical_c(make_call)
     }
     let kind = frame.body().signature.result;
     Value::from_bits(kind, kind.map_or(0, |kind| *call.at(CPlace::of_result(kind))))

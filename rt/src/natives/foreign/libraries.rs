@@ -1,6 +1,7 @@
 //! Loading libraries, for JNI and for `SymbolLookup`.
 
 use crate::object::Object;
+use crate::platform::FloatMode;
 use crate::sys::library::Library;
 use crate::{Env, Result, field, jni, natives};
 
@@ -14,8 +15,6 @@ const BUILT_IN: &[&str] =
 
 /// The JDK's library behind the default lookup only depends on the C library. So does the one that stands in for it.
 const DEFAULT_LOOKUP: (&str, &str) = ("syslookup", "libm.so.6");
-
-const JNI_VERSION_1_1: i32 = 0x0001_0001;
 
 natives! {
     "jdk/internal/loader/NativeLibraries" {
@@ -50,13 +49,24 @@ fn find_symbol(env: &Env, library: Library, name: &str) -> Option<usize> {
     env.blocking(|| library.find(name))
 }
 
+/// A library that was built with `-ffast-math` has an initialiser that makes the thread take subnormal numbers for zero.
+/// As on HotSpot, not even other libraries get to see that.
+fn open(env: &Env, path: &str) -> std::result::Result<Library, String> {
+    env.calling_c(|| {
+        let mode = FloatMode::JAVA.exchange();
+        let library = Library::open(path);
+        mode.exchange();
+        library
+    })
+}
+
 fn load(env: &Env, record: Object, name: String, is_built_in: bool, should_throw: bool) -> Result<bool> {
     let path = match is_built_in {
         true if name == DEFAULT_LOOKUP.0 => DEFAULT_LOOKUP.1,
         true => return Ok(true),
         false => &name,
     };
-    let library = match env.calling_c(|| Library::open(path)) {
+    let library = match open(env, path) {
         Ok(library) => library,
         Err(message) if should_throw => return Err(env.throw(UNSATISFIED, format!("{name}: {message}"))),
         Err(_) => return Ok(false),
@@ -70,7 +80,7 @@ fn load(env: &Env, record: Object, name: String, is_built_in: bool, should_throw
 /// Gives the version of JNI that the library needs.
 fn initialize(env: &Env, library: Library, name: &str) -> Result<i32> {
     let hook = find_symbol(env, library, "JNI_OnLoad");
-    let version = hook.map_or(Ok(JNI_VERSION_1_1), |hook| jni::run_library_hook(env, hook))?;
+    let version = hook.map_or(Ok(jni::FIRST_VERSION), |hook| jni::run_library_hook(env, hook))?;
     if !jni::is_supported_version(version) {
         return Err(env.throw(UNSATISFIED, format!("unsupported JNI version 0x{version:08X} required by {name}")));
     }
@@ -86,5 +96,5 @@ fn unload(env: &Env, _name: Object, _is_built_in: bool, handle: i64) -> Result<(
 }
 
 fn load_raw(env: &Env, record: Object, name: String) -> bool {
-    env.calling_c(|| Library::open(&name)).map(|library| record.set(field!(RAW_LIBRARY, "handle"), library.0)).is_ok()
+    open(env, &name).map(|library| record.set(field!(RAW_LIBRARY, "handle"), library.0)).is_ok()
 }

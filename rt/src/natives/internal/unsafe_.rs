@@ -14,6 +14,7 @@ use crate::class::{Class, Field, unsafe_offset};
 use crate::natives::lang::define_class;
 use crate::natives::reflect::reflected_field;
 use crate::object::{Array, ByteArray, Object, Raw, Stored};
+use crate::sys::lent::unless_cut_short;
 use crate::sys::machine;
 use crate::thread::lifecycle;
 use crate::{Env, Result, natives, platform};
@@ -148,14 +149,16 @@ fn free(_: &Env, _: Object, address: i64) {
     unsafe { libc::free(address as _) }
 }
 
-fn fill(_: &Env, _: Object, base: Base, offset: i64, size: i64, value: u8) {
+fn fill(env: &Env, _: Object, base: Base, offset: i64, size: i64, value: u8) -> Result<()> {
     // SAFETY: the caller answers for the place.
-    unsafe { place(base, offset).write_bytes(value, size as usize) }
+    let filled = unless_cut_short(|| unsafe { place(base, offset).write_bytes(value, size as usize) });
+    filled.ok_or_else(|| env.throw_memory_fault())
 }
 
-fn copy(_: &Env, _: Object, source: Base, from: i64, destination: Base, to: i64, size: i64) {
+fn copy(env: &Env, _: Object, source: Base, from: i64, destination: Base, to: i64, size: i64) -> Result<()> {
     // SAFETY: the caller answers for the places.
-    unsafe { place(destination, to).copy_from(place(source, from), size as usize) }
+    let copied = unless_cut_short(|| unsafe { place(destination, to).copy_from(place(source, from), size as usize) });
+    copied.ok_or_else(|| env.throw_memory_fault())
 }
 
 #[expect(clippy::too_many_arguments, reason = "the JDK chose them")]
@@ -168,11 +171,12 @@ fn copy_swapping(
     to: i64,
     size: i64,
     element: i64,
-) {
-    copy(env, this, source, from, destination, to, size);
+) -> Result<()> {
+    copy(env, this, source, from, destination, to, size)?;
     // SAFETY: the caller answers for the place.
     let bytes = unsafe { std::slice::from_raw_parts_mut(place(destination, to), size as usize) };
     bytes.chunks_exact_mut(element as usize).for_each(<[u8]>::reverse);
+    Ok(())
 }
 
 fn field_offset(env: &Env, _: Object, class: Class, name: String) -> Result<i64> {

@@ -1,7 +1,7 @@
 //! `java.util.zip`. Arrays are worked on where they are, so a collection waits for the call to end.
 
 use crate::object::{ByteArray, Object};
-use crate::sys::lent::{Kept, Lent};
+use crate::sys::lent::{Kept, Lent, unless_cut_short};
 use crate::sys::zlib::{self, Code, Progress, Stream};
 use crate::{Env, Result, Thrown, field, natives};
 
@@ -75,13 +75,14 @@ enum Bytes {
 
 impl Bytes {
     fn read<R>(self, env: &Env, body: impl FnOnce(&[u8]) -> R + Send) -> Result<R> {
-        Ok(match self {
+        let result = match self {
             Heap(array, at, count) => {
                 let range = array.range(env, at, count)?;
-                array.with_slice(|bytes| body(&bytes[range]))
+                array.with_slice(|bytes| unless_cut_short(|| body(&bytes[range])))
             }
-            Direct(start, count) => env.blocking(|| body(start.bytes(count))),
-        })
+            Direct(start, count) => env.blocking(|| unless_cut_short(|| body(start.bytes(count)))),
+        };
+        result.ok_or_else(|| env.throw_memory_fault())
     }
 
     fn transfer<R>(self, env: &Env, output: Self, body: impl FnOnce(&[u8], &mut [u8]) -> R + Send) -> Result<R> {
@@ -89,7 +90,8 @@ impl Bytes {
             (_, Direct(mut start, room)) => self.read(env, |input| body(input, start.slice_mut(room))),
             (Direct(start, count), Heap(array, to, room)) => {
                 let range = array.range(env, to, room)?;
-                Ok(array.with_slice(|bytes| body(start.bytes(count), &mut bytes[range])))
+                let result = array.with_slice(|bytes| unless_cut_short(|| body(start.bytes(count), &mut bytes[range])));
+                result.ok_or_else(|| env.throw_memory_fault())
             }
             (Heap(source, at, count), Heap(array, to, room)) => {
                 let (from, to) = (source.range(env, at, count)?, array.range(env, to, room)?);

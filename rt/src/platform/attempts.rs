@@ -1,0 +1,73 @@
+//! Giving up a long pass over memory at its first fault.
+
+use std::arch::global_asm;
+use std::cell::Cell;
+use std::ffi::c_void;
+
+thread_local! {
+    /// The stack pointer of `jaot_attempt` while it runs, or else zero.
+    static ATTEMPT: Cell<usize> = const { Cell::new(0) };
+}
+
+/// Runs `body`, unless it is [abandoned](abandon_attempt).
+///
+/// # Safety
+/// It does no harm for `body` to stop at any access, without dropping anything.
+pub unsafe fn attempt<F: FnOnce() -> R, R>(body: F) -> Option<R> {
+    extern "C" fn run<F: FnOnce() -> R, R>(call: *mut c_void) {
+        // SAFETY: `attempt` passes its own local.
+        let (body, result) = unsafe { &mut *call.cast::<(Option<F>, Option<R>)>() };
+        *result = body.take().map(|body| body());
+    }
+    let mut call = (Some(body), None::<R>);
+    // SAFETY: the function takes this argument, and the routine writes one word.
+    unsafe { jaot_attempt((&raw mut call).cast(), run::<F, R>, ATTEMPT.with(Cell::as_ptr)) };
+    ATTEMPT.set(0);
+    call.1
+}
+
+/// Makes the thread's [`attempt`] end once the signal's handler has returned. Tells whether there is one.
+///
+/// # Safety
+/// `context` is the handler's third argument.
+pub unsafe fn abandon_attempt(context: *mut c_void) -> bool {
+    if ATTEMPT.get() != 0 {
+        // SAFETY: the caller's promise.
+        let registers = unsafe { super::registers_in(context) };
+        registers[libc::REG_RSP as usize] = ATTEMPT.get() as i64;
+        registers[libc::REG_RIP as usize] = (&raw const jaot_attempt_end).addr() as i64;
+    }
+    ATTEMPT.get() != 0
+}
+
+global_asm!(
+    r#"
+.text
+    .p2align 4
+    .globl jaot_attempt
+    .type jaot_attempt, @function
+jaot_attempt:
+    .cfi_startproc
+    .cfi_def_cfa rbp, 16
+    .cfi_offset rbp, -16
+    push rbp
+    mov rbp, rsp
+    .irp register, rbx, r12, r13, r14, r15, rax
+        push \register
+    .endr
+    mov [rdx], rsp
+    call rsi
+    .globl jaot_attempt_end
+jaot_attempt_end:
+    .irp register, rax, r15, r14, r13, r12, rbx, rbp
+        pop \register
+    .endr
+    ret
+    .cfi_endproc
+"#
+);
+
+unsafe extern "C" {
+    static jaot_attempt_end: u8;
+    fn jaot_attempt(argument: *mut c_void, function: extern "C" fn(*mut c_void), stack_pointer: *mut usize);
+}

@@ -1,0 +1,51 @@
+#include <jni.h>
+#include <pthread.h>
+#include <xmmintrin.h>
+
+#define JNI(function, ...) (*env)->function(env __VA_OPT__(,) __VA_ARGS__)
+#define NATIVE(result, name, ...) \
+    JNIEXPORT result JNICALL Java_LibraryHabits_##name(JNIEnv *env, jclass class __VA_OPT__(,) __VA_ARGS__)
+
+enum { FLUSH_TO_ZERO = 0x8040, ROUND_UP = 0x4000, OTHER_MODE = FLUSH_TO_ZERO | ROUND_UP };
+
+/* What the start-up code of -ffast-math does. */
+__attribute__((constructor)) static void use_fast_math(void) { _mm_setcsr(_mm_getcsr() | FLUSH_TO_ZERO); }
+
+NATIVE(jboolean, flushesToZero) { return (_mm_getcsr() & FLUSH_TO_ZERO) != 0; }
+
+static void *report(void *vm_pointer) {
+    JavaVM *vm = vm_pointer;
+    JNIEnv *env;
+    (*vm)->AttachCurrentThread(vm, (void **) &env, NULL);
+    jclass class = JNI(FindClass, "LibraryHabits");
+    JNI(CallStaticVoidMethod, class, JNI(GetStaticMethodID, class, "report", "()V"));
+    (*vm)->DetachCurrentThread(vm);
+    return (_mm_getcsr() & OTHER_MODE) == OTHER_MODE ? vm : NULL;
+}
+
+NATIVE(jboolean, callBackInOtherMode) {
+    JavaVM *vm;
+    JNI(GetJavaVM, &vm);
+    unsigned before = _mm_getcsr();
+    _mm_setcsr(before | OTHER_MODE);
+    void *kept_here = report(vm), *kept_there;
+    pthread_t thread;
+    pthread_create(&thread, NULL, report, vm);
+    pthread_join(thread, &kept_there);
+    _mm_setcsr(before);
+    return kept_here && kept_there;
+}
+
+NATIVE(jclass, findClass, jstring name) { return JNI(FindClass, JNI(GetStringUTFChars, name, NULL)); }
+
+NATIVE(jstring, newString, jbyteArray text) { return JNI(NewStringUTF, (char *) JNI(GetByteArrayElements, text, NULL)); }
+
+NATIVE(jlong, environment) { return (jlong) env; }
+
+NATIVE(jint, readReflected, jclass owner, jobject field) {
+    return JNI(GetStaticIntField, owner, JNI(FromReflectedField, field));
+}
+
+NATIVE(void, identify, jobject method) { JNI(FromReflectedMethod, method); }
+
+NATIVE(void, setFlag, jint bits) { JNI(SetStaticBooleanField, class, JNI(GetStaticFieldID, class, "flag", "Z"), bits); }
