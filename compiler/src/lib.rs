@@ -127,7 +127,7 @@ pub fn build(options: &BuildOptions, runtime: &[u8]) -> Result<()> {
     let code: NativeCode = program.map(lay_out).transpose()?.unwrap_or_default();
     let application = executable::pack_application(inputs, &jars, &selection, &options.java_options)?;
     let object = executable::object(&code, &application, &library)?;
-    output.replace_with(|path| linker.link(&object, runtime, path))?;
+    output.replace_with_program(&linker.link(&object, runtime)?)?;
 
     let contents = Contents::open(output.path())?;
     if let Some(report) = report {

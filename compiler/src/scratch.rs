@@ -4,10 +4,11 @@
 //! locked is abandoned, and the next build to make a folder beside it deletes it.
 
 use std::fs::{self, File};
-use std::io;
 use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
+use std::{env, io};
 
+use anyhow::{Result, anyhow};
 use tempfile::TempDir;
 
 const PREFIX: &str = ".jaot-scratch-";
@@ -34,10 +35,24 @@ impl Scratch {
         }
     }
 
+    /// One in the system's temporary folder, with these files in it.
+    pub fn with_files<'a>(files: impl IntoIterator<Item = (&'a str, &'a [u8])>) -> Result<Self> {
+        let scratch = Self::new_in(&env::temp_dir()).map_err(unwritable)?;
+        for (name, contents) in files {
+            fs::write(scratch.path().join(name), contents).map_err(unwritable)?;
+        }
+        Ok(scratch)
+    }
+
     /// An absolute path.
     pub fn path(&self) -> &Path {
         self.folder.path()
     }
+}
+
+/// The error for a temporary file that cannot be made.
+pub fn unwritable(error: io::Error) -> anyhow::Error {
+    anyhow!("cannot write temporary files ({error}): set TMPDIR to a folder with room")
 }
 
 /// Deletes the abandoned ones in a folder.

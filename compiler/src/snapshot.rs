@@ -26,7 +26,7 @@ pub fn usual(jdk: &Jdk, runtime: &[u8]) -> Result<Snapshot> {
 
 /// Only the JDK's code runs, and it sees nothing of this process's environment.
 pub fn take(jdk: &Jdk, modules: &Modules, runtime: &[u8]) -> Result<Vec<u8>> {
-    let (linker, object) = (Linker::find()?, executable::boot_object(jdk, modules)?);
+    let linked = Linker::find()?.link(&executable::boot_object(jdk, modules)?, runtime)?;
     let boot_in = |folder: &Path| -> Result<Output> {
         let refusal = |error| {
             let folder = folder.display();
@@ -34,7 +34,7 @@ pub fn take(jdk: &Jdk, modules: &Modules, runtime: &[u8]) -> Result<Vec<u8>> {
         };
         let scratch = Scratch::new_in(folder).map_err(refusal)?;
         let program = scratch.path().join("boot");
-        linker.link(&object, runtime, &program)?;
+        executable::write_program(&program, &linked).map_err(refusal)?;
         let mut command = Command::new(program);
         command.env_clear().env("JAOT_OPTIONS", "-Xmx32m").current_dir("/").stdin(Stdio::null());
         command.output().map_err(refusal)

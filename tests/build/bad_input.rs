@@ -1,5 +1,6 @@
 use std::fs;
 use std::os::unix::fs::symlink;
+use std::process::Command;
 
 use crate::project::{CLASSES, MANIFEST, Project, jar_of, zip};
 use crate::support::jdk;
@@ -141,6 +142,25 @@ fn unusable_output() {
     }
     project.refuses("app.jar -o classes", "not a regular file", "-o");
     project.refuses("app.jar -o gone/app", "cannot write", "-o");
+}
+
+#[test]
+fn a_full_disk() {
+    let project = Project::new().with("full/.keep", "");
+    let build = project.command("app.jar -o full/app");
+    let mount = "mount -t tmpfs -o size=1m tmpfs full";
+    let on_small_disk = |script: &str| {
+        let mut command = Command::new("unshare");
+        command.args(["--map-root-user", "--mount", "sh", "-c", script]).current_dir(project.path(""));
+        command.envs(build.get_envs().filter_map(|(name, value)| Some((name, value?))));
+        command
+    };
+    if !on_small_disk(mount).output().is_ok_and(|it| it.status.success()) {
+        return eprintln!("skipped, since this machine allows no user namespaces");
+    }
+    let mut command = on_small_disk(&format!("{mount} && exec \"$0\" \"$@\""));
+    command.arg(build.get_program()).args(build.get_args());
+    project.refuses_command(&mut command, "full/app (no space left on its disk)", "free some disk space");
 }
 
 #[test]

@@ -1,14 +1,14 @@
 //! Links with lld, through the system's C compiler, which knows where the C library is.
 
 use std::os::unix::fs::symlink;
-use std::path::{self, Path, PathBuf};
+use std::path::{self, PathBuf};
 use std::process::Command;
-use std::{env, fmt, fs};
+use std::{env, fmt};
 
 use anyhow::{Context, Result, anyhow, ensure};
 
 use super::start_up;
-use crate::scratch::Scratch;
+use crate::scratch::{self, Scratch};
 
 const FLAGS: &[&str] =
     &["-static-libgcc", "-Wl,--gc-sections,--as-needed,--build-id=fast", "-Wl,-z,noexecstack,-z,relro,-z,now", "-lm"];
@@ -48,21 +48,16 @@ impl Linker {
         })
     }
 
-    /// Links an object file and the runtime's archive. The output's path is absolute.
-    pub fn link(&self, program: &[u8], runtime: &[u8], output: &Path) -> Result<()> {
-        let prepare = || -> std::io::Result<_> {
-            let scratch = Scratch::new_in(&env::temp_dir())?;
-            fs::write(scratch.path().join("program.o"), program)?;
-            fs::write(scratch.path().join("runtime.a"), runtime)?;
-            fs::write(scratch.path().join("start-up.ld"), start_up::linker_script())?;
-            // The one name under which `cc` looks for lld.
-            symlink(&self.lld, scratch.path().join("ld.lld"))?;
-            Ok(scratch)
-        };
-        let scratch = prepare()
-            .map_err(|error| anyhow!("cannot write temporary files ({error}): set TMPDIR to a folder with room"))?;
+    /// Links an object file and the runtime's archive, and gives the executable. lld does not get to write that, since
+    /// on a full disk it crashes.
+    pub fn link(&self, program: &[u8], runtime: &[u8]) -> Result<Vec<u8>> {
+        let script = start_up::linker_script();
+        let scratch =
+            Scratch::with_files([("program.o", program), ("runtime.a", runtime), ("start-up.ld", script.as_bytes())])?;
+        // The one name under which `cc` looks for lld.
+        symlink(&self.lld, scratch.path().join("ld.lld")).map_err(scratch::unwritable)?;
         let mut command = Command::new(&self.cc);
-        command.current_dir(scratch.path()).args(["-B.", "-fuse-ld=lld", "-o"]).arg(output);
+        command.current_dir(scratch.path()).args(["-B.", "-fuse-ld=lld", "-o", "-"]);
         command.args(["program.o", "runtime.a", "-Wl,--script=start-up.ld"]).args(FLAGS);
         command.args((!self.keeps_debug_info).then_some("-Wl,--strip-debug"));
         command.args(if self.is_static { STATIC_FLAGS } else { DYNAMIC_FLAGS });
@@ -70,11 +65,11 @@ impl Linker {
         let result = command.output().map_err(|error| anyhow!("cannot run {cc} ({error}): install gcc again"))?;
         ensure!(
             result.status.success(),
-            "the linker failed: check the free disk space, and that the development files of glibc 2.34 or later are \
-             installed (on Debian, libc6-dev). {cc} said:\n{}",
+            "the linker failed: check that the development files of glibc 2.34 or later are installed \
+             (on Debian, libc6-dev). {cc} said:\n{}",
             String::from_utf8_lossy(&result.stderr).trim_end()
         );
-        Ok(())
+        Ok(result.stdout)
     }
 }
 

@@ -19,7 +19,7 @@ pub use debug_info::Source;
 use jaot_abi::package::{APPLICATION_SYMBOL, LIBRARY_SYMBOL};
 pub use library::pack_library;
 pub use linker::Linker;
-pub use output::Output;
+pub use output::{Output, write_program};
 
 use crate::inputs::Jdk;
 use crate::trim::{Modules, Selection};

@@ -1,6 +1,8 @@
 //! The file that a build writes. It changes in one step, and only when the build succeeds.
 
-use std::io;
+use std::fs::{self, File};
+use std::io::{self, ErrorKind, Write};
+use std::os::unix::fs::OpenOptionsExt;
 use std::path::{self, Path, PathBuf};
 
 use anyhow::{Result, anyhow, ensure};
@@ -31,16 +33,21 @@ impl Output {
         &self.path
     }
 
-    /// Has `write` make a file beside the output, and renames that.
-    pub fn replace_with(&self, write: impl FnOnce(&Path) -> Result<()>) -> Result<()> {
-        let scratch = Scratch::new_in(self.folder()).map_err(|error| self.unwritable(&error))?;
-        let draft = scratch.path().join("draft");
-        write(&draft)?;
-        std::fs::rename(draft, &self.path).map_err(|error| self.unwritable(&error))
+    pub fn replace_with_program(&self, program: &[u8]) -> Result<()> {
+        self.replace_with(|draft| write_program(draft, program))
     }
 
     pub fn replace_with_text(&self, text: &str) -> Result<()> {
-        self.replace_with(|path| std::fs::write(path, text).map_err(|error| self.unwritable(&error)))
+        self.replace_with(|draft| fs::write(draft, text))
+    }
+
+    /// Has `write` make a file beside the output, and renames that.
+    fn replace_with(&self, write: impl FnOnce(&Path) -> io::Result<()>) -> Result<()> {
+        let replace = |scratch: Scratch| {
+            let draft = scratch.path().join("draft");
+            write(&draft).and_then(|()| fs::rename(draft, &self.path))
+        };
+        Scratch::new_in(self.folder()).and_then(replace).map_err(|error| self.unwritable(&error))
     }
 
     fn folder(&self) -> &Path {
@@ -48,11 +55,18 @@ impl Output {
     }
 
     fn unwritable(&self, error: &io::Error) -> anyhow::Error {
-        anyhow!(
-            "cannot write {} ({}): choose a writable folder with {}",
-            self.path.display(),
-            error.kind(),
-            self.option
-        )
+        let (cause, cure) = match error.kind() {
+            ErrorKind::StorageFull => {
+                ("no space left on its disk".into(), "free some disk space, or choose another folder")
+            }
+            kind @ ErrorKind::QuotaExceeded => (kind.to_string(), "free some disk space, or choose another folder"),
+            kind => (kind.to_string(), "choose a writable folder"),
+        };
+        anyhow!("cannot write {} ({cause}): {cure} with {}", self.path.display(), self.option)
     }
+}
+
+/// Makes a file that may be run.
+pub fn write_program(path: &Path, program: &[u8]) -> io::Result<()> {
+    File::options().write(true).create_new(true).mode(0o777).open(path)?.write_all(program)
 }
