@@ -14,6 +14,7 @@ use super::{JAVA_HOME, trust};
 const MODIFIED: i64 = 946_684_800;
 
 /// A carried file or folder.
+#[derive(Clone)]
 pub struct Node {
     tree: Table<'static>,
     path: Vec<u8>,

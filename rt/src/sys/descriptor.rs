@@ -134,6 +134,12 @@ pub fn set_status_flag(fd: RawFd, flag: c_int, on: bool) -> Result<()> {
     Ok(())
 }
 
+/// Forbids some changes to a file in memory.
+pub fn seal(fd: RawFd, seals: c_int) -> Result<()> {
+    // SAFETY: the command takes an integer.
+    check(unsafe { libc::fcntl(fd, libc::F_ADD_SEALS, seals) }).map(drop)
+}
+
 #[derive(Clone, Copy)]
 pub enum Lock {
     Shared = libc::F_RDLCK as isize,

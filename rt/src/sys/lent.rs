@@ -28,6 +28,10 @@ impl Lent {
         Self(self.0.wrapping_offset(bytes as isize))
     }
 
+    pub fn address(self) -> usize {
+        self.0.addr()
+    }
+
     pub fn is_null(self) -> bool {
         self.0.is_null()
     }
@@ -49,6 +53,13 @@ impl Lent {
     pub fn slice_mut<T: Plain>(&mut self, count: i32) -> &mut [T] {
         // SAFETY: promised to `new`.
         unsafe { &mut *self.slice(count) }
+    }
+
+    /// The address and the size of each buffer in an array of `iovec`s.
+    pub fn vectors(&self, count: i32) -> impl Iterator<Item = (Self, i32)> {
+        // SAFETY: promised to `new`, for the array and for its buffers.
+        let vectors: &[libc::iovec] = unsafe { &*self.slice(count) };
+        vectors.iter().map(|vector| (Self(vector.iov_base.cast()), vector.iov_len as i32))
     }
 
     /// An `int` that another thread may be writing.

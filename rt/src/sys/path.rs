@@ -48,3 +48,16 @@ pub fn real_path(path: &CStr) -> Result<Vec<u8>> {
     let result = unsafe { libc::realpath(path.as_ptr(), resolved.as_mut_ptr()) };
     if result.is_null() { Err(Errno::last()) } else { Ok(until_nul(&resolved)) }
 }
+
+/// An absolute path without its empty names, `.` and `..`, found without asking the file system.
+pub fn collapse(path: &[u8]) -> Vec<u8> {
+    let mut names = Vec::new();
+    for name in path.split(|&byte| byte == b'/') {
+        match name {
+            b"" | b"." => {}
+            b".." => _ = names.pop(),
+            name => names.push(name),
+        }
+    }
+    [b"/", &names.join(&b'/')[..]].concat()
+}

@@ -1,83 +1,21 @@
 //! The file system as a program sees it: the host's, with the [carried files](crate::embedded::files) laid over it,
 //! and with the random devices, from which `SecureRandom` takes its seeds, even where there is no `/dev`.
 //!
-//! A carried folder and a missing device have no descriptor of their own. Opening one gives a *stand-in*: a descriptor
-//! of an empty file, which is recognised by its inode.
+//! Opening one of those gives a [stand-in](stand_in), so a native that reads a descriptor or asks its size comes here.
 
 use std::ffi::CStr;
-use std::sync::{Mutex, RwLock};
 
 use libc::{AT_FDCWD, c_int, mode_t};
 
+use super::stand_in::{self, Original};
 use crate::embedded::files::{self as carried, Node};
 use crate::sys::descriptor::{self, Owned};
 use crate::sys::directory::Directory;
+use crate::sys::lent::Lent;
 use crate::sys::status::{self, Status};
 use crate::sys::{self, Errno, RawFd, Result, machine, restart};
 
 const RANDOM_DEVICES: [&[u8]; 2] = [b"/dev/random", b"/dev/urandom"];
-
-struct StandIn {
-    path: Vec<u8>,
-    /// Stays open, so that no other file gets its inode.
-    original: Owned,
-    identity: (u64, u64),
-}
-
-static STAND_INS: RwLock<Vec<StandIn>> = RwLock::new(Vec::new());
-
-/// An empty file, for a carried one to be opened when descriptors have run out. `java` has its jar open from the start,
-/// and a class loader that once fails to open one never tries again.
-static SPARE: Mutex<Option<Owned>> = Mutex::new(None);
-
-fn new_memory_file() -> Result<Owned> {
-    descriptor::memfd_create(c"jaot", libc::MFD_CLOEXEC).map(Owned)
-}
-
-/// Call it before any file is opened. It makes the spare, and keeps files from the numbers of standard streams that the
-/// process started without: `System.out` would write to them.
-pub fn reserve_descriptors() {
-    while let Ok(file) = new_memory_file() {
-        if file.0 > libc::STDERR_FILENO {
-            *SPARE.lock().unwrap() = Some(file);
-            return;
-        }
-        drop(file);
-        // Such a descriptor can be neither read nor written.
-        if sys::path::openat(AT_FDCWD, c"/", libc::O_PATH | libc::O_CLOEXEC, 0).is_err() {
-            return;
-        }
-    }
-}
-
-/// The descriptor is of a copy, so natives that take descriptors need not know of carried files.
-fn open_carried(contents: &[u8]) -> Result<RawFd> {
-    let file = new_memory_file().or_else(|errno| SPARE.lock().unwrap().take().ok_or(errno))?;
-    descriptor::write_all(file.0, contents)?;
-    descriptor::lseek(file.0, 0, libc::SEEK_SET)?;
-    Ok(file.release())
-}
-
-fn open_stand_in(path: &[u8]) -> Result<RawFd> {
-    let mut stand_ins = STAND_INS.write().unwrap();
-    if let Some(known) = stand_ins.iter().find(|it| it.path == path) {
-        return descriptor::dup(known.original.0);
-    }
-    let original = new_memory_file()?;
-    let identity = status::of_descriptor(original.0)?.identity();
-    let fd = descriptor::dup(original.0)?;
-    stand_ins.push(StandIn { path: path.to_vec(), original, identity });
-    Ok(fd)
-}
-
-/// The path that a descriptor stands in for.
-fn stood_in_for(fd: RawFd) -> Option<Vec<u8>> {
-    if STAND_INS.read().unwrap().is_empty() {
-        return None;
-    }
-    let identity = status::of_descriptor(fd).ok()?.identity();
-    STAND_INS.read().unwrap().iter().find(|it| it.identity == identity).map(|it| it.path.clone())
-}
 
 /// The carried file at a path; `None` if the path is the host's.
 fn find(directory: RawFd, path: &CStr) -> Option<Result<Node>> {
@@ -85,7 +23,7 @@ fn find(directory: RawFd, path: &CStr) -> Option<Result<Node>> {
     let node = if directory == AT_FDCWD || path.starts_with(b"/") {
         carried::find(path)
     } else {
-        carried::find(&[&stood_in_for(directory)?[..], b"/", path].concat())
+        carried::find(&[stand_in::node(directory)?.path(), b"/", path].concat())
     };
     Some(node?.map_err(Errno::from))
 }
@@ -93,15 +31,11 @@ fn find(directory: RawFd, path: &CStr) -> Option<Result<Node>> {
 pub fn open(directory: RawFd, path: &CStr, flags: c_int, mode: mode_t) -> Result<RawFd> {
     let only_reads = flags & libc::O_ACCMODE == libc::O_RDONLY;
     match find(directory, path).transpose()? {
-        Some(node) => match (node.contents(), only_reads) {
-            (Some(contents), true) => open_carried(contents),
-            (Some(_), false) => Err(Errno(libc::EROFS)),
-            (None, true) => open_stand_in(node.path()),
-            (None, false) => Err(Errno(libc::EISDIR)),
-        },
+        Some(node) if only_reads => stand_in::open(Original::Carried(node)),
+        Some(node) => Err(Errno(if node.is_folder() { libc::EISDIR } else { libc::EROFS })),
         None => match restart(|| sys::path::openat(directory, path, flags, mode)) {
             Err(Errno(libc::ENOENT)) if only_reads && RANDOM_DEVICES.contains(&path.to_bytes()) => {
-                open_stand_in(path.to_bytes())
+                stand_in::open(Original::RandomDevice)
             }
             result => result,
         },
@@ -110,12 +44,40 @@ pub fn open(directory: RawFd, path: &CStr, flags: c_int, mode: mode_t) -> Result
 
 pub fn read(fd: RawFd, buffer: &mut [u8]) -> Result<usize> {
     match descriptor::read(fd, buffer)? {
-        0 => match stood_in_for(fd) {
-            Some(path) if RANDOM_DEVICES.contains(&&path[..]) => machine::random_bytes(buffer),
-            Some(_) => Err(Errno(libc::EISDIR)),
+        0 => match stand_in::original(fd) {
+            Some(Original::Carried(node)) => stand_in::read(fd, node.contents().ok_or(Errno(libc::EISDIR))?, buffer),
+            Some(Original::RandomDevice) => machine::random_bytes(buffer),
             None => Ok(0),
         },
         count => Ok(count),
+    }
+}
+
+pub fn read_at(fd: RawFd, buffer: &mut [u8], position: i64) -> Result<usize> {
+    match descriptor::read_at(fd, buffer, position)? {
+        0 => Ok(stand_in::contents(fd).map_or(0, |contents| stand_in::read_at(contents, buffer, position))),
+        count => Ok(count),
+    }
+}
+
+pub fn read_vectors(fd: RawFd, vectors: Lent, length: c_int) -> Result<usize> {
+    match descriptor::read_vectors(fd, vectors, length)? {
+        0 if stand_in::original(fd).is_some() => {
+            vectors.vectors(length).map(|(mut buffer, size)| read(fd, buffer.slice_mut(size))).sum()
+        }
+        count => Ok(count),
+    }
+}
+
+pub fn length(fd: RawFd) -> Result<i64> {
+    stand_in::contents(fd).map_or_else(|| descriptor::length(fd), |contents| Ok(contents.len() as i64))
+}
+
+/// How many bytes can be read without blocking; negative if the position is past the end.
+pub fn available(fd: RawFd) -> Result<i64> {
+    match stand_in::contents(fd) {
+        Some(contents) => Ok(contents.len() as i64 - descriptor::lseek(fd, 0, libc::SEEK_CUR)?),
+        None => descriptor::available(fd),
     }
 }
 
@@ -131,8 +93,8 @@ pub fn status_at(directory: RawFd, path: &CStr, flags: c_int) -> Result<Status> 
 }
 
 pub fn status_of_descriptor(fd: RawFd) -> Result<Status> {
-    match stood_in_for(fd).and_then(|path| carried::find(&path)) {
-        Some(node) => Ok(node?.stat().into()),
+    match stand_in::node(fd) {
+        Some(node) => Ok(node.stat().into()),
         None => status::of_descriptor(fd),
     }
 }
@@ -177,8 +139,8 @@ impl Listing {
 
     /// Takes over `fd`, unless it fails.
     pub fn adopt(fd: RawFd) -> Result<Self> {
-        match stood_in_for(fd).and_then(|path| carried::find(&path)) {
-            Some(node) => Ok(Self::Carried { names: node?.list()?.into_iter(), _descriptor: Owned(fd) }),
+        match stand_in::node(fd) {
+            Some(node) => Ok(Self::Carried { names: node.list()?.into_iter(), _descriptor: Owned(fd) }),
             None => Directory::adopt(fd).map(Self::Host),
         }
     }
@@ -193,17 +155,4 @@ impl Iterator for Listing {
             Self::Carried { names, .. } => names.next().map(|name| Ok(name.to_vec())),
         }
     }
-}
-
-/// An absolute path without its empty names, `.` and `..`, found without asking the file system.
-pub fn collapse(path: &[u8]) -> Vec<u8> {
-    let mut names = Vec::new();
-    for name in path.split(|&byte| byte == b'/') {
-        match name {
-            b"" | b"." => {}
-            b".." => _ = names.pop(),
-            name => names.push(name),
-        }
-    }
-    [b"/", &names.join(&b'/')[..]].concat()
 }

@@ -12,10 +12,11 @@ mod marshal;
 mod net;
 mod platform;
 mod process;
+mod stand_in;
 mod time_zone;
 mod zip;
 
-pub use files::reserve_descriptors;
+pub use stand_in::reserve_descriptors;
 
 use self::errors::{IO_EXCEPTION, OrThrow};
 use self::marshal::Fd;

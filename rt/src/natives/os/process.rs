@@ -7,7 +7,7 @@ use libc::pid_t;
 
 use super::errors::{IO_EXCEPTION, OrThrow};
 use super::marshal::PlatformString;
-use super::no_setup;
+use super::{no_setup, stand_in};
 use crate::class::Class;
 use crate::object::{Array, Object, ObjectArray};
 use crate::sys::descriptor::{self, Owned};
@@ -82,6 +82,10 @@ fn start(
     };
     let failure = |what: &str, errno: Errno| env.throw(IO_EXCEPTION, format!("{what}, error: {} ({errno}) ", errno.0));
 
+    let input = env.blocking(|| stand_in::copy_for_child(command.streams[0])).or_throw(env, IO_EXCEPTION)?;
+    if let Some(copy) = &input {
+        command.streams[0] = copy.0;
+    }
     let pipes = open_pipes(&mut command.streams).map_err(|errno| failure("Bad file descriptor", errno))?;
     if merge_errors {
         command.streams[2] = command.streams[1];

@@ -4,9 +4,8 @@ use std::fs;
 use std::os::unix::ffi::{OsStrExt, OsStringExt};
 use std::path::{Path, PathBuf};
 
-use super::files;
 use super::marshal::PlatformString;
-use crate::sys::machine;
+use crate::sys::{machine, path};
 use crate::{Env, natives};
 
 natives! {
@@ -28,7 +27,7 @@ fn system_zone() -> Option<PlatformString> {
 
 fn linked_zone() -> Option<Vec<u8>> {
     const MARK: &[u8] = b"zoneinfo/";
-    let target = files::collapse(fs::read_link(LOCAL_ZONE).ok()?.as_os_str().as_bytes());
+    let target = path::collapse(fs::read_link(LOCAL_ZONE).ok()?.as_os_str().as_bytes());
     let start = target.windows(MARK.len()).position(|window| window == MARK)? + MARK.len();
     Some(target[start..].to_vec())
 }

@@ -86,7 +86,7 @@ trait Dispatcher {
     }
 
     fn read_vectors(env: &Env, Fd(fd): Fd, vectors: Lent, length: i32) -> Result<i64> {
-        let result = env.blocking(|| descriptor::read_vectors(fd, vectors, length));
+        let result = env.blocking(|| files::read_vectors(fd, vectors, length));
         Self::outcome(env, result.map(bytes_read)).map(i64::from)
     }
 
@@ -101,7 +101,7 @@ trait Dispatcher {
 }
 
 fn read_at(env: &Env, Fd(fd): Fd, mut buffer: Lent, length: i32, position: i64) -> Result<i32> {
-    call(env, || descriptor::read_at(fd, buffer.slice_mut(length), position).map(bytes_read))
+    call(env, || files::read_at(fd, buffer.slice_mut(length), position).map(bytes_read))
 }
 
 fn write_at(env: &Env, Fd(fd): Fd, buffer: Lent, length: i32, position: i64) -> Result<i32> {

@@ -3,7 +3,7 @@
 use super::{call, io_status};
 use crate::natives::os::errors::{IO_EXCEPTION, OrThrow};
 use crate::natives::os::marshal::Fd;
-use crate::natives::os::no_setup;
+use crate::natives::os::{files, no_setup, stand_in};
 use crate::object::Array;
 use crate::sys::descriptor::{self, Lock};
 use crate::sys::lent::Lent;
@@ -13,7 +13,7 @@ use crate::{Env, Result, natives};
 natives! {
     "sun/nio/ch/UnixFileDispatcherImpl" {
         "seek0" => seek,
-        "size0" => |env: &Env, Fd(fd): Fd| call(env, || descriptor::length(fd)),
+        "size0" => |env: &Env, Fd(fd): Fd| call(env, || files::length(fd)),
         "available0" => available,
         "isOther0" => is_other,
         "truncate0" => |env: &Env, Fd(fd): Fd, length: i64| call(env, || descriptor::ftruncate(fd, length).map(|()| 0)),
@@ -23,9 +23,7 @@ natives! {
         "release0" => release,
         "allocationGranularity0" => |_: &Env| machine::page_size() as i64,
         "map0" => map,
-        "unmap0" => |env: &Env, start: Lent, length: i64| {
-            call(env, || mapping::unmap(start, length as usize).map(|()| 0))
-        },
+        "unmap0" => unmap,
     }
     "sun/nio/ch/FileDispatcherImpl" {
         "init0" => no_setup,
@@ -50,7 +48,7 @@ fn seek(env: &Env, Fd(fd): Fd, position: i64) -> Result<i64> {
 }
 
 fn available(env: &Env, Fd(fd): Fd) -> i32 {
-    env.blocking(|| descriptor::available(fd)).map_or(0, |count| count.clamp(0, i32::MAX.into()) as i32)
+    env.blocking(|| files::available(fd)).map_or(0, |count| count.clamp(0, i32::MAX.into()) as i32)
 }
 
 fn is_other(env: &Env, Fd(fd): Fd) -> Result<bool> {
@@ -59,7 +57,7 @@ fn is_other(env: &Env, Fd(fd): Fd) -> Result<bool> {
 }
 
 fn identify(env: &Env, Fd(fd): Fd, identity: Array<i64>) -> Result<()> {
-    let status = env.blocking(|| status::of_descriptor(fd)).or_throw(env, IO_EXCEPTION)?;
+    let status = env.blocking(|| files::status_of_descriptor(fd)).or_throw(env, IO_EXCEPTION)?;
     identity.write(env, 0, &[status.device as i64, status.inode as i64])
 }
 
@@ -95,21 +93,23 @@ fn release(env: &Env, Fd(fd): Fd, start: i64, length: i64) -> Result<()> {
 }
 
 fn transfer_to(env: &Env, Fd(from): Fd, position: i64, count: i64, Fd(to): Fd, append: bool) -> Result<i64> {
-    transfer(env, append, || match descriptor::copy_file_range((from, Some(position)), (to, None), count as usize) {
-        Err(Errno(libc::EINVAL | libc::ENOSYS | libc::EXDEV)) => {
-            descriptor::sendfile((from, Some(position)), to, count as usize)
+    transfer(env, from, append, || {
+        match descriptor::copy_file_range((from, Some(position)), (to, None), count as usize) {
+            Err(Errno(libc::EINVAL | libc::ENOSYS | libc::EXDEV)) => {
+                descriptor::sendfile((from, Some(position)), to, count as usize)
+            }
+            result => result,
         }
-        result => result,
     })
 }
 
 fn transfer_from(env: &Env, Fd(from): Fd, Fd(to): Fd, position: i64, count: i64, append: bool) -> Result<i64> {
-    transfer(env, append, || descriptor::copy_file_range((from, None), (to, Some(position)), count as usize))
+    transfer(env, from, append, || descriptor::copy_file_range((from, None), (to, Some(position)), count as usize))
 }
 
-/// What the kernel cannot do, such as appending, the class library does by reading and writing.
-fn transfer(env: &Env, append: bool, body: impl FnOnce() -> sys::Result<usize> + Send) -> Result<i64> {
-    if append {
+/// What the kernel cannot do, such as appending or reading a stand-in, the class library does by reading and writing.
+fn transfer(env: &Env, from: RawFd, append: bool, body: impl FnOnce() -> sys::Result<usize> + Send) -> Result<i64> {
+    if append || stand_in::original(from).is_some() {
         return Ok(io_status::UNSUPPORTED_CASE.into());
     }
     call(env, || match body() {
@@ -121,6 +121,10 @@ fn transfer(env: &Env, append: bool, body: impl FnOnce() -> sys::Result<usize> +
 fn map(env: &Env, Fd(fd): Fd, mode: i32, position: i64, length: i64, is_synchronous: bool) -> Result<i64> {
     const READ_ONLY: i32 = 0;
     const PRIVATE: i32 = 2;
+    // A carried file opens only for reading, which allows no other mode.
+    if let Some(address) = stand_in::map(fd, position) {
+        return Ok(address as i64);
+    }
     let protection = if mode == READ_ONLY { libc::PROT_READ } else { libc::PROT_READ | libc::PROT_WRITE };
     let flags = match mode {
         PRIVATE => libc::MAP_PRIVATE,
@@ -134,11 +138,21 @@ fn map(env: &Env, Fd(fd): Fd, mode: i32, position: i64, length: i64, is_synchron
     }
 }
 
+fn unmap(env: &Env, start: Lent, length: i64) -> Result<i32> {
+    if stand_in::is_mapped(start.address(), length as usize) {
+        return Ok(0);
+    }
+    call(env, || mapping::unmap(start, length as usize).map(|()| 0))
+}
+
 fn is_loaded(env: &Env, start: Lent, length: i64) -> Result<bool> {
     env.blocking(|| mapping::is_resident(start, length as usize)).or_throw(env, IO_EXCEPTION)
 }
 
 fn advise(env: &Env, start: Lent, length: i64, advice: i32, name: &str) -> Result<()> {
+    if stand_in::is_mapped(start.address(), length as usize) {
+        return Ok(());
+    }
     let result = env.blocking(|| mapping::advise(start, length as usize, advice));
     result.or_throw_detailed(env, IO_EXCEPTION, &format!("madvise with advise {name} failed"))
 }

@@ -6,6 +6,7 @@ use libc::{AT_FDCWD, AT_SYMLINK_NOFOLLOW};
 
 use super::call;
 use crate::natives::os::files::{self, Listing};
+use crate::natives::os::stand_in;
 use crate::object::Object;
 use crate::sys::lent::{Kept, Lent};
 use crate::sys::mounts::MountTable;
@@ -22,7 +23,7 @@ natives! {
 
         "open0" => |env: &Env, path: Lent, flags: i32, mode: i32| open_at(env, AT_FDCWD, path, flags, mode),
         "openat0" => open_at,
-        "dup" => |env: &Env, fd: RawFd| call(env, || descriptor::dup(fd)),
+        "dup" => |env: &Env, fd: RawFd| call(env, || stand_in::dup(fd)),
         "close0" => |env: &Env, fd: RawFd| call(env, || descriptor::close(fd)),
         "read0" => read,
         "write0" => write,

@@ -6,7 +6,7 @@ use libc::inotify_event;
 
 use super::call;
 use crate::natives::os::channels::io_status;
-use crate::natives::os::{files, no_setup};
+use crate::natives::os::{files, no_setup, stand_in};
 use crate::object::{Array, ByteArray, Object};
 use crate::sys::descriptor::{self, Owned};
 use crate::sys::lent::{Kept, Lent};
@@ -65,6 +65,9 @@ fn copy(cancelled: Lent, mut step: impl FnMut() -> sys::Result<usize>) -> sys::R
 fn copy_in_kernel(env: &Env, to: RawFd, from: RawFd, cancelled: Lent) -> Result<i32> {
     let step = if cancelled.is_null() { 1 << 30 } else { 1 << 20 };
     call(env, || {
+        if stand_in::original(from).is_some() {
+            return Ok(io_status::UNSUPPORTED_CASE);
+        }
         let copied = match copy(cancelled, || descriptor::copy_file_range((from, None), (to, None), step)) {
             Err(Errno(libc::EINVAL | libc::ENOSYS | libc::EXDEV)) => {
                 copy(cancelled, || descriptor::sendfile((from, None), to, step))

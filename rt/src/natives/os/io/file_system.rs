@@ -63,14 +63,14 @@ fn canonical_form(path: &[u8]) -> sys::Result<Vec<u8>> {
     let separators = (1..path.len()).rev().filter(|&index| path[index] == b'/');
     for end in std::iter::once(path.len()).chain(separators) {
         match files::real_path(&PlatformString::new(&path[..end])) {
-            Ok(resolved) => return Ok(files::collapse(&[&resolved, &path[end..]].concat())),
+            Ok(resolved) => return Ok(path::collapse(&[&resolved, &path[end..]].concat())),
             Err(Errno(libc::ENOENT | libc::ENOTDIR | libc::EACCES)) => {}
             // The last name may be anything, even too long or a link that loops.
             Err(_) if end == path.len() && path.len() <= libc::PATH_MAX as usize => {}
             Err(errno) => return Err(errno),
         }
     }
-    Ok(files::collapse(path))
+    Ok(path::collapse(path))
 }
 
 fn boolean_attributes(env: &Env, _: Object, File(file): File) -> i32 {

@@ -151,7 +151,7 @@ trait Stream {
     }
 
     fn length(env: &Env, this: Object) -> Result<i64> {
-        Self::call(env, this, descriptor::length)
+        Self::call(env, this, files::length)
     }
 
     fn position(env: &Env, this: Object) -> Result<i64> {
@@ -202,7 +202,7 @@ fn skip(env: &Env, this: Object, count: i64) -> Result<i64> {
 }
 
 fn available(env: &Env, this: Object) -> Result<i32> {
-    Input::call(env, this, descriptor::available).map(|count| count.clamp(0, i32::MAX.into()) as i32)
+    Input::call(env, this, files::available).map(|count| count.clamp(0, i32::MAX.into()) as i32)
 }
 
 fn is_regular_file(env: &Env, _this: Object, Fd(fd): Fd) -> bool {
