@@ -24,8 +24,9 @@ lint: prerequisites
 	cargo clippy --release --workspace --all-targets -- -D warnings
 	cargo clippy --release --package jaot-fuzz --features targets -- -D warnings
 	shellcheck .ci/run scripts/*
-	"$(JDK)/bin/javac" -Xlint:all -Werror -d target/lint benchmarks/builds/*.java examples/*.java tests/shipping/*.java tests/golden/java/*.java tests/differential/java/*.java \
-		tests/stress/java/*.java tests/ecosystem/javac/*.java
+	"$(JDK)/bin/javac" -Xlint:all -Werror -d target/lint --add-exports java.base/jdk.internal.access=ALL-UNNAMED \
+		benchmarks/builds/*.java examples/*.java tests/shipping/*.java tests/golden/java/*.java tests/differential/java/*.java \
+		compiler/src/inputs/class_path/*.java tests/stress/java/*.java tests/ecosystem/javac/*.java
 	"$(JDK)/bin/javac" -Xlint:all -Werror -d target/lint/load tests/load/*.java
 
 # Records the expected output from the reference JVM. ONLY=language/ picks programs by name.

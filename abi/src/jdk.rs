@@ -21,6 +21,8 @@ pub const REPLACED_METHODS: &[(&str, &str, &str)] = &[
     ("java/lang/Class", "getProtectionDomain", "()Ljava/security/ProtectionDomain;"),
     ("java/lang/Class", "getSigners", "()[Ljava/lang/Object;"),
     ("java/lang/Class", "getPackage", "()Ljava/lang/Package;"),
+    // What a carried jar's manifest names does not lie where the manifest says.
+    ("jdk/internal/loader/URLClassPath$JarLoader", "getClassPath", "()[Ljava/net/URL;"),
     // Reflection calls methods and reaches fields directly, where the JDK would first build a method handle for each.
     (
         "jdk/internal/reflect/ReflectionFactory",

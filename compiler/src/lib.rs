@@ -24,10 +24,10 @@ pub mod world;
 
 use std::path::PathBuf;
 
-use anyhow::{Result, ensure};
+use anyhow::{Result, bail, ensure};
 
 use crate::executable::{CarriedJars, Contents, Linker, NativeCode, Output};
-use crate::inputs::{InputOptions, Inputs};
+use crate::inputs::{InputOptions, Inputs, Outputs};
 use crate::native::CodeOptions;
 use crate::progress::Progress;
 use crate::trim::{Selection, TrimOptions};
@@ -98,7 +98,11 @@ pub fn build(options: &BuildOptions, runtime: &[u8]) -> Result<()> {
     let output = Output::new(&name, "-o")?;
 
     progress.stage("Reading the inputs");
-    let mut inputs = Inputs::load(&options.inputs, &options.java_options, Some(output.path()))?;
+    let outputs = Outputs { executable: Some(output.path()), report: report.as_ref().map(Output::path) };
+    let mut inputs = Inputs::load(&options.inputs, &options.java_options, outputs)?;
+    if let Some(class) = inputs.class_path.first_withheld().filter(|_| options.trim.closed_world) {
+        bail!("--closed-world cannot follow {class}, whose signature is in doubt: mend the jar, or build without it");
+    }
     inputs.add_exports(&options.java_options);
     let mut selection = Selection::new(&inputs, &options.trim, &options.java_options)?;
     inputs.jdk.carried = Some(selection.modules.clone());

@@ -1,7 +1,7 @@
 use jaot_jar::{Budget, Jar, Manifest};
 
 /// Takes the bytes as a manifest, and as a jar. An entry has the size that was checked against the limits, and a copy
-/// without `Class-Path` differs in nothing else.
+/// has the same classes.
 pub fn jar(bytes: &[u8]) -> bool {
     if let Ok(manifest) = Manifest::parse(bytes) {
         assert!(manifest.values().all(|value| !value.contains(['\r', '\n'])));
@@ -10,9 +10,8 @@ pub fn jar(bytes: &[u8]) -> bool {
     for entry in jar.files().chain(jar.folder("p/").files()) {
         assert!(entry.read().ok().is_none_or(|contents| contents.len() as u64 == entry.size));
     }
-    if let Ok(bytes) = jar.without_class_path() {
+    if let Ok(bytes) = jar.without(|_| false) {
         let copy = Jar::open(String::new(), &bytes, &mut Budget::default()).expect("the copy is a jar");
-        assert_eq!(copy.manifest().get("Class-Path"), None);
         assert_eq!(copy.manifest().get("Main-Class"), jar.manifest().get("Main-Class"));
         assert_eq!(classes(&copy), classes(&jar));
     }

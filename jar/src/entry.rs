@@ -19,11 +19,11 @@ pub struct Entry<'a> {
     pub(crate) checksum: u32,
     pub(crate) details: Details<'a>,
     /// `None` if the directory points astray, which is an error only for whoever reads the entry.
-    packed: Option<&'a [u8]>,
+    pub(crate) packed: Option<&'a [u8]>,
 }
 
 /// What else a program can read in a `ZipEntry`. Some go by the times to choose between a source and its class.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 pub(crate) struct Details<'a> {
     pub modified: DosDateTime,
     pub extra_fields: &'a [u8],

@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 use std::collections::HashMap;
 
-use anyhow::{Context, Result, anyhow, ensure};
+use anyhow::{Result, anyhow, ensure};
 use rawzip::ZipArchive;
 
 use crate::{Budget, Entry, JAVA_VERSION, JarWriter, Manifest};
@@ -76,26 +76,19 @@ impl<'a> Jar<'a> {
         versions.into_iter().map(|(_, entry)| entry).chain(files)
     }
 
-    /// A copy whose manifest has no `Class-Path`. That would break its signatures, so it has none.
-    pub fn without_class_path(&self) -> Result<Vec<u8>> {
-        let manifest = self.manifest_entry().context("it has no manifest")?;
-        let mut writer = JarWriter::default();
-        let contents = Manifest::remove("Class-Path", &manifest.read()?);
-        writer.add_dated_file(manifest.name, manifest.details.modified, &*contents)?;
-        self.copy_into(writer, |entry| !entry.is_manifest() && !is_signature(entry.name))
+    /// Whether it may be signed.
+    pub fn has_signature_files(&self) -> bool {
+        self.entries.iter().any(|entry| is_signature(entry.name))
     }
 
     /// A copy without the files that a class loader knows by some names. The signatures of the rest stay valid.
     pub fn without(&self, is_left_out: impl Fn(&str) -> bool) -> Result<Vec<u8>> {
-        self.copy_into(JarWriter::default(), |&entry| !is_left_out(versioned(entry).map_or(entry, |it| it.1).name))
-    }
-
-    fn copy_into(&self, mut writer: JarWriter, is_kept: impl Fn(&Entry) -> bool) -> Result<Vec<u8>> {
-        let mut copied = 0;
-        for entry in self.entries.iter().filter(|entry| is_kept(entry)) {
+        let (mut writer, mut copied) = (JarWriter::default(), 0);
+        for entry in self.entries.iter().filter(|&&entry| !is_left_out(versioned(entry).map_or(entry, |it| it.1).name))
+        {
             copied += entry.packed()?.len();
             ensure!(copied <= self.bytes.len(), "its entries overlap");
-            writer.copy(entry)?;
+            writer.add(entry)?;
         }
         writer.finish()
     }
@@ -128,7 +121,8 @@ fn versioned(entry: Entry) -> Option<(u32, Entry)> {
 }
 
 fn is_signature(entry: &str) -> bool {
-    entry.to_ascii_uppercase().strip_prefix("META-INF/").is_some_and(|name| {
-        !name.contains('/') && [".SF", ".RSA", ".DSA", ".EC"].iter().any(|extension| name.ends_with(extension))
-    })
+    let Some((folder, name)) = entry.split_once('/') else { return false };
+    let extension = name.rsplit_once('.').map_or("", |(_, extension)| extension);
+    folder.eq_ignore_ascii_case("META-INF")
+        && ["SF", "RSA", "DSA", "EC"].iter().any(|it| it.eq_ignore_ascii_case(extension))
 }

@@ -13,7 +13,7 @@ mod writer;
 
 pub use entry::Entry;
 pub use jar::Jar;
-pub use limits::{Budget, OverLimit};
+pub use limits::{Budget, MAX_CLASS_SIZE, OverLimit};
 pub use manifest::Manifest;
 pub use writer::JarWriter;
 

@@ -6,7 +6,7 @@ use std::fmt;
 use crate::Entry;
 
 const MAX_ENTRIES: usize = 1_000_000;
-const MAX_CLASS_SIZE: u64 = 64 << 20;
+pub const MAX_CLASS_SIZE: u64 = 64 << 20;
 /// The JDK's own.
 const MAX_MANIFEST_SIZE: u64 = 16_000_000;
 /// Of all class files and manifests, which a build keeps in memory.

@@ -1,7 +1,5 @@
 //! The main section of a jar's manifest, read as `java.util.jar.Manifest` reads it.
 
-use std::ops::Range;
-
 use anyhow::{Result, ensure};
 
 /// The JDK's limits, in bytes.
@@ -16,13 +14,13 @@ pub struct Manifest {
 
 impl Manifest {
     pub fn parse(bytes: &[u8]) -> Result<Self> {
-        let is_short = lines(bytes).all(|(line, _)| line.len() <= MAX_LINE_LENGTH);
+        let is_short = lines(bytes).all(|line| line.len() <= MAX_LINE_LENGTH);
         ensure!(
             is_short,
             "a line is longer than {MAX_LINE_LENGTH} bytes, and should go on in one that starts with a space"
         );
         let mut unfolded = String::new();
-        for (header, _) in headers(bytes) {
+        for header in headers(bytes) {
             let is_well_formed = header.split_once(": ").is_some_and(|(name, _)| is_name(name));
             let start = || header.chars().take(72).collect::<String>();
             ensure!(is_well_formed, "the line {:?} is not of the form `Name: value`", start());
@@ -43,17 +41,6 @@ impl Manifest {
     fn attributes(&self) -> impl DoubleEndedIterator<Item = (&str, &str)> {
         self.unfolded.lines().filter_map(|header| header.split_once(": "))
     }
-
-    /// A manifest's bytes, less an attribute of its main section.
-    pub(crate) fn remove(name: &str, bytes: &[u8]) -> Vec<u8> {
-        let is_named = |header: &str| header.split_once(": ").is_some_and(|(it, _)| it.eq_ignore_ascii_case(name));
-        let (mut kept, mut next) = (Vec::new(), 0);
-        for (_, span) in headers(bytes).filter(|(header, _)| is_named(header)) {
-            kept.extend(&bytes[next..span.start]);
-            next = span.end;
-        }
-        [&kept, &bytes[next..]].concat()
-    }
 }
 
 fn is_name(text: &str) -> bool {
@@ -61,28 +48,25 @@ fn is_name(text: &str) -> bool {
         && text.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-_".contains(&byte))
 }
 
-/// Each line of the main section, joined with those that continue it, and the span of them all.
-fn headers(bytes: &[u8]) -> impl Iterator<Item = (String, Range<usize>)> {
-    let mut lines = lines(bytes).take_while(|(line, _)| !line.is_empty()).peekable();
+/// Each line of the main section, joined with those that continue it.
+fn headers(bytes: &[u8]) -> impl Iterator<Item = String> {
+    let mut lines = lines(bytes).take_while(|line| !line.is_empty()).peekable();
     std::iter::from_fn(move || {
         // Lines are joined as bytes, since one may end in the middle of a character.
-        let (mut header, mut span) = lines.next().map(|(line, span)| (line.to_vec(), span))?;
-        while let Some((line, more)) = lines.next_if(|(line, _)| line.starts_with(b" ")) {
+        let mut header = lines.next()?.to_vec();
+        while let Some(line) = lines.next_if(|line| line.starts_with(b" ")) {
             header.extend(&line[1..]);
-            span.end = more.end;
         }
-        Some((String::from_utf8_lossy(&header).into_owned(), span))
+        Some(String::from_utf8_lossy(&header).into_owned())
     })
 }
 
-/// Each line, and its span with its ending: CR, LF or both. As for the JDK, text with no ending is not a line.
-fn lines(bytes: &[u8]) -> impl Iterator<Item = (&[u8], Range<usize>)> {
-    let mut next = 0;
+/// Each line, without its ending: CR, LF or both. As for the JDK, text with no ending is not a line.
+fn lines(mut bytes: &[u8]) -> impl Iterator<Item = &[u8]> {
     std::iter::from_fn(move || {
-        let start = next;
-        let end = start + bytes[start..].iter().position(|byte| b"\r\n".contains(byte))?;
-        next = end + if bytes[end..].starts_with(b"\r\n") { 2 } else { 1 };
-        Some((&bytes[start..end], start..next))
+        let (line, rest) = bytes.split_at(bytes.iter().position(|byte| b"\r\n".contains(byte))?);
+        bytes = rest.strip_prefix(b"\r\n").unwrap_or(&rest[1..]);
+        Some(line)
     })
 }
 
@@ -116,11 +100,5 @@ mod tests {
             Manifest::parse(format!("{}: {}\n", "n".repeat(name), "v".repeat(value)).as_bytes()).is_ok()
         };
         assert_eq!([has(70, 439), has(71, 1), has(70, 440)], [true, false, false]);
-    }
-
-    #[test]
-    fn removes_an_attribute_and_nothing_else() {
-        let text = b"A: 1\r\nClass-Path: x\r\n y\r\nB: 2\r\n\r\nName: n\r\n";
-        assert_eq!(Manifest::remove("class-path", text), b"A: 1\r\nB: 2\r\n\r\nName: n\r\n");
     }
 }

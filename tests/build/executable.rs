@@ -15,10 +15,10 @@ fn its_bytes_depend_only_on_the_inputs() {
 }
 
 #[test]
-fn an_earlier_output_in_a_class_folder_is_not_an_input() {
+fn earlier_outputs_in_a_class_folder_are_not_inputs() {
     let project = Project::new().with_classes();
     let [first, second] = [(); 2].map(|()| {
-        project.builds("--class-path classes --main-class Plain -o classes/app");
+        project.builds("--class-path classes --main-class Plain -o classes/app --report");
         project.read("classes/app")
     });
     assert!(first == second);

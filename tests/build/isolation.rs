@@ -1,5 +1,6 @@
 //! What must not pass between a build and the machine that it runs on.
 
+use std::os::unix::fs::symlink;
 use std::path::PathBuf;
 
 use crate::project::{CLASSES, MANIFEST, Project, zip};
@@ -13,8 +14,7 @@ fn the_name_of_an_entry_never_becomes_a_path() {
     let absolute = project.path("absolute").display().to_string();
     let names = ["../up", "../../up", "a/../beside", "..\\windows", &absolute, "../Up.class", "../up.jar", "folder/"];
     let inner = zip(&names.map(|name| (name, &b""[..])));
-    // An absolute `Class-Path` makes the build write a copy of the jar.
-    let own = [(MANIFEST, &b"Main-Class: Plain\nClass-Path: /missing.jar\n"[..]), ("Plain.class", &CLASSES["Plain"])];
+    let own = [(MANIFEST, &b"Main-Class: Plain\n"[..]), ("Plain.class", &CLASSES["Plain"])];
     let project = project.with("work/names.jar", zip(&[&own[..], &names.map(|name| (name, &inner[..]))].concat()));
     let before = files_under(&project.path(""));
 
@@ -76,4 +76,15 @@ fn the_executable_holds_nothing_of_the_builders_environment() {
     for private in [SECRET.as_ref(), repository(), jdk::home(), &real_home.join(".cargo"), &real_home.join(".rustup")] {
         assert!(!text.contains(private.to_str().unwrap()), "it holds {}", private.display());
     }
+}
+
+#[test]
+fn a_key_store_that_is_kept_in_the_jdk_is_not_carried() {
+    let project = Project::new().with("jdk/lib/security/keys-of-the-builder.p12", "secret");
+    for name in ["release", "conf", "lib/modules", "lib/tzdb.dat", "lib/security/cacerts"] {
+        symlink(jdk::home().join(name), project.path("jdk").join(name)).unwrap();
+    }
+    project.builds("app.jar --jdk jdk");
+    let text = String::from_utf8_lossy(&project.read("app")).into_owned();
+    assert!(text.contains("/jdk/lib/security/cacerts") && !text.contains("keys-of-the-builder"));
 }

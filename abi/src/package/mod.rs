@@ -13,6 +13,8 @@ pub const APPLICATION_SYMBOL: &str = "jaot_application";
 /// Where the carried files appear. Nobody can create a file in `/proc`, so this hides no real one.
 pub const ROOT: &str = "/proc/jaot";
 pub const JAVA_HOME: &str = "/proc/jaot/jdk";
+/// Where the class path's jars are carried. No name there starts with a dot.
+pub const JAR_FOLDER: &str = "/proc/jaot/app/";
 /// Listed among the files as empty; its contents are [`Library::jimage`].
 pub const JIMAGE_PATH: &str = "/proc/jaot/jdk/lib/modules";
 
@@ -65,18 +67,30 @@ pub struct Application<'a> {
     pub launch: Launch<'a>,
     /// The contents of each file under [`ROOT`], by its absolute path. Folders are implied.
     pub files: Table<'a>,
+    /// For each of [`Launch::jars`], the [list](join_list) of what its manifest's `Class-Path` stands for, written as in
+    /// [`Launch::class_path`] or as an absolute path.
+    pub manifests: Table<'a>,
 }
 
 impl<'a> Application<'a> {
     pub fn encode(&self) -> Option<Vec<u8>> {
         let launch = self.launch.encode()?;
-        Table::encode([("launch", &*launch), ("files", self.files.bytes())])
+        Table::encode([("launch", &*launch), ("files", self.files.bytes()), ("manifests", self.manifests.bytes())])
     }
 
     pub fn decode(table: Table<'a>) -> Option<Self> {
         let part = |name| Table::new(table.get(name)?);
-        Some(Self { launch: Launch::decode(part("launch")?)?, files: part("files")? })
+        Some(Self { launch: Launch::decode(part("launch")?)?, files: part("files")?, manifests: part("manifests")? })
     }
+}
+
+/// Texts, none of which has a zero byte, as one value of a table.
+pub fn join_list(items: &[&str]) -> Vec<u8> {
+    items.iter().flat_map(|item| [item, "\0"]).collect::<String>().into()
+}
+
+pub fn split_list(list: &[u8]) -> Option<impl Iterator<Item = &str>> {
+    Some(str::from_utf8(list).ok()?.split_terminator('\0'))
 }
 
 /// What the `java` command would have been told, and have read from the main jar's manifest.
@@ -84,7 +98,9 @@ impl<'a> Application<'a> {
 pub struct Launch<'a> {
     /// In internal form.
     pub main_class: &'a str,
-    /// The absolute paths of the jars, in search order. Joined by colons they are `java.class.path`.
+    /// The paths of the carried jars, which are in [`JAR_FOLDER`], in search order.
+    pub jars: Vec<&'a str>,
+    /// The entries of `java.class.path`: those jars, and paths from the executable's folder. A folder's ends in a slash.
     pub class_path: Vec<&'a str>,
     /// The JDK's modules that are carried, joined by commas.
     pub modules: &'a str,
@@ -100,12 +116,12 @@ pub struct Launch<'a> {
 
 impl<'a> Launch<'a> {
     fn encode(&self) -> Option<Vec<u8>> {
-        let list = |items: &[&str]| items.iter().flat_map(|item| [item, "\0"]).collect::<String>();
         Table::encode([
             ("main-class", self.main_class.as_bytes()),
-            ("class-path", list(&self.class_path).as_bytes()),
+            ("jars", &join_list(&self.jars)),
+            ("class-path", &join_list(&self.class_path)),
             ("modules", self.modules.as_bytes()),
-            ("options", list(&self.options).as_bytes()),
+            ("options", &join_list(&self.options)),
             ("add-exports", self.add_exports.as_bytes()),
             ("add-opens", self.add_opens.as_bytes()),
             ("enable-native-access", &[u8::from(self.enable_native_access)]),
@@ -114,9 +130,10 @@ impl<'a> Launch<'a> {
 
     fn decode(table: Table<'a>) -> Option<Self> {
         let text = |key| str::from_utf8(table.get(key)?).ok();
-        let list = |key| Some(text(key)?.split_terminator('\0').collect());
+        let list = |key| Some(split_list(table.get(key)?)?.collect());
         Some(Self {
             main_class: text("main-class")?,
+            jars: list("jars")?,
             class_path: list("class-path")?,
             modules: text("modules")?,
             options: list("options")?,
@@ -135,7 +152,8 @@ mod tests {
     fn a_launch_survives_encoding() {
         let full = Launch {
             main_class: "p/Main",
-            class_path: vec!["/a.jar", "/b c.jar"],
+            jars: vec!["/a.jar", "/b c.jar"],
+            class_path: vec!["/a.jar", "conf/", "/b c.jar"],
             modules: "java.base,java.sql",
             options: vec!["-Dempty=", "-ea"],
             add_exports: "java.base/sun.nio.ch",

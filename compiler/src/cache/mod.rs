@@ -23,8 +23,12 @@ use crate::report::human_size;
 use crate::scratch::Scratch;
 
 /// Each subfolder, and what it holds.
-const PARTS: [(&str, &str); 3] =
-    [("code", "compiled methods"), ("library", "packed class libraries"), ("snapshot", "boot snapshots")];
+const PARTS: [(&str, &str); 4] = [
+    ("code", "compiled methods"),
+    ("library", "packed class libraries"),
+    ("signatures", "checks of signed jars"),
+    ("snapshot", "boot snapshots"),
+];
 
 /// `JAOT_CACHE` may name a folder that holds other things too, so only files with these extensions are the cache's.
 const ENTRY: &str = "cached";

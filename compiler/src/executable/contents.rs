@@ -57,7 +57,7 @@ impl Contents {
     pub fn jars(&self) -> impl Iterator<Item = (&'static str, &'static [u8])> {
         let Application { launch, files, .. } = &self.application;
         let name = |path: &'static str| path.rsplit_once('/').map_or(path, |(_, name)| name);
-        launch.class_path.iter().map(move |&path| (name(path), files.get(path).unwrap_or_default()))
+        launch.jars.iter().map(move |&path| (name(path), files.get(path).unwrap_or_default()))
     }
 
     /// The name and the size of each compiled method, unless the executable has been stripped.

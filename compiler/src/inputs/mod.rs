@@ -14,7 +14,7 @@ use anyhow::{Context, Result, bail, ensure};
 use jaot_abi::options::{ADD_EXPORTS, ADD_OPENS, ENABLE_PREVIEW, JavaOption};
 use jaot_jar::{JAVA_VERSION, Manifest};
 
-pub use class_path::{ClassPath, resolve_url};
+pub use class_path::{ClassPath, Location, Outputs};
 pub use jdk::Jdk;
 
 pub type Jar = jaot_jar::Jar<'static>;
@@ -43,14 +43,14 @@ impl InputOptions {
         Jdk::find(self.jdk.as_deref())
     }
 
-    /// The class path, which is empty if none was given. `output` is a file that the command will overwrite.
-    pub fn open_class_path(&self, output: Option<&Path>) -> Result<ClassPath> {
+    /// The class path, which is empty if none was given.
+    pub fn open_class_path(&self, outputs: Outputs) -> Result<ClassPath> {
         let paths = match (&self.jar, &self.class_path) {
             (Some(jar), _) => vec![jar.clone()],
             (None, Some(list)) => class_path::expand(list)?,
             (None, None) => Vec::new(),
         };
-        ClassPath::open(&paths, output)
+        ClassPath::open(&paths, outputs)
     }
 
     /// A name for the executable.
@@ -71,9 +71,9 @@ pub struct Inputs {
 }
 
 impl Inputs {
-    /// `output` is a file that the command will overwrite, and so must not be an input.
-    pub fn load(options: &InputOptions, java_options: &[String], output: Option<&Path>) -> Result<Self> {
-        let mut class_path = options.open_class_path(output)?;
+    pub fn load(options: &InputOptions, java_options: &[String], outputs: Outputs) -> Result<Self> {
+        let mut class_path = options.open_class_path(outputs)?;
+        warn(&mut class_path);
         class_path.has_previews = java_options.iter().any(|option| option == ENABLE_PREVIEW);
         let launched_jar = options.jar.as_ref().and(class_path.jars().first());
         let manifest = launched_jar.map(|jar| jar.manifest().clone()).unwrap_or_default();
@@ -97,6 +97,8 @@ impl Inputs {
         }
         class_path.check_depth()?;
         let jdk = options.open_jdk()?;
+        class_path.check_signatures(&jdk, &main_class)?;
+        warn(&mut class_path);
         main_class::check(&main_class, &jdk, &class_path)?;
         Ok(Self { jdk, class_path, main_class, manifest })
     }
@@ -116,6 +118,10 @@ impl Inputs {
             self.jdk.export(module, package.replace('.', "/"));
         }
     }
+}
+
+fn warn(class_path: &mut ClassPath) {
+    class_path.warnings.drain(..).for_each(|warning| eprintln!("warning: {warning}"));
 }
 
 /// The package of a class, both in internal form.

@@ -54,7 +54,7 @@ pub fn inspect(options: &InspectOptions, runtime: &[u8]) -> Result<String> {
         return executable::describe(options.name.as_ref());
     }
     let jdk = &*Box::leak(Box::new(options.inputs.open_jdk()?));
-    let class_path = &*Box::leak(Box::new(options.inputs.open_class_path(None)?));
+    let class_path = &*Box::leak(Box::new(options.inputs.open_class_path(Default::default())?));
     let target = Target::find(&options.name, jdk, class_path)?;
     let listings = || target.methods().map(|method| Listing::new(&target.class, method)).collect::<Result<Vec<_>>>();
     let world = World::new(jdk, class_path);

@@ -111,6 +111,7 @@ fn by_default(inputs: &Inputs, java_options: &[String]) -> Vec<&'static str> {
     };
     let mut evidence = files.par_iter().map(of_class).reduce(Evidence::default, Evidence::merge);
     // A main class of the JDK's is a tool, whose class files have not been looked at.
+    evidence.is_open_ended |= inputs.class_path.awaits_jars();
     evidence.is_open_ended |= !inputs.class_path.has_class(&inputs.main_class);
     evidence.note_class(jdk, &inputs.main_class);
     for word in java_options.iter().flat_map(|option| option.split(['=', ','])) {

@@ -104,6 +104,9 @@ impl World {
         if matches!(source, Source::ClassPath | Source::Nested) {
             check_format(&file).ok().filter(|()| self.class_path.has_previews || !file.needs_preview())?;
         }
+        if source == Source::ClassPath && self.class_path.is_withheld(loading.name) {
+            return None;
+        }
         let superclass = match &file.superclass {
             Some(name) => Some(self.load(name, Some(loading))?),
             None => None,

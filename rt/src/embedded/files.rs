@@ -1,4 +1,5 @@
-//! The carried files, as a read-only tree under [`ROOT`]: the JDK's home folder and the application's jars.
+//! The carried files, as a read-only tree under [`ROOT`]: the JDK's home folder and the application's jars. The jars
+//! also appear [beside the executable](installation).
 //!
 //! A native that takes a path asks [`find`] first.
 
@@ -8,7 +9,8 @@ pub use jaot_abi::package::ROOT;
 use jaot_abi::package::{JIMAGE_PATH, Table};
 use rustc_hash::FxBuildHasher;
 
-use super::{JAVA_HOME, trust};
+use super::{JAVA_HOME, installation, trust};
+use crate::sys::path::collapse;
 
 /// When every file was last changed: 2000-01-01, in seconds since 1970. To `java.io.File`, zero means an error.
 const MODIFIED: i64 = 946_684_800;
@@ -23,25 +25,14 @@ pub struct Node {
 
 /// What `path` names; `None` if that is for the operating system to say.
 pub fn find(path: &[u8]) -> Option<io::Result<Node>> {
-    let path = normalize(path)?;
+    let path = normalize(path).or_else(|| Some(installation::jar_at(path)?.into()))?;
     Some(Node::find(super::APPLICATION.files, path))
 }
 
 /// The canonical form of a path under [`ROOT`], whether or not it exists; `None` for any other path.
-pub fn normalize(path: &[u8]) -> Option<Vec<u8>> {
+fn normalize(path: &[u8]) -> Option<Vec<u8>> {
     let is_inside = |path: &[u8]| matches!(path.strip_prefix(ROOT.as_bytes()), Some([] | [b'/', ..]));
-    if !is_inside(path) {
-        return None;
-    }
-    let mut normal = Vec::with_capacity(path.len());
-    for name in path.split(|&byte| byte == b'/') {
-        match name {
-            b"" | b"." => {}
-            b".." => normal.truncate(normal.iter().rposition(|&byte| byte == b'/').unwrap_or(0)),
-            _ => normal.extend(b"/".iter().chain(name)),
-        }
-    }
-    is_inside(&normal).then_some(normal)
+    is_inside(path).then(|| collapse(path)).filter(|normal| is_inside(normal))
 }
 
 impl Node {
@@ -55,7 +46,7 @@ impl Node {
 
     /// Its canonical path.
     pub fn path(&self) -> &[u8] {
-        &self.path
+        installation::path_of_jar(&self.path).map_or(&self.path, str::as_bytes)
     }
 
     pub fn is_folder(&self) -> bool {
@@ -77,7 +68,8 @@ impl Node {
         let mut stat: libc::stat = unsafe { std::mem::zeroed() };
         // No real file is on device zero, so the JDK's file keys stay distinct.
         stat.st_ino = std::hash::BuildHasher::hash_one(&FxBuildHasher, &self.path);
-        stat.st_mode = if self.is_folder() { libc::S_IFDIR | 0o555 } else { libc::S_IFREG | 0o444 };
+        // These are the usual modes, since a copy gets them. It is the file system that is read-only.
+        stat.st_mode = if self.is_folder() { libc::S_IFDIR | 0o755 } else { libc::S_IFREG | 0o644 };
         stat.st_nlink = 1;
         stat.st_size = self.contents().map_or(0, |contents| contents.len() as i64);
         (stat.st_atime, stat.st_mtime, stat.st_ctime) = (MODIFIED, MODIFIED, MODIFIED);

@@ -2,6 +2,7 @@
 
 mod archives;
 pub mod files;
+pub mod installation;
 pub mod library;
 mod trust;
 
@@ -34,7 +35,7 @@ pub fn class_file(ClassFileSource { jar, offset, size, deflated_size }: ClassFil
     let Some(position) = jar.checked_sub(1) else {
         return Some(archives::read(Archive(image::class_files()), Locator(offset))?.leak());
     };
-    let data = APPLICATION.files.get(launch().class_path[position as usize])?.get(offset as usize..)?;
+    let data = APPLICATION.files.get(launch().jars[position as usize])?.get(offset as usize..)?;
     if deflated_size == 0 {
         return data.get(..size as usize);
     }

@@ -48,6 +48,18 @@ fn is_static_executable() -> bool {
     headers.iter().all(|header| header.p_type != libc::PT_INTERP)
 }
 
+/// The executable's path, without links.
+pub fn executable_path() -> super::Result<Vec<u8>> {
+    // SAFETY: the kernel gives every process the path that it was started by, as a C string that stays.
+    let (loader, name) =
+        unsafe { (libc::getauxval(libc::AT_BASE), CStr::from_ptr(libc::getauxval(libc::AT_EXECFN) as *const c_char)) };
+    // After `ld.so PROGRAM` the kernel knows only of the loader, which has put the program's path in place of its own.
+    if loader == 0 && !is_static_executable() {
+        return super::path::real_path(name);
+    }
+    super::path::read_link(c"/proc/self/exe").or_else(|_| super::path::real_path(name))
+}
+
 /// In a static executable, keeps look-ups of hosts and users to the sources that glibc has built in. For any other
 /// that `nsswitch.conf` names it would load a library of the machine's. Call it before the first look-up.
 pub fn confine_name_services() {

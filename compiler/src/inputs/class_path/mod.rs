@@ -3,20 +3,24 @@
 mod depth;
 mod nested;
 mod opening;
+mod places;
+mod signatures;
 
 use std::borrow::Cow;
 use std::sync::OnceLock;
 
 use jaot_jar::Entry;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
-pub use opening::{expand, resolve_url, too_large};
+pub use opening::{Outputs, expand, too_large};
+pub use places::Location;
 
 use super::Jar;
 
 /// How many bytes of resources one search inflates.
 const MAX_SEARCH_SIZE: u64 = 128 << 20;
 
+#[derive(Default)]
 pub struct ClassPath {
     jars: Vec<Jar>,
     /// The first file of each name.
@@ -24,6 +28,14 @@ pub struct ClassPath {
     nested: OnceLock<Box<ClassPath>>,
     /// Whether its classes may use preview features.
     pub has_previews: bool,
+    /// The entries of `java.class.path`.
+    pub locations: Vec<Location>,
+    /// For each jar, what its manifest's `Class-Path` stands for.
+    pub manifests: Vec<Vec<Location>>,
+    /// The classes that must not be compiled, because of their [signatures].
+    withheld: FxHashSet<&'static str>,
+    /// What a build has to tell its user.
+    pub(super) warnings: Vec<String>,
 }
 
 struct File {
@@ -40,13 +52,18 @@ impl ClassPath {
                 files.entry(entry.name).or_insert(File { jar: position, entry, contents: OnceLock::new() });
             }
         }
-        Self { jars, files, nested: OnceLock::new(), has_previews: false }
+        Self { jars, files, ..Self::default() }
     }
 
     /// Whether it is small enough to compile whole, and with effort, in a few seconds.
     pub fn is_small(&self) -> bool {
         const MAX_FILES: usize = 250;
         self.files.len() <= MAX_FILES && self.nested().files.len() <= MAX_FILES
+    }
+
+    /// Whether a manifest names a jar that is missing now, and that the executable may find with any classes in it.
+    pub fn awaits_jars(&self) -> bool {
+        self.manifests.iter().flatten().any(|it| matches!(it, Location::Outside(place) if !place.ends_with('/')))
     }
 
     pub fn jars(&self) -> &[Jar] {
@@ -60,6 +77,15 @@ impl ClassPath {
 
     pub fn has_class(&self, name: &str) -> bool {
         self.files.contains_key(&*format!("{name}.class"))
+    }
+
+    pub fn is_withheld(&self, class: &str) -> bool {
+        self.withheld.contains(class)
+    }
+
+    /// As Java code names it.
+    pub fn first_withheld(&self) -> Option<String> {
+        Some(self.withheld.iter().min()?.replace('/', "."))
     }
 
     /// Every class, in order of name.

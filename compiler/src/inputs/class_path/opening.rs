@@ -1,38 +1,54 @@
 //! From the paths that the user gives to jars in memory.
 
-use std::ffi::{OsStr, OsString};
+use std::ffi::OsStr;
 use std::fs::{self, File};
 use std::io::Read;
-use std::os::unix::ffi::OsStringExt;
-use std::path::{Component, Path, PathBuf};
+use std::path::{Path, PathBuf};
 
 use anyhow::{Result, anyhow, bail, ensure};
 use jaot_jar::{Budget, OverLimit};
-use percent_encoding::percent_decode_str;
-use rustc_hash::FxHashSet;
+use rustc_hash::FxHashMap;
 
-use super::ClassPath;
-use crate::inputs::{Jar, folder};
+use super::{ClassPath, Location, places};
+use crate::inputs::Jar;
+use crate::inputs::folder::{self, Listing};
 
 /// Code reaches the executable's data by 32-bit distances.
 const MAX_TOTAL_SIZE: u64 = 1 << 30;
 
+/// The files that a command will overwrite, which are no inputs.
+#[derive(Clone, Copy, Default)]
+pub struct Outputs<'a> {
+    pub executable: Option<&'a Path>,
+    pub report: Option<&'a Path>,
+}
+
 impl ClassPath {
     /// Opens jars and folders, and all that their manifests add.
-    pub fn open(paths: &[PathBuf], output: Option<&Path>) -> Result<Self> {
-        let mut loader = Loader { output: output.and_then(|path| path.canonicalize().ok()), ..Loader::default() };
-        for path in paths {
-            let mut pending = loader.add(path)?;
+    pub fn open(paths: &[PathBuf], outputs: Outputs) -> Result<Self> {
+        let canonical = |path: Option<&Path>| path?.canonicalize().ok();
+        let given = paths.iter().map(|path| path.canonicalize().map_err(|error| unreadable(path, error)));
+        let given = given.collect::<Result<Vec<_>>>()?;
+        let (output, report) = (canonical(outputs.executable), canonical(outputs.report));
+        let mut loader = Loader { given: &given, output, report, ..Loader::default() };
+        let output_folder = canonical(outputs.executable.and_then(Path::parent));
+        for (name, path) in paths.iter().zip(&given) {
+            let place = match path.is_dir() {
+                true => places::of_folder(name, path, output_folder.as_deref()),
+                false => places::of_jar(path, &given[0]),
+            };
+            let source = Source { name: name.clone(), path: path.clone(), place, is_folder: path.is_dir() };
+            let Added { outside, mut named, .. } = loader.add(&source)?;
+            loader.locations.extend(outside);
             // What a manifest names comes directly after its jar.
-            while let Some(dependency) = pending.pop() {
-                match loader.add(&dependency) {
-                    Ok(more) => pending.extend(more),
-                    Err(error) if error.is::<Overwrites>() || error.is::<OverLimit>() => return Err(error),
-                    Err(error) => eprintln!("warning: a manifest's Class-Path entry is ignored, since {error:#}"),
-                }
+            while let Some((jar, dependency)) = named.pop() {
+                let added = loader.add_dependency(&dependency)?;
+                loader.manifests[jar].extend(added.jar.map(Location::Carried).into_iter().chain(added.outside));
+                named.extend(added.named);
             }
         }
-        Ok(Self::of(loader.jars))
+        let Loader { jars, locations, manifests, warnings, .. } = loader;
+        Ok(Self { locations, manifests, warnings, ..Self::of(jars) })
     }
 }
 
@@ -55,50 +71,155 @@ pub fn expand(list: &OsStr) -> Result<Vec<PathBuf>> {
     Ok(paths)
 }
 
+/// A jar or a folder that the command line or a manifest names.
+struct Source {
+    /// What messages call it.
+    name: PathBuf,
+    /// An absolute path, from which its manifest's URLs start.
+    path: PathBuf,
+    /// Its [place](places).
+    place: PathBuf,
+    is_folder: bool,
+}
+
+impl Source {
+    /// What a URL in its manifest names.
+    fn follow(&self, url: &str) -> Option<Self> {
+        let (path, place) = (places::resolve_url(&self.path, url)?, places::resolve_url(&self.place, url)?);
+        Some(Self { name: path.clone(), path, place, is_folder: places::names_folder(url) })
+    }
+
+    fn outside(&self) -> Option<Location> {
+        Location::outside(&self.place, self.is_folder)
+    }
+}
+
+/// What has become of a source.
 #[derive(Default)]
-struct Loader {
-    /// The canonical path of the file that will be overwritten, if it exists.
+struct Added {
+    /// The index of the jar that is carried for it.
+    jar: Option<usize>,
+    /// Where the executable looks for the rest.
+    outside: Option<Location>,
+    /// What that jar's manifest names, last first, each with the jar's index.
+    named: Vec<(usize, Source)>,
+}
+
+#[derive(Default)]
+struct Loader<'a> {
+    /// The canonical paths of what the command line names.
+    given: &'a [PathBuf],
+    /// Those of the files that will be overwritten, if they exist.
     output: Option<PathBuf>,
-    seen: FxHashSet<PathBuf>,
+    report: Option<PathBuf>,
+    /// For each canonical path, its jar and whether that is the whole of it.
+    seen: FxHashMap<PathBuf, (Option<usize>, bool)>,
     jars: Vec<Jar>,
+    locations: Vec<Location>,
+    manifests: Vec<Vec<Location>>,
+    warnings: Vec<String>,
     budget: Budget,
 }
 
-impl Loader {
-    /// Adds a jar or a folder unless it is there already. Returns what its manifest names, last first.
-    fn add(&mut self, path: &Path) -> Result<Vec<PathBuf>> {
-        let unreadable = |error| anyhow!("cannot read {} ({error}): check the path", path.display());
-        let canonical = path.canonicalize().map_err(unreadable)?;
-        if !self.seen.insert(canonical.clone()) {
-            return Ok(Vec::new());
+impl Loader<'_> {
+    /// What a manifest names may be missing, and may yet be there when the program runs.
+    fn add_dependency(&mut self, source: &Source) -> Result<Added> {
+        if source.path.metadata().is_ok_and(|it| it.is_dir() == source.is_folder) {
+            match self.add(source) {
+                Err(error) if !error.is::<Overwrites>() && !error.is::<OverLimit>() => {
+                    self.warnings.push(format!("a manifest's Class-Path entry is not carried, since {error:#}"));
+                }
+                added => return added,
+            }
         }
-        ensure!(self.output.as_ref() != Some(&canonical), Overwrites(canonical));
-        let metadata = canonical.metadata().map_err(unreadable)?;
-        let room = MAX_TOTAL_SIZE.saturating_sub(self.jars.iter().map(|jar| jar.bytes().len() as u64).sum());
-        let (name, bytes) = if metadata.is_dir() {
-            let bytes = folder::pack(&canonical, room, |file| self.is_wanted(file)).map_err(|error| match error {
-                _ if error.is::<Overwrites>() => error,
-                _ if error.is::<OverLimit>() => about(path, error),
-                _ => anyhow!("cannot pack the folder {} ({error}): check its permissions", path.display()),
-            })?;
-            ("classes.jar".into(), bytes)
-        } else if !metadata.is_file() {
-            bail!("{} is not a regular file: give a jar, or a folder of classes", path.display());
-        } else if metadata.len() > room {
-            return Err(about(path, too_large().into()));
-        } else {
-            let name = path.file_name().unwrap_or_default().to_string_lossy().into_owned();
-            (name, fs::read(&canonical).map_err(unreadable)?)
-        };
-        let jar = Jar::open(name, bytes.leak(), &mut self.budget).map_err(|error| about(path, error))?;
-        let urls = jar.manifest().get("Class-Path").filter(|_| metadata.is_file()).unwrap_or_default();
-        let dependencies = urls.split_ascii_whitespace().rev().filter_map(|url| dependency(&canonical, url)).collect();
-        self.jars.push(jar);
-        Ok(dependencies)
+        Ok(Added { outside: source.outside(), ..Added::default() })
     }
 
-    /// A class folder may hold the executable of an earlier build, which is not an input.
+    /// Adds a jar or a folder unless it is there already.
+    fn add(&mut self, source: &Source) -> Result<Added> {
+        let canonical = source.path.canonicalize().map_err(|error| unreadable(&source.name, error))?;
+        ensure!(self.output.as_ref() != Some(&canonical), Overwrites(canonical));
+        let mut named = Vec::new();
+        let (jar, is_whole) = match self.seen.get(&canonical) {
+            Some(&known) => known,
+            None if source.is_folder => self.add_folder(source, &canonical)?,
+            None => {
+                let jar = self.add_jar(source)?;
+                let urls = self.jars[jar].manifest().get("Class-Path").unwrap_or_default().split_ascii_whitespace();
+                named.extend(urls.rev().filter_map(|url| Some((jar, source.follow(url)?))));
+                (Some(jar), true)
+            }
+        };
+        self.seen.insert(canonical, (jar, is_whole));
+        Ok(Added { jar, outside: source.outside().filter(|_| !is_whole), named })
+    }
+
+    fn add_jar(&mut self, Source { name, path, .. }: &Source) -> Result<usize> {
+        let metadata = path.metadata().map_err(|error| unreadable(name, error))?;
+        if !metadata.is_file() {
+            bail!("{} is not a regular file: give a jar, or a folder of classes", name.display());
+        } else if metadata.len() > self.room() {
+            return Err(about(name, too_large().into()));
+        }
+        let bytes = fs::read(path).map_err(|error| unreadable(name, error))?;
+        self.push(&name.file_name().unwrap_or_default().to_string_lossy(), bytes).map_err(|error| about(name, error))
+    }
+
+    /// Only a folder that the command line names, and that is not someone's workplace, is carried whole.
+    fn add_folder(&mut self, source: &Source, canonical: &PathBuf) -> Result<(Option<usize>, bool)> {
+        let name = source.name.display();
+        let pack = || {
+            let reason = match self.given.contains(canonical) {
+                true => folder::sign_of_a_workplace(canonical)?,
+                false => Some("is named by a manifest"),
+            };
+            let list = if reason.is_some() { Listing::of_classes } else { Listing::of_all };
+            let listing = list(canonical, |file: &Path| self.is_wanted(file))?;
+            let bytes = (reason.is_none() || !listing.is_empty()).then(|| listing.pack(self.room())).transpose()?;
+            anyhow::Ok((reason, listing, bytes))
+        };
+        let (reason, listing, bytes) = pack().map_err(|error| match error {
+            _ if error.is::<Overwrites>() => error,
+            _ if error.is::<OverLimit>() => about(&source.name, error),
+            _ => anyhow!("cannot pack the folder {name} ({error}): check its permissions"),
+        })?;
+        if let Some(reason) = reason.filter(|_| listing.has_more) {
+            let place = match source.place.display() {
+                _ if source.place == Path::new("") => "the executable's folder".to_owned(),
+                place if source.place.is_absolute() => place.to_string(),
+                place => format!("{place}/ beside the executable"),
+            };
+            self.warnings.push(format!(
+                "the folder {name} {reason}, so only its classes are carried, and its other files are looked up at run \
+                 time in {place}. To carry them, pack them in a jar, or name a folder that holds just them in --class-path"
+            ));
+        }
+        if let [first, others @ ..] = &listing.links_out[..] {
+            let others = if others.is_empty() { String::new() } else { format!(" and {} more", others.len()) };
+            self.warnings
+                .push(format!("files from outside the folder {name} are carried, through its link {first:?}{others}"));
+        }
+        let jar = bytes.map(|bytes| self.push("classes.jar", bytes)).transpose();
+        Ok((jar.map_err(|error| about(&source.name, error))?, reason.is_none()))
+    }
+
+    fn push(&mut self, name: &str, bytes: Vec<u8>) -> Result<usize> {
+        let index = self.jars.len();
+        self.jars.push(Jar::open(name.into(), bytes.leak(), &mut self.budget)?);
+        self.locations.push(Location::Carried(index));
+        self.manifests.push(Vec::new());
+        Ok(index)
+    }
+
+    fn room(&self) -> u64 {
+        MAX_TOTAL_SIZE.saturating_sub(self.jars.iter().map(|jar| jar.bytes().len() as u64).sum())
+    }
+
+    /// A class folder may hold the executable and the report of an earlier build, which are not inputs.
     fn is_wanted(&self, file: &Path) -> Result<bool> {
+        if self.report.is_some() && file.canonicalize().ok() == self.report {
+            return Ok(false);
+        }
         let Some(output) = &self.output else { return Ok(true) };
         if file.canonicalize()? != *output {
             return Ok(true);
@@ -108,6 +229,10 @@ impl Loader {
         ensure!(start == object::elf::ELFMAG, Overwrites(output.clone()));
         Ok(false)
     }
+}
+
+fn unreadable(path: &Path, error: std::io::Error) -> anyhow::Error {
+    anyhow!("cannot read {} ({error}): check the path", path.display())
 }
 
 /// Puts the subject before an error that completes a sentence. A limit's error stays one.
@@ -127,34 +252,4 @@ impl std::fmt::Display for Overwrites {
     fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
         write!(f, "the output would overwrite the input {}: choose another with -o", self.0.display())
     }
-}
-
-/// The jar or folder that a `Class-Path` URL names, if it exists. Only a URL that ends as a folder's does names one.
-fn dependency(jar: &Path, url: &str) -> Option<PathBuf> {
-    let path = resolve_url(jar, url)?;
-    let names_folder = matches!(url.rsplit('/').next(), Some("" | "." | ".."));
-    (path.metadata().ok()?.is_dir() == names_folder).then_some(path)
-}
-
-/// The path that a URL in the manifest of `jar` stands for, if it is a local one.
-pub fn resolve_url(jar: &Path, url: &str) -> Option<PathBuf> {
-    let mut rest = match url.split_once(':') {
-        Some((scheme, rest)) if scheme.eq_ignore_ascii_case("file") => rest,
-        Some((scheme, _)) if !scheme.contains('/') => return None,
-        _ => url,
-    };
-    if let Some(with_host) = rest.strip_prefix("//") {
-        rest = with_host.strip_prefix("localhost").unwrap_or(with_host);
-        rest.strip_prefix('/')?;
-    }
-    let relative = PathBuf::from(OsString::from_vec(percent_decode_str(rest).collect()));
-    let mut path = jar.parent()?.to_owned();
-    for component in relative.components() {
-        match component {
-            Component::ParentDir => _ = path.pop(),
-            Component::CurDir => {}
-            _ => path.push(component),
-        }
-    }
-    Some(path)
 }

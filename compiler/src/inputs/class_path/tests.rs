@@ -4,11 +4,12 @@ use std::path::Path;
 
 use jaot_classfile::Access;
 use jaot_classfile::writer::ClassWriter;
-use jaot_jar::Budget;
+use jaot_jar::{Budget, JarWriter};
 use tempfile::TempDir;
 use zip::ZipWriter;
 use zip::write::SimpleFileOptions;
 
+use super::Location::{Carried, Outside};
 use super::*;
 
 const MANIFEST: &str = "META-INF/MANIFEST.MF";
@@ -95,15 +96,20 @@ fn manifests_add_jars_depth_first_and_once() {
     let naming = |urls: &str| zip(&[(MANIFEST, &format!("Class-Path: {urls}\n"))]);
     let folder = folder_of(&[
         ("app.jar", naming("lib/a%20b.jar missing.jar c.jar data data/")),
-        ("lib/a b.jar", naming("../app.jar deep.jar")),
+        ("lib/a b.jar", naming("../app.jar deep.jar more/ ../../absent/ /absent/")),
         ("lib/deep.jar", zip(&[])),
         ("c.jar", zip(&[])),
         ("data/r.txt", b"text".into()),
     ]);
-    let path = ClassPath::open(&["app.jar", "c.jar"].map(|name| folder.path().join(name)), None).unwrap();
+    let path = ClassPath::open(&["app.jar", "c.jar"].map(|name| folder.path().join(name)), Outputs::default()).unwrap();
     let names: Vec<_> = path.jars().iter().map(Jar::name).collect();
-    assert_eq!(names, ["app.jar", "a b.jar", "deep.jar", "c.jar", "classes.jar"]);
-    assert_eq!(path.read("r.txt"), Some(Ok(&b"text"[..])));
+    assert_eq!(names, ["app.jar", "a b.jar", "deep.jar", "c.jar"]);
+    let outside = |place: &str| Outside(place.into());
+    assert_eq!(path.manifests[0], [Carried(1), outside("missing.jar"), Carried(3), outside("data"), outside("data/")]);
+    assert_eq!(
+        path.manifests[1],
+        [Carried(0), Carried(2), outside("lib/more/"), outside("../absent/"), outside("/absent/")]
+    );
 }
 
 #[test]
@@ -115,7 +121,7 @@ fn a_wildcard_means_the_jars_of_a_folder() {
 
 #[test]
 fn urls_resolve_against_the_jar() {
-    let resolve = |url| resolve_url(Path::new("/a/b/app.jar"), url);
+    let resolve = |url| places::resolve_url(Path::new("/a/b/app.jar"), url);
     assert_eq!(resolve("../lib/./x.jar").unwrap(), Path::new("/a/lib/x.jar"));
     assert_eq!(resolve("file:x.jar").unwrap(), Path::new("/a/b/x.jar"));
     assert_eq!(resolve("file:///x.jar").unwrap(), Path::new("/x.jar"));
@@ -123,12 +129,17 @@ fn urls_resolve_against_the_jar() {
 }
 
 #[test]
-fn a_jar_can_lose_its_class_path() {
-    let entries = [(MANIFEST, "A: 1\nClass-Path: /x.jar\n"), ("META-INF/KEY.SF", ""), ("A.class", "bytes")];
-    let path = class_path([class_path([zip(&entries)]).jars()[0].without_class_path().unwrap()]);
-    assert_eq!(path.read("META-INF/KEY.SF"), None);
-    assert_eq!(path.read(MANIFEST), Some(Ok(&b"A: 1\n"[..])));
-    assert_eq!(path.class_file("A").unwrap(), b"bytes");
+fn a_written_jar_has_any_number_of_entries_and_a_copy_has_their_details() {
+    for count in [1, 0xffff, 0x1_0001] {
+        let mut writer = JarWriter::default();
+        (1..count).for_each(|number| writer.add_folder(&format!("{number}/")).unwrap());
+        writer.add_file("Ü.class", &b"bytes"[..]).unwrap();
+        let bytes = writer.finish().unwrap();
+        let mut archive = zip::ZipArchive::new(Cursor::new(&bytes)).unwrap();
+        assert_eq!(archive.len(), count);
+        assert_eq!(std::io::read_to_string(archive.by_name("Ü.class").unwrap()).unwrap(), "bytes");
+        assert!(class_path([bytes.clone()]).jars()[0].without(|_| false).unwrap() == bytes);
+    }
 }
 
 #[test]

@@ -18,7 +18,7 @@ impl Linker {
         classes: &[Option<Class>],
         jars: &CarriedJars,
     ) -> Result<(Vec<ClassFileSource>, Slice)> {
-        let in_jars = jars.class_files()?;
+        let in_jars = jars.class_files();
         let (mut sources, mut archived) = (vec![ClassFileSource::default(); classes.len()], Vec::new());
         for (index, class) in classes.iter().enumerate() {
             let Some(class) = class.filter(|class| class.source() != Source::Library) else { continue };

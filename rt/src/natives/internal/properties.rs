@@ -24,7 +24,7 @@ fn vm_properties(env: &Env) -> Result<ObjectArray> {
     let library_path = env::var("LD_LIBRARY_PATH").map_or(String::new(), |path| path + ":");
     let own = [
         ("java.home", JAVA_HOME),
-        ("java.class.path", &launch.class_path.join(":")),
+        ("java.class.path", &embedded::installation::class_path()),
         ("java.library.path", &(library_path + "/usr/java/packages/lib:/usr/lib64:/lib64:/lib:/usr/lib")),
         ("java.vm.specification.name", "Java Virtual Machine Specification"),
         ("java.vm.specification.vendor", "Oracle Corporation"),

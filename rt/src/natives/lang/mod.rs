@@ -2,6 +2,7 @@
 
 mod class;
 mod class_loader;
+mod class_path;
 mod invoke;
 mod math;
 mod object;
@@ -27,6 +28,7 @@ const TABLES: &[Table] = &[
     throwable::find,
     class::find,
     class_loader::find,
+    class_path::find,
     reference::find,
     provenance::find,
     invoke::find,

@@ -8,12 +8,13 @@ import java.util.zip.CRC32;
 import java.util.zip.ZipEntry;
 import java.util.zip.ZipOutputStream;
 
-/** Writes a jar with each kind of time and of entry, and a class path that cannot be carried. */
+/** Writes a jar with each kind of time and of entry, and a class that a closed world leaves out. */
 public class Packer {
     public static void main(String[] args) throws IOException {
         try (var jar = new ZipOutputStream(new FileOutputStream(args[0]))) {
             jar.putNextEntry(local("META-INF/MANIFEST.MF", 2001, null));
-            jar.write("Class-Path: /missing/optional.jar\n".getBytes());
+            jar.write("Manifest-Version: 1.0\n".getBytes());
+            jar.putNextEntry(local("Unused.class", 2001, null));
             jar.putNextEntry(local("folder/", 2002, "a folder"));
             jar.putNextEntry(local("local.txt", 2003, "a file"));
             jar.putNextEntry(stored("stored.txt", "as it is".getBytes()));

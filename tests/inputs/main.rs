@@ -1,7 +1,11 @@
 //! The ways in which a program reaches `jaot build`. Each executable must do what `java` does with the same input,
 //! and must still do it when the input is gone.
 
+#[path = "../support/mod.rs"]
 mod support;
+
+mod installation;
+mod signed;
 
 use std::fs;
 use std::io::{Cursor, Write};
@@ -13,7 +17,7 @@ use zip::{CompressionMethod, ZipWriter};
 
 use support::jaot::Executable;
 use support::jdk;
-use support::process::{BUILD_LIMIT, RUN_LIMIT, run};
+use support::process::{RUN_LIMIT, run};
 
 /// A folder in which a test lays out its jars and classes.
 struct Inputs(TempDir);
@@ -85,8 +89,7 @@ fn the_first_entry_of_the_class_path_wins() {
 #[test]
 fn manifest_class_path_is_transitive_relative_and_may_name_missing_jars() {
     let inputs = application_and_library();
-    support::write(&inputs.path("lib dir/extra/shared.txt"), "from a folder that a manifest names");
-    inputs.jar("library", &["Class-Path: extra/ ../app.jar"], "lib dir/library.jar");
+    inputs.jar("library", &["Class-Path: ../app.jar"], "lib dir/library.jar");
     let manifest =
         ["Main-Class: app.Main", "Class-Path: missing.jar lib%20dir/library.jar", "Implementation-Version: 1.2"];
     inputs.jar("app", &manifest, "app.jar");
@@ -235,7 +238,7 @@ fn the_count_of_entries_may_have_overflowed_as_old_tools_let_it() {
 #[test]
 fn a_jar_whose_class_path_is_absolute_keeps_its_entries() {
     let inputs = awkward_classes();
-    support::write(&inputs.path("classes/note.txt"), "carried in a copy");
+    support::write(&inputs.path("classes/note.txt"), "carried");
     inputs.jar("classes", &["Main-Class: awkward.Main", "Class-Path: /missing/optional.jar"], "app.jar");
     inputs.check_jar("app.jar");
 }
@@ -247,20 +250,17 @@ fn a_jar_that_must_be_copied_keeps_its_times_and_comments_and_can_be_streamed() 
     let jar = inputs.path("dated.jar");
     run(jdk::tool("java").arg("-cp").arg(inputs.path("classes")).arg("dated.Packer").arg(jar), RUN_LIMIT)
         .expect_success();
-    inputs.check_class_path(&["classes", "dated.jar"], "dated.Main");
+    let class_path = ["classes", "dated.jar"].map(|entry| inputs.path(entry).display().to_string()).join(":");
+    let build = ["--class-path", &class_path, "--main-class", "dated.Main", "--closed-world"];
+    inputs.check(&["-cp", &class_path, "dated.Main"], &build);
 }
 
 #[test]
 fn classes_of_a_signed_jar_have_their_signers() {
     let inputs = awkward_classes();
     inputs.jar("classes", &[], "lib/signed.jar");
-    let with_keys = |tool, arguments: &str| {
-        let mut command = jdk::tool(tool);
-        command.current_dir(&inputs.0).args(["-keystore", "keys", "-storepass", "for-tests"]);
-        run(command.args(arguments.split(' ')), BUILD_LIMIT).expect_success();
-    };
-    with_keys("keytool", "-genkeypair -keyalg EC -alias signer -dname CN=Signer");
-    with_keys("jarsigner", "lib/signed.jar signer");
+    inputs.use_key("keytool", "-genkeypair -keyalg EC -alias signer -dname CN=Signer");
+    inputs.use_key("jarsigner", "lib/signed.jar signer");
     inputs.check_class_path(&["lib/*"], "awkward.Main");
 }
 

@@ -1,0 +1,5 @@
+package library;
+
+public class Part {
+    @Override public String toString() { return "a part"; }
+}

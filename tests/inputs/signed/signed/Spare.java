@@ -1,0 +1,5 @@
+package signed;
+
+public class Spare {
+    @Override public String toString() { return "spare: genuine"; }
+}
