@@ -1,6 +1,6 @@
 //! Every place where jaot departs from the JDK's class files. The compiler checks these against the user's JDK.
 
-use jaot_classfile::Storage;
+use jaot_classfile::{ClassFile, Storage};
 
 /// Methods that have bytecode, but which the runtime implements as if they were native: class, name, descriptor.
 pub const REPLACED_METHODS: &[(&str, &str, &str)] = &[
@@ -21,6 +21,8 @@ pub const REPLACED_METHODS: &[(&str, &str, &str)] = &[
     ("java/lang/Class", "getProtectionDomain", "()Ljava/security/ProtectionDomain;"),
     ("java/lang/Class", "getSigners", "()[Ljava/lang/Object;"),
     ("java/lang/Class", "getPackage", "()Ljava/lang/Package;"),
+    ("java/lang/ClassLoader", "getDefinedPackage", "(Ljava/lang/String;)Ljava/lang/Package;"),
+    ("java/lang/ClassLoader", "packages", "()Ljava/util/stream/Stream;"),
     // What a carried jar's manifest names does not lie where the manifest says.
     ("jdk/internal/loader/URLClassPath$JarLoader", "getClassPath", "()[Ljava/net/URL;"),
     // Reflection calls methods and reaches fields directly, where the JDK would first build a method handle for each.
@@ -117,11 +119,30 @@ pub const INJECTED_FIELDS: &[InjectedField] = &[
     InjectedField { class: "jdk/internal/vm/StackChunk", name: "references", storage: Storage::Reference },
 ];
 
-/// The name of the class that stands in for the `invokedynamic` constant `index` of `host`, if the compiler made one.
-/// Its static method [`CALL_SITE_METHOD`] has the call site's descriptor and does what the linked site would.
-pub fn call_site_class(host: &str, index: u16) -> String {
-    format!("{host}{CALL_SITE_INFIX}{index:#06x}")
+/// The name of the class that stands in for the `invokedynamic` at `bci` of the `method` of `host`, whose constant is
+/// `index`, if the compiler made one. Its static method [`CALL_SITE_METHOD`] has the call site's descriptor and does
+/// what the linked site would.
+///
+/// Each instruction is a call site of its own. Only lambdas show that, by their classes and their instances, so other
+/// instructions that share a constant share a class.
+pub fn call_site_class(host: &ClassFile, method: u16, bci: u16, index: u16) -> String {
+    let place = if makes_lambda(host, index) { u64::from(method) << 16 | u64::from(bci) } else { 0 };
+    format!("{}{CALL_SITE_INFIX}{:#06x}", host.name, place << 16 | u64::from(index))
 }
+
+/// The host and the constant that a name from [`call_site_class`] stands for.
+pub fn call_site_of(class: &str) -> Option<(&str, u16)> {
+    let (host, number) = class.rsplit_once(CALL_SITE_INFIX)?;
+    Some((host, u64::from_str_radix(number.strip_prefix("0x")?, 16).ok()? as u16))
+}
+
+fn makes_lambda(host: &ClassFile, index: u16) -> bool {
+    let entry = host.pool.dynamic(index).ok().and_then(|it| host.bootstrap_methods.get(usize::from(it.bootstrap)));
+    let bootstrap = entry.and_then(|entry| host.pool.method_handle(entry.handle).ok());
+    bootstrap.is_some_and(|(_, method)| method.class == LAMBDA_METAFACTORY)
+}
+
+pub const LAMBDA_METAFACTORY: &str = "java/lang/invoke/LambdaMetafactory";
 
 /// With this in its name, `Class.getName` looks as it does on HotSpot: `Host$$Lambda/0x002a`.
 pub const CALL_SITE_INFIX: &str = "$$Lambda+";

@@ -17,7 +17,7 @@ fn lower(
     let (handle, arguments) = (host.pool.method_handle(HandleKind::InvokeStatic, method), arguments(&mut host.pool));
     let entry = host.bootstrap_method(handle, &arguments);
     let index = host.pool.invoke_dynamic(entry, "apply", descriptor);
-    call_site_class(&ClassFile::parse(&host.finish().unwrap()).unwrap(), index)
+    call_site_class(&ClassFile::parse(&host.finish().unwrap()).unwrap(), index, "Site", &|_| false)
 }
 
 fn lambda(site: &str, interface_method: &str, kind: HandleKind, implementation: &str) -> Option<Vec<u8>> {

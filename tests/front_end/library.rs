@@ -73,7 +73,8 @@ fn every_call_site_is_lowered_to_sound_code() {
     let sites: Vec<_> = CLASSES.iter().flat_map(|host| call_sites(host).map(move |index| (host, index))).collect();
     assert!(sites.len() > 2000);
     for (host, index) in sites {
-        let bytes = call_site_class(host, index).unwrap_or_else(|| panic!("#{index} of {} is not lowered", host.name));
+        let bytes = call_site_class(host, index, "Site", &|_| false)
+            .unwrap_or_else(|| panic!("#{index} of {} is not lowered", host.name));
         let class = ClassFile::parse(&bytes).unwrap();
         assert_eq!(check_format(&class).and_then(|()| analyze(&class)), Ok(()), "{}", class.name);
     }
@@ -98,7 +99,7 @@ fn damaged_classes_cause_no_panic() {
             bytes[position] = [random(256) as u8, bytes[position].wrapping_add(1), bytes[position] ^ 1][random(3)];
         }
         let Ok(class) = ClassFile::parse(&bytes) else { continue };
-        call_sites(&class).for_each(|index| _ = call_site_class(&class, index));
+        call_sites(&class).for_each(|index| _ = call_site_class(&class, index, "Site", &|_| false));
         jaot_fuzz::verifier(&bytes);
         if !jaot_fuzz::parser(&bytes) {
             malformed += 1;

@@ -6,17 +6,17 @@ use jaot_classfile::{Access, FieldType, HandleKind, InvokeKind, Kind, MemberRef,
 
 use super::conversion::{box_primitive, convert, is_adaptable};
 use super::site::{Site, Variable};
-use super::{INSTANCE_FIELD, OBJECT};
+use super::{INSTANCE_FIELD, OBJECT, SERIALIZABLE};
 
 const FLAG_SERIALIZABLE: i32 = 1;
 const FLAG_MARKERS: i32 = 2;
 const FLAG_BRIDGES: i32 = 4;
 
-pub fn metafactory(site: &Site) -> Option<ClassWriter> {
-    Lambda::new(site, site.arguments.try_into().ok()?)?.class()
+pub fn metafactory(site: &Site, is_serializable: &dyn Fn(&str) -> bool) -> Option<ClassWriter> {
+    Lambda::new(site, site.arguments.try_into().ok()?)?.unserializable_class(is_serializable)
 }
 
-pub fn alt_metafactory(site: &Site) -> Option<ClassWriter> {
+pub fn alt_metafactory(site: &Site, is_serializable: &dyn Fn(&str) -> bool) -> Option<ClassWriter> {
     let (&[erased, implementation, instantiated, flags], mut rest) = site.arguments.split_first_chunk()?;
     let mut lambda = Lambda::new(site, [erased, implementation, instantiated])?;
     let flags = site.integer(flags)?;
@@ -35,13 +35,15 @@ pub fn alt_metafactory(site: &Site) -> Option<ClassWriter> {
         return None;
     }
     if flags & FLAG_SERIALIZABLE == 0 {
-        return lambda.class();
+        return lambda.unserializable_class(is_serializable);
     }
     // The serialised form names the class that declares the implementation, which only resolution could tell.
     if lambda.kind != HandleKind::NewInvokeSpecial && access_in_host(site, lambda.implementation).is_none() {
         return None;
     }
-    lambda.implement("java/io/Serializable");
+    if !lambda.interfaces.iter().any(|interface| is_serializable(interface)) {
+        lambda.implement(SERIALIZABLE);
+    }
     let mut class = lambda.class()?;
     class.method(Access::PRIVATE | Access::FINAL, "writeReplace", "()Ljava/lang/Object;", |code| {
         lambda.write_replace(code)
@@ -85,6 +87,11 @@ impl<'a> Lambda<'a> {
         if !self.interfaces.contains(&interface) {
             self.interfaces.push(interface);
         }
+    }
+
+    /// The JDK gives one whose interface is serialisable methods that refuse serialisation.
+    fn unserializable_class(&self, is_serializable: &dyn Fn(&str) -> bool) -> Option<ClassWriter> {
+        if self.interfaces.iter().any(|interface| is_serializable(interface)) { None } else { self.class() }
     }
 
     fn class(&self) -> Option<ClassWriter> {

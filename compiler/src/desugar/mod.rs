@@ -1,6 +1,6 @@
 //! Turns the `invokedynamic` sites that `javac` emits into ordinary classes.
 //!
-//! Each class depends on its host's class file alone. It is trusted: it has no stack maps, and it names private
+//! Each class is written from its host's class file. It is trusted: it has no stack maps, and it names private
 //! members of the host and of `java.lang`. A site that is in any way irregular gets no class, so that the JDK's own
 //! bootstrap method links it, or rejects it, at run time.
 
@@ -11,6 +11,7 @@ mod record;
 mod site;
 mod switch;
 
+use jaot_abi::jdk::LAMBDA_METAFACTORY;
 use jaot_classfile::ClassFile;
 
 use site::Site;
@@ -19,15 +20,22 @@ use site::Site;
 /// has a field of this name.
 pub const INSTANCE_FIELD: &str = "INSTANCE";
 
+pub const SERIALIZABLE: &str = "java/io/Serializable";
 const OBJECT: &str = "java/lang/Object";
 const STRING: &str = "java/lang/String";
 
-/// The class [`jaot_abi::jdk::call_site_class`] for the `invokedynamic` constant `index` of `host`.
-pub fn call_site_class(host: &ClassFile, index: u16) -> Option<Vec<u8>> {
-    let (site, bootstrap) = Site::new(host, index)?;
+/// The class for the `invokedynamic` constant `index` of `host`, under a `name` from
+/// [`jaot_abi::jdk::call_site_class`]. `is_serializable` is asked about a lambda's interfaces.
+pub fn call_site_class(
+    host: &ClassFile,
+    index: u16,
+    name: &str,
+    is_serializable: &dyn Fn(&str) -> bool,
+) -> Option<Vec<u8>> {
+    let (site, bootstrap) = Site::new(host, index, name)?;
     let class = match (bootstrap.class, bootstrap.name) {
-        ("java/lang/invoke/LambdaMetafactory", "metafactory") => lambda::metafactory(&site),
-        ("java/lang/invoke/LambdaMetafactory", "altMetafactory") => lambda::alt_metafactory(&site),
+        (LAMBDA_METAFACTORY, "metafactory") => lambda::metafactory(&site, is_serializable),
+        (LAMBDA_METAFACTORY, "altMetafactory") => lambda::alt_metafactory(&site, is_serializable),
         ("java/lang/invoke/StringConcatFactory", "makeConcat") => concatenation::make_concat(&site),
         ("java/lang/invoke/StringConcatFactory", "makeConcatWithConstants") => concatenation::with_constants(&site),
         ("java/lang/runtime/ObjectMethods", "bootstrap") => record::object_method(&site),

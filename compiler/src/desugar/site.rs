@@ -19,13 +19,13 @@ pub struct Site<'a> {
 
 impl<'a> Site<'a> {
     /// The site and its bootstrap method.
-    pub fn new(host: &'a ClassFile<'a>, index: u16) -> Option<(Self, MemberRef<'a>)> {
+    pub fn new(host: &'a ClassFile<'a>, index: u16, class_name: &str) -> Option<(Self, MemberRef<'a>)> {
         let Constant::InvokeDynamic { .. } = host.pool.get(index) else { return None };
         let dynamic = host.pool.dynamic(index).ok()?;
         let (bootstrap, arguments) = bootstrap_call(host, dynamic.bootstrap)?;
         let site = Self {
             host,
-            class_name: jdk::call_site_class(&host.name, index),
+            class_name: class_name.to_owned(),
             name: dynamic.name,
             descriptor: dynamic.descriptor,
             method_type: MethodType::parse(dynamic.descriptor).ok()?,

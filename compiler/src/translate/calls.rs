@@ -1,6 +1,6 @@
 //! The five invoke instructions.
 
-use jaot_abi::jdk::{CALL_SITE_METHOD, call_site_class};
+use jaot_abi::jdk::CALL_SITE_METHOD;
 use jaot_abi::linking::{is_signature_polymorphic, select_special};
 use jaot_classfile::{Access, FieldType, InvokeKind, Kind, MethodType};
 
@@ -44,7 +44,7 @@ impl Translator<'_> {
         let descriptor = host.file().pool.dynamic(index)?.descriptor;
         let site = MethodType::parse(descriptor)?;
         let arguments = self.pop_all(site.parameters().map(FieldType::kind))?;
-        let stand_in = self.world.type_seen_by(host, &call_site_class(host.name(), index)).and_then(Type::class);
+        let stand_in = self.world.stand_in(self.scope.method, self.scope.bci, index);
         let result = match stand_in.and_then(|class| class.declared_method(CALL_SITE_METHOD, descriptor)) {
             Some(method) => self.call_static(method, &arguments)?,
             None => self.call_linked(&arguments, site.result.map(FieldType::kind)),

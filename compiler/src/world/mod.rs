@@ -4,6 +4,7 @@
 //! error at build time: the runtime meets the same fault if the code ever runs, and throws what the JVM throws.
 
 mod assumptions;
+mod call_sites;
 mod class;
 mod initialization;
 mod preset;
@@ -16,14 +17,13 @@ use std::sync::{OnceLock, RwLock};
 
 pub use assumptions::{is_certain, with_assumptions};
 pub use class::{Class, Field, Loader, Method, MethodName, Source};
-use jaot_abi::jdk::CALL_SITE_INFIX;
+use jaot_abi::jdk::call_site_of;
 pub use jaot_abi::linking::Class as Linked;
 use jaot_classfile::{Access, ClassFile, FieldType, check_format};
 pub use preset::{Preset, PresetValue};
 use rustc_hash::FxHashMap;
 pub use types::{ArrayType, Type};
 
-use crate::desugar;
 use crate::inputs::{ClassPath, Jdk};
 
 /// Classes live as long as the process, which lets every stage hold plain references to them on any thread.
@@ -117,10 +117,9 @@ impl World {
     }
 
     fn find_class_file(&self, name: &str) -> Option<(Source, &'static [u8])> {
-        if let Some((host, index)) = name.rsplit_once(CALL_SITE_INFIX) {
-            let index = u16::from_str_radix(index.strip_prefix("0x")?, 16).ok()?;
+        if let Some((host, index)) = call_site_of(name) {
             let host = self.class(host)?;
-            return Some((Source::Generated(host), desugar::call_site_class(host.file(), index)?.leak()));
+            return Some((Source::Generated(host), self.write_stand_in(host, index, name)?.leak()));
         }
         let package = name.rsplit_once('/').map_or("", |(package, _)| package);
         if self.jdk.module_of_package(package).is_some() || name.starts_with("java/") {

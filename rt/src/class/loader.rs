@@ -106,19 +106,11 @@ impl Loader {
         name.map_or("'bootstrap'".to_owned(), |name| name.to_string())
     }
 
-    /// The packages that the boot loader has a class in use from.
-    pub fn boot_packages() -> Vec<&'static str> {
-        let recorded: Vec<_> = Self::BOOT.0.classes.read().unwrap().values().copied().collect();
+    /// The classes of the JDK that this loader has defined and that are in use.
+    pub fn library_classes(self) -> impl Iterator<Item = Class> {
+        let recorded: Vec<_> = self.0.classes.read().unwrap().values().copied().collect();
         let used = image::templates().filter(|record| record.is_described()).map(Record::class);
-        let mut packages: Vec<_> = used
-            .filter(|it| it.is_library() && it.loader() == Self::BOOT)
-            .chain(recorded)
-            .map(Class::package)
-            .collect();
-        packages.sort_unstable();
-        packages.dedup();
-        packages.retain(|package| !package.is_empty());
-        packages
+        used.chain(recorded).filter(move |it| it.is_library() && it.loader() == self)
     }
 
     pub(super) fn recorded(self, name: &str) -> Option<Class> {

@@ -213,7 +213,8 @@ impl Class {
             |it| &mut it.sites,
             Key::CallSite { method: method.index, bci },
             || {
-                let stand_in = self.template().and_then(|_| image::find_template(&call_site_class(self.name(), index)));
+                let name = || call_site_class(self.file(), method.index, bci, index);
+                let stand_in = self.template().and_then(|_| image::find_template(&name()));
                 let is_usable = |&class: &Class| !self.is_nested() || self.loader().agrees_on(env, class);
                 let stand_in = stand_in.map(Record::class).filter(is_usable);
                 let method =

@@ -1,5 +1,7 @@
 //! `ClassLoader`, `Module` and `jdk.internal.loader`.
 
+use std::collections::BTreeSet;
+
 use crate::class::{Class, Definition, Hidden, Loader, modules};
 use crate::object::{Array, ByteArray, JavaString, Object, ObjectArray};
 use crate::{Env, Result, class, embedded, field, natives, options};
@@ -29,7 +31,7 @@ natives! {
     "jdk/internal/loader/BootLoader" {
         "setBootLoaderUnnamedModule0" => |_: &Env, module: Object| modules::set_boot_unnamed(module),
         "getSystemPackageLocation" => system_package_location,
-        "getSystemPackageNames" => |env: &Env| ObjectArray::collect(env, class!("java/lang/String"), Loader::boot_packages()),
+        "getSystemPackageNames" => system_package_names,
     }
 }
 
@@ -127,6 +129,13 @@ fn define_module(
 ) {
     let packages = packages.into_iter().flat_map(ObjectArray::iter).flatten();
     modules::define(module, packages.map(|name| name.cast::<JavaString>().to_string().replace('.', "/")));
+}
+
+/// Those with a location. The package of a class that was defined at run time, such as a proxy, has none.
+fn system_package_names(env: &Env) -> Result<ObjectArray> {
+    let mut packages: BTreeSet<_> = Loader::BOOT.library_classes().map(Class::package).collect();
+    packages.retain(|package| modules::library_loader(package) == Some(Loader::BOOT));
+    ObjectArray::collect(env, class!("java/lang/String"), packages)
 }
 
 fn system_package_location(_: &Env, package: String) -> Option<String> {

@@ -6,6 +6,7 @@ mod class_path;
 mod invoke;
 mod math;
 mod object;
+mod packages;
 mod provenance;
 mod reference;
 mod stack_walker;
@@ -30,6 +31,7 @@ const TABLES: &[Table] = &[
     class_loader::find,
     class_path::find,
     reference::find,
+    packages::find,
     provenance::find,
     invoke::find,
     invoke::find_access_mode,

@@ -36,7 +36,7 @@ fn signers(env: &Env, this: Class) -> Result<Option<Object>> {
     signers.map_or(Ok(None), |signers| copy.call(env, (signers, signers.len() as i32)))
 }
 
-fn package(env: &Env, this: Class) -> Result<Option<Object>> {
+pub(super) fn package(env: &Env, this: Class) -> Result<Option<Object>> {
     const DEFINE: &str = "(Ljava/lang/Class;)Ljava/lang/Package;";
     if !this.has_file() {
         return Ok(None);

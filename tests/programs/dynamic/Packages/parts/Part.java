@@ -1,0 +1,5 @@
+package parts;
+
+public class Part {
+    public static int count() { return 3; }
+}
