@@ -69,6 +69,14 @@ fn a_program_that_loads_classes_by_name_gets_the_modules_that_it_does_not_name()
 }
 
 #[test]
+fn services_have_the_providers_that_they_have_on_the_jvm() {
+    for main_class in ["Tools", "Remote"] {
+        let executable = Executable::interpreted(arguments(main_class, &[]));
+        assert_eq!(answers(executable.command(), &[]), answers(java(main_class, &[]), &[]));
+    }
+}
+
+#[test]
 fn named_modules_are_carried_whole_and_others_are_absent() {
     let modules = "java.logging,java.prefs";
     let (executable, limited) =

@@ -30,6 +30,8 @@ pub struct Jdk {
     pub carried: Option<Modules>,
     exported: FxHashSet<String>,
     providers: FxHashMap<String, Vec<String>>,
+    /// The services that each module looks for.
+    uses: FxHashMap<&'static str, Vec<String>>,
 }
 
 impl Jdk {
@@ -65,6 +67,7 @@ impl Jdk {
             carried: None,
             exported: FxHashSet::default(),
             providers: FxHashMap::default(),
+            uses: FxHashMap::default(),
         };
         jdk.index_modules()?;
         jdk.check_departures()?;
@@ -81,6 +84,7 @@ impl Jdk {
                 [module, "", "module-info", "class"] => {
                     let info = ModuleInfo::parse(bytes).context(DAMAGED)?;
                     self.modules.insert(module, info.requires);
+                    self.uses.insert(module, info.uses);
                     self.exported.extend(info.exports);
                     for (service, providers) in info.provides {
                         self.providers.entry(service).or_default().extend(providers);
@@ -180,6 +184,10 @@ impl Jdk {
     /// Whether its module exports the package to the class path.
     pub fn is_exported(&self, package: &str) -> bool {
         self.exported.contains(package)
+    }
+
+    pub fn services_used_by(&self, module: &str) -> &[String] {
+        self.uses.get(module).map_or(&[], Vec::as_slice)
     }
 
     /// The classes that the JDK's modules provide for a service.

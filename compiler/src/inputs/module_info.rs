@@ -10,6 +10,8 @@ pub struct ModuleInfo {
     pub requires: Vec<String>,
     /// The packages that it exports to every module.
     pub exports: Vec<String>,
+    /// The services that it looks for.
+    pub uses: Vec<String>,
     /// Each service, with its providers.
     pub provides: Vec<(String, Vec<String>)>,
 }
@@ -39,8 +41,8 @@ impl ModuleInfo {
         let requires = reader.list(required_module)?.into_iter().flatten().collect();
         let exports = reader.list(unqualified_package)?.into_iter().flatten().collect();
         let _opens = reader.list(unqualified_package)?;
-        let _uses = reader.list(Reader::u16)?;
+        let uses = reader.list(class)?;
         let provides = reader.list(|reader| Ok((class(reader)?, reader.list(class)?)))?;
-        Ok(Self { requires, exports, provides })
+        Ok(Self { requires, exports, uses, provides })
     }
 }

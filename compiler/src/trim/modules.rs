@@ -19,36 +19,31 @@ const TOOLS: &[&str] = &[
     "jdk.jpackage", "jdk.jshell", "jdk.jstatd", "jdk.management.jfr",
 ];
 
-/// How the names start of classes that find the providers of a service, and that service.
+/// How the names start of classes that make `java.base` look for the providers of a service, and that service. It uses
+/// too many to bind them all, as is done for every other module.
 const FINDERS: &[(&str, &str)] = &[
-    ("java/lang/System$Logger", "jdk/internal/logger/DefaultLoggerFinder"),
-    ("java/lang/management/", "sun/management/spi/PlatformMBeanProvider"),
+    ("java/lang/System$Logger", LOGGING),
+    ("java/net/HttpURLConnection", LOGGING),
+    ("java/net/URLConnection", LOGGING),
     ("java/security/Security", SECURITY),
     ("java/security/cert/CertStore", SECURITY),
-    ("javax/management/remote/", "javax/management/remote/JMXConnectorProvider"),
-    ("javax/naming/", "javax/naming/spi/InitialContextFactory"),
+    ("javax/net/ssl/", LOGGING),
     ("javax/security/", SECURITY),
     ("javax/security/auth/login/", "javax/security/auth/spi/LoginModule"),
     ("javax/xml/crypto/", SECURITY),
     ("org/ietf/jgss/", SECURITY),
 ];
+const LOGGING: &str = "jdk/internal/logger/DefaultLoggerFinder";
 const SECURITY: &str = "java/security/Provider";
-
-/// The service of the JDK's commands, which a program asks for by name, and the module that has each.
-const COMMAND_SERVICE: &str = "java/util/spi/ToolProvider";
-#[rustfmt::skip]
-const COMMANDS: &[(&str, &str)] = &[
-    ("jar", "jdk.jartool"), ("javac", "jdk.compiler"), ("javadoc", "jdk.javadoc"), ("javap", "jdk.jdeps"),
-    ("jdeps", "jdk.jdeps"), ("jlink", "jdk.jlink"), ("jmod", "jdk.jlink"), ("jnativescan", "jdk.jdeps"),
-    ("jpackage", "jdk.jpackage"),
-];
 
 /// Texts in a class file that show it may get at classes which it does not name.
 #[rustfmt::skip]
 const OPEN_ENDED: &[&str] = &[
-    "defineClass", "defineHiddenClass", "findSystemClass", "forName", "loadClass", "jrt", "jrt:/",
-    "java/beans/XMLDecoder", "java/io/ObjectInputStream", "java/lang/ModuleLayer", "java/lang/module/ModuleFinder",
-    "java/net/URLClassLoader", "javax/tools/JavaCompiler", "com/sun/tools/javac/Main",
+    "defineClass", "defineHiddenClass", "findClass", "findSystemClass", "forName", "fromMethodDescriptorString",
+    "loadClass", "resolveConstantDesc", "jrt", "jrt:/", "java/beans/Beans", "java/beans/XMLDecoder",
+    "java/io/ObjectInputStream", "java/lang/ModuleLayer", "java/lang/module/ModuleFinder", "java/net/URLClassLoader",
+    "java/rmi/Remote", "java/security/SignedObject", "javax/crypto/SealedObject",
+    "javax/management/remote/JMXConnector",
 ];
 
 /// A set that has every module that any of its members requires.
@@ -118,14 +113,25 @@ fn by_default(inputs: &Inputs, java_options: &[String]) -> Vec<&'static str> {
         evidence.note_class(jdk, &word.replace('.', "/"));
     }
     let is_tool = |module: &str| TOOLS.iter().any(|start| module.starts_with(start));
+    // A tool works on code that may name any module.
+    evidence.is_open_ended |= evidence.modules.iter().any(|module| is_tool(module));
     let unnamed = jdk.modules().filter(|module| evidence.is_open_ended && !is_tool(module));
-    ALWAYS
-        .iter()
-        .copied()
-        .chain(unnamed)
-        .chain(named_in(jdk, java_options.iter()))
-        .chain(evidence.modules.clone())
-        .collect()
+    let named = named_in(jdk, java_options.iter()).into_iter().chain(evidence.modules.iter().copied());
+    with_providers(jdk, Modules::new(jdk, ALWAYS.iter().copied().chain(unnamed).chain(named))).0.into_iter().collect()
+}
+
+/// Binds services as the JVM does: a module brings the providers of those that it uses. Any of them may also log.
+fn with_providers(jdk: &Jdk, modules: Modules) -> Modules {
+    let users = modules.0.iter().filter(|module| !ALWAYS.contains(module));
+    let services = users.flat_map(|module| jdk.services_used_by(module).iter().map(String::as_str).chain([LOGGING]));
+    let bound = Modules::new(jdk, services.flat_map(|it| providers(jdk, it)).chain(modules.0.iter().copied()));
+    if bound == modules { bound } else { with_providers(jdk, bound) }
+}
+
+/// The modules that provide a service, but for the one that would bring in Flight Recorder, which cannot run.
+fn providers(jdk: &Jdk, service: &str) -> impl Iterator<Item = &'static str> {
+    let modules = jdk.providers(service).into_iter().filter_map(|provider| jdk.module_of_class(&provider));
+    modules.filter(|&module| module != "jdk.management.jfr")
 }
 
 /// The modules whose names are among the words of these options.
@@ -142,7 +148,7 @@ struct Evidence {
 }
 
 impl Evidence {
-    /// A class may be named in internal form, in a descriptor, or by a string.
+    /// A class may be named in internal form, in a descriptor, or by a string with its name or its file's.
     fn in_class(jdk: &Jdk, file: &ClassFile) -> Self {
         let (mut evidence, pool) = (Self::default(), &file.pool);
         for text in pool.texts() {
@@ -152,14 +158,8 @@ impl Evidence {
             in_descriptor.map(|(_, name)| name).chain([text]).for_each(|name| evidence.note_class(jdk, name));
             if text.contains('.') {
                 evidence.note_class(jdk, &text.replace('.', "/"));
+                evidence.note_class(jdk, text.trim_start_matches('/'));
             }
-        }
-        let has_text = |wanted: &str| pool.texts().any(|text| text == wanted);
-        if has_text(COMMAND_SERVICE) {
-            let named: Vec<_> = COMMANDS.iter().filter(|(command, _)| has_text(command)).collect();
-            let commands = if named.is_empty() { COMMANDS.iter().collect() } else { named };
-            evidence.modules.extend(commands.into_iter().map(|&(_, module)| module));
-            evidence.is_open_ended = true;
         }
         evidence
     }
@@ -167,11 +167,7 @@ impl Evidence {
     fn note_class(&mut self, jdk: &Jdk, name: &str) {
         let Some(module) = jdk.module_of_class(name) else { return };
         let found = FINDERS.iter().filter(|(start, _)| name.starts_with(start)).map(|&(_, service)| service);
-        let providers =
-            found.chain((name != COMMAND_SERVICE).then_some(name)).flat_map(|service| jdk.providers(service));
-        let providing = providers.filter_map(|provider| jdk.module_of_class(&provider));
-        // It would bring in Flight Recorder, which cannot run.
-        self.modules.extend(providing.filter(|&it| it != "jdk.management.jfr").chain([module]));
+        self.modules.extend(found.chain([name]).flat_map(|service| providers(jdk, service)).chain([module]));
     }
 
     fn merge(mut self, other: Self) -> Self {
