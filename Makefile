@@ -33,8 +33,10 @@ lint: prerequisites
 golden: prerequisites
 	UPDATE_GOLDENFILES=1 cargo test --release --workspace --test golden -- $(ONLY)
 
-# ONLY="Orbits MapChurn" picks benchmarks, and PGO=1 builds them with profiles.
+# Kernels, libraries from Maven Central, and a server. ONLY="Orbits libraries servers" picks benchmarks or groups,
+# BENCH_SECONDS sets how long libraries and servers run, and PGO=1 builds with profiles.
 bench: build
+	@scripts/install maven wrk
 	scripts/bench $(ONLY)
 
 # First builds, rebuilds, and how they grow with the class path.
