@@ -2,7 +2,7 @@
 
 use std::ffi::OsString;
 
-use anyhow::{Error, Result, anyhow, ensure};
+use anyhow::{Error, Result, anyhow, bail, ensure};
 use jaot_abi::options::JavaOption;
 
 /// Splits a command line into the options for the executable's runtime, checked and in order, and the rest.
@@ -15,7 +15,7 @@ pub fn separate(arguments: impl IntoIterator<Item = OsString>) -> Result<(Vec<St
         }
         if argument == "-cp" || argument == "-classpath" {
             rest.push("--class-path".into());
-        } else if is_java_option(&argument.to_string_lossy())? {
+        } else if is_java_option(&argument.to_string_lossy()) {
             options.push(argument.into_string().map_err(|option| anyhow!("{option:?} is not UTF-8: convert it"))?);
         } else {
             rest.push(argument);
@@ -25,13 +25,27 @@ pub fn separate(arguments: impl IntoIterator<Item = OsString>) -> Result<(Vec<St
         }
     }
     rest.extend(arguments);
+    let ignores_unknown = JavaOption::ignores_unknown(options.iter().map(String::as_str));
+    options.iter().try_for_each(|option| check(option, ignores_unknown))?;
     Ok((options, rest))
 }
 
-fn is_java_option(argument: &str) -> Result<bool> {
-    let is_known = JavaOption::parse(argument).map_err(Error::msg)?.is_some();
-    ensure!(is_known || !argument.starts_with("-X"), "{argument} is not an option of jaot's: {}", JavaOption::USAGE);
-    Ok(is_known)
+fn is_java_option(argument: &str) -> bool {
+    argument.starts_with("-X") || JavaOption::parse(argument) != Ok(None)
+}
+
+fn check(argument: &str, ignores_unknown: bool) -> Result<()> {
+    let option = JavaOption::parse(argument).map_err(Error::msg)?;
+    ensure!(option.is_some() || ignores_unknown, "{argument} is not an option of jaot's: {}", JavaOption::USAGE);
+    if let Some(JavaOption::Property { key: "", .. }) = option {
+        bail!("{argument} names no property: write -D<key>=<value>");
+    }
+    match option.and_then(|option| option.lack(argument)) {
+        Some(lack) if lack.adds_code => bail!("{}, so leave it out", lack.describe(argument)),
+        Some(lack) => eprintln!("warning: {}", lack.describe(argument)),
+        None => {}
+    }
+    Ok(())
 }
 
 #[cfg(test)]
@@ -50,8 +64,15 @@ mod tests {
     }
 
     #[test]
+    fn hotspots_options_are_accepted_unless_misspelt() {
+        assert_eq!(separate_words("-server -Xms1g -XX:+UseG1GC -XX:MaxMetaspaceSize=80m").unwrap().0.len(), 4);
+        assert!(separate_words("-XX:+UseG2GC").is_err());
+        assert!(separate_words("-XX:+UseG2GC -XX:+IgnoreUnrecognizedVMOptions").is_ok());
+    }
+
+    #[test]
     fn malformed_options_are_refused() {
-        for option in ["-Xmx", "-Xmx1gb", "-Xss-1", "-Xmx0", "-Xmx99999999999t", "-D", "-D=v", "-Xint"] {
+        for option in ["-Xmx", "-Xmx1gb", "-Xss-1", "-Xmx0", "-Xmx99999999999t", "-D", "-D=v", "-Xnt", "-javaagent:a"] {
             assert!(separate_words(option).unwrap_err().to_string().starts_with(option));
         }
     }

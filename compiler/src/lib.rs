@@ -64,6 +64,10 @@ pub struct BuildOptions {
     #[arg(long, value_name = "FILE")]
     pub report: Option<Option<PathBuf>>,
 
+    /// Make the executable ignore JAOT_OPTIONS, JAVA_TOOL_OPTIONS, JDK_JAVA_OPTIONS and _JAVA_OPTIONS
+    #[arg(long)]
+    pub no_env_options: bool,
+
     /// Print nothing but errors
     #[arg(short, long)]
     pub quiet: bool,

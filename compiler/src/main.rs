@@ -10,6 +10,7 @@ use jaot::cache::Cache;
 use jaot::doctor::{self, DoctorOptions};
 use jaot::inspect::{InspectOptions, WhyOptions, inspect, why};
 use jaot::{BuildOptions, java_options};
+use jaot_abi::options::NO_ENV_OPTIONS;
 
 /// It serves LLVM too, which spends much of its time allocating.
 #[global_allocator]
@@ -18,7 +19,7 @@ static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 static RUNTIME: &[u8] = include_bytes!(env!("JAOT_RUNTIME_ARCHIVE"));
 
 const BUILD_HELP: &str = "\
-Java options, written as for `java` (JAOT_OPTIONS adds more when the executable runs):
+Java options, written as for `java` (JAOT_OPTIONS and java's variables add more when the executable runs):
   -Xmx<size>        The largest heap, such as -Xmx512m
   -Xss<size>        The size of each thread's stack
   -ea, -da          Enable or disable assertions; also -ea:<class>, -ea:<package>..., -esa and -dsa
@@ -101,9 +102,12 @@ fn main() -> ExitCode {
 }
 
 fn run() -> Result<()> {
-    let (java_options, arguments) = java_options::separate(std::env::args_os())?;
+    let (mut java_options, arguments) = java_options::separate(std::env::args_os())?;
     match Arguments::parse_from(arguments).command {
-        Command::Build(options) => jaot::build(&BuildOptions { java_options, ..options }, RUNTIME),
+        Command::Build(options) => {
+            java_options.extend(options.no_env_options.then(|| NO_ENV_OPTIONS.to_owned()));
+            jaot::build(&BuildOptions { java_options, ..options }, RUNTIME)
+        }
         Command::Inspect(options) => print(inspect(&options, RUNTIME)?),
         Command::Why(options) => print(why(&options, &java_options, RUNTIME)?),
         Command::Cache { action: None | Some(CacheAction::Show) } => print(Cache::find()?.describe()),

@@ -1,15 +1,13 @@
 //! The heap as the VM sees it: allocation, the choice of collection, and figures.
 
 use std::num::NonZeroUsize;
-use std::sync::LazyLock;
-use std::thread;
 use std::time::{Duration, Instant};
 
 use jaot_abi::memory::Address;
 use jaot_abi::object::ALIGNMENT;
 
 use crate::collect::{Collector, SoftReferences};
-use crate::machine::default_max_size;
+use crate::machine::{PROCESSORS, default_max_size};
 use crate::mapping::ReserveError;
 use crate::sizing::Sizing;
 use crate::space::large::{LARGE_SIZE, LargeSpace};
@@ -40,6 +38,8 @@ pub struct Options {
     pub collect_every: Option<NonZeroUsize>,
     /// Check the roots, the fields and the cards before and after each collection, and panic at a fault.
     pub verify: bool,
+    /// How many to count on, in place of [`PROCESSORS`].
+    pub processors: Option<NonZeroUsize>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -254,13 +254,12 @@ impl Heap {
     }
 
     fn threads_for(&self, bytes: usize) -> usize {
-        static PROCESSORS: LazyLock<usize> = LazyLock::new(|| thread::available_parallelism().map_or(1, usize::from));
         let is_forced =
             self.options.collect_every.is_some() && (self.young.count + self.full.count).is_multiple_of(TEAM_PERIOD);
         let threads = match bytes / BYTES_PER_THREAD {
             _ if is_forced => 2,
             0 | 1 => 1,
-            wanted => wanted.min(MAX_THREADS).min(*PROCESSORS),
+            wanted => wanted.min(MAX_THREADS).min(self.options.processors.map_or_else(|| *PROCESSORS, usize::from)),
         };
         // A team leaves gaps between its copies, for which there must be room.
         if self.free() / 4 > threads * BYTES_PER_THREAD + self.collector.spaces.nursery_used() / 16 {

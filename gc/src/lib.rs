@@ -12,7 +12,7 @@
 
 mod collect;
 mod heap;
-mod machine;
+pub mod machine;
 mod mapping;
 mod object;
 mod sizing;
@@ -20,7 +20,6 @@ mod space;
 mod vm;
 
 pub use heap::{Cause, Heap, MAX_BUFFERED_SIZE, Options, OutOfMemory, Pauses, Statistics};
-pub use machine::{available_memory, default_max_size};
 pub use mapping::ReserveError;
 pub use object::object_size;
 pub use space::Block;

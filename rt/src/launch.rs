@@ -1,7 +1,7 @@
 //! What the `java` command does: boot the JDK, run `main`, wait for the other threads, and shut down.
 
 use std::ffi::{CStr, c_char, c_int};
-use std::sync::LazyLock;
+use std::sync::{LazyLock, OnceLock};
 
 use jaot_abi::linking::{self, Class as _};
 use jaot_classfile::Access;
@@ -18,13 +18,16 @@ use crate::{
 const SYSTEM: &str = "java/lang/System";
 const GROUP: &str = "java/lang/ThreadGroup";
 
+/// Those for the Java `main`.
+static ARGUMENTS: OnceLock<Vec<&[u8]>> = OnceLock::new();
+
 /// Java code gets threads whose stacks are of a known size. The process's first thread stays to dispatch signals.
 #[cfg_attr(not(test), unsafe(no_mangle))]
 #[cfg_attr(test, expect(dead_code, reason = "the unit tests have a `main` of their own"))]
 extern "C" fn main(count: c_int, arguments: *const *const c_char) -> c_int {
     // SAFETY: these are C's arguments to `main`.
     let argument = |index| unsafe { CStr::from_ptr(*arguments.add(index)) }.to_bytes();
-    let arguments: Vec<&'static [u8]> = (1..count as usize).map(argument).collect();
+    let arguments = ARGUMENTS.get_or_init(|| (1..count as usize).map(argument).collect());
     platform::uptime();
     crate::natives::reserve_descriptors();
     platform::grow_arenas_in_strides();
@@ -34,9 +37,9 @@ extern "C" fn main(count: c_int, arguments: *const *const c_char) -> c_int {
     crate::sys::library::confine_name_services();
     // As HotSpot does. The lower limit will do if this fails.
     _ = machine::raise_descriptor_limit();
-    lifecycle::spawn_bare(move |env| exit(run(env, &arguments)));
+    lifecycle::spawn_bare(move |env| exit(run(env, arguments)));
     // The boot is about to ask for these, and each takes a few files to find out.
-    LazyLock::force(&machine::PROCESSORS);
+    options::get().processor_count();
     LazyLock::force(&users::CURRENT);
     signals::serve()
 }
@@ -52,6 +55,15 @@ pub fn exit(status: i32) -> ! {
     let Some(env) = Env::try_current() else { platform::exit_in_order(status) };
     safepoint::stop_for_good(env);
     env.calling_c(|| platform::exit_in_order(status))
+}
+
+/// The main class and its arguments, as `sun.java.command` has them.
+pub fn command() -> String {
+    let mut command = embedded::launch().main_class.replace('/', ".");
+    for argument in ARGUMENTS.get().into_iter().flatten() {
+        command.extend([" ", &String::from_utf8_lossy(argument)]);
+    }
+    command
 }
 
 fn run(env: &Env, arguments: &[&[u8]]) -> i32 {
@@ -116,8 +128,21 @@ fn boot(env: &Env) -> Result<Object> {
     }
     Loader::adopt_built_in(env)?;
     method!(SYSTEM, "initPhase3", "()V").call::<()>(env, ())?;
+    show_what_was_asked(env)?;
     apply_manifest(env)?;
     Ok(group)
+}
+
+fn show_what_was_asked(env: &Env) -> Result<()> {
+    let options = options::get();
+    if let Some(option) = &options.show_settings {
+        let show = method!("sun/launcher/LauncherHelper", "showSettings", "(ZLjava/lang/String;JJJ)V");
+        show.call::<()>(env, (true, option.as_str(), 0i64, 0i64, options.stack_size as i64))?;
+    }
+    if let Some(on_standard_error) = options.show_version {
+        method!("java/lang/VersionProps", "print", "(Z)V").call::<()>(env, (on_standard_error,))?;
+    }
+    Ok(())
 }
 
 fn apply_manifest(env: &Env) -> Result<()> {
@@ -163,7 +188,8 @@ fn find_main(env: &Env) -> Option<(Class, Method)> {
         let (name, cause) = (name.replace('/', "."), summarize(env.catch(thrown)));
         eprintln!("Error: {fault} main class {name}\nCaused by: {cause}");
     };
-    let class = Loader::APPLICATION.load(env, name).map_err(|it| report("Could not find or load", it)).ok()?;
+    let class = system_loader(env).and_then(|loader| loader.load(env, name));
+    let class = class.map_err(|thrown| report("Could not find or load", thrown)).ok()?;
     class.link(env).map_err(|thrown| report("Unable to initialize", thrown)).ok()?;
     let find = |descriptor| linking::resolve_method(class, "main", descriptor).filter(|it| !it.is(Access::PRIVATE));
     let Some(main) = find("([Ljava/lang/String;)V").or_else(|| find("()V")) else {
@@ -176,6 +202,11 @@ fn find_main(env: &Env) -> Option<(Class, Method)> {
         return None;
     }
     Some((class, main))
+}
+
+/// The application class loader, unless `java.system.class.loader` has named another.
+fn system_loader(env: &Env) -> Result<Loader> {
+    field!("java/lang/ClassLoader", "scl").get_static(env).map(Loader::of)
 }
 
 fn constructor(class: Class) -> Option<Method> {

@@ -8,6 +8,7 @@ use jaot_abi::calls::MethodId;
 use jaot_abi::profile::{DEFAULT_PATH, HEADER, OTHER_RECEIVERS, Probe, ProbeSite, Receivers, VARIABLE};
 
 use crate::class::{Method, MethodExt, Record, statics};
+use crate::sys::machine;
 use crate::{image, interpreter};
 
 pub fn is_gathered() -> bool {
@@ -36,6 +37,10 @@ extern "C" fn jaot_note_receiver(offset: u32, class: u32) -> u32 {
 }
 
 pub fn write() {
+    if machine::is_privileged() {
+        // Its starter could have it overwrite any file, by the variable or by a link in the current folder.
+        return eprintln!("jaot: a set-user-id or otherwise privileged process writes no profile");
+    }
     let mut methods = BTreeMap::<u64, String>::new();
     for method in interpreter::interpreted_methods() {
         methods.insert(method.id().to_bits(), "interpreted\n".to_owned());

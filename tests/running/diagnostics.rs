@@ -71,7 +71,7 @@ fn verbose_gc_prints_each_collection() {
 #[test]
 fn the_heap_can_be_a_share_of_memory() {
     let limit = |options| with_options("limit", options).expect_success().stdout.trim().parse::<f64>().unwrap();
-    let ratio = limit("-XX:MaxRAMPercentage=2.5") / limit("-XX:MaxRAMPercentage=1");
+    let ratio = limit("-XX:MaxRAMPercentage=25") / limit("-XX:MaxRAMPercentage=10");
     assert!((ratio - 2.5).abs() < 0.01, "{ratio}");
     assert_eq!(limit("-XX:MaxRAMPercentage=25"), limit(""));
     assert_eq!(limit("-Xmx32m -XX:MaxRAMPercentage=50"), f64::from(32 << 20));

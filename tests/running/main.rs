@@ -4,6 +4,7 @@
 mod support;
 
 mod diagnostics;
+mod launching;
 mod surroundings;
 
 use std::path::{Path, PathBuf};

@@ -161,7 +161,8 @@ impl Machine {
     }
 
     pub fn verifying(max_size: usize, collect_every: usize) -> Self {
-        Self::with(Options { max_size: Some(max_size), collect_every: NonZeroUsize::new(collect_every), verify: true })
+        let collect_every = NonZeroUsize::new(collect_every);
+        Self::with(Options { max_size: Some(max_size), collect_every, verify: true, ..Options::default() })
     }
 
     fn with(options: Options) -> Self {

@@ -48,9 +48,20 @@ pub fn left_out(class: &str) -> Option<String> {
     })
 }
 
+/// Whether the JDK has a module that is not carried.
+pub fn lacks_module(name: &str) -> bool {
+    // These two have no packages, and only require others.
+    let is_the_jdks = matches!(name, "java.se" | "jdk.crypto.ec")
+        || LIBRARY.packages.keys_with_prefix(b"").any(|package| LIBRARY.packages.get(package) == Some(name.as_bytes()));
+    is_the_jdks && !is_carried(name)
+}
+
+fn is_carried(module: &str) -> bool {
+    super::launch().modules.split(',').any(|carried| carried == module)
+}
+
 /// If a class is in a module that is not carried, what to tell the user.
 pub fn in_absent_module(class: &str) -> Option<String> {
     let module = module_of_package(class.rsplit_once('/')?.0)?;
-    let is_absent = !super::launch().modules.split(',').any(|carried| carried == module);
-    is_absent.then(|| format!("{class} (this executable lacks the module {module}: add that to --modules)"))
+    (!is_carried(module)).then(|| format!("{class} (this executable lacks the module {module}: add that to --modules)"))
 }

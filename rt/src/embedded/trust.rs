@@ -2,12 +2,14 @@
 //!
 //! An executable outlives the list that it was built with, and an organisation adds its own authorities to its machines.
 
+use std::fs;
 use std::sync::LazyLock;
-use std::{env, fs};
 
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 use sha1::{Digest, Sha1};
+
+use crate::sys::machine;
 
 /// Where the JDK looks, below `java.home`.
 pub const STORE_PATH: &str = "/lib/security/cacerts";
@@ -30,7 +32,7 @@ const PASSWORD: &str = "changeit";
 /// wider list: if it cannot be read, nothing is trusted.
 pub fn machine_store() -> Option<&'static [u8]> {
     static STORE: LazyLock<Option<Vec<u8>>> = LazyLock::new(|| {
-        if let Some(path) = env::var_os(BUNDLE_VARIABLE).filter(|path| !path.is_empty()) {
+        if let Some(path) = machine::trusted_variable(BUNDLE_VARIABLE).filter(|path| !path.is_empty()) {
             return Some(key_store(&fs::read(path).unwrap_or_default()));
         }
         let first = |paths: &[&str]| paths.iter().find_map(|path| fs::read(path).ok());

@@ -1,7 +1,6 @@
 //! Facts about the machine and this process's place on it.
 
-use std::ffi::CStr;
-use std::sync::LazyLock;
+use std::ffi::{CStr, OsString};
 
 use libc::c_int;
 
@@ -15,8 +14,16 @@ calls! {
     fn setrlimit(resource: libc::__rlimit_resource_t, limit: &libc::rlimit);
 }
 
-/// How many this process may use, going by its affinity and its control group.
-pub static PROCESSORS: LazyLock<usize> = LazyLock::new(|| std::thread::available_parallelism().map_or(1, usize::from));
+/// Whether the process has rights that its starter lacks, as when the executable is set-user-id or has capabilities.
+pub fn is_privileged() -> bool {
+    // SAFETY: this has no preconditions.
+    unsafe { libc::getauxval(libc::AT_SECURE) != 0 }
+}
+
+/// An environment variable that tells the runtime what to do, which the starter of a privileged process may not.
+pub fn trusted_variable(name: &str) -> Option<OsString> {
+    std::env::var_os(name).filter(|_| !is_privileged())
+}
 
 pub fn page_size() -> usize {
     sysconf(libc::_SC_PAGESIZE).expect("Linux tells every process its page size") as usize

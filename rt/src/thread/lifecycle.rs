@@ -83,7 +83,8 @@ fn spawn(peer: Peer, stack_size: usize, body: impl FnOnce(&Env) + Send + 'static
 fn stack_sizes(requested: usize) -> impl Iterator<Item = usize> {
     const MODEST: usize = 16 << 20;
     let requested = requested.min(1 << 46);
-    let affordable = if requested <= MODEST { usize::MAX } else { requested.max(jaot_gc::available_memory() / 2) };
+    let affordable =
+        if requested <= MODEST { usize::MAX } else { requested.max(jaot_gc::machine::available_memory() / 2) };
     let best = (requested * STACK_SCALE).min(affordable);
     std::iter::successors(Some(best), move |&size| (size > requested).then(|| requested.max(size / 2)))
 }

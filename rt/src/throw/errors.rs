@@ -34,6 +34,9 @@ impl Env {
     #[cold]
     pub fn throw_out_of_memory(&self) -> Thrown {
         let Some(reserve) = RESERVE.get() else { fatal("the heap is too small to start in") };
+        if options::get().crash_on_out_of_memory {
+            crate::crash::abort("Aborting due to java.lang.OutOfMemoryError: Java heap space");
+        }
         if options::get().exit_on_out_of_memory {
             _ = writeln!(std::io::stdout(), "Terminating due to java.lang.OutOfMemoryError: Java heap space");
             platform::exit(OUT_OF_MEMORY_STATUS);

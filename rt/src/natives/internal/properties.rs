@@ -7,7 +7,7 @@ use jaot_classfile::Constant;
 
 use crate::embedded::{self, JAVA_HOME};
 use crate::object::{JavaString, ObjectArray};
-use crate::sys::users;
+use crate::sys::{machine, users};
 use crate::{Env, Result, class, field, natives, options, platform};
 
 natives! {
@@ -21,11 +21,15 @@ natives! {
 fn vm_properties(env: &Env) -> Result<ObjectArray> {
     let launch = embedded::launch();
     let version = field!("java/lang/VersionProps", "java_runtime_version").get_static::<Option<JavaString>>(env)?;
-    let library_path = env::var("LD_LIBRARY_PATH").map_or(String::new(), |path| path + ":");
-    let own = [
+    let library_path = trusted_text("LD_LIBRARY_PATH").map_or(String::new(), |path| path + ":");
+    let defaults = [
         ("java.home", JAVA_HOME),
         ("java.class.path", &embedded::installation::class_path()),
         ("java.library.path", &(library_path + "/usr/java/packages/lib:/usr/lib64:/lib64:/lib:/usr/lib")),
+        ("sun.boot.library.path", &format!("{JAVA_HOME}/lib")),
+    ];
+    // As on HotSpot, no option changes these.
+    let fixed = [
         ("java.vm.specification.name", "Java Virtual Machine Specification"),
         ("java.vm.specification.vendor", "Oracle Corporation"),
         ("java.vm.specification.version", "25"),
@@ -34,15 +38,19 @@ fn vm_properties(env: &Env) -> Result<ObjectArray> {
         ("java.vm.version", &version.map(|version| version.to_string()).unwrap_or_default()),
         ("java.vm.info", "compiled ahead of time"),
         ("jdk.debug", "release"),
-        ("sun.boot.library.path", &format!("{JAVA_HOME}/lib")),
-        ("sun.java.command", &launch.main_class.replace('/', ".")),
+        ("sun.java.command", &crate::launch::command()),
         ("sun.java.launcher", "SUN_STANDARD"),
     ];
     let given = options::get().properties.iter().map(|(key, value)| (key.as_str(), value.as_str()));
     // The JDK removes this property when it builds the boot layer.
     let limit = ("jdk.module.limitmods", launch.modules);
     let given = given.chain((!crate::snapshot::restore::has_boot_layer()).then_some(limit));
-    ObjectArray::collect(env, class!("java/lang/String"), own.into_iter().chain(given).flat_map(<[&str; 2]>::from))
+    let all = defaults.into_iter().chain(given).chain(fixed);
+    ObjectArray::collect(env, class!("java/lang/String"), all.flat_map(<[&str; 2]>::from))
+}
+
+fn trusted_text(variable: &str) -> Option<String> {
+    machine::trusted_variable(variable)?.into_string().ok()
 }
 
 /// A value for each of the class's `_*_NDX` constants, at that index.
@@ -78,7 +86,7 @@ fn platform_properties(env: &Env) -> Result<ObjectArray> {
             "user_name" => user.as_ref().map_or("?".into(), |user| text(user.name.as_ref())),
             "user_home" => {
                 let home = user.as_ref().map(|user| text(user.home.as_ref())).filter(|home| home.len() > 1);
-                home.or_else(|| env::var("HOME").ok().filter(|home| !home.is_empty())).unwrap_or("?".into())
+                home.or_else(|| trusted_text("HOME").filter(|home| !home.is_empty())).unwrap_or("?".into())
             }
             _ => return None,
         })

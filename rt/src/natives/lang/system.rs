@@ -1,7 +1,6 @@
 //! `System`, `Runtime` and `Shutdown`.
 
 use crate::object::Object;
-use crate::sys::machine;
 use crate::thread::monitor;
 use crate::{Env, field, heap, launch, natives, options, platform};
 
@@ -21,7 +20,7 @@ natives! {
         "freeMemory" => free_memory,
         "totalMemory" => |env: &Env| heap::statistics(env).committed as i64,
         "maxMemory" => |env: &Env| heap::statistics(env).max as i64,
-        "gc" => heap::collect_fully,
+        "gc" => collect,
     }
     "java/lang/Shutdown" {
         // This only tells HotSpot's flight recorder.
@@ -31,7 +30,13 @@ natives! {
 }
 
 pub fn available_processors(_: &Env) -> i32 {
-    options::get().processor_count.unwrap_or_else(|| *machine::PROCESSORS) as i32
+    options::get().processor_count() as i32
+}
+
+fn collect(env: &Env) {
+    if !options::get().disable_explicit_gc {
+        heap::collect_fully(env);
+    }
 }
 
 fn free_memory(env: &Env) -> i64 {

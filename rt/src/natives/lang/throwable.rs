@@ -20,7 +20,7 @@ natives! {
 }
 
 fn explain_null(_: &Env, this: Object) -> Option<String> {
-    let frame = backtrace::top_frame(this)?;
+    let frame = backtrace::top_frame(this).filter(|_| !crate::options::get().plain_null_messages)?;
     null_pointer_message(frame.method.class.file(), frame.method.info(), frame.bci)
 }
 

@@ -7,11 +7,11 @@ use super::marshal::PlatformString;
 use crate::object::{Array, Object};
 use crate::sys::descriptor::{self, Lock, Owned};
 use crate::sys::{self, RawFd, machine, path, restart, users};
-use crate::{Env, Result, field, natives};
+use crate::{Env, Result, field, natives, options};
 
 natives! {
     "jdk/internal/platform/CgroupMetrics" {
-        "isUseContainerSupport" => |_: &Env| true,
+        "isUseContainerSupport" => |_: &Env| !options::get().ignore_container,
         "getTotalMemorySize0" => |env: &Env| memory_and_swap(env).map(|(memory, _)| memory as i64),
         "getTotalSwapSize0" => |env: &Env| memory_and_swap(env).map(|(_, swap)| swap as i64),
     }
