@@ -185,7 +185,7 @@ fn the_executable_stands_where_the_jar_stood() {
         assert_eq!(inputs.answers(command, &home, &questions), reference);
     }
 
-    // In such a folder `java` cannot run a jar at all.
+    // In such a folder `java` cannot read a jar's resources.
     for next in ["wow!", "\u{1f680}"] {
         inputs.rename(&home, next);
         home = next.to_owned();
