@@ -18,8 +18,14 @@ pub enum Original {
     RandomDevice,
 }
 
-/// A row outlives its descriptor, so it has the empty file's identity to tell that from a later one with the same number.
-static TABLE: RwLock<BTreeMap<RawFd, ((u64, u64), Original)>> = RwLock::new(BTreeMap::new());
+#[derive(Clone)]
+struct Row {
+    /// The empty file's. A row outlives its descriptor, and this tells that from a later one with the same number.
+    identity: (u64, u64),
+    original: Original,
+}
+
+static TABLE: RwLock<BTreeMap<RawFd, Row>> = RwLock::new(BTreeMap::new());
 
 /// An empty file, for a carried one to be opened when descriptors have run out. `java` has its jar open from the start,
 /// and a class loader that once fails to open one never tries again.
@@ -59,18 +65,18 @@ pub fn dup(fd: RawFd) -> Result<RawFd> {
 
 fn record(file: Owned, original: Original) -> Result<RawFd> {
     let identity = status::of_descriptor(file.0)?.identity();
-    TABLE.write().unwrap().insert(file.0, (identity, original));
+    TABLE.write().unwrap().insert(file.0, Row { identity, original });
     Ok(file.release())
 }
 
 /// What a descriptor stands in for.
 pub fn original(fd: RawFd) -> Option<Original> {
-    let (identity, original) = TABLE.read().unwrap().get(&fd)?.clone();
+    let Row { identity, original } = TABLE.read().unwrap().get(&fd)?.clone();
     if status::of_descriptor(fd).ok()?.identity() == identity {
         return Some(original);
     }
     let mut table = TABLE.write().unwrap();
-    if table.get(&fd).is_some_and(|row| row.0 == identity) {
+    if table.get(&fd).is_some_and(|row| row.identity == identity) {
         table.remove(&fd);
     }
     None
