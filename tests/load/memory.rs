@@ -18,8 +18,9 @@ fn run_limited(mut command: Command, resource: libc::__rlimit_resource_t, mebiby
             move || if libc::setrlimit(resource, &limit) < 0 { Err(io::Error::last_os_error()) } else { Ok(()) },
         )
     };
+    let folder = scratch();
     // Each of the C library's arenas takes 64 MiB of addresses, and their number depends on the machine.
-    run(command.env("MALLOC_ARENA_MAX", "2").current_dir(&scratch()), RUN_LIMIT).expect_success().stdout
+    run(command.env("MALLOC_ARENA_MAX", "2").current_dir(&folder), RUN_LIMIT).expect_success().stdout
 }
 
 fn with_heap(platform: Platform, program: &str, size: &str) -> Command {

@@ -24,7 +24,8 @@ fn compile(name: &str, options: &[&str]) -> PathBuf {
 static LIBRARY: LazyLock<PathBuf> = LazyLock::new(|| compile("libneighbour.so", &[]));
 
 fn run_in_scratch(command: &mut Command) -> Outcome {
-    run(command.current_dir(&scratch()), RUN_LIMIT).expect_success()
+    let folder = scratch();
+    run(command.current_dir(&folder), RUN_LIMIT).expect_success()
 }
 
 fn preloaded(platform: Platform, program: &str, role: &str) -> Outcome {

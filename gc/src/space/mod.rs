@@ -122,7 +122,7 @@ impl Spaces {
     /// of a limit. Both have just been shrunk to nothing.
     pub fn unmap_unused(&mut self) {
         let old = &self.old.space;
-        for range in self.large.released().chain([old.top + COPY_OVERRUN..old.reserved.end]) {
+        for range in self.large.released().chain(std::iter::once(old.top + COPY_OVERRUN..old.reserved.end)) {
             // SAFETY: no object is there, and both spaces map what they grow into.
             unsafe { self.map.unmap(range) };
         }
