@@ -20,6 +20,8 @@ pub const MAX_BUFFERED_SIZE: usize = 2 << 10;
 const LARGEST_BUFFER: usize = 32 << 10;
 const SMALLEST_BUFFER: usize = 4 << 10;
 const SMALLEST_HEAP: usize = 2 << 20;
+/// When the system has no room for an eden of this size, the program would do little but collect.
+const LEAST_LIMITED_EDEN: usize = 4 << 20;
 /// Huge pages round every space up, so they wait until the heap is this big.
 const HUGE_PAGE_THRESHOLD: usize = 8 << 20;
 /// A collection gets a thread for each this many bytes that it is expected to trace, up to the limit.
@@ -86,6 +88,8 @@ pub struct Heap {
     max_size: usize,
     /// How much more may be allocated before the next collection. It never takes the heap past its maximum.
     budget: usize,
+    /// How large an eden the system has room for, if it has refused one since the last full collection.
+    eden_limit: usize,
     /// How many bytes the last young collection copied.
     survived: usize,
     /// What mortal classes took outside the heap after the last full collection, and what has been added since.
@@ -111,6 +115,7 @@ impl Heap {
             options,
             max_size,
             budget: 0,
+            eden_limit: usize::MAX,
             survived: 0,
             class_memory: 0,
             new_class_memory: 0,
@@ -120,7 +125,7 @@ impl Heap {
             young: Pauses::default(),
             full: Pauses::default(),
         };
-        heap.open_eden(0, usize::MAX)?;
+        heap.open_eden(0)?;
         Ok(heap)
     }
 
@@ -131,7 +136,7 @@ impl Heap {
     /// Before the next collection valid objects lie there without gaps, and refer to nothing in the heap but each other.
     pub unsafe fn adopt(&mut self, size: usize) -> Result<(), ReserveError> {
         self.collector.spaces.old.adopt(size);
-        self.open_eden(0, usize::MAX)
+        self.open_eden(0)
     }
 
     /// Whether the object stays at this address for as long as it lives.
@@ -183,7 +188,7 @@ impl Heap {
                 (0, Ok(()))
             }
         };
-        let opened = self.open_eden(request, usize::MAX).or_else(|_| self.open_eden_after_refusal(request, vm));
+        let opened = self.open_eden(request).or_else(|_| self.open_eden_after_refusal(request, vm));
         self.verify(vm, "after a collection");
         self.resumed = Instant::now();
         outcome.and(opened)
@@ -193,12 +198,23 @@ impl Heap {
     fn open_eden_after_refusal(&mut self, request: usize, vm: &mut impl Vm) -> Result<(), OutOfMemory> {
         self.collect_full(vm, SoftReferences::Clear, 0);
         self.release_unused();
+        self.eden_limit = self.sizing.eden();
+        loop {
+            self.collector.spaces.unmap_unused();
+            if self.open_eden(request).is_ok() {
+                return Ok(());
+            }
+            if self.eden_limit <= LEAST_LIMITED_EDEN {
+                break;
+            }
+            self.eden_limit /= 2;
+        }
+        // This much is for handling the error.
+        self.eden_limit = LARGE_SIZE;
         self.collector.spaces.unmap_unused();
-        self.open_eden(request, usize::MAX).map_err(|_| {
-            // This much is for handling the error.
-            _ = self.open_eden(0, LARGE_SIZE);
-            OutOfMemory
-        })
+        _ = self.open_eden(0);
+        (self.eden_limit, self.full_is_due) = (usize::MAX, true);
+        Err(OutOfMemory)
     }
 
     /// The objects outside the nursery, which straight after a full collection are all that there are.
@@ -296,7 +312,7 @@ impl Heap {
         let kept = self.sizing.full_threshold().min(self.max_size - self.sizing.eden());
         spaces.old.shrink_to(kept.saturating_sub(spaces.large.used() + granted));
         spaces.large.shrink_to(self.sizing.eden() + granted);
-        self.full_is_due = false;
+        (self.full_is_due, self.eden_limit) = (false, usize::MAX);
         self.full.record(start.elapsed());
         remains.has_spared_soft
     }
@@ -310,12 +326,12 @@ impl Heap {
         }
     }
 
-    /// Sizes the empty eden, to at most `most` bytes, and the budget, given that an object of `size` bytes comes first.
+    /// Sizes the empty eden and the budget, given that an object of `size` bytes comes first.
     /// After an error nothing can be allocated.
-    fn open_eden(&mut self, size: usize, most: usize) -> Result<(), ReserveError> {
+    fn open_eden(&mut self, size: usize) -> Result<(), ReserveError> {
         let large = if size < LARGE_SIZE { 0 } else { footprint(size) };
         // Half of what is free is for the copies that the next collection makes.
-        let affordable = self.sizing.eden().min((self.free() - large) / 2).min(most);
+        let affordable = self.sizing.eden().min((self.free() - large) / 2).min(self.eden_limit);
         let wanted = self.options.collect_every.map_or(affordable, |interval| affordable.min(interval.get()));
         let capacity = align_down(wanted).max(size.saturating_sub(large));
         self.budget = capacity + large;

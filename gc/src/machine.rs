@@ -36,11 +36,10 @@ pub fn default_max_size() -> usize {
     HeapShare::default().of(available_memory())
 }
 
-/// What `ulimit -v` allows, of which HotSpot's heap takes at most half.
-fn address_space_limit() -> usize {
+fn limit_on(resource: libc::__rlimit_resource_t) -> usize {
     let mut limit = libc::rlimit { rlim_cur: libc::RLIM_INFINITY, rlim_max: libc::RLIM_INFINITY };
     // SAFETY: the call writes one limit.
-    unsafe { libc::getrlimit(libc::RLIMIT_AS, &mut limit) };
+    unsafe { libc::getrlimit(resource, &mut limit) };
     limit.rlim_cur as usize
 }
 
@@ -64,7 +63,8 @@ impl HeapShare {
         let [usual, small] =
             [self.usual, self.when_small].map(|percentage| (memory as f64 * percentage / 100.0) as usize);
         let share = if small < SMALL_HEAP { small } else { usual.max(SMALL_HEAP) };
-        share.min(address_space_limit() / 2)
+        // HotSpot takes half the addresses too. Beyond the limit on data, a larger maximum would only cost larger tables.
+        share.min(limit_on(libc::RLIMIT_AS) / 2).min(limit_on(libc::RLIMIT_DATA))
     }
 }
 

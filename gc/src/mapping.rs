@@ -82,7 +82,7 @@ pub struct HeapMap {
 }
 
 impl HeapMap {
-    const PIECE: usize = 16 << 20;
+    const PIECE: usize = 8 << 20;
 
     pub fn new() -> Self {
         Self { is_mapped: [false; _], has_huge_pages: false }

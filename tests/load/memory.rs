@@ -35,6 +35,7 @@ fn a_small_program_starts_under_ample_limits() {
     compare("allocated", |platform| run_limited(with_heap(platform, "small", "5g"), RLIMIT_AS, 8000));
     // Strict overcommit counts the same mappings as this limit.
     compare("allocated", |platform| run_limited(with_heap(platform, "small", "16g"), RLIMIT_DATA, 4000));
+    assert!(run_limited(Platform::Jaot.command("small"), RLIMIT_DATA, 800).starts_with("allocated"));
 }
 
 /// HotSpot dies here, so there is nothing to compare with.
@@ -42,7 +43,7 @@ fn a_small_program_starts_under_ample_limits() {
 fn memory_that_the_system_refuses_is_an_error_that_can_be_caught() {
     let report = run_limited(with_heap(Platform::Jaot, "fill", "1g"), RLIMIT_DATA, 1200);
     let totals: Vec<u32> = report.lines().map(|line| line.parse().unwrap()).collect();
-    assert!(totals.len() == 3 && totals.iter().all(|total| (100..900).contains(total)), "{report}");
+    assert!(totals.len() == 3 && totals.iter().all(|total| (400..900).contains(total)), "{report}");
 }
 
 #[test]

@@ -118,12 +118,13 @@ impl Spaces {
         block.or_else(|| self.map_old(size).ok().map(|()| Block::dirty(self.old.allocate(size), size)))
     }
 
-    /// Gives up the addresses that the old and the large space do not use, so that each can have the other's share
-    /// of a limit. Both have just been shrunk to nothing.
+    /// Gives up the addresses that are not in use, so that each space can have the others' share of a limit. The
+    /// nursery is empty, and every space has been shrunk to what it holds.
     pub fn unmap_unused(&mut self) {
         let old = &self.old.space;
-        for range in self.large.released().chain(std::iter::once(old.top + COPY_OVERRUN..old.reserved.end)) {
-            // SAFETY: no object is there, and both spaces map what they grow into.
+        let ends = [old.top + COPY_OVERRUN..old.reserved.end, self.nursery_start()..self.end()];
+        for range in self.large.released().chain(ends) {
+            // SAFETY: no object is there, and each space maps what it grows into.
             unsafe { self.map.unmap(range) };
         }
     }
