@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 
 use jaot::desugar::call_site_class;
 use jaot::inputs::InputOptions;
-use jaot_classfile::flow::ControlFlow;
+use jaot_classfile::flow::{ControlFlow, has_balanced_monitors};
 use jaot_classfile::{ClassFile, Constant, Hierarchy, Result, check_format, frames, verify};
 
 use crate::support::jdk;
@@ -65,6 +65,14 @@ fn every_class_is_verified_and_analyzed() {
         assert_eq!(check_format(class), Ok(()), "{}", class.name);
         assert_eq!(verify(&mut JavaBase(class), &class.name), Ok(()), "{}", class.name);
         assert_eq!(analyze(class), Ok(()), "{}", class.name);
+    }
+}
+
+#[test]
+fn no_method_is_left_to_the_interpreter_for_its_monitors() {
+    for (class, method) in CLASSES.iter().flat_map(|class| class.methods.iter().map(move |method| (class, method))) {
+        let is_balanced = method.code.as_ref().is_none_or(|code| has_balanced_monitors(code, &class.pool));
+        assert!(is_balanced, "{}.{}", class.name, method.name);
     }
 }
 

@@ -1,6 +1,7 @@
 //! Classes made with the assembler, fed to everything that reads them.
 
 mod assembler;
+mod dataflow;
 mod flow;
 mod format;
 mod null_pointer;
