@@ -1,7 +1,7 @@
 //! What translation needs to know about a method's bytecode before it starts: loops, cold blocks and size.
 
 use fixedbitset::FixedBitSet;
-use jaot_classfile::flow::{Block, ControlFlow};
+use jaot_classfile::flow::{Block, ControlFlow, has_balanced_monitors};
 use jaot_classfile::{Condition, Instruction, Kind};
 
 use crate::world::{Linked, Method};
@@ -13,7 +13,6 @@ pub struct Body {
     /// The instructions outside cold blocks that are likely to cost machine code.
     pub size: usize,
     pub has_loops: bool,
-    pub enters_monitors: bool,
     /// The JDK's own annotations for its compilers.
     pub force_inline: bool,
     pub dont_inline: bool,
@@ -31,16 +30,15 @@ pub struct Traits {
 }
 
 impl Body {
+    /// `None` leaves the method to the interpreter, which alone checks that locking is structured.
     pub fn new(method: Method) -> Option<Self> {
-        let code = method.info().code.as_ref()?;
+        let code = method.info().code.as_ref().filter(|code| has_balanced_monitors(code, &method.class.file().pool))?;
         let blocks = ControlFlow::new(code).ok()?.blocks;
         let is_marked = |annotation| {
             method.class.is_library() && method.info().attributes.has_annotation(&method.class.file().pool, annotation)
         };
-        let enters_monitors = blocks.iter().flat_map(instructions).any(|it| it == Instruction::MonitorEnter);
         let mut body = Self {
             traits: vec![Traits::default(); blocks.len()],
-            enters_monitors,
             force_inline: is_marked("Ljdk/internal/vm/annotation/ForceInline;"),
             dont_inline: is_marked("Ljdk/internal/vm/annotation/DontInline;"),
             blocks,

@@ -116,11 +116,9 @@ impl Translator<'_> {
         let object = self.null_check(object).value;
         if enters {
             self.perform(Op::MonitorEnter, &[object]);
-        } else if self.scope.body.enters_monitors {
+        } else {
             // It pairs with an enter, so it cannot fail; its handler would only try it again.
             self.emit_uncaught(Op::MonitorExit, &[object], None);
-        } else {
-            self.perform(Op::MonitorExit, &[object]);
         }
         Ok(())
     }

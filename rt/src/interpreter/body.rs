@@ -1,13 +1,16 @@
 //! Methods made ready to call.
 
+use std::sync::OnceLock;
 use std::sync::atomic::Ordering;
 
 use jaot_abi::calls::{Entry, MethodId};
 use jaot_abi::jdk;
 use jaot_abi::linking::Class as _;
+use jaot_classfile::flow::Liveness;
 use jaot_classfile::{Access, Code, Handler, InvokeKind, Kind, MethodType};
 
 use super::census::{self, Counter};
+use super::locking::{LEDGER_SLOTS, Locking};
 use super::op::{Jump, Op, Site};
 use super::routine::Routine;
 use super::{decode, frame, link};
@@ -64,7 +67,7 @@ pub struct Body {
     pub keeper: RootSlot,
     pub signature: Signature,
     pub implementation: Implementation,
-    pub is_synchronized: bool,
+    pub locking: Locking,
     /// Whether walks of the stack pass over it, as they do over one instruction run on behalf of compiled code.
     pub is_fragment: bool,
     pub frame_size: u32,
@@ -72,6 +75,8 @@ pub struct Body {
     pub entry_depth: u32,
     pub ops: Vec<Op>,
     bcis: Vec<u16>,
+    /// Worked out when a frame is first stopped.
+    liveness: OnceLock<Liveness>,
     pub calls: Counter,
     pub back_edges: Counter,
 }
@@ -89,13 +94,14 @@ impl Body {
             method,
             keeper: method.class.keeper(),
             implementation,
-            is_synchronized: false,
+            locking: Locking::None,
             is_fragment: false,
             frame_size: frame::frame_size(signature.slots as usize + SPARE_SLOTS),
             entry_depth: signature.slots,
             signature,
             ops: Vec::new(),
             bcis: Vec::new(),
+            liveness: OnceLock::new(),
             calls: Counter::default(),
             back_edges: Counter::default(),
         }
@@ -124,11 +130,11 @@ impl Body {
         } else if let Some(entry) = compiled {
             Self::new(method, signature, Implementation::Compiled(image::entry_address(entry)))
         } else if let Some(code) = &info.code {
-            Self::of_bytecode(method, signature, code)
+            return Self::of_bytecode(method, signature, code).publish();
         } else {
             Self::new(method, signature, Implementation::Abstract)
         };
-        Self { is_synchronized: method.is(Access::SYNCHRONIZED), ..body }.publish()
+        Self { locking: Locking::of(method, None), ..body }.publish()
     }
 
     fn of_bytecode(method: Method, signature: Signature, code: &Code<'static>) -> Self {
@@ -139,8 +145,10 @@ impl Body {
         if method.is(Access::SYNCHRONIZED) {
             ops.extend([Op::MonitorEnter, Op::Goto(-(ops.len() as Jump + 1))]);
         }
-        let locals = signature.slots.max(code.max_locals.into());
-        Self { ops, bcis, ..Self::new(method, signature, Implementation::Bytecode) }
+        let locking = Locking::of(method, Some(code));
+        let ledger = if locking == Locking::Checked { LEDGER_SLOTS } else { 0 };
+        let locals = signature.slots.max(code.max_locals.into()) + ledger;
+        Self { ops, bcis, locking, ..Self::new(method, signature, Implementation::Bytecode) }
             .with_frame(locals, code.max_stack.into())
     }
 
@@ -219,11 +227,21 @@ impl Body {
         Some(body)
     }
 
+    /// The method's code, if that is what this runs.
+    fn code(&self) -> Option<&'static Code<'static>> {
+        (!self.bcis.is_empty() && !self.is_fragment).then(|| self.method.info().code.as_ref())?
+    }
+
     pub fn handlers(&self) -> &'static [Handler] {
-        match &self.method.info().code {
-            Some(code) if !self.bcis.is_empty() && !self.is_fragment => &code.handlers,
-            _ => &[],
-        }
+        self.code().map_or(&[], |code| &code.handlers)
+    }
+
+    /// The locals whose references a frame at this instruction will never use.
+    pub fn dead_locals(&self, op: *const Op) -> impl Iterator<Item = usize> {
+        let analyze = || self.code().and_then(|code| Liveness::new(code).ok()).unwrap_or_default();
+        // A synchronized method needs its receiver before it starts.
+        let first = usize::from(self.locking != Locking::None && op == self.ops.as_ptr());
+        self.liveness.get_or_init(analyze).dead_at(self.bci_of(op)).filter(move |&local| local >= first)
     }
 
     pub fn bci_of(&self, op: *const Op) -> u16 {

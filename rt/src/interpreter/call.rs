@@ -1,15 +1,14 @@
 //! The beginning and end of a call, and calls from Rust.
 
 use jaot_abi::calls::Entry;
-use jaot_classfile::Access;
 
 use super::body::{Body, Implementation};
-use super::frame::{self, Arguments, Frame, Slot};
+use super::frame::{self, Arguments, Frame};
+use super::locking::{self, Locking};
 use super::{Next, link, request};
 use crate::class::MethodExt;
-use crate::object::{Object, Raw, Value};
+use crate::object::{Object, Value};
 use crate::platform::{self, Places};
-use crate::thread::monitor;
 use crate::{Env, Result, image, jni, natives};
 
 /// Calls a method from Rust, which stays on the stack meanwhile.
@@ -87,8 +86,8 @@ pub fn begin(env: &Env, frame: Frame) -> Result<Option<u64>> {
         env.poll();
         env.check_memory_fault()?;
     }
-    if body.is_synchronized {
-        lock(env, frame)?;
+    if body.locking != Locking::None {
+        locking::begin(env, frame)?;
     }
     match body.implementation {
         Implementation::Bytecode => {
@@ -99,7 +98,7 @@ pub fn begin(env: &Env, frame: Frame) -> Result<Option<u64>> {
         Implementation::Native(native) => {
             let result = env.handles.scoped(|| (native.function)(env, Arguments::of(frame)))?;
             env.check_memory_fault()?;
-            unlock(env, frame)?;
+            locking::finish(env, frame)?;
             Ok(Some(result))
         }
         _ => env.handles.scoped(|| call_c(env, frame)).map(Some),
@@ -114,44 +113,8 @@ fn call_c(env: &Env, frame: Frame) -> Result<u64> {
         _ => return Err(refuse(env, frame)),
     };
     env.check_memory_fault()?;
-    unlock(env, frame)?;
+    locking::finish(env, frame)?;
     Ok(result.to_bits())
-}
-
-fn receiver(frame: Frame) -> Object {
-    // SAFETY: the slot is a root, and the method has not started changing it.
-    unsafe { Object::from_root(Slot::root(frame.locals())) }.expect("the caller checked the receiver")
-}
-
-#[inline(never)]
-fn lock(env: &Env, frame: Frame) -> Result<()> {
-    env.handles.scoped(|| {
-        let method = frame.body().method;
-        let lock = if method.is(Access::STATIC) { method.class.mirror(env)? } else { receiver(frame) };
-        if !monitor::try_enter(env, lock) {
-            match frame.body().locking_prologue().filter(|_| monitor::may_unmount(env)) {
-                Some(prologue) => frame.enter_handler(prologue, lock.raw()),
-                None => monitor::enter(env, lock),
-            }
-        }
-        frame.set_lock(lock.raw());
-        Ok(())
-    })
-}
-
-/// `monitorenter`, which may need a call made to finish it.
-pub fn enter_monitor(env: &Env, frame: Frame, object: Raw) -> Result<Option<Next>> {
-    let object = Object::from_raw(object).ok_or_else(|| env.throw_null_pointer())?;
-    Ok((!monitor::enter_or_send(env, object)).then(|| {
-        frame.await_result(None);
-        request(env, Next::Call, frame, frame.locals().addr())
-    }))
-}
-
-/// Ends a synchronized method. It collects only if it throws.
-#[inline(always)]
-pub fn unlock(env: &Env, frame: Frame) -> Result<()> {
-    frame.take_lock().map_or(Ok(()), |lock| monitor::exit(env, lock))
 }
 
 #[cold]
@@ -161,7 +124,7 @@ fn refuse(env: &Env, frame: Frame) -> crate::Thrown {
         Implementation::MissingNative => {
             env.throw("java/lang/UnsatisfiedLinkError", format!("'{}'", method.describe()))
         }
-        Implementation::Abstract => env.throw_abstract_method(method, receiver(frame).class()),
+        Implementation::Abstract => env.throw_abstract_method(method, frame.receiver().class()),
         _ => env.throw("java/lang/VerifyError", format!("Bad instruction or branch in '{}'", method.describe())),
     }
 }

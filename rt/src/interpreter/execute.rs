@@ -7,11 +7,10 @@ use jaot_classfile::{Kind, Storage};
 use super::frame::Slot;
 use super::machine::Machine;
 use super::op::Op;
-use super::{Next, call, link};
+use super::{Next, link, locking};
 use crate::Result;
 use crate::class::{Class, Loadable};
 use crate::object::Raw;
-use crate::thread::monitor;
 
 impl Machine<'_> {
     /// Runs until it needs the platform's loop. After an error the thread's top frame is the one that threw.
@@ -228,15 +227,15 @@ impl Machine<'_> {
                 Op::Throw => return Err(m.throw()),
                 Op::MonitorEnter => {
                     let (object, frame) = (m.pop(), m.frame);
-                    if let Some(next) = m.slowly(move |env| call::enter_monitor(env, frame, object))? {
+                    if let Some(next) = m.slowly(move |env| locking::enter(env, frame, object))? {
                         return Ok(next);
                     }
                 }
                 Op::Step(step) => transfer!(m.step(step)),
                 Op::MonitorExit => {
                     let object = m.pop();
-                    let object = m.non_null(object)?;
-                    m.slowly(move |env| monitor::exit(env, object))?;
+                    let (object, frame) = (m.non_null(object)?, m.frame);
+                    m.slowly(move |env| locking::exit(env, frame, object))?;
                 }
             }
             m.advance();

@@ -218,6 +218,16 @@ impl Frame {
         self.header(|header| header.awaited = kind);
     }
 
+    /// The receiver of a method that has not started.
+    pub fn receiver(self) -> Object {
+        // SAFETY: the slot is a root, and the method has not started changing it.
+        unsafe { Object::from_root(Slot::root(self.locals())) }.expect("the caller checked the receiver")
+    }
+
+    pub fn lock(self) -> Raw {
+        self.header(|header| header.lock)
+    }
+
     pub fn set_lock(self, lock: Raw) {
         self.header(|header| header.lock = lock);
     }
@@ -256,6 +266,14 @@ impl Frame {
     pub fn arguments(self) -> impl Iterator<Item = Value> {
         let mut arguments = Arguments::of(self);
         self.body().signature.parameters.iter().map(move |&kind| arguments.take(Some(kind)))
+    }
+
+    /// Nulls the references that the method will never use again, which leaves primitives as they are.
+    pub fn clear_dead_locals(self) {
+        for local in self.body().dead_locals(self.position().0) {
+            // SAFETY: the frame has all of its method's locals.
+            unsafe { Slot::root(self.locals().add(local)).write(Raw::NULL) };
+        }
     }
 
     pub fn roots(self) -> impl Iterator<Item = *mut Raw> {

@@ -12,6 +12,7 @@ mod decode;
 mod execute;
 mod frame;
 mod link;
+mod locking;
 mod machine;
 mod objects;
 mod op;
@@ -31,7 +32,7 @@ use self::machine::Machine;
 use crate::class::{Method, MethodExt};
 use crate::object::{Object, Raw};
 use crate::platform::{Places, SLACK};
-use crate::thread::{Link, monitor};
+use crate::thread::Link;
 use crate::{Env, Result, Thrown};
 
 /// Why the interpreter is being run.
@@ -152,9 +153,7 @@ fn unwind(env: &Env, mut thrown: Thrown, floor: usize) -> std::result::Result<Fr
             Ok(()) => return Ok(frame),
             Err(unhandled) => thrown = unhandled,
         }
-        if let Some(lock) = frame.take_lock() {
-            thrown = env.handles.scoped(|| monitor::exit(env, lock)).err().unwrap_or(thrown);
-        }
+        thrown = locking::abandon(env, frame, thrown);
         match frame.nearby_caller(floor) {
             Some(caller) => frame = caller,
             None => return Err((frame, thrown)),

@@ -5,6 +5,7 @@ use jaot_classfile::InvokeKind;
 use super::body::{Body, Implementation, Signature};
 use super::frame::{self, Frame, Slot};
 use super::link::{self, CallLink, Target};
+use super::locking::{self, Locking};
 use super::machine::Machine;
 use super::routine::{self, Activation, Step};
 use super::{Next, call, request};
@@ -124,8 +125,8 @@ impl Machine<'_> {
     #[inline(always)]
     pub fn finish(&mut self, result: u64) -> Result<Option<Next>> {
         let frame = self.frame;
-        if frame.body().is_synchronized {
-            self.slowly(move |env| call::unlock(env, frame))?;
+        if frame.body().locking != Locking::None {
+            self.slowly(move |env| locking::finish(env, frame))?;
         }
         if frame.nearby_caller(self.floor).is_none() {
             if let Some(caller) = frame.caller() {
