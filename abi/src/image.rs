@@ -146,6 +146,8 @@ pub struct Template {
     pub entries: Slice,
     /// What `Class.getModifiers` returns for a class.
     pub modifiers: u32,
+    /// How many bytes of the root slots its static fields take.
+    pub static_references_size: u32,
     pub initialization: Initialization,
     /// For a nested class, the records of the classes that verifying it relied on; zero for one that has none.
     pub assumed: Slice,

@@ -76,6 +76,9 @@ bitflags::bitflags! {
         /// It overrides `finalize` with a method that does something. Compiled code allocates it with the helper.
         const FINALIZABLE = 2;
         const CLONEABLE = 4;
+        /// It is a [nested](crate::image::Origin::Nested) template, one generated for such, or an array class of either.
+        /// It lasts as long as the loader that adopts it.
+        const ADOPTABLE = 8;
     }
 }
 

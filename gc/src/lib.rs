@@ -24,4 +24,4 @@ pub use mapping::ReserveError;
 pub use object::object_size;
 pub use space::Block;
 pub use space::cards::{write_barrier, write_barrier_range};
-pub use vm::{MORTAL_RECORDS, Marking, ReferenceFields, RootVisitor, Vm};
+pub use vm::{Extent, MORTAL_RECORDS, Marking, ReferenceFields, RootVisitor, Vm, YOUNG_COLLECTIONS};

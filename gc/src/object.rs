@@ -9,7 +9,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 
 use jaot_abi::memory::{Address, compress, decompress};
 use jaot_abi::object::{CLASS_OFFSET, ELEMENTS_OFFSET, LENGTH_OFFSET, STATUS_OFFSET, array_size};
-use jaot_abi::record::{ClassRecord, ReferenceRun, Shape};
+use jaot_abi::record::{ClassRecord, RecordFlags, ReferenceRun, Shape};
 use jaot_classfile::Storage;
 
 use crate::vm::MORTAL_RECORDS;
@@ -206,7 +206,8 @@ impl Class {
 
     #[inline]
     pub fn is_mortal(self) -> bool {
-        self.0 >= MORTAL_RECORDS.start
+        let flags: RecordFlags = record_field!(self, flags);
+        self.0 >= MORTAL_RECORDS.start || flags.contains(RecordFlags::ADOPTABLE)
     }
 
     pub fn is_primitive_array(self) -> bool {

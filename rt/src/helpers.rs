@@ -92,10 +92,13 @@ pub extern "C" fn entry_check_failed(frame_pointer: usize, entry: usize) -> usiz
         return env.deliver(thrown, frame_pointer);
     }
     let frame = &sites::at(entry).expect("an entry is a site").frames[0];
-    let signature = Signature::of(LogicalFrame::from(frame).method);
+    let method = LogicalFrame::from(frame).method;
+    let signature = Signature::of(method);
     let mut places = Places::incoming(env.registers(), frame_pointer);
     let places = signature.parameters.iter().map(|&kind| (kind, places.next(kind)));
     env.handles.scoped(|| {
+        // It has no frame yet to do this.
+        method.class.keep_alive();
         // SAFETY: the places hold the method's arguments.
         let hold = |(_, place): (Kind, *mut u64)| (place, Object::from_raw(Raw::at(unsafe { *place } as usize)));
         let references: Vec<_> = places.filter(|&(kind, _)| kind == Kind::Reference).map(hold).collect();

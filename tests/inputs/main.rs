@@ -153,6 +153,26 @@ fn nested_jars_are_compiled_and_right_whatever_their_loader_does() {
     assert_eq!([plain, mixed].map(is_interpreted), [false, true]);
 }
 
+#[test]
+fn a_loader_that_runs_compiled_code_of_nested_jars_is_unloaded_when_nothing_needs_it() {
+    let inputs = Inputs::new();
+    inputs.classes("nested/host", "outer");
+    inputs.classes("nested/plugin", "plugin");
+    inputs.jar("plugin", &[], "outer/lib/plugin.jar");
+    inputs.jar("outer", &["Main-Class: Host", "Start-Class: plugin.Plugin"], "app.jar");
+    let executable = Executable::compiled([inputs.path("app.jar")]);
+
+    // Only the first loader of a process adopts the code, so each has a run of its own.
+    for hold in ["nothing", "instance", "array", "lambda", "class", "trace", "frame", "suspended"] {
+        let reference = run(jdk::tool("java").arg("-jar").arg(inputs.path("app.jar")).arg(hold), RUN_LIMIT);
+        let options = "-XX:+VerifyHeap -XX:CollectEvery=256k";
+        let outcome = run(executable.command().arg(hold).env("JAOT_OPTIONS", options), RUN_LIMIT).expect_success();
+        assert_eq!(outcome.stdout, reference.expect_success().stdout, "{hold}");
+    }
+    let report = run(executable.command().arg("stay").env("JAOT_OPTIONS", "-XX:+ReportInterpreted"), RUN_LIMIT);
+    assert!(!report.expect_success().stderr.contains("plugin/"));
+}
+
 /// A module, with a class of a foreign name and less some that it can do without.
 fn awkward_classes() -> Inputs {
     let inputs = Inputs::new();

@@ -1,4 +1,4 @@
-//! Many threads, huge arrays, huge heaps, full heaps, and classes that come and go.
+//! Many threads, huge arrays, huge heaps, full heaps, large tables, and classes that come and go.
 
 use crate::support::process::{Outcome, isolated};
 use crate::{PROGRAM, finish, sized, stress};
@@ -11,14 +11,20 @@ fn figures(outcome: &Outcome, label: &str) -> Vec<usize> {
     lines.map(|rest| rest.split_whitespace().next().unwrap().parse().unwrap()).collect()
 }
 
+/// In milliseconds and in order, from what `-verbose:gc` has told.
+fn pauses(log: &str, sort: &str) -> Vec<f64> {
+    let lines = log.lines().filter(|line| line.contains(&format!("Pause {sort}")));
+    let mut pauses: Vec<f64> =
+        lines.map(|line| line.rsplit(' ').next().unwrap().trim_end_matches("ms").parse().unwrap()).collect();
+    assert!(!pauses.is_empty(), "there was no {sort} collection");
+    pauses.sort_by(f64::total_cmp);
+    pauses
+}
+
 /// Prints what `-verbose:gc` has told of the pauses.
 fn report_pauses(workload: &str, outcome: &Outcome) {
     for sort in ["Young", "Full"] {
-        let lines = outcome.stdout.lines().filter(|line| line.contains(&format!("Pause {sort}")));
-        let mut pauses: Vec<f64> =
-            lines.map(|line| line.rsplit(' ').next().unwrap().trim_end_matches("ms").parse().unwrap()).collect();
-        assert!(!pauses.is_empty(), "{workload} had no {sort} collection");
-        pauses.sort_by(f64::total_cmp);
+        let pauses = pauses(&outcome.stdout, sort);
         let (count, [median, high, longest]) =
             (pauses.len(), [50, 99, 100].map(|it| pauses[(pauses.len() - 1) * it / 100]));
         println!("{workload}: {count} {sort} pauses, median {median:.1} ms, 99% {high:.1} ms, longest {longest:.1} ms");
@@ -82,5 +88,37 @@ fn dropped_classes_leave_nothing_behind() {
         let [halfway, last, peak] = [resident[0], resident[1], peak].map(|kibibytes| kibibytes >> 10);
         println!("{count} {sort}: {halfway} MiB resident halfway, {last} MiB at the end, peak {peak} MiB");
         assert!(last <= halfway + 8 && peak <= 80);
+    }
+}
+
+#[test]
+fn tables_burden_no_young_collection_and_shrink_with_their_objects() {
+    for sort in ["strings", "monitors", "waiters"] {
+        stress("-XX:+VerifyHeap -XX:CollectEvery=256k", &["table", sort], 2000);
+    }
+    for sort in ["strings", "monitors"] {
+        let count = sized(1_000_000, 5_000_000);
+        let outcome = stress("-verbose:gc -Xmx1g", &["table", sort], count);
+        // A busy machine makes some pauses longer, but a table that is swept makes all of them so.
+        let phases: Vec<_> = outcome.stdout.split("measuring").collect();
+        let [empty, full] = [1, 3].map(|phase| pauses(phases[phase], "Young")[0]);
+        let [before, after] = [0, 1].map(|moment| figures(&outcome, "VmRSS:")[moment] >> 10);
+        println!(
+            "{count} {sort}: shortest young pause {empty:.2} ms, then {full:.2} ms; {before} MiB, then {after} MiB"
+        );
+        assert!(full < 4.0 * empty + 0.5 && after <= before + 16 + ((count * 8) >> 20));
+    }
+}
+
+#[test]
+fn chains_of_loaders_and_of_threads_take_linear_time() {
+    for (sort, length) in [("loaders", sized(16_000, 100_000)), ("constraints", sized(8000, 50_000)), ("threads", 1000)]
+    {
+        stress(VERIFYING, &["chain", sort], 20);
+        let outcome = stress("", &["chain", sort], length);
+        let [short, long] = [1, 2].map(|run| figures(&outcome, "microseconds:")[run]);
+        println!("{sort}: {short} µs for a chain of {}, {long} µs for one of {length}", length / 16);
+        // Quadratic work would take 256 times as long.
+        assert!(long < 80 * short + 20_000);
     }
 }

@@ -8,7 +8,7 @@ use super::static_finals::Known;
 use super::{Flow, Translator};
 use crate::desugar::INSTANCE_FIELD;
 use crate::ssa::{Access, Const, Location, MemoryOrder, Op, Symbol, Value};
-use crate::world::{Class, Field, Linked, Type};
+use crate::world::{Class, Field, Linked, Loader, Type};
 
 /// From this class file version on, only initialisers may assign final fields.
 pub const STRICT_FINALS_VERSION: u16 = 53;
@@ -76,8 +76,17 @@ impl Translator<'_> {
         self.declared(value, field.info().field_type(), field.class)
     }
 
+    /// The collector does not see the image's objects, so one there would not keep its loader from being unloaded.
+    fn read_adopted_instance(&mut self, field: Field) -> Operand {
+        self.initialize_statics(field);
+        self.read(field, &[]).exactly(Type::Class(field.class)).non_null()
+    }
+
     fn read_static(&mut self, field: Field) -> Operand {
         if field.class.is_generated() && field.info().name == INSTANCE_FIELD {
+            if field.class.loader() == Loader::Adopter {
+                return self.read_adopted_instance(field);
+            }
             self.initialize_if_eager(field.class);
             return self.constant_operand(Const::Symbol(Symbol::Singleton(field.class.name())));
         }

@@ -12,7 +12,7 @@ use super::{Collector, visit_roots};
 use crate::object::Object;
 use crate::space::cards;
 use crate::space::old::OldSpace;
-use crate::vm::{RootVisitor, Vm};
+use crate::vm::{Extent, RootVisitor, Vm};
 
 /// Adjacent objects move together, but no more of them than stay in the cache after being updated.
 const BATCH_SIZE: usize = 8 << 10;
@@ -30,8 +30,10 @@ impl Collector {
             large: spaces.large.addresses(),
             referent: vm.reference_fields().referent,
         };
-        visit_roots(vm, pending, &mut compactor);
-        vm.weak_roots(&mut |root| (root < HEAP.start || marks.is_marked(root)).then(|| compactor.forward(root)));
+        visit_roots(vm, Extent::All, pending, &mut compactor);
+        vm.weak_roots(Extent::All, &mut |root| {
+            (root < HEAP.start || marks.is_marked(root)).then(|| compactor.forward(root))
+        });
         spaces.large.sweep_all(|object| marks.is_marked(object.0), *poison);
         spaces.large.objects().for_each(|object| compactor.update(object));
         regions.into_iter().for_each(|region| compactor.slide(region, &mut spaces.old));

@@ -10,7 +10,7 @@ use super::mark_map::MarkMap;
 use super::references::{self, Discovery, Tracer};
 use super::{Collector, co_marker};
 use crate::object::{Object, Slot, Slots};
-use crate::vm::{Marking, RootVisitor, Vm};
+use crate::vm::{Extent, Marking, RootVisitor, Vm};
 
 /// Long arrays are scanned this many elements at a time, which keeps the stack short.
 pub const SLICE_LENGTH: usize = 256;
@@ -33,15 +33,12 @@ impl Collector {
             discovery: Discovery::new(vm.reference_fields()),
             soft,
             spared: false,
+            threads,
+            found: None,
         };
-        vm.strong_roots(&mut marker);
+        vm.strong_roots(Extent::All, &mut marker);
         marker.reach(self.pending);
-        if threads > 1 {
-            let references =
-                co_marker::mark(marker.marks.share(), &marker.large, std::mem::take(&mut marker.objects), threads);
-            references.into_iter().for_each(|reference| marker.scan_referent(reference));
-        }
-        marker.trace();
+        marker.trace_as_team();
         vm.trace_classes(&mut marker);
         references::process(&mut marker, &mut self.pending, |marker| vm.trace_classes(marker));
         marker.spared
@@ -69,6 +66,14 @@ struct Marker<'a> {
     discovery: Discovery,
     soft: SoftReferences,
     spared: bool,
+    threads: usize,
+    /// What there is to report, while it is [watching](Marking::trace_watching).
+    found: Option<Vec<Address>>,
+}
+
+/// A class's bit in the map says that it has an instance. The next says that some instance is watched.
+fn watch_bit(object: Object) -> Address {
+    object.class().0 + ALIGNMENT as usize
 }
 
 impl Marker<'_> {
@@ -77,6 +82,15 @@ impl Marker<'_> {
         if target >= HEAP.start && self.marks.mark(target) {
             self.objects.push(Object(target));
         }
+    }
+
+    fn trace_as_team(&mut self) {
+        if self.threads > 1 && !self.objects.is_empty() {
+            let objects = std::mem::take(&mut self.objects);
+            let references = co_marker::mark(self.marks.share(), &self.large, objects, self.threads);
+            references.into_iter().for_each(|reference| self.scan_referent(reference));
+        }
+        self.trace();
     }
 
     fn trace(&mut self) {
@@ -104,6 +118,11 @@ impl Marker<'_> {
 
     #[inline(always)]
     fn scan(&mut self, object: Object) {
+        if let Some(found) = &mut self.found {
+            let class = object.class();
+            found.extend((class.is_mortal() && !self.marks.is_marked(class.0)).then_some(class.0));
+            found.extend(self.marks.is_marked(watch_bit(object)).then_some(object.0));
+        }
         mark_rest(object, &self.large, |words| self.marks.mark_all(words));
         object.for_each_run(|run| self.scan_slots(run));
         if object.class().is_reference() {
@@ -146,7 +165,18 @@ impl Marking for Marker<'_> {
 
     fn trace_from(&mut self, roots: impl Iterator<Item = u32>) {
         roots.for_each(|root| self.reach(decompress(root)));
+        self.trace_as_team();
+    }
+
+    fn watch(&mut self, object: Address) {
+        self.marks.mark(watch_bit(Object(object)));
+    }
+
+    fn trace_watching(&mut self, roots: impl Iterator<Item = u32>, found: &mut Vec<Address>) {
+        self.found = Some(std::mem::take(found));
+        roots.for_each(|root| self.reach(decompress(root)));
         self.trace();
+        *found = self.found.take().unwrap_or_default();
     }
 }
 

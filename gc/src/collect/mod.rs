@@ -17,7 +17,7 @@ use self::mark_map::MarkMap;
 pub use self::young::Survival;
 use crate::mapping::ReserveError;
 use crate::space::Spaces;
-use crate::vm::{RootVisitor, Vm};
+use crate::vm::{Extent, RootVisitor, Vm};
 
 /// The spaces, and what collections keep between them.
 pub struct Collector {
@@ -45,6 +45,7 @@ impl Collector {
 
     /// Frees every dead object and moves all the others, unless they are large, to the start of the old space.
     pub fn collect_full(&mut self, vm: &mut impl Vm, soft: SoftReferences, threads: usize) -> Remains {
+        vm.begin_full_collection();
         let has_spared_soft = self.mark(vm, soft, threads);
         let class_memory = vm.unload_classes();
         self.compact(vm);
@@ -53,8 +54,8 @@ impl Collector {
     }
 }
 
-fn visit_roots(vm: &mut impl Vm, pending: &mut Address, visitor: &mut impl RootVisitor) {
-    vm.strong_roots(visitor);
+fn visit_roots(vm: &mut impl Vm, extent: Extent, pending: &mut Address, visitor: &mut impl RootVisitor) {
+    vm.strong_roots(extent, visitor);
     vm.class_roots(visitor);
     visitor.visit_address(pending);
 }

@@ -7,7 +7,7 @@ use super::mark_map::MarkMap;
 use super::{Collector, visit_roots};
 use crate::object::{Object, Slot};
 use crate::space::{Spaces, cards, objects_in};
-use crate::vm::{RootVisitor, Vm};
+use crate::vm::{Extent, RootVisitor, Vm};
 
 impl Collector {
     /// Panics unless every root, every object that they reach and every object outside the nursery is in order.
@@ -25,8 +25,8 @@ impl Collector {
             verifier.marks.mark(object.0);
             verifier.unscanned.push(object);
         }
-        visit_roots(vm, &mut self.pending, &mut verifier);
-        vm.weak_roots(&mut |root| {
+        visit_roots(vm, Extent::All, &mut self.pending, &mut verifier);
+        vm.weak_roots(Extent::All, &mut |root| {
             verifier.check_root("weak", root);
             Some(root)
         });

@@ -14,7 +14,7 @@ use super::{Collector, copier, visit_roots};
 use crate::object::{Object, Slot};
 use crate::space::Spaces;
 use crate::space::cards::{self, CARD_SIZE};
-use crate::vm::{RootVisitor, Vm};
+use crate::vm::{Extent, RootVisitor, Vm};
 
 /// How the objects that had already lived through a collection fared, in bytes.
 pub struct Survival {
@@ -41,14 +41,14 @@ impl Collector {
             aged_and_live: 0,
             is_gathering: threads > 1,
         };
-        visit_roots(vm, &mut self.pending, &mut scavenger);
+        visit_roots(vm, Extent::Young, &mut self.pending, &mut scavenger);
         scavenger.scan_old_cards(old);
         scavenger.finish_tracing();
         if threads > 1 {
             scavenger.trace_as_team(threads);
         }
         references::process(&mut scavenger, &mut self.pending, |_| ());
-        vm.weak_roots(&mut |address| scavenger.survivor(Object(address)).map(|object| object.0));
+        vm.weak_roots(Extent::Young, &mut |address| scavenger.survivor(Object(address)).map(|object| object.0));
 
         let survival = Survival { aged_and_live: scavenger.aged_and_live, aged: spaces.survivors.used().len() };
         spaces.large.sweep_young(self.poison);

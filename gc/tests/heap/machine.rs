@@ -8,7 +8,7 @@ use jaot_abi::memory::{Address, CLASS_SPACE, compress, decompress};
 use jaot_abi::object::{CLASS_OFFSET, ELEMENTS_OFFSET, LENGTH_OFFSET, STATUS_OFFSET, array_size};
 use jaot_abi::record::{RecordContents, RecordFlags, ReferenceRun, Shape};
 use jaot_classfile::Storage;
-use jaot_gc::{Cause, Heap, MAX_BUFFERED_SIZE, Options, OutOfMemory, ReferenceFields, RootVisitor, Vm};
+use jaot_gc::{Cause, Extent, Heap, MAX_BUFFERED_SIZE, Options, OutOfMemory, ReferenceFields, RootVisitor, Vm};
 
 pub const KIB: usize = 1 << 10;
 pub const MIB: usize = 1 << 20;
@@ -134,12 +134,12 @@ pub struct Roots {
 
 // SAFETY: one thread uses the heap, and the tests keep the contract except where they expect verification to fail.
 unsafe impl Vm for Roots {
-    fn strong_roots(&mut self, visitor: &mut impl RootVisitor) {
+    fn strong_roots(&mut self, _: Extent, visitor: &mut impl RootVisitor) {
         visitor.visit_all(&mut self.compressed);
         self.stack.iter_mut().for_each(|root| visitor.visit_address(root));
     }
 
-    fn weak_roots(&mut self, survivor: &mut impl FnMut(Address) -> Option<Address>) {
+    fn weak_roots(&mut self, _: Extent, survivor: &mut impl FnMut(Address) -> Option<Address>) {
         self.weak.retain_mut(|(_, root)| survivor(*root).map(|moved| *root = moved).is_some());
     }
 

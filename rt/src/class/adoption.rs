@@ -3,18 +3,26 @@
 //! The compiler could only guess what that loader makes of each name. So the loader *adopts* a template by defining
 //! the same bytes with the same supertypes, and each method's code stays behind a [`Gate`] until its first call shows
 //! that the guesses in it were right. Wherever one was wrong, the bytecode is interpreted.
+//!
+//! An adopted class is [owned](super::owner) as the loader's other classes are. When they are unloaded its record and
+//! its code stay in the image, where nothing leads to them, and no other loader adopts it.
 
 use std::cell::Cell;
-use std::sync::Once;
 use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{Mutex, Once};
 
 use jaot_abi::calls::Entry;
 use jaot_abi::image::{Gate, Origin, Slice};
 use jaot_abi::linking::Class as _;
+use jaot_abi::record::RecordFlags;
 use jaot_classfile::ClassFile;
 
 use super::{Class, Loader, Method, Record, Source, statics};
+use crate::object::{Raw, RootSlot};
 use crate::{Env, image, platform};
+
+/// Done at the first adoption.
+static GATES_CLOSED: Once = Once::new();
 
 thread_local! {
     /// Whether this thread is loading classes for a gate. If the loader runs into another gate, that one must not.
@@ -34,17 +42,11 @@ impl Loader {
 
     /// Makes an [adoptable](Self::adoptable) class this loader's, if these are the supertypes that it was compiled with.
     pub(super) fn adopt(self, class: Class, superclass: Class, interfaces: &[Class]) -> bool {
-        static GATES_CLOSED: Once = Once::new();
         GATES_CLOSED.call_once(close_gates);
-        let is_adopted = class.superclass() == Some(superclass)
+        class.superclass() == Some(superclass)
             && class.interfaces() == interfaces
             && interfaces.iter().chain([&superclass]).all(|&supertype| self.may_share_code_with(supertype))
-            && class.0.loader.set(self).is_ok();
-        if is_adopted {
-            // A template is permanent, and so is what its code has learnt of the loader's other classes.
-            self.owner().pin();
-        }
-        is_adopted
+            && class.0.loader.set(self).is_ok()
     }
 
     /// The compiler took all nested classes to have one loader, which matters to access and to overriding.
@@ -74,6 +76,50 @@ impl Loader {
         let found = env.handles.scoped(|| self.find(env, name).map_err(|thrown| _ = env.catch(thrown)));
         IS_LOADING_AHEAD.set(false);
         found.ok()?
+    }
+}
+
+/// Whether any loader has adopted a class.
+#[inline]
+pub fn has_begun() -> bool {
+    GATES_CLOSED.is_completed()
+}
+
+/// Tells units of the templates that have become theirs since the last call.
+pub(super) fn hand_over_templates() {
+    static UNCLAIMED: Mutex<Option<Vec<Record>>> = Mutex::new(None);
+    if has_begun() {
+        let adoptable = || image::templates().filter(|record| record.is_adoptable()).collect();
+        UNCLAIMED.lock().unwrap().get_or_insert_with(adoptable).retain(|&record| {
+            record.adopter().and_then(|it| it.owner().with_unit(|unit| unit.templates.push(record))).is_none()
+        });
+    }
+}
+
+impl Record {
+    #[inline(always)]
+    pub fn is_adoptable(self) -> bool {
+        self.flags.contains(RecordFlags::ADOPTABLE)
+    }
+
+    /// The loader that has adopted this class, its elements or its host.
+    #[inline]
+    pub fn adopter(self) -> Option<Loader> {
+        let mut record = self.is_adoptable().then_some(self)?;
+        while record.component != 0 {
+            record = Record::at(record.component);
+        }
+        if let host @ 1.. = image::template_of(record)?.host {
+            record = Record::at(host);
+        }
+        record.is_described().then(|| record.class().0.loader.get().copied())?
+    }
+
+    /// The root slots that the compiler gave a template.
+    pub(super) fn root_slots(self) -> impl Iterator<Item = RootSlot> {
+        let size = image::template_of(self).map_or(0, |template| template.static_references_size);
+        let fields = (self.static_references..self.static_references + size).step_by(size_of::<Raw>());
+        fields.chain([self.mirror]).map(RootSlot)
     }
 }
 

@@ -4,7 +4,7 @@ use std::sync::Mutex;
 
 use jaot_abi::linking::{self, Class as _};
 use jaot_classfile::{FieldType, MethodType};
-use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
+use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::{Class, Loader, Method, MethodExt, modules};
 use crate::{Env, Result, Thrown};
@@ -12,22 +12,59 @@ use crate::{Env, Result, Thrown};
 /// Loaders that must mean one class by a name.
 #[derive(Default)]
 struct Group {
-    loaders: FxHashSet<Loader>,
+    loaders: Vec<Loader>,
     /// Once any of them has it.
     class: Option<Class>,
 }
 
-/// The groups for each name. No loader is in two of them.
-static GROUPS: Mutex<FxHashMap<String, Vec<Group>>> = Mutex::new(FxHashMap::with_hasher(FxBuildHasher));
+/// The groups for one name. No loader is in two of them.
+#[derive(Default)]
+struct Partition {
+    /// One that has been joined to another is left empty.
+    groups: Vec<Group>,
+    positions: FxHashMap<Loader, usize>,
+}
+
+impl Partition {
+    fn group_of(&mut self, loader: Loader) -> Option<&mut Group> {
+        Some(&mut self.groups[*self.positions.get(&loader)?])
+    }
+
+    fn add(&mut self, group: Group) -> usize {
+        self.positions.extend(group.loaders.iter().map(|&loader| (loader, self.groups.len())));
+        self.groups.push(group);
+        self.groups.len() - 1
+    }
+
+    /// Puts two loaders in one group, by moving the members of the smaller.
+    fn join(&mut self, loaders: [Loader; 2]) -> &mut Group {
+        let mut positions = loaders.map(|loader| {
+            let position = self.positions.get(&loader).copied();
+            position.unwrap_or_else(|| self.add(Group { loaders: vec![loader], class: None }))
+        });
+        positions.sort_by_key(|&position| self.groups[position].loaders.len());
+        let [smaller, larger] = positions;
+        if smaller != larger {
+            let moved = std::mem::take(&mut self.groups[smaller]).loaders;
+            self.positions.extend(moved.iter().map(|&loader| (loader, larger)));
+            self.groups[larger].loaders.extend(moved);
+        }
+        &mut self.groups[larger]
+    }
+}
+
+static PARTITIONS: Mutex<FxHashMap<String, Partition>> = Mutex::new(FxHashMap::with_hasher(FxBuildHasher));
 
 pub(super) fn forget_dead() {
-    GROUPS.lock().unwrap().retain(|_, groups| {
-        groups.retain_mut(|group| {
+    PARTITIONS.lock().unwrap().retain(|_, partition| {
+        for mut group in std::mem::take(partition).groups {
             group.loaders.retain(|loader| !loader.owner().is_dead());
             group.class.take_if(|class| class.owner().is_dead());
-            group.loaders.len() > 1
-        });
-        !groups.is_empty()
+            if group.loaders.len() > 1 {
+                partition.add(group);
+            }
+        }
+        !partition.groups.is_empty()
     });
 }
 
@@ -44,27 +81,22 @@ fn contestable_names(descriptor: &str) -> impl Iterator<Item = &str> {
 
 /// Joins the groups of two loaders, unless they already have different classes of this name.
 fn constrain(name: &str, loaders: [Loader; 2]) -> bool {
-    let mut table = GROUPS.lock().unwrap();
-    let groups = table.entry(name.to_owned()).or_default();
-    let is_affected = |group: &Group| loaders.iter().any(|loader| group.loaders.contains(loader));
-    let agreed = groups.iter().filter(|group| is_affected(group)).filter_map(|group| group.class);
+    let mut table = PARTITIONS.lock().unwrap();
+    let partition = table.entry(name.to_owned()).or_default();
+    let agreed = loaders.iter().filter_map(|&loader| partition.group_of(loader)?.class);
     let classes: Vec<_> = agreed.chain(loaders.iter().filter_map(|loader| loader.find_loaded(name))).collect();
     if classes.iter().any(|&class| class != classes[0]) {
         return false;
     }
-    let mut parts: Vec<_> = groups.extract_if(.., |group| is_affected(group)).collect();
-    parts.sort_by_key(|group| group.loaders.len());
-    let mut joined = parts.pop().unwrap_or_default();
-    joined.loaders.extend(parts.into_iter().flat_map(|group| group.loaders).chain(loaders));
-    groups.push(Group { class: classes.first().copied(), ..joined });
+    partition.join(loaders).class = classes.first().copied();
     true
 }
 
 impl Loader {
     /// Like [`Loader::record`], but throws if a loader that must agree with this one has another class of the name.
     pub(super) fn record_consistently(self, env: &Env, class: Class) -> Result<Class> {
-        let mut table = GROUPS.lock().unwrap();
-        let group = table.get_mut(class.name()).into_iter().flatten().find(|group| group.loaders.contains(&self));
+        let mut table = PARTITIONS.lock().unwrap();
+        let group = table.get_mut(class.name()).and_then(|partition| partition.group_of(self));
         let agreed = group.filter(|_| self.recorded(class.name()).is_none()).map(|it| *it.class.get_or_insert(class));
         let Some(rival) = agreed.filter(|&agreed| agreed != class) else { return Ok(self.record(class)) };
         drop(table);

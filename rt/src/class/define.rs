@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use jaot_abi::linking::{Class as _, same_runtime_package};
 use jaot_classfile::{Access, ClassFile, check_format};
 
-use super::{Class, Loader, Owner, Source, modules};
+use super::{Class, Loader, Owner, Source, modules, unloading};
 use crate::object::Object;
 use crate::{Env, Result, field, heap, options};
 
@@ -132,7 +132,7 @@ impl Loader {
 fn keep_file(env: &Env, owner: Owner, bytes: Vec<u8>) -> ClassFile<'static> {
     // A guess at what its description, its record and its decoded methods will take.
     let size = 2048 + 8 * bytes.len();
-    if owner.with_unit(|unit| unit.size += size).is_some() {
+    if unloading::charge(owner, size) {
         heap::lock(env).charge_class(size);
     }
     ClassFile::parse(owner.keep(bytes).as_slice()).expect("it has been parsed before")

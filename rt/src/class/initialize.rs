@@ -1,6 +1,6 @@
 //! Linking (JVMS 5.4) and initialisation (5.5).
 
-use jaot_abi::image::{ConstantValue, Initialization};
+use jaot_abi::image::{ConstantValue, Initialization, Slice};
 use jaot_abi::linking::{Class as _, same_runtime_package};
 use jaot_classfile::{Access, ClassFile, Hierarchy, Storage, VerifyError, verify};
 
@@ -88,6 +88,10 @@ impl Class {
     fn initialize_slowly(self, env: &Env) -> Result<()> {
         self.keep_alive();
         self.link(env)?;
+        // An interface's initialiser may evaluate this very lambda, which must not then be half made.
+        if let Some(template) = self.generated_for().and(self.template()) {
+            initialize_all(env, template.initialization.supertypes)?;
+        }
         loop {
             let mut state = self.0.state.lock().unwrap();
             let seen = *state;
@@ -147,9 +151,7 @@ impl Class {
             // SAFETY: the field has this size. The compiler's literals never move.
             unsafe { self.static_address(storage, offset).copy_from(bits.as_ptr().cast(), size) }
         }
-        image::items(steps.supertypes)
-            .iter()
-            .try_for_each(|&supertype| Record::at(supertype).class().initialize(env))?;
+        initialize_all(env, steps.supertypes)?;
         match steps.initializer {
             0 => Ok(()),
             ..0 => self.run_initializer(env),
@@ -216,4 +218,8 @@ fn summarize_failure(env: &Env, exception: Object) -> Result<Object> {
     );
     error.set::<i32>(field!("java/lang/Throwable", "depth"), exception.get(field!("java/lang/Throwable", "depth")));
     Ok(error)
+}
+
+fn initialize_all(env: &Env, records: Slice) -> Result<()> {
+    image::items(records).iter().try_for_each(|&record| Record::at(record).class().initialize(env))
 }

@@ -81,8 +81,13 @@ impl Loader {
         self.0.owner
     }
 
+    /// The root that holds its `ClassLoader`.
+    pub fn keeper(self) -> RootSlot {
+        self.0.object.get().copied().unwrap_or_default()
+    }
+
     pub fn object(self) -> Option<Object> {
-        self.0.object.get()?.get()
+        self.keeper().get()
     }
 
     /// The built-in loader at a [position](Self::position).

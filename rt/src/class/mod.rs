@@ -5,7 +5,7 @@
 //! All of it belongs to an [`Owner`], which decides how long it lasts.
 
 mod access;
-mod adoption;
+pub mod adoption;
 mod constraints;
 mod create;
 mod define;

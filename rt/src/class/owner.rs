@@ -1,6 +1,6 @@
 //! Who owns the memory of a class, and so how long the class lasts (JLS 12.7).
 //!
-//! What the executable carries is *permanent*, and so is what a built-in loader defines. Everything else is *mortal*,
+//! What belongs to the built-in loaders is *permanent*. Everything else, [adopted](super::adoption) or not, is *mortal*,
 //! and belongs to a [`Unit`] that is [unloaded](super::unloading) as a whole: the classes of one loader, or a hidden
 //! class that is not tied to its loader. An array class goes with its elements.
 //!
@@ -9,7 +9,7 @@
 //! - its *key* does, which is the loader or the hidden class's mirror. Each of its mirrors leads there;
 //! - or one of its classes has an instance.
 //!
-//! So whatever remembers a class across a safepoint keeps its mirror: an interpreted frame, a backtrace, another
+//! So whatever remembers a class across a safepoint holds its [keeper](Class::keeper): a frame, a backtrace, another
 //! [owner](Owner::depend_on), or a [handle](Class::keep_alive), such as a native's `Class` parameter.
 
 use std::sync::{Arc, Mutex};
@@ -17,7 +17,7 @@ use std::sync::{Arc, Mutex};
 use jaot_abi::calls::Entry;
 
 use super::space::{Block, Space};
-use super::{Class, unloading};
+use super::{Class, Loader, Record, unloading};
 use crate::object::{Object, Raw, RootSlot};
 use crate::platform::stubs;
 
@@ -42,6 +42,10 @@ pub(super) struct Unit {
     pub size: usize,
     pub blocks: Vec<Block>,
     pub stubs: Vec<Entry>,
+    /// What it had adopted by the last full collection.
+    pub templates: Vec<Record>,
+    /// The contents of their root slots, while marking must not take those for permanent roots.
+    pub withheld: Vec<(RootSlot, Raw)>,
     data: Vec<Arc<dyn Send + Sync>>,
 }
 
@@ -118,12 +122,22 @@ impl Owner {
 impl Class {
     #[inline]
     pub fn owner(self) -> Owner {
-        self.0.owner
+        self.adopter().map_or(self.0.owner, Loader::owner)
+    }
+
+    #[inline]
+    fn adopter(self) -> Option<Loader> {
+        self.0.record.get()?.adopter()
     }
 
     /// The root that holds what keeps this class loaded. That of a permanent class is always null.
     pub fn keeper(self) -> RootSlot {
-        if self.owner().is_mortal() { self.element().mirror_slot() } else { RootSlot::default() }
+        match self.element().adopter() {
+            // A generated class may run without ever having a mirror.
+            Some(loader) => loader.keeper(),
+            None if self.owner().is_mortal() => self.element().mirror_slot(),
+            None => RootSlot::default(),
+        }
     }
 
     /// Keeps a mortal class loaded for as long as the handle that this makes.

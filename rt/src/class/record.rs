@@ -43,7 +43,7 @@ impl Record {
 
     #[inline(always)]
     pub fn is_mortal(self) -> bool {
-        self.0 as usize >= jaot_gc::MORTAL_RECORDS.start
+        self.0 as usize >= jaot_gc::MORTAL_RECORDS.start || self.is_adoptable()
     }
 
     /// Whether the runtime has had any need of its class.

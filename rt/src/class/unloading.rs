@@ -1,21 +1,26 @@
 //! A full collection's dealings with mortal classes: finding which [units](super::owner) are live, and freeing the rest.
 
 use std::mem;
+use std::sync::atomic::AtomicUsize;
+use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, Mutex};
 
+use jaot_abi::memory::Address;
 use jaot_gc::Marking;
+use rustc_hash::FxHashMap;
 
-use super::constraints;
-use super::owner::{Life, Unit};
+use super::owner::{Life, Owner, Unit};
 use super::space::Space;
+use super::{adoption, constraints};
 use crate::interpreter;
 use crate::object::{Raw, RootSlot};
-use crate::platform::{self, stubs};
-
-/// Freed memory goes back to the arena of the thread that defined the class, and the next may be defined by another.
-const WORTH_TRIMMING: usize = 1 << 20;
+use crate::platform::stubs;
+use crate::thread::safepoint::World;
 
 static UNITS: Mutex<Units> = Mutex::new(Units { found: Vec::new(), others: Vec::new(), classes_unloaded: 0 });
+
+/// The sum of their sizes.
+static SIZE: AtomicUsize = AtomicUsize::new(0);
 
 struct Units {
     /// Empty between collections.
@@ -36,18 +41,53 @@ pub fn count() -> usize {
     UNITS.lock().unwrap().classes_unloaded
 }
 
-/// Traces from the roots of each unit that is live, until that shows no other to be.
-pub fn trace(marking: &mut impl Marking) {
-    let Units { found, others, .. } = &mut *UNITS.lock().unwrap();
-    loop {
-        let known = found.len();
-        found.extend(others.extract_if(.., |unit| unit.lock().unwrap().trace_if_live(marking)));
-        if found.len() == known {
-            return;
-        }
-        // A chain of loaders that each refer to the previous one then takes one more pass, not one for each.
-        others.reverse();
+/// Roughly how many bytes all units take.
+pub fn size() -> usize {
+    SIZE.load(Relaxed)
+}
+
+/// Counts memory that a class takes towards its unit's, and returns whether it has a unit.
+pub(super) fn charge(owner: Owner, size: usize) -> bool {
+    owner.with_unit(|unit| unit.size += size).inspect(|()| _ = SIZE.fetch_add(size, Relaxed)).is_some()
+}
+
+/// Readies the units for marking, which must be followed by [`unload`].
+pub fn begin() {
+    adoption::hand_over_templates();
+    for unit in &UNITS.lock().unwrap().others {
+        let Unit { templates, withheld, .. } = &mut *unit.lock().unwrap();
+        let slots = templates.iter().flat_map(|template| template.root_slots());
+        withheld.extend(slots.filter(|slot| !slot.raw().is_null()).map(|slot| (slot, slot.take())));
     }
+}
+
+/// Traces from the roots of each unit that is live, or that this shows to be.
+pub fn trace(world: &World, marking: &mut impl Marking) {
+    let Units { found, others, .. } = &mut *UNITS.lock().unwrap();
+    // The units that are plainly live may hold most of the heap, so they are traced together, as other roots are.
+    let mut roots: Vec<_> =
+        world.threads().flat_map(|thread| thread.top().keepers(usize::MAX)).map(|it| it.0).collect();
+    for unit in others.extract_if(.., |unit| unit.lock().unwrap().is_live(marking)) {
+        roots.extend(unit.lock().unwrap().roots());
+        found.push(unit);
+    }
+    marking.trace_from(roots.into_iter());
+
+    let (mut positions, mut sighted) = (FxHashMap::default(), Vec::new());
+    for (position, unit) in others.iter().enumerate() {
+        let unit = unit.lock().unwrap();
+        unit.key().into_iter().for_each(|key| marking.watch(key));
+        positions.extend(unit.signs_of_life().map(|sign| (sign, position)));
+        sighted.extend(unit.signs_of_life().find(|&sign| marking.has_found(sign)));
+    }
+    let mut rest: Vec<_> = others.drain(..).map(Some).collect();
+    while let Some(sign) = sighted.pop() {
+        if let Some(unit) = positions.get(&sign).and_then(|&position| rest[position].take()) {
+            marking.trace_watching(unit.lock().unwrap().roots(), &mut sighted);
+            found.push(unit);
+        }
+    }
+    others.extend(rest.into_iter().flatten());
 }
 
 /// Frees the units that [`trace`] did not find, and gives the size of the rest.
@@ -57,27 +97,24 @@ pub fn trace(marking: &mut impl Marking) {
 pub unsafe fn unload() -> usize {
     let Units { found, others, classes_unloaded } = &mut *UNITS.lock().unwrap();
     let dead = mem::replace(others, mem::take(found));
+    for unit in others.iter() {
+        mem::take(&mut unit.lock().unwrap().withheld).into_iter().for_each(|(slot, object)| slot.set_raw(object));
+    }
     if !dead.is_empty() {
         dead.iter().for_each(|unit| unit.lock().unwrap().life = Life::Dead);
         constraints::forget_dead();
         interpreter::forget_dead();
     }
-    let freed = total_size(&dead);
     for unit in dead {
         let mut unit = unit.lock().unwrap();
-        *classes_unloaded += unit.positions_in(Space::Records).count();
+        let adopted = unit.templates.iter().filter(|template| template.is_described());
+        *classes_unloaded += unit.positions_in(Space::Records).count() + adopted.count();
+        SIZE.fetch_sub(unit.size, Relaxed);
         stubs::free(&unit.stubs);
         // SAFETY: the unit has no instance, no mirror and no frame, and the tables that listed it no longer do.
         unit.blocks.drain(..).for_each(|block| unsafe { block.free() });
     }
-    if freed >= WORTH_TRIMMING {
-        platform::trim_arenas();
-    }
-    total_size(others)
-}
-
-fn total_size(units: &[Arc<Mutex<Unit>>]) -> usize {
-    units.iter().map(|unit| unit.lock().unwrap().size).sum()
+    size()
 }
 
 impl Unit {
@@ -85,18 +122,24 @@ impl Unit {
         self.blocks.iter().filter(move |block| block.space == space).map(|block| block.range.clone())
     }
 
-    fn trace_if_live(&self, marking: &mut impl Marking) -> bool {
-        let is_live = match self.life {
-            Life::Mortal(key) => {
-                marking.has_found(key.raw().address())
-                    || self.positions_in(Space::Records).any(|record| marking.has_found(record.start as usize))
-            }
-            _ => true,
-        };
-        if is_live {
-            let slots = self.positions_in(Space::RootSlots).flat_map(|block| block.step_by(size_of::<Raw>()));
-            marking.trace_from(slots.map(|slot| RootSlot(slot).raw().0));
-        }
-        is_live
+    fn key(&self) -> Option<Address> {
+        let Life::Mortal(key) = self.life else { return None };
+        Some(key.raw().address()).filter(|&address| address != 0)
+    }
+
+    /// What marking may find that keeps it alive: its key, and the records of its classes.
+    fn signs_of_life(&self) -> impl Iterator<Item = Address> {
+        let defined = self.positions_in(Space::Records).map(|record| record.start);
+        let records = defined.chain(self.templates.iter().map(|template| template.address()));
+        self.key().into_iter().chain(records.map(|record| record as Address))
+    }
+
+    fn is_live(&self, marking: &impl Marking) -> bool {
+        !matches!(self.life, Life::Mortal(_)) || self.signs_of_life().any(|sign| marking.has_found(sign))
+    }
+
+    fn roots(&self) -> impl Iterator<Item = u32> {
+        let slots = self.positions_in(Space::RootSlots).flat_map(|block| block.step_by(size_of::<Raw>()));
+        slots.map(|slot| RootSlot(slot).raw().0).chain(self.withheld.iter().map(|(_, object)| object.0))
     }
 }

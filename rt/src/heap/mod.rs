@@ -6,20 +6,24 @@ mod allocate;
 mod copy;
 pub mod log;
 mod strings;
+mod table;
 
 use std::sync::atomic::{AtomicU32, Ordering};
 use std::sync::{Mutex, MutexGuard, OnceLock};
 
 pub use copy::array_copy;
 use jaot_abi::memory::Address;
-use jaot_gc::{Cause, Heap, Marking, OutOfMemory, ReferenceFields, RootVisitor, Statistics};
+use jaot_gc::{Cause, Extent, Heap, Marking, OutOfMemory, ReferenceFields, RootVisitor, Statistics};
 pub use strings::{intern, intern_text, is_interned};
+pub use table::{Recent, RootTable};
 
 use crate::class::{statics, unloading};
-use crate::object::{Object, Raw};
+use crate::object::{Global, Object, Raw};
 use crate::thread::monitor;
 use crate::thread::safepoint::{self, World};
 use crate::{Env, fatal, field, options, platform};
+
+const WORTH_TRIMMING: usize = 1 << 20;
 
 static HEAP: OnceLock<Mutex<Heap>> = OnceLock::new();
 /// Counts the collections that left references pending.
@@ -46,7 +50,13 @@ fn collect(env: &Env, heap: &mut MutexGuard<Heap>, cause: Cause) -> Result<(), O
     let before = heap.statistics();
     let outcome = safepoint::stop_the_world(env, heap, |world, heap| {
         world.threads().for_each(Env::drop_allocation_buffer);
-        heap.collect(cause, &mut Roots(world))
+        let tables = size_of_tables();
+        let outcome = heap.collect(cause, &mut Roots(world));
+        // What is freed goes to the arena of the thread that took it, where no other thread would use it.
+        if tables >= size_of_tables() + WORTH_TRIMMING {
+            platform::trim_arenas();
+        }
+        outcome
     });
     log::record(cause, before, heap.statistics());
     if heap.has_pending_references() {
@@ -54,6 +64,11 @@ fn collect(env: &Env, heap: &mut MutexGuard<Heap>, cause: Cause) -> Result<(), O
         platform::futex_wake(&PENDING_EVENTS, i32::MAX);
     }
     outcome
+}
+
+/// The bytes outside the heap that a collection may free.
+fn size_of_tables() -> usize {
+    monitor::size() + strings::size() + unloading::size()
 }
 
 pub fn collect_fully(env: &Env) {
@@ -104,18 +119,27 @@ struct Roots<'a>(&'a World);
 
 // SAFETY: the world is stopped, and every reference that outlasts a safepoint is in one of these places.
 unsafe impl jaot_gc::Vm for Roots<'_> {
-    fn strong_roots(&mut self, visitor: &mut impl RootVisitor) {
+    fn strong_roots(&mut self, extent: Extent, visitor: &mut impl RootVisitor) {
         let [permanent, _] = statics::roots();
         // SAFETY: no other thread is running.
         visitor.visit_all(unsafe { &mut *permanent });
+        Global::visit_roots(extent, visitor);
         self.0.threads().for_each(|thread| thread.visit_roots(visitor));
     }
 
-    fn weak_roots(&mut self, survivor: &mut impl FnMut(Address) -> Option<Address>) {
+    fn weak_roots(&mut self, extent: Extent, survivor: &mut impl FnMut(Address) -> Option<Address>) {
         let mut survivor = |object: Raw| survivor(object.address()).map(Raw::at);
-        strings::sweep(&mut survivor);
-        monitor::sweep(&mut survivor);
-        crate::jni::sweep(&mut survivor);
+        strings::sweep(extent, &mut survivor);
+        monitor::sweep(extent, &mut survivor);
+        crate::jni::sweep(extent, &mut survivor);
+    }
+
+    fn begin_full_collection(&mut self) {
+        Global::forget_recent();
+        strings::forget_recent();
+        crate::jni::forget_recent();
+        monitor::deflate_idle(self.0);
+        unloading::begin();
     }
 
     fn class_roots(&mut self, visitor: &mut impl RootVisitor) {
@@ -125,7 +149,7 @@ unsafe impl jaot_gc::Vm for Roots<'_> {
     }
 
     fn trace_classes(&mut self, marking: &mut impl Marking) {
-        unloading::trace(marking);
+        unloading::trace(self.0, marking);
     }
 
     fn unload_classes(&mut self) -> usize {

@@ -15,7 +15,7 @@ mod strings;
 mod table;
 
 pub use binding::{Binding, call_native, run_library_hook};
-pub use references::{Locals, sweep};
+pub use references::{Locals, forget_recent, sweep};
 
 /// `JNI_VERSION_1_1`.
 pub const FIRST_VERSION: i32 = 0x0001_0001;

@@ -2,9 +2,10 @@
 
 use std::sync::Mutex;
 
-use jaot_gc::RootVisitor;
+use jaot_gc::{Extent, RootVisitor};
 
 use super::marshal::Status;
+use crate::heap::RootTable;
 use crate::object::{Global, Object, Raw};
 use crate::thread::monitor;
 use crate::{Env, Result, Thrown};
@@ -24,7 +25,7 @@ const MAX_CAPACITY: i32 = 1 << 16;
 #[repr(transparent)]
 pub struct Reference(pub usize);
 
-/// A table whose freed places are used again.
+/// A table of local references whose freed places are used again.
 struct Slots {
     objects: Vec<Raw>,
     free: Vec<usize>,
@@ -36,14 +37,14 @@ impl Slots {
     }
 
     /// Leaves the first `reserved` free places alone.
-    fn add(&mut self, object: Option<Object>, tag: usize, reserved: usize) -> Reference {
+    fn add(&mut self, object: Option<Object>, reserved: usize) -> Reference {
         let Some(object) = object else { return Reference(0) };
         let index = if self.free.len() > reserved { self.free.pop() } else { None }.unwrap_or_else(|| {
             self.objects.push(Raw::NULL);
             self.objects.len() - 1
         });
         self.objects[index] = object.raw();
-        Reference(index << TAG_BITS | tag)
+        Reference(index << TAG_BITS | LOCAL)
     }
 
     fn get(&self, index: usize) -> Raw {
@@ -57,13 +58,15 @@ impl Slots {
 }
 
 static GLOBALS: Mutex<(Vec<Option<Global>>, Vec<usize>)> = Mutex::new((Vec::new(), Vec::new()));
-static WEAKS: Mutex<Slots> = Mutex::new(Slots::new());
+static WEAKS: Mutex<RootTable> = Mutex::new(RootTable::new());
 
 /// Clears the weak references to objects that have died.
-pub fn sweep(survivor: &mut impl FnMut(Raw) -> Option<Raw>) {
-    for object in WEAKS.lock().unwrap().objects.iter_mut().filter(|object| !object.is_null()) {
-        *object = survivor(*object).unwrap_or_default();
-    }
+pub fn sweep(extent: Extent, survivor: &mut impl FnMut(Raw) -> Option<Raw>) {
+    WEAKS.lock().unwrap().visit(extent, |object| *object = survivor(*object).unwrap_or_default());
+}
+
+pub fn forget_recent() {
+    WEAKS.lock().unwrap().forget_recent();
 }
 
 /// What a thread's C code holds.
@@ -128,7 +131,7 @@ impl Reference {
 pub fn new_local(env: &Env, object: Option<Object>) -> Reference {
     let mut locals = env.locals.borrow_mut();
     let reserved = locals.mark().free;
-    locals.slots.add(object, LOCAL, reserved)
+    locals.slots.add(object, reserved)
 }
 
 pub fn new_global(_: &Env, object: Option<Object>) -> Reference {
@@ -143,7 +146,7 @@ pub fn new_global(_: &Env, object: Option<Object>) -> Reference {
 }
 
 pub fn new_weak(_: &Env, object: Option<Object>) -> Reference {
-    WEAKS.lock().unwrap().add(object, WEAK, 0)
+    Reference(object.map_or(0, |object| WEAKS.lock().unwrap().add(object.raw()) << TAG_BITS | WEAK))
 }
 
 pub fn delete(env: &Env, reference: Reference) {
@@ -159,11 +162,7 @@ pub fn delete(env: &Env, reference: Reference) {
             let (globals, free) = &mut *GLOBALS.lock().unwrap();
             free.extend(globals.get_mut(index).and_then(Option::take).map(|_| index));
         }
-        (WEAK, index) => {
-            let mut weaks = WEAKS.lock().unwrap();
-            weaks.clear(index);
-            weaks.free.push(index);
-        }
+        (WEAK, index) => WEAKS.lock().unwrap().remove(index),
         _ => {}
     }
 }

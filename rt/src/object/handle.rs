@@ -2,7 +2,6 @@
 
 use std::cell::{Cell, UnsafeCell};
 use std::ptr::NonNull;
-use std::sync::Mutex;
 use std::sync::atomic::{AtomicU32, Ordering};
 
 use super::{NamedField, Raw, Stored};
@@ -152,7 +151,7 @@ impl HandleStack {
 }
 
 /// A root that lasts as long as its [owner](Owner::root), as its byte offset in the root slots. The default one is always null.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct RootSlot(pub u32);
 
 impl RootSlot {
@@ -177,7 +176,16 @@ impl RootSlot {
     }
 
     pub fn set(self, object: Option<Object>) {
-        self.cell().store(Object::raw_or_null(object).0, Ordering::Release);
+        self.set_raw(Object::raw_or_null(object));
+    }
+
+    /// Leaves it null.
+    pub fn take(self) -> Raw {
+        Raw(self.cell().swap(0, Ordering::AcqRel))
+    }
+
+    pub fn set_raw(self, object: Raw) {
+        self.cell().store(object.0, Ordering::Release);
     }
 
     /// Stores `object` unless the slot is taken, and returns what it then holds.
@@ -186,31 +194,6 @@ impl RootSlot {
             Ok(_) => object,
             Err(_) => self.get().unwrap_or(object),
         }
-    }
-}
-
-/// Keeps an object alive until it is dropped. Any thread may use it, outside a blocking region.
-#[derive(Debug)]
-pub struct Global(RootSlot);
-
-static FREE_SLOTS: Mutex<Vec<RootSlot>> = Mutex::new(Vec::new());
-
-impl Global {
-    pub fn new(object: impl Handle) -> Self {
-        let slot = FREE_SLOTS.lock().unwrap().pop().unwrap_or_else(|| RootSlot::new(None));
-        slot.set(Some(object.object()));
-        Self(slot)
-    }
-
-    pub fn get(&self) -> Object {
-        self.0.get().expect("a global is not null")
-    }
-}
-
-impl Drop for Global {
-    fn drop(&mut self) {
-        self.0.set(None);
-        FREE_SLOTS.lock().unwrap().push(self.0);
     }
 }
 

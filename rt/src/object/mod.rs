@@ -7,6 +7,7 @@
 
 mod array;
 mod boxes;
+mod global;
 mod handle;
 mod named;
 mod raw;
@@ -14,7 +15,8 @@ mod string;
 mod value;
 
 pub use array::{Array, ByteArray, ObjectArray};
-pub use handle::{Global, Handle, HandleStack, Object, RootSlot};
+pub use global::Global;
+pub use handle::{Handle, HandleStack, Object, RootSlot};
 pub use named::{NamedClass, NamedField, NamedMethod};
 pub use raw::Raw;
 pub use string::JavaString;

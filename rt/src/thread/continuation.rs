@@ -60,7 +60,7 @@ impl Entry {
         let continuation: Object = self.0.parameter(env, 0)?;
         let chunk = Chunk::of(continuation).map_or_else(|| env.allocate(class!(CHUNK)).map(Chunk), Ok)?;
         let length = Chunk::HEADER + (self.end() - innermost.frame.locals().addr()) / size_of::<i64>();
-        let mut roots = 0;
+        let mut roots = innermost.frame.as_link().keepers(self.end()).len();
         stack::visit_frames(innermost.frame.as_link(), self.end(), |_| roots += 1);
         chunk.reserve(env, length, roots)?;
         Ok(Suspension { entry: self, innermost, continuation, chunk })
@@ -184,22 +184,25 @@ impl Chunk {
         self.set_length(frames.len());
         let mut elements = self.elements();
         // SAFETY: the element is one of an `Object[]`.
-        stack::visit_frames(innermost.as_link(), end, |root| unsafe { root.get().store_in(elements()) });
+        let mut store = |object: Raw| unsafe { object.store_in(elements.next().expect("the roots were counted")) };
+        stack::visit_frames(innermost.as_link(), end, |root| store(root.get()));
+        innermost.as_link().keepers(end).into_iter().for_each(store);
     }
 
     /// Puts the references back in the frames, where the collector may have made them stale.
     fn hand_over_references(self, innermost: Frame, end: usize) {
-        let mut elements = self.elements();
         // SAFETY: the element is one of an `Object[]`, and a null needs no barrier.
-        stack::visit_frames(innermost.as_link(), end, |root| root.set(unsafe { elements().replace(Raw::NULL) }));
+        let mut objects = self.elements().map(|element| unsafe { element.replace(Raw::NULL) });
+        stack::visit_frames(innermost.as_link(), end, |root| root.set(objects.next().expect("each root was stored")));
+        // What follows them kept the frames' classes loaded.
+        objects.take_while(|keeper| !keeper.is_null()).for_each(drop);
         self.set_length(0);
     }
 
-    /// Deals out the places for references, which are valid until the next safepoint.
-    fn elements(self) -> impl FnMut() -> *mut Raw {
+    /// The places for references, which are valid until the next safepoint.
+    fn elements(self) -> impl Iterator<Item = *mut Raw> {
         let array = self.references().raw();
-        let mut indices = 0..array.length();
-        move || array.element(indices.next().expect("the roots were counted"))
+        (0..array.length()).map(move |index| array.element(index))
     }
 
     /// Lays the frames out so that they end at `end` and return to `caller`, and gives the innermost.

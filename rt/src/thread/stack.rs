@@ -3,10 +3,11 @@
 
 use jaot_abi::calls::MethodId;
 use jaot_gc::RootVisitor;
+use smallvec::SmallVec;
 
 use super::Env;
 use super::continuation::Entry;
-use crate::class::{Method, MethodExt};
+use crate::class::{Method, MethodExt, Record, adoption};
 use crate::interpreter::Frame;
 use crate::object::Raw;
 use crate::platform;
@@ -36,6 +37,24 @@ impl Link {
     pub fn redirect(frame_pointer: usize, return_address: usize) {
         // SAFETY: as in `of_frame`.
         unsafe { (*(frame_pointer as *mut Link)).return_address = return_address };
+    }
+
+    /// The loaders whose adopted code has frames from here up to the address `end`. Unlike an interpreted frame, a
+    /// compiled one holds nothing that keeps its class loaded.
+    pub fn keepers(self, end: usize) -> SmallVec<[Raw; 2]> {
+        let mut keepers = SmallVec::new();
+        let innermost = if adoption::has_begun() { self } else { Self::END };
+        for (_, frame) in physical_frames(innermost).take_while(|&(pointer, _)| pointer < end) {
+            // Adopted code is inlined only into that of the same loader.
+            if let PhysicalFrame::Compiled(site) = frame
+                && let Some((outermost, _)) = site.frames.last()
+                && let Some(keeper) = Record::at(outermost.class).adopter().map(|loader| loader.keeper().raw())
+                && !keepers.contains(&keeper)
+            {
+                keepers.push(keeper);
+            }
+        }
+        keepers
     }
 
     /// This link and those beyond it, as far as the first Rust frame.
@@ -142,7 +161,7 @@ pub fn logical_frames(innermost: Link) -> impl Iterator<Item = LogicalFrame> {
     frames.fuse()
 }
 
-/// Visits the references that are not null, in the frames from `innermost` up to the address `end`.
+/// Visits the live references that are not null, in the frames from `innermost` up to the address `end`.
 #[inline]
 pub(super) fn visit_frames(innermost: Link, end: usize, mut visit: impl FnMut(Root)) {
     let mut visit = |root: Root| {
@@ -152,7 +171,10 @@ pub(super) fn visit_frames(innermost: Link, end: usize, mut visit: impl FnMut(Ro
     };
     for (frame_pointer, frame) in physical_frames(innermost).take_while(|&(pointer, _)| pointer < end) {
         match frame {
-            PhysicalFrame::Interpreted(frame) => frame.roots().map(Root::Compressed).for_each(&mut visit),
+            PhysicalFrame::Interpreted(frame) => {
+                frame.clear_dead_locals();
+                frame.roots().map(Root::Compressed).for_each(&mut visit);
+            }
             PhysicalFrame::Compiled(site) => {
                 let root = |&offset| Root::Whole((frame_pointer - offset as usize) as *mut usize);
                 site.roots.iter().map(root).for_each(&mut visit);

@@ -26,6 +26,12 @@ impl Status {
         others.find(|&status| Some(status as i32) == value).unwrap_or(Runnable)
     }
 
+    pub(super) fn assign_to(self, thread: Object) {
+        if let Some(holder) = holder(thread) {
+            holder.set(field!(HOLDER, "threadStatus"), self as i32);
+        }
+    }
+
     /// In the words of HotSpot's thread dumps, which tools read.
     pub fn describe(self) -> &'static str {
         match self {
@@ -52,10 +58,6 @@ pub fn is_daemon(thread: Object) -> bool {
 
 impl Env {
     pub fn set_status(&self, status: Status) {
-        Env::current().handles.scoped(|| {
-            if let Some(holder) = holder(self.carrier()) {
-                holder.set(field!(HOLDER, "threadStatus"), status as i32);
-            }
-        });
+        Env::current().handles.scoped(|| status.assign_to(self.carrier()));
     }
 }

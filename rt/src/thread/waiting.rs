@@ -67,10 +67,15 @@ impl Env {
         Err(message.map_or_else(|| self.throw_plain(INTERRUPTED), |message| self.throw(INTERRUPTED, message)))
     }
 
-    /// Blocks, with a status that says why.
-    pub(super) fn blocked_as<R>(&self, status: Status, body: impl FnOnce() -> R + Send) -> R {
+    /// Tells Java code and the management beans why the thread is about to stop.
+    pub(super) fn begin_waiting(&self, status: Status) {
         self.shared.usage.count(status);
         self.set_status(status);
+    }
+
+    /// Blocks, with a status that says why.
+    pub(super) fn blocked_as<R>(&self, status: Status, body: impl FnOnce() -> R + Send) -> R {
+        self.begin_waiting(status);
         let result = self.blocking(body);
         self.set_status(Status::Runnable);
         result
@@ -89,7 +94,7 @@ impl Env {
     }
 
     /// Waits until the condition holds, the thread is interrupted, or the time is up.
-    pub(super) fn wait_until(&self, status: Status, timeout: Option<Duration>, condition: impl Fn() -> bool) {
+    pub(super) fn wait_until(&self, timeout: Option<Duration>, condition: impl Fn() -> bool) {
         let deadline = timeout.and_then(|timeout| Instant::now().checked_add(timeout));
         let event = &self.shared.signals.event;
         loop {
@@ -98,12 +103,14 @@ impl Env {
             if condition() || self.is_interrupted() || left == Some(Duration::ZERO) {
                 return;
             }
-            self.blocked_as(status, || futex_wait(event, seen, left));
+            self.blocking(|| futex_wait(event, seen, left));
         }
     }
 
     pub fn sleep(&self, duration: Duration) -> Result<()> {
-        self.wait_until(Status::Sleeping, Some(duration), || false);
+        self.begin_waiting(Status::Sleeping);
+        self.wait_until(Some(duration), || false);
+        self.set_status(Status::Runnable);
         self.check_interrupt(Some("sleep interrupted"))
     }
 }

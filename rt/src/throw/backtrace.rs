@@ -9,8 +9,8 @@ use jaot_abi::linking::Class as _;
 use jaot_classfile::{Access, Storage};
 use rustc_hash::FxHashMap;
 
-use crate::class::{Class, Method, MethodExt};
-use crate::object::{Array, Handle, JavaString, Object, ObjectArray};
+use crate::class::{Method, MethodExt};
+use crate::object::{Array, Handle, JavaString, Object, ObjectArray, RootSlot};
 use crate::thread::safepoint::World;
 use crate::thread::{LogicalFrame, identity, lifecycle};
 use crate::{Env, Result, class, field, heap, method};
@@ -35,14 +35,15 @@ fn shown(frames: impl Iterator<Item = LogicalFrame>) -> impl Iterator<Item = Log
 
 /// Handles that keep the mortal classes of some frames loaded.
 #[derive(Default)]
-struct Keepers(FxHashMap<Class, Object>);
+struct Keepers(FxHashMap<RootSlot, Object>);
 
 impl Keepers {
     #[inline]
     fn add(&mut self, frame: &LogicalFrame) {
         let class = frame.method.class;
         if class.owner().is_mortal() {
-            self.0.entry(class).or_insert_with(|| class.keep_alive().expect("a class that runs has a mirror"));
+            let keeper = class.keeper();
+            self.0.entry(keeper).or_insert_with(|| keeper.get().expect("a class that runs has a keeper"));
         }
     }
 }

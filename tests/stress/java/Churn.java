@@ -57,7 +57,7 @@ final class Churn extends ClassLoader {
     private static final byte[] PLUGIN = bytes("Churn$Plugin"), FUNCTIONAL = bytes("Churn$Functional"), FOUR = bytes("Churn$Four");
     private static final Churn SURVIVOR = new Churn();
 
-    private static byte[] bytes(String name) {
+    static byte[] bytes(String name) {
         try (var in = Churn.class.getResourceAsStream(name + ".class")) {
             return in.readAllBytes();
         } catch (IOException e) {

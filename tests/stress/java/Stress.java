@@ -16,6 +16,8 @@ public class Stress {
             case "arrays" -> Heaps.hugeArrays(size);
             case "live" -> Heaps.liveData(size);
             case "fill" -> Heaps.fill(size);
+            case "table" -> Tables.run(args[1], size);
+            case "chain" -> Chains.run(args[1], size);
             case "litmus" -> Litmus.run(size);
             case "initialisers" -> Initialisers.race(size);
             default -> throw new IllegalArgumentException(args[0]);

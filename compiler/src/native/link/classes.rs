@@ -10,7 +10,7 @@ use jaot_classfile::Storage;
 use super::stubs::Stub;
 use super::{Linker, take};
 use crate::executable::CarriedJars;
-use crate::world::{ArrayType, Class, Linked, Method, Source, Type};
+use crate::world::{ArrayType, Class, Linked, Loader, Method, Source, Type};
 
 #[derive(Clone, Copy)]
 pub struct Placed {
@@ -69,11 +69,12 @@ impl Linker {
             Type::Class(_) => (layout.instance_size(), layout.shape, Storage::Reference, layout.flags),
             Type::Array(array) => (0, Shape::Array, array.element, RecordFlags::CLONEABLE),
         };
+        let is_adoptable = of.element_class().is_some_and(|class| class.loader() == Loader::Adopter);
         let contents = RecordContents {
             instance_size,
             shape,
             element,
-            flags,
+            flags: if is_adoptable { flags | RecordFlags::ADOPTABLE } else { flags },
             superclasses: &superclasses,
             interfaces: &interfaces,
             vtable: &vtable,
@@ -126,6 +127,7 @@ impl Linker {
             let initialization = of.class().map(|class| self.initialization(class)).unwrap_or_default();
             let template = Template {
                 modifiers: of.class().map_or(0, |class| class.file().modifiers().bits().into()),
+                static_references_size: of.class().map_or(0, |class| class.layout().static_references_size),
                 initialization,
                 name,
                 origin,

@@ -1,5 +1,9 @@
 //! Which locks threads wait for and hold. The world is stopped throughout.
 
+use std::cell::OnceCell;
+
+use rustc_hash::FxHashMap;
+
 use crate::object::{Object, Raw};
 use crate::thread::lifecycle;
 use crate::thread::monitor;
@@ -13,8 +17,22 @@ fn owner_of_synchronizer(object: Object) -> Option<Object> {
     object.is_instance_of(class!(SYNCHRONIZER)).then(|| object.get(field!(SYNCHRONIZER, "exclusiveOwnerThread")))?
 }
 
-fn thread_with_lock_id(world: &World, id: u32) -> Option<Object> {
-    world.threads().find(|env| env.id() == id)?.attached_carrier()
+/// The platform threads, by the ids that they own monitors under.
+pub struct Owners<'a> {
+    world: &'a World,
+    /// Listed on first use, since most threads that are asked about wait for no one.
+    by_id: OnceCell<FxHashMap<u32, &'a Env>>,
+}
+
+impl<'a> Owners<'a> {
+    pub fn new(world: &'a World) -> Self {
+        Self { world, by_id: OnceCell::new() }
+    }
+
+    fn with_id(&self, id: u32) -> Option<Object> {
+        let list = || self.world.threads().map(|env| (env.id(), env)).collect();
+        (id != 0).then(|| self.by_id.get_or_init(list).get(&id))??.attached_carrier()
+    }
 }
 
 /// What a thread waits for, and who has it.
@@ -25,48 +43,70 @@ pub struct Obstacle {
 }
 
 impl Obstacle {
-    pub fn of(world: &World, thread: Object) -> Option<Self> {
+    pub fn of(owners: &Owners, thread: Object) -> Option<Self> {
         if matches!(Status::of(thread), Status::Parked | Status::ParkedTimed) {
             let object = thread.get::<Option<Object>>(field!("java/lang/Thread", "parkBlocker"))?;
             return Some(Self { object, owner: owner_of_synchronizer(object) });
         }
-        let (object, owner) = monitor::awaited_by(world.thread(lifecycle::peer_of(thread)?))?;
-        Some(Self { object, owner: thread_with_lock_id(world, owner) })
+        let (object, owner) = monitor::awaited_by(owners.world.thread(lifecycle::peer_of(thread)?))?;
+        Some(Self { object, owner: owners.with_id(owner) })
     }
 }
 
 /// The threads that wait for each other in a cycle: to enter monitors, and perhaps to acquire synchronizers.
-pub fn deadlocked(env: &Env, world: &World, with_synchronizers: bool) -> Vec<Object> {
-    let all = lifecycle::platform_threads_in(world);
-    let next = |&thread: &Object| match Status::of(thread) {
+pub fn deadlocked(world: &World, with_synchronizers: bool) -> Vec<Object> {
+    let (all, owners) = (lifecycle::platform_threads_in(world), Owners::new(world));
+    let positions: FxHashMap<_, _> = all.iter().enumerate().map(|(position, &it)| (thread_id(it), position)).collect();
+    let blocker = |thread: Object| match Status::of(thread) {
         // It may have got the monitor, and not yet have woken.
-        Status::Blocked => Obstacle::of(world, thread)?.owner.filter(|&owner| owner != thread),
-        Status::Parked | Status::ParkedTimed if with_synchronizers => Obstacle::of(world, thread)?.owner,
+        Status::Blocked => Obstacle::of(&owners, thread)?.owner.filter(|&owner| owner != thread),
+        Status::Parked | Status::ParkedTimed if with_synchronizers => Obstacle::of(&owners, thread)?.owner,
         _ => None,
     };
-    let is_in_cycle = |thread: &Object| {
-        env.scope(|| std::iter::successors(next(thread), next).take(all.len()).any(|it| it == *thread))
-    };
-    all.iter().copied().filter(is_in_cycle).collect()
+    let next: Vec<_> = all.iter().map(|&it| positions.get(&thread_id(blocker(it)?)).copied()).collect();
+    all.into_iter().zip(on_cycles(&next)).filter_map(|(thread, is_on_cycle)| is_on_cycle.then_some(thread)).collect()
 }
 
-/// Locks, each with the platform thread that holds it. A lock knows its owner, but no thread knows its locks.
+/// Which nodes lie on a cycle, of a graph in which each has at most one successor: those that are left when nodes that
+/// nothing leads to are taken away, until there are none.
+fn on_cycles(next: &[Option<usize>]) -> Vec<bool> {
+    let mut predecessors = vec![0usize; next.len()];
+    next.iter().flatten().for_each(|&node| predecessors[node] += 1);
+    let mut loose: Vec<_> = (0..next.len()).filter(|&node| predecessors[node] == 0).collect();
+    while let Some(node) = loose.pop() {
+        if let Some(successor) = next[node] {
+            predecessors[successor] -= 1;
+            loose.extend((predecessors[successor] == 0).then_some(successor));
+        }
+    }
+    predecessors.into_iter().map(|count| count > 0).collect()
+}
+
+/// What `Thread.threadId` returns.
+pub fn thread_id(thread: Object) -> i64 {
+    thread.get(field!("java/lang/Thread", "tid"))
+}
+
+/// Locks, by the [id](thread_id) of the thread that holds them. A lock knows its owner, but no thread knows its locks.
 #[derive(Default)]
 pub struct Held {
-    pub monitors: Vec<(Object, Object)>,
-    pub synchronizers: Vec<(Object, Object)>,
+    pub monitors: FxHashMap<i64, Vec<Object>>,
+    pub synchronizers: FxHashMap<i64, Vec<Object>>,
 }
 
 impl Held {
     pub fn among(world: &World, objects: impl Iterator<Item = Raw>) -> Self {
-        let (mut held, synchronizer) = (Self::default(), class!(SYNCHRONIZER));
+        let (mut held, owners, synchronizer) = (Self::default(), Owners::new(world), class!(SYNCHRONIZER));
+        let handles = &Env::current().handles;
         for raw in objects {
             let object = || Object::from_raw(raw).expect("it is in the heap");
-            if let Some(owner) = monitor::owner_of(raw).and_then(|id| thread_with_lock_id(world, id)) {
-                held.monitors.push((object(), owner));
+            if let Some(owner) = monitor::owner_of(raw).and_then(|id| owners.with_id(id)) {
+                held.monitors.entry(thread_id(owner)).or_default().push(object());
             }
-            if raw.record().is_assignable_to(synchronizer.record()) {
-                held.synchronizers.extend(owner_of_synchronizer(object()).map(|owner| (object(), owner)));
+            if raw.record().is_assignable_to(synchronizer.record())
+                && let Some(owner) = handles.scoped(|| owner_of_synchronizer(object()).map(thread_id))
+            {
+                held.synchronizers.entry(owner).or_default().push(object());
             }
         }
         held

@@ -1,7 +1,8 @@
 //! What `HotSpotDiagnosticMXBean.dumpThreads` tells of each thread, virtual ones included.
 
-use super::locks::Obstacle;
+use super::locks::{Obstacle, Owners};
 use crate::object::Object;
+use crate::thread::safepoint::World;
 use crate::thread::status::Status;
 use crate::thread::{identity, safepoint};
 use crate::{Env, Result, class, field, heap, method, natives};
@@ -41,7 +42,8 @@ fn snapshot(env: &Env, thread: Object) -> Result<Option<Object>> {
         let carrier: Option<Object> = thread.get(field!("java/lang/VirtualThread", "carrierThread"));
         snapshot.set(field!(SNAPSHOT, "carrierThread"), carrier);
     } else if blocker.is_none() {
-        let obstacle = safepoint::stop_the_world(env, &mut heap::lock(env), |world, _| Obstacle::of(world, thread));
+        let find = |world: &World, _: &mut _| Obstacle::of(&Owners::new(world), thread);
+        let obstacle = safepoint::stop_the_world(env, &mut heap::lock(env), find);
         (blocker, sort) =
             (obstacle.map(|it| it.object), if matches!(status, Status::Blocked) { ENTERING } else { WAITING });
     }

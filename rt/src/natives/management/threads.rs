@@ -2,7 +2,9 @@
 
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use super::locks::{self, Held, Obstacle};
+use rustc_hash::FxHashMap;
+
+use super::locks::{self, Held, Obstacle, Owners, thread_id};
 use crate::object::{Array, Object, ObjectArray};
 use crate::platform::CpuTime;
 use crate::thread::LogicalFrame;
@@ -10,7 +12,7 @@ use crate::thread::lifecycle;
 use crate::thread::safepoint::{self, World};
 use crate::thread::status::Status;
 use crate::throw::backtrace;
-use crate::{Env, Result, class, field, heap, method, natives};
+use crate::{Env, Result, class, heap, method, natives};
 
 const INFO: &str = "java/lang/management/ThreadInfo";
 
@@ -48,15 +50,27 @@ natives! {
     }
 }
 
-fn with_id(threads: &[Object], id: i64) -> Option<Object> {
-    threads.iter().copied().find(|thread| thread.get::<i64>(field!("java/lang/Thread", "tid")) == id)
+/// The live platform threads with these ids.
+fn with_ids(world: &World, ids: &[i64]) -> Vec<Option<Object>> {
+    let mut found: FxHashMap<_, _> = ids.iter().map(|&id| (id, None)).collect();
+    for thread in world.threads() {
+        let id = Env::current().handles.scoped(|| thread.attached_carrier().map(thread_id));
+        if let Some(place) = id.and_then(|id| found.get_mut(&id)) {
+            *place = thread.attached_carrier();
+        }
+    }
+    ids.iter().map(|id| found[id]).collect()
 }
 
 /// Zero stands for the current thread.
 fn cpu_times(env: &Env, ids: &[i64], time: CpuTime) -> Vec<i64> {
-    let threads = if ids == [0] { Vec::new() } else { lifecycle::platform_threads(env) };
-    let peer = |id| if id == 0 { Some(env.peer()) } else { lifecycle::peer_of(with_id(&threads, id)?) };
-    ids.iter().map(|&id| peer(id).and_then(|peer| peer.usage().cpu_nanos(time)).unwrap_or(NO_TIME)).collect()
+    let find = |world: &World, _: &mut _| with_ids(world, ids);
+    let threads = if ids == [0] { vec![None] } else { safepoint::stop_the_world(env, &mut heap::lock(env), find) };
+    let peer = |(&id, thread): (_, Option<_>)| if id == 0 { Some(env.peer()) } else { lifecycle::peer_of(thread?) };
+    ids.iter()
+        .zip(threads)
+        .map(|it| peer(it).and_then(|peer| peer.usage().cpu_nanos(time)).unwrap_or(NO_TIME))
+        .collect()
 }
 
 struct Snapshot {
@@ -69,12 +83,12 @@ struct Snapshot {
 }
 
 impl Snapshot {
-    fn of(world: &World, thread: Object, depth: usize) -> Option<Self> {
+    fn of(world: &World, owners: &Owners, thread: Object, depth: usize) -> Option<Self> {
         let usage = lifecycle::peer_of(thread)?.usage();
         let mut frames = backtrace::of_thread(world, thread)?;
         frames.truncate(depth);
         let (times_blocked, times_waited) = (usage.times_blocked(), usage.times_waited());
-        let (status, obstacle) = (Status::of(thread), Obstacle::of(world, thread));
+        let (status, obstacle) = (Status::of(thread), Obstacle::of(owners, thread));
         Some(Self { thread, status, obstacle, times_blocked, times_waited, frames })
     }
 
@@ -82,8 +96,8 @@ impl Snapshot {
         const DESCRIPTOR: &str = "(Ljava/lang/Thread;ILjava/lang/Object;Ljava/lang/Thread;JJJJ\
             [Ljava/lang/StackTraceElement;[Ljava/lang/Object;[I[Ljava/lang/Object;)V";
         const UNKNOWN_FRAME: i32 = -1;
-        let own = |locks: &[(Object, Object)]| {
-            let own = locks.iter().filter(|&&(_, owner)| owner == self.thread).map(|&(lock, _)| lock);
+        let own = |locks: &FxHashMap<i64, Vec<Object>>| {
+            let own = locks.get(&thread_id(self.thread)).into_iter().flatten().copied();
             ObjectArray::collect(env, class!("java/lang/Object"), own)
         };
         let (monitors, synchronizers) = (own(&held.monitors)?, own(&held.synchronizers)?);
@@ -100,11 +114,11 @@ impl Snapshot {
 /// For the threads with these ids, or for all. A negative depth is no limit.
 fn infos(env: &Env, ids: Option<Vec<i64>>, monitors: bool, synchronizers: bool, depth: i32) -> Result<ObjectArray> {
     let take_snapshots = |world: &World| -> Vec<_> {
-        let all = lifecycle::platform_threads_in(world);
-        let snapshot = |thread: Option<Object>| Snapshot::of(world, thread?, depth as usize);
+        let owners = Owners::new(world);
+        let snapshot = |thread| Snapshot::of(world, &owners, thread, depth as usize);
         match ids {
-            Some(ids) => ids.iter().map(|&id| snapshot(with_id(&all, id))).collect(),
-            None => all.iter().filter_map(|&thread| snapshot(Some(thread))).map(Some).collect(),
+            Some(ids) => with_ids(world, &ids).into_iter().map(|thread| snapshot(thread?)).collect(),
+            None => lifecycle::platform_threads_in(world).into_iter().filter_map(snapshot).map(Some).collect(),
         }
     };
     let (snapshots, mut held) = match monitors || synchronizers {
@@ -113,8 +127,8 @@ fn infos(env: &Env, ids: Option<Vec<i64>>, monitors: bool, synchronizers: bool, 
             safepoint::stop_the_world(env, &mut heap::lock(env), |world, _| (take_snapshots(world), Held::default()))
         }
     };
-    held.monitors.retain(|_| monitors);
-    held.synchronizers.retain(|_| synchronizers);
+    held.monitors.retain(|_, _| monitors);
+    held.synchronizers.retain(|_, _| synchronizers);
     ObjectArray::collect(env, class!(INFO), snapshots.iter().map(|it| it.as_ref().map(|it| it.to_info(env, &held))))
 }
 
@@ -125,7 +139,7 @@ fn fill_infos(env: &Env, ids: Vec<i64>, depth: i32, results: ObjectArray) -> Res
 
 /// Null if there are none.
 fn deadlocked_threads(env: &Env, with_synchronizers: bool) -> Result<Option<ObjectArray>> {
-    let find = |world: &World, _: &mut _| locks::deadlocked(env, world, with_synchronizers);
+    let find = |world: &World, _: &mut _| locks::deadlocked(world, with_synchronizers);
     let threads = safepoint::stop_the_world(env, &mut heap::lock(env), find);
     (!threads.is_empty()).then(|| ObjectArray::collect(env, class!("java/lang/Thread"), threads)).transpose()
 }

@@ -22,13 +22,14 @@ pub(super) fn new_ticket() -> Ticket {
 }
 
 pub(super) enum Waiter {
-    Mounted(Peer),
+    /// With its platform thread.
+    Mounted(Peer, Global),
     Unmounted(Global),
 }
 
 #[derive(Default)]
 pub(super) struct Queues {
-    /// The threads in `Object.wait` that have not been notified.
+    /// The wait set (JLS 17.2): the threads in `Object.wait` that have not been notified, and have not given up.
     pub(super) waiters: BTreeMap<Ticket, Waiter>,
     /// The unmounted virtual threads that want the monitor. Other threads sleep on its owner.
     pub(super) entrants: BTreeMap<Ticket, Global>,
@@ -41,8 +42,11 @@ pub struct Monitor {
     /// Only the owner uses this.
     pub(super) reentries: AtomicU64,
     pub(super) hash: AtomicU32,
+    /// Whose it is, held weakly. Null if it is free.
+    pub(super) object: AtomicU32,
     pub(super) has_entrants: AtomicBool,
-    queues: Mutex<Queues>,
+    /// Most monitors never have any.
+    queues: Mutex<Option<Box<Queues>>>,
 }
 
 impl Monitor {
@@ -95,10 +99,17 @@ impl Monitor {
         }
     }
 
+    /// Whether it has no owner, and no thread in its queues.
+    pub(super) fn is_idle(&self) -> bool {
+        let is_empty = |queues: &Queues| queues.waiters.is_empty() && queues.entrants.is_empty();
+        self.owner.load(Relaxed) == 0 && self.queues.lock().unwrap().as_deref().is_none_or(is_empty)
+    }
+
     /// `update` must not reach a safepoint.
     pub(super) fn update_queues<R>(&self, update: impl FnOnce(&mut Queues) -> R) -> R {
         let mut queues = self.queues.lock().unwrap();
-        let result = update(&mut queues);
+        let queues = queues.get_or_insert_default();
+        let result = update(queues);
         self.has_entrants.store(!queues.entrants.is_empty(), SeqCst);
         result
     }
@@ -107,25 +118,34 @@ impl Monitor {
     pub(super) fn wait(&'static self, env: &Env, timeout: Option<Duration>) -> Result<()> {
         let (is_notified, ticket) = (&env.shared.signals.is_notified, new_ticket());
         is_notified.store(false, SeqCst);
-        self.update_queues(|queues| queues.waiters.insert(ticket, Waiter::Mounted(env.peer())));
+        env.begin_waiting(if timeout.is_some() { Status::WaitingTimed } else { Status::Waiting });
+        let waiter = Waiter::Mounted(env.peer(), Global::new(env.carrier()));
+        self.update_queues(|queues| queues.waiters.insert(ticket, waiter));
         let reentries = self.reentries.swap(0, Relaxed);
         self.release();
 
-        let status = if timeout.is_some() { Status::WaitingTimed } else { Status::Waiting };
         env.awaited.set(Some(self));
-        env.wait_until(status, timeout, || is_notified.load(SeqCst));
+        env.wait_until(timeout, || is_notified.load(SeqCst));
         env.awaited.set(None);
 
-        if !self.acquire_soon(env) {
+        let was_notified = self.leave_wait_set(ticket);
+        if self.acquire_soon(env) {
+            env.set_status(Status::Runnable);
+        } else {
             self.acquire(env);
         }
-        self.end_wait(env, ticket, reentries)
+        self.end_wait(env, was_notified, reentries)
+    }
+
+    /// A waiter does this before it tries for the monitor, lest it take a notification from one that still waits.
+    /// Returns whether it had been notified.
+    pub(super) fn leave_wait_set(&self, ticket: Ticket) -> bool {
+        self.update_queues(|queues| queues.waiters.remove(&ticket)).is_none()
     }
 
     /// For a waiter that has the monitor again. A notification is never lost to an interrupt: that stays pending.
-    pub(super) fn end_wait(&self, env: &Env, ticket: Ticket, reentries: u64) -> Result<()> {
+    pub(super) fn end_wait(&self, env: &Env, was_notified: bool, reentries: u64) -> Result<()> {
         self.reentries.store(reentries, Relaxed);
-        let is_notified = self.update_queues(|queues| queues.waiters.remove(&ticket)).is_none();
-        if is_notified { Ok(()) } else { env.check_interrupt(None) }
+        if was_notified { Ok(()) } else { env.check_interrupt(None) }
     }
 }

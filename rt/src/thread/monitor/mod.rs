@@ -7,7 +7,8 @@
 //! ```
 //!
 //! Any thread inflates a word that it cannot use as it is: to wait for the lock or on it, or to have both a hash and a
-//! lock. Every change is a compare-and-swap, so the owner notices. An object keeps its monitor until it dies.
+//! lock. Every change is a compare-and-swap, so the owner notices. A full collection takes back the monitors
+//! that are idle.
 
 mod inflated;
 mod pool;
@@ -19,9 +20,10 @@ use jaot_abi::object::STATUS_TAG_BITS;
 
 pub(super) use self::inflated::Monitor;
 use self::inflated::Waiter;
-pub use self::pool::{awaited_by, sweep};
+pub use self::pool::{awaited_by, deflate_idle, size, sweep};
 pub use self::unmounting::{OBJECT_WAIT, may_unmount, take_unblocked};
 use crate::object::{Object, Raw};
+use crate::thread::status::Status;
 use crate::{Env, Result, Thrown};
 
 const TAG_MASK: u32 = (1 << STATUS_TAG_BITS) - 1;
@@ -148,7 +150,8 @@ pub fn notify(env: &Env, object: Object, count: usize) -> Result<()> {
     owned_monitor(env, object.raw())?.update_queues(|queues| {
         for _ in 0..count {
             match queues.waiters.pop_first() {
-                Some((_, Waiter::Mounted(peer))) => {
+                Some((_, Waiter::Mounted(peer, thread))) => {
+                    env.handles.scoped(|| Status::Blocked.assign_to(thread.get()));
                     peer.shared().signals.is_notified.store(true, SeqCst);
                     peer.wake();
                 }

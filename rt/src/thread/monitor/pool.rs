@@ -1,15 +1,19 @@
 //! Which object has which [`Monitor`].
 
-use std::ptr::null_mut;
+use std::ptr::{null_mut, slice_from_raw_parts_mut};
 use std::sync::Mutex;
 use std::sync::atomic::AtomicPtr;
 use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed, Release};
 
 use jaot_abi::object::STATUS_TAG_BITS;
+use jaot_gc::Extent;
+use rustc_hash::FxHashSet;
 
 use super::{INFLATED, Monitor, ONE_REENTRY, OWNER_SHIFT, REENTRY_MASK, TAG_MASK, THIN};
 use crate::Env;
+use crate::heap::Recent;
 use crate::object::{Object, Raw};
+use crate::thread::safepoint::World;
 
 const CHUNK_LENGTH: usize = 1 << 8;
 
@@ -18,40 +22,84 @@ static CHUNKS: [AtomicPtr<Monitor>; (1 << (32 - STATUS_TAG_BITS)) / CHUNK_LENGTH
     [const { AtomicPtr::new(null_mut()) }; _];
 
 struct Pool {
-    /// Each inflated object, held weakly, with its monitor's index.
-    in_use: Vec<(Raw, u32)>,
+    /// The positions of the chunks that there are, and of those that there were. Together they are all from zero up.
+    chunks: Vec<usize>,
+    vacancies: Vec<usize>,
+    /// The indices of the monitors that have no object.
     free: Vec<u32>,
+    recent: Recent<u32>,
 }
 
-static POOL: Mutex<Pool> = Mutex::new(Pool { in_use: Vec::new(), free: Vec::new() });
+static POOL: Mutex<Pool> =
+    Mutex::new(Pool { chunks: Vec::new(), vacancies: Vec::new(), free: Vec::new(), recent: Recent::new() });
+
+fn indices_in(chunk: usize) -> std::ops::Range<u32> {
+    (chunk * CHUNK_LENGTH) as u32..((chunk + 1) * CHUNK_LENGTH) as u32
+}
 
 impl Pool {
     fn assign(&mut self, object: Raw) -> u32 {
-        let index = self.free.pop().unwrap_or_else(|| {
-            let next = self.in_use.len();
-            if next.is_multiple_of(CHUNK_LENGTH) {
-                let chunk: Vec<_> = std::iter::repeat_with(Monitor::default).take(CHUNK_LENGTH).collect();
-                CHUNKS[next / CHUNK_LENGTH].store(chunk.leak().as_mut_ptr(), Release);
-            }
-            next as u32
-        });
-        self.in_use.push((object, index));
+        if self.free.is_empty() {
+            let position = self.vacancies.pop().unwrap_or(self.chunks.len());
+            let chunk: Box<[_]> = std::iter::repeat_with(Monitor::default).take(CHUNK_LENGTH).collect();
+            CHUNKS[position].store(Box::into_raw(chunk).cast(), Release);
+            self.chunks.push(position);
+            self.free.extend(indices_in(position).rev());
+        }
+        let index = self.free.pop().expect("a new chunk is all free");
+        Monitor::at(index).object.store(object.0, Relaxed);
+        self.recent.push(index);
         index
+    }
+
+    fn in_use(&self) -> impl Iterator<Item = (&'static Monitor, Raw)> {
+        let monitors = self.chunks.iter().flat_map(|&chunk| indices_in(chunk)).map(Monitor::at);
+        monitors.map(|monitor| (monitor, monitor.object())).filter(|(_, object)| !object.is_null())
+    }
+
+    /// Lists the free monitors anew, and frees the chunks that have no others.
+    fn shrink(&mut self) {
+        self.free = Vec::new();
+        self.chunks.retain(|&chunk| {
+            let free = || indices_in(chunk).rev().filter(|&index| Monitor::at(index).object().is_null());
+            let is_used = free().count() < CHUNK_LENGTH;
+            if is_used {
+                self.free.extend(free());
+            } else {
+                let monitors = slice_from_raw_parts_mut(CHUNKS[chunk].swap(null_mut(), Relaxed), CHUNK_LENGTH);
+                // SAFETY: `assign` made the box. A thread has a monitor at a safepoint only if it keeps its object.
+                drop(unsafe { Box::from_raw(monitors) });
+                self.vacancies.push(chunk);
+            }
+            is_used
+        });
     }
 }
 
 impl Monitor {
     #[inline]
     fn at(index: u32) -> &'static Monitor {
-        // SAFETY: indices come from the pool, which makes a chunk before it hands out any of it, and never frees one.
+        // SAFETY: indices come from the pool, which has the chunk for as long as any of it is in use.
         unsafe { &*CHUNKS[index as usize / CHUNK_LENGTH].load(Acquire).add(index as usize % CHUNK_LENGTH) }
     }
 
-    /// The object's monitor, which it gets now if it has none.
+    /// The object's monitor, which it gets now if it has none. Unless the thread owns or [awaits](Env::awaited) it, it
+    /// is good only until the next safepoint.
     #[inline]
     pub(super) fn of(object: Raw) -> &'static Monitor {
         let status = object.status().load(Acquire);
         Self::at(if status & TAG_MASK == INFLATED { status >> STATUS_TAG_BITS } else { inflate(object) })
+    }
+
+    fn object(&self) -> Raw {
+        Raw(self.object.load(Relaxed))
+    }
+
+    /// Returns whether its object has survived.
+    fn follow(&self, survivor: &mut impl FnMut(Raw) -> Option<Raw>) -> bool {
+        let moved = survivor(self.object());
+        self.object.store(moved.unwrap_or_default().0, Relaxed);
+        moved.is_some()
     }
 }
 
@@ -79,17 +127,42 @@ fn inflate(object: Raw) -> u32 {
     }
 }
 
+/// Before a full collection, takes from objects the monitors that no thread holds, wants or waits on.
+pub fn deflate_idle(world: &World) {
+    let awaited: FxHashSet<_> = world.threads().filter_map(|it| it.awaited.get()).map(std::ptr::from_ref).collect();
+    let mut pool = POOL.lock().unwrap();
+    pool.recent.clear();
+    // A thread that is asleep for a monitor may take it even now, so that is asked first.
+    for (monitor, object) in pool.in_use().filter(|&(it, _)| !awaited.contains(&std::ptr::from_ref(it)) && it.is_idle())
+    {
+        object.status().store(monitor.hash.load(Relaxed) << STATUS_TAG_BITS, Relaxed);
+        monitor.object.store(Raw::NULL.0, Relaxed);
+    }
+}
+
 /// Frees the monitors of objects that have died.
-pub fn sweep(survivor: &mut impl FnMut(Raw) -> Option<Raw>) {
-    let Pool { in_use, free } = &mut *POOL.lock().unwrap();
-    in_use.retain_mut(|(object, index)| {
-        survivor(*object).map(|moved| *object = moved).ok_or_else(|| free.push(*index)).is_ok()
-    });
+pub fn sweep(extent: Extent, survivor: &mut impl FnMut(Raw) -> Option<Raw>) {
+    let pool = &mut *POOL.lock().unwrap();
+    match extent {
+        Extent::Young => pool.recent.age(|&mut index| {
+            let survives = Monitor::at(index).follow(survivor);
+            pool.free.extend((!survives).then_some(index));
+            survives
+        }),
+        Extent::All => {
+            pool.in_use().for_each(|(monitor, _)| _ = monitor.follow(survivor));
+            pool.shrink();
+        }
+    }
+}
+
+/// The bytes that monitors take.
+pub fn size() -> usize {
+    POOL.lock().unwrap().chunks.len() * CHUNK_LENGTH * size_of::<Monitor>()
 }
 
 /// The object whose monitor a stopped thread is asleep for or on, and the id of its owner or zero.
 pub fn awaited_by(thread: &Env) -> Option<(Object, u32)> {
     let monitor = thread.awaited.get()?;
-    let &(object, _) = POOL.lock().unwrap().in_use.iter().find(|it| std::ptr::eq(Monitor::at(it.1), monitor))?;
-    Some((Object::from_raw(object)?, monitor.owner.load(Relaxed) & !Monitor::CONTENDED))
+    Some((Object::from_raw(monitor.object())?, monitor.owner.load(Relaxed) & !Monitor::CONTENDED))
 }

@@ -40,7 +40,14 @@ const STACK_NEEDED: usize = 4 * platform::SLACK;
 static ENTER: Routine = Routine { steps: &[enter], is_invisible: true };
 
 /// `Object.wait0(millis)`.
-pub static OBJECT_WAIT: Routine = Routine { steps: &[wait, end_wait], is_invisible: false };
+pub static OBJECT_WAIT: Routine =
+    Routine { steps: &[wait, wake, reenter::<false>, reenter::<true>], is_invisible: false };
+
+/// The positions of its later steps.
+const WAKE: usize = 1;
+const fn reenter_step(was_notified: bool) -> usize {
+    2 + was_notified as usize
+}
 
 static UNBLOCKED: Mutex<VecDeque<Global>> = Mutex::new(VecDeque::new());
 static HAS_UNBLOCKED: Condvar = Condvar::new();
@@ -73,21 +80,23 @@ fn prepare_unmount(env: &Env, activation: Activation) -> Option<Suspension> {
 }
 
 /// Takes the monitor, or else joins its entrants and gives the suspension to commit.
-fn contend(env: &Env, activation: Activation, monitor: &'static Monitor, ticket: Ticket) -> Option<Suspension> {
-    if !monitor.try_acquire(owner_id(env)) {
+fn contend(env: &Env, activation: Activation, object: Object, ticket: Ticket) -> Option<Suspension> {
+    let monitor = || Monitor::of(object.raw());
+    if !monitor().try_acquire(owner_id(env)) {
+        // This may collect, and so leave the object with another monitor.
         let Some(suspension) = prepare_unmount(env, activation) else {
-            monitor.acquire(env);
-            monitor.withdraw(ticket);
+            monitor().acquire(env);
+            monitor().withdraw(ticket);
             return None;
         };
         // A release that comes too late for the second try sees the entrant.
-        monitor.update_queues(|queues| queues.entrants.insert(ticket, Global::new(env.thread())));
-        if !monitor.try_acquire(owner_id(env)) {
+        monitor().update_queues(|queues| queues.entrants.insert(ticket, Global::new(env.thread())));
+        if !monitor().try_acquire(owner_id(env)) {
             state(env.thread()).store(BLOCKING, SeqCst);
             return Some(suspension);
         }
     }
-    monitor.withdraw(ticket);
+    monitor().withdraw(ticket);
     None
 }
 
@@ -95,8 +104,7 @@ fn enter(env: &Env, activation: Activation) -> Result<Then> {
     if activation.variable::<Ticket>(env, TICKET)? == 0 {
         activation.set_variable(env, TICKET, new_ticket())?;
     }
-    let monitor = Monitor::of(activation.parameter::<Object>(env, 0)?.raw());
-    let suspension = contend(env, activation, monitor, activation.variable(env, TICKET)?);
+    let suspension = contend(env, activation, activation.parameter(env, 0)?, activation.variable(env, TICKET)?);
     Ok(suspension.map_or(Then::Return(Value::Void), |suspension| suspension.commit(0)))
 }
 
@@ -116,16 +124,23 @@ fn wait(env: &Env, activation: Activation) -> Result<Then> {
     state(thread).store(if millis > 0 { TIMED_WAITING } else { WAITING }, SeqCst);
     monitor.update_queues(|queues| queues.waiters.insert(ticket, Waiter::Unmounted(Global::new(thread))));
     monitor.release();
-    Ok(suspension.commit(1))
+    Ok(suspension.commit(WAKE))
 }
 
-fn end_wait(env: &Env, activation: Activation) -> Result<Then> {
+fn wake(env: &Env, activation: Activation) -> Result<Then> {
     let monitor = Monitor::of(activation.parameter::<Object>(env, 0)?.raw());
-    let ticket = activation.variable(env, TICKET)?;
-    if let Some(suspension) = contend(env, activation, monitor, ticket) {
-        return Ok(suspension.commit(1));
+    match monitor.leave_wait_set(activation.variable(env, TICKET)?) {
+        true => reenter::<true>(env, activation),
+        false => reenter::<false>(env, activation),
     }
-    monitor.end_wait(env, ticket, activation.variable::<i64>(env, REENTRIES)? as u64)?;
+}
+
+fn reenter<const WAS_NOTIFIED: bool>(env: &Env, activation: Activation) -> Result<Then> {
+    let object: Object = activation.parameter(env, 0)?;
+    if let Some(suspension) = contend(env, activation, object, activation.variable(env, TICKET)?) {
+        return Ok(suspension.commit(reenter_step(WAS_NOTIFIED)));
+    }
+    Monitor::of(object.raw()).end_wait(env, WAS_NOTIFIED, activation.variable::<i64>(env, REENTRIES)? as u64)?;
     Ok(Then::Return(Value::Void))
 }
 
