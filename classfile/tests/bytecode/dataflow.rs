@@ -7,7 +7,7 @@ use super::{OBJECT, aload, astore, if_zero, labels, parse, with_method};
 
 const TWO_OBJECTS: &str = "(Ljava/lang/Object;Ljava/lang/Object;)V";
 
-fn call(code: &mut Assembler) -> &mut Assembler {
+fn call<'c, 'p>(code: &'c mut Assembler<'p>) -> &'c mut Assembler<'p> {
     code.invoke(InvokeKind::Static, "Other", "work", "()V")
 }
 
