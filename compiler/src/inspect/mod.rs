@@ -88,8 +88,8 @@ fn describe_compiled(
     let (methods, snapshot) = (methods(world, target)?, Box::leak(Box::new(snapshot::usual(world.jdk, runtime)?)));
     let translations = Translations::new(world, snapshot);
     let descriptions = methods.into_iter().map(|method| {
-        let text = match native::optimized(&translations, method) {
-            Some(function) => describe(&function)?,
+        let text = match native::optimized(&translations, method, false) {
+            Some((function, _)) => describe(&function)?,
             None => format!("; {} is left to the runtime", MethodName::from(method)),
         };
         Ok(text.lines().map(|line| printable(line) + "\n").collect::<String>())

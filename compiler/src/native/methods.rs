@@ -12,7 +12,7 @@ use super::tier::Tier;
 use crate::baseline;
 use crate::inputs::Inputs;
 use crate::llvm::{self, Cpu};
-use crate::optimize::optimize;
+use crate::optimize::{optimize, strip_mine};
 use crate::profile::Profile;
 use crate::progress::Progress;
 use crate::snapshot::Snapshot;
@@ -23,11 +23,15 @@ use crate::world::{Method, MethodName, World, with_assumptions};
 /// How many SSA values go into one LLVM module.
 const UNIT_SIZE: usize = 8_000;
 
-/// The optimised SSA form of a method, unless it is the runtime's to run.
-pub fn optimized(translations: &Translations, method: Method) -> Option<Function> {
+/// The optimised SSA form of a method and the tier that it is made for, unless it is the runtime's to run.
+pub fn optimized(translations: &Translations, method: Method, is_quick: bool) -> Option<(Function, Tier)> {
     let mut function = translations.translate(method)?;
     optimize(&mut function);
-    Some(function)
+    let tier = Tier::of(&function, is_quick && !method.class.is_library());
+    if tier == Tier::Llvm {
+        strip_mine(&mut function);
+    }
+    Some((function, tier))
 }
 
 pub struct Compiler {
@@ -94,9 +98,8 @@ impl Compiler {
         if let Some(summary) = by_name.and_then(|key| self.cache.get(key)).filter(is_complete) {
             return (summary, None);
         }
-        let (function, assumed) = with_assumptions(method, || optimized(&self.translations, method));
-        let Some(function) = function else { return (self.remember(by_name, Summary::default()), None) };
-        let tier = Tier::of(&function, self.is_quick && !method.class.is_library());
+        let (function, assumed) = with_assumptions(method, || optimized(&self.translations, method, self.is_quick));
+        let Some((function, tier)) = function else { return (self.remember(by_name, Summary::default()), None) };
         let code = (tier != Tier::Interpreter).then(|| Key::of(&(&function, tier)));
         let [dependencies, rare] = dependencies::of(self.world, method, &function);
         let summary = self.remember(by_name, Summary { dependencies, rare, code, assumed });

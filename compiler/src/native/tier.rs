@@ -23,7 +23,9 @@ impl Tier {
         let has_kernel = || !is_initializer && size <= MAX_SIZE_AROUND_LOOP && has_loop_without_calls(function, &order);
         if is_initializer && size >= MAX_INITIALIZER_SIZE && !order.has_loops() {
             Self::Interpreter
-        } else if baseline::supports(function) && (is_quick || !function.is_hot && !has_kernel()) {
+        } else if baseline::supports(function)
+            && (is_quick || function.is_unwieldy() || !function.is_hot && !has_kernel())
+        {
             Self::Baseline
         } else {
             Self::Llvm

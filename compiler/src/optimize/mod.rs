@@ -2,6 +2,8 @@
 //! loop and machine-level optimisations are LLVM's, for the functions that it gets.
 
 mod allocation;
+mod bounds;
+mod counting;
 mod dead_code;
 mod escape;
 mod fold;
@@ -13,6 +15,7 @@ mod substitution;
 mod threading;
 
 pub use fold::{Folded, fold};
+pub use polls::strip_mine;
 
 use crate::ssa::Function;
 
@@ -39,6 +42,10 @@ pub fn optimize(function: &mut Function) {
             break;
         }
     }
-    polls::remove_from_bounded_loops(function);
+    if bounds::eliminate(function) {
+        simplify::simplify(function);
+        dead_code::eliminate(function);
+    }
+    polls::remove_if_straight(function);
     allocation::sink_and_drop_barriers(function);
 }

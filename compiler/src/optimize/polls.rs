@@ -1,103 +1,219 @@
-//! Every loop starts with a poll, so that no thread can hold up a collection. A poll also stops LLVM from
-//! vectorising, so it is removed from an innermost loop that counts its way through an array. Such a loop takes time
-//! in proportion to the array's size, as a collection does.
+//! Every loop starts with a poll, so that no thread can hold up a collection.
+//!
+//! A poll also stops LLVM from vectorising a loop and from hoisting its loads. So an innermost loop that counts its
+//! way through an array is *strip-mined*: it runs for a *strip* of some thousand rounds without a poll, inside a new loop
+//! that polls between the strips. That is sound for any counter and any limit, since the loop's own test is still
+//! what ends it.
 
-use jaot_classfile::Operator;
+use jaot_classfile::{Kind, Operator};
 
-use crate::ssa::{Block, Dominators, Exit, Function, Location, Loop, Op, Order, Predicate, Value};
+use super::counting::{Counter, ExitTest};
+use crate::ssa::{
+    Block, Builtin, Chance, Const, Dominators, Exit, Function, Location, Loop, Op, Order, Predicate, Value,
+};
 
-pub fn remove_from_bounded_loops(function: &mut Function) {
+/// How many instructions may run between two polls. At worst, when each misses the cache, that is some milliseconds.
+const STRIP_SIZE: usize = 1 << 18;
+
+/// Constant branches may have left no way round.
+pub fn remove_if_straight(function: &mut Function) {
     let order = Order::new(function);
-    let dominators = Dominators::new(&order);
-    let has_loops = order.has_loops();
-    for &block in &order.blocks {
-        let is_header = order.latches(block).next().is_some();
-        let is_short = |found: Loop| is_innermost(&order, &found) && is_bounded(function, &found, &dominators);
-        let has_poll = function[block].instructions.iter().any(|&value| function[value].op == Op::Poll);
-        if has_poll && (!has_loops || is_header && order.natural_loop(block, &dominators).is_some_and(is_short)) {
-            let mut instructions = std::mem::take(&mut function[block].instructions);
-            instructions.retain(|&value| function[value].op != Op::Poll);
-            function[block].instructions = instructions;
-        }
+    if !order.has_loops() {
+        order.blocks.into_iter().for_each(|block| _ = take_polls(function, block));
     }
+}
+
+pub fn strip_mine(function: &mut Function) {
+    let order = Order::new(function);
+    if !order.has_loops() || function.is_unwieldy() {
+        return;
+    }
+    let dominators = Dominators::new(&order);
+    let loops = order.blocks.iter().filter_map(|&header| order.natural_loop(header, &dominators));
+    let suitable = loops.filter(|found| is_innermost(&order, found) && is_worthwhile(function, found));
+    let plans: Vec<_> = suitable.filter_map(|found| Plan::new(function, &order, &dominators, found)).collect();
+    plans.into_iter().for_each(|plan| plan.carry_out(function));
+}
+
+/// Gives one of the polls that the block had.
+fn take_polls(function: &mut Function, block: Block) -> Option<Value> {
+    let Function { blocks, values, .. } = function;
+    blocks[block.index()].instructions.extract_if(.., |value| values[value.index()].op == Op::Poll).last()
 }
 
 fn is_innermost(order: &Order, candidate: &Loop) -> bool {
     candidate.blocks.iter().all(|&block| block == candidate.header || order.latches(block).next().is_none())
 }
 
-fn is_bounded(function: &Function, candidate: &Loop, dominators: &Dominators) -> bool {
-    let ops = || candidate.blocks.iter().flat_map(|&block| &function[block].instructions).map(|&it| function[it].op);
+fn ops<'a>(function: &'a Function, block: Block) -> impl Iterator<Item = Op> + 'a {
+    function[block].instructions.iter().map(|&value| function[value].op)
+}
+
+fn is_worthwhile(function: &Function, candidate: &Loop) -> bool {
+    let all = || candidate.blocks.iter().flat_map(|&block| ops(function, block));
     let is_element =
         |op| matches!(op, Op::Load(it) | Op::Store(it) if matches!(it.location, Location::Element(_) | Location::Raw));
-    if !ops().any(is_element) || ops().any(|op| matches!(op, Op::Leaf(_) | Op::Pure(_) | Op::Move)) {
-        return false;
+    ops(function, candidate.header).any(|op| op == Op::Poll)
+        && all().any(is_element)
+        && !all().any(|op| matches!(op, Op::Leaf(_) | Op::Pure(_) | Op::Move))
+}
+
+struct Plan {
+    found: Loop,
+    /// The blocks outside that jump to the header.
+    entries: Vec<Block>,
+    counter: Counter,
+    /// How far the counter moves in a strip.
+    span: i32,
+    cut: Cut,
+}
+
+/// Where a strip ends.
+enum Cut {
+    /// The loop is shorter than a strip.
+    Nowhere,
+    /// At the loop's own test, whose limit becomes the nearer of that and the strip's. This costs a round nothing.
+    Limit {
+        test: ExitTest,
+        /// Where the test ends a round, the latch that follows. Otherwise a round does nothing before the test, and
+        /// so can start again.
+        latch: Option<Block>,
+    },
+    /// At a test of its own, in the header.
+    Start,
+}
+
+impl Plan {
+    fn new(function: &Function, order: &Order, dominators: &Dominators, found: Loop) -> Option<Self> {
+        let counter = Counter::of(function, order, &found, dominators)?;
+        let size: usize = found.blocks.iter().map(|&block| function[block].instructions.len()).sum();
+        let rounds = (STRIP_SIZE / size.next_power_of_two()).max(1);
+        let span = counter.step.checked_mul(rounds as i32).filter(|span| span.unsigned_abs() < 1 << 30)?;
+        let mut plan = Self { entries: order.entries(&found).collect(), found, counter, span, cut: Cut::Start };
+        // A counter that may step over its limit could step over a strip's too.
+        let test = plan.counter.exit.filter(|_| plan.counter.is_bounded);
+        plan.cut = test.and_then(|test| plan.cut_at(function, order, test)).unwrap_or(Cut::Start);
+        Some(plan)
     }
-    let runs_every_round = |&&block: &&Block| candidate.latches.iter().all(|&it| dominators.dominates(block, it));
-    let conditions: Vec<_> = candidate
-        .blocks
-        .iter()
-        .filter(runs_every_round)
-        .flat_map(|&it| conditions_to_go_on(function, it, candidate))
-        .collect();
-    function[candidate.header].parameters.iter().enumerate().any(|(position, &counter)| {
-        let mut steps =
-            candidate.latches.iter().map(|&it| offset_from(function, function[it].exit.operands()[position], counter));
-        let Some(step) = steps.next().flatten().filter(|&step| step != 0 && steps.all(|it| it == Some(step))) else {
-            return false;
+
+    fn cut_at(&self, function: &Function, order: &Order, test: ExitTest) -> Option<Cut> {
+        let (block, first) = (test.block, self.counter.first.and_then(|first| function.int_constant(first)));
+        if let Some((first, limit)) = first.zip(function.int_constant(test.limit))
+            && first.checked_add(test.offset)?.abs_diff(limit) <= self.span.unsigned_abs()
+        {
+            return Some(Cut::Nowhere);
+        }
+        // Going round again repeats these blocks, the whole of a round up to the test.
+        let mut before = self.found.blocks.iter().filter(|&&it| order.position(it) <= order.position(block));
+        let is_repeatable = |op: Op| op.is_removable() || matches!(op, Op::Check { .. } | Op::Poll);
+        if before.all(|&it| ops(function, it).all(is_repeatable)) {
+            return Some(Cut::Limit { test, latch: None });
+        }
+        let onward = function[block].exit.successors()[test.staying_side];
+        let is_bare_latch = function[onward].instructions.is_empty() && self.found.latches.contains(&onward);
+        is_bare_latch.then_some(Cut::Limit { test, latch: Some(onward) })
+    }
+
+    fn carry_out(self, function: &mut Function) {
+        let poll = take_polls(function, self.found.header).expect("it was worthwhile");
+        self.poll_before_calls(function);
+        match self.cut {
+            Cut::Nowhere => {}
+            Cut::Limit { test, latch } => self.cut_at_limit(function, poll, test, latch),
+            Cut::Start => self.cut_at_start(function, poll),
+        }
+    }
+
+    /// A method that calls no other has no poll either, and may itself run for a whole strip.
+    fn poll_before_calls(&self, function: &mut Function) {
+        let mut blocks = Vec::from_iter(self.found.blocks.iter().copied());
+        blocks.sort_unstable();
+        for block in blocks {
+            let first_call = ops(function, block).position(|op| matches!(op, Op::Call(_)));
+            if let Some(position) = first_call {
+                let poll = function.add_value(Op::Poll, &[], None);
+                function[poll].frame = function[function[block].instructions[position]].frame;
+                function[block].instructions.insert(position, poll);
+            }
+        }
+    }
+
+    /// Puts the loop over strips around this one. Gives its header, and the counter at the start of a strip.
+    fn surround(&self, function: &mut Function) -> (Block, Value) {
+        let outer = function.add_block();
+        let kinds: Vec<Kind> = function[self.found.header].parameters.iter().map(|&it| function.kind(it)).collect();
+        let mut passed: Vec<Value> = kinds.into_iter().map(|kind| function.add_parameter(outer, kind)).collect();
+        for &entry in &self.entries {
+            function[entry].exit = Exit::Jump(outer, function[entry].exit.operands().to_vec());
+        }
+        let start = &mut passed[self.counter.position];
+        // This changes no value, but tells LLVM what it knew of the counter's range before.
+        if let Some(first) = self.counter.first.filter(|_| self.counter.never_wraps) {
+            *start = append(function, outer, self.farther(), [*start, first]);
+        }
+        let start = *start;
+        function[outer].exit = Exit::Jump(self.found.header, passed);
+        (outer, start)
+    }
+
+    /// Which of two numbers the counter reaches first, and which last.
+    fn nearer(&self) -> Op {
+        Op::Builtin(if self.span > 0 { Builtin::Minimum } else { Builtin::Maximum })
+    }
+
+    fn farther(&self) -> Op {
+        Op::Builtin(if self.span > 0 { Builtin::Maximum } else { Builtin::Minimum })
+    }
+
+    fn cut_at_limit(&self, function: &mut Function, poll: Value, test: ExitTest, latch: Option<Block>) {
+        let (block, (outer, start)) = (test.block, self.surround(function));
+        let start = add(function, outer, start, test.offset);
+        // The strip's limit stops short of wrapping around.
+        let last_start = function.add_constant(Const::Int(if self.span > 0 { i32::MAX } else { i32::MIN } - self.span));
+        let start = append(function, outer, self.nearer(), [start, last_start]);
+        let stop = add(function, outer, start, self.span);
+
+        let mut operands = [function[test.condition].arguments[test.counted_side]; 2];
+        operands[1 - test.counted_side] = append(function, block, self.nearer(), [test.limit, stop]);
+        let in_strip = append(function, block, Op::Test(Predicate::Less), operands);
+        let again = match latch {
+            Some(latch) => function[latch].exit.operands().to_vec(),
+            None => function[self.found.header].parameters.clone(),
         };
-        conditions.iter().any(|&(condition, holds)| stops(function, condition, holds, counter, step))
-    })
-}
+        let (strip_end, resume) = (function.add_block(), resumption(function, poll, outer, again));
+        let Exit::Branch { condition, targets, .. } = &mut function[block].exit else { unreachable!("it is the exit") };
+        let mut after = *targets;
+        (*condition, targets[1 - test.staying_side], after[test.staying_side]) = (in_strip, strip_end, resume);
+        let chance = Some(Chance::of(if test.staying_side == 0 { 0.0 } else { 1.0 }));
+        function[strip_end].exit = Exit::Branch { condition: test.condition, targets: after, chance };
+    }
 
-/// The conditions in a block, each with the outcome that keeps the loop going.
-fn conditions_to_go_on(function: &Function, block: Block, candidate: &Loop) -> Vec<(Value, bool)> {
-    let checks = function[block].instructions.iter().filter_map(|&value| match function[value].op {
-        Op::Check { expected, .. } => Some((function[value].arguments[0], expected)),
-        _ => None,
-    });
-    let stays = |target: &Block| candidate.blocks.contains(target);
-    match &function[block].exit {
-        Exit::Branch { condition, targets: [yes, no], .. } if stays(yes) != stays(no) => {
-            checks.chain([(*condition, stays(yes))]).collect()
-        }
-        Exit::Catch([_, unwind]) if stays(unwind) => Vec::new(),
-        _ => checks.collect(),
+    fn cut_at_start(&self, function: &mut Function, poll: Value) {
+        let (header, (outer, start)) = (self.found.header, self.surround(function));
+        let (stop, round) = (add(function, outer, start, self.span), function.add_block());
+        function[round].instructions = std::mem::take(&mut function[header].instructions);
+        function[round].exit = std::mem::take(&mut function[header].exit);
+        let condition = append(function, header, Op::Test(Predicate::Equal), [self.counter.value, stop]);
+        let resume = resumption(function, poll, outer, function[header].parameters.clone());
+        function[header].exit = Exit::Branch { condition, targets: [resume, round], chance: Some(Chance::of(0.0)) };
     }
 }
 
-/// Whether a counter that moves by `step` cannot keep this outcome for ever, not even by wrapping around.
-fn stops(function: &Function, condition: Value, holds: bool, counter: Value, step: i32) -> bool {
-    let test = &function[condition];
-    let follows_counter = |side: usize| offset_from(function, test.arguments[side], counter).is_some();
-    let is_far_from = |side: usize, limit: i32| {
-        let bound = test.arguments[side];
-        function.int_constant(bound).is_some_and(|it| it.abs_diff(limit) >= step.unsigned_abs())
-    };
-    let (rising, falling) = (step > 0, step < 0);
-    match (test.op, holds) {
-        // An index within an array's bounds is not negative.
-        (Op::Test(Predicate::Below), true) => follows_counter(0) && function[test.arguments[1]].op == Op::Length,
-        (Op::Test(Predicate::Less), true) => {
-            rising && follows_counter(0) && (step == 1 || is_far_from(1, i32::MAX))
-                || falling && follows_counter(1) && (step == -1 || is_far_from(0, i32::MIN))
-        }
-        (Op::Test(Predicate::Less), false) => {
-            rising && follows_counter(1) && is_far_from(0, i32::MAX)
-                || falling && follows_counter(0) && is_far_from(1, i32::MIN)
-        }
-        _ => false,
-    }
+/// A block that polls, and starts the next strip.
+fn resumption(function: &mut Function, poll: Value, outer: Block, arguments: Vec<Value>) -> Block {
+    let block = function.add_block();
+    function[block].instructions.push(poll);
+    function[block].exit = Exit::Jump(outer, arguments);
+    block
 }
 
-/// The constant by which an `int` differs from `base`.
-fn offset_from(function: &Function, value: Value, base: Value) -> Option<i32> {
-    if value == base {
-        return (function.kind(base) == jaot_classfile::Kind::Int).then_some(0);
-    }
-    let instruction = &function[value];
-    let Op::Arithmetic(operator @ (Operator::Add | Operator::Sub)) = instruction.op else { return None };
-    let amount = function.int_constant(instruction.arguments[1])?;
-    let amount = if operator == Operator::Add { amount } else { amount.checked_neg()? };
-    offset_from(function, instruction.arguments[0], base)?.checked_add(amount)
+fn append(function: &mut Function, block: Block, op: Op, arguments: [Value; 2]) -> Value {
+    let value = function.add_value(op, &arguments, Some(Kind::Int));
+    function[block].instructions.push(value);
+    value
+}
+
+fn add(function: &mut Function, block: Block, value: Value, amount: i32) -> Value {
+    let amount = function.add_constant(Const::Int(amount));
+    append(function, block, Op::Arithmetic(Operator::Add), [value, amount])
 }

@@ -55,6 +55,11 @@ impl Order {
         self.predecessors(header).iter().copied().filter(move |&from| self.position(from) >= self.position(header))
     }
 
+    /// The blocks outside a loop that jump to its header.
+    pub fn entries(&self, found: &Loop) -> impl Iterator<Item = Block> {
+        self.predecessors(found.header).iter().copied().filter(|from| !found.blocks.contains(from))
+    }
+
     pub fn has_loops(&self) -> bool {
         self.blocks.iter().any(|&block| self.latches(block).next().is_some())
     }

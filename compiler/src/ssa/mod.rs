@@ -72,6 +72,8 @@ pub struct Function {
     pub cells: u32,
     /// Whether it is worth the time and the size of LLVM's costlier optimisations.
     pub is_hot: bool,
+    /// How many loops were translated into it.
+    pub loops: usize,
 }
 
 pub type Arguments = SmallVec<[Value; 4]>;
@@ -194,6 +196,7 @@ impl Function {
             frames: Vec::new(),
             cells: 0,
             is_hot: false,
+            loops: 0,
         }
     }
 
@@ -239,6 +242,12 @@ impl Function {
     /// Whether it calls other methods, and so needs the [entry check](jaot_abi::calls).
     pub fn checks_stack(&self) -> bool {
         self.instructions().any(|instruction| matches!(instruction.op, Op::Call(_)))
+    }
+
+    /// Whether it has so many loops that LLVM's passes for them, which take quadratic time, are out of the question.
+    pub fn is_unwieldy(&self) -> bool {
+        const MAX_LOOPS: usize = 150;
+        self.loops > MAX_LOOPS
     }
 
     /// The instructions that are in blocks.

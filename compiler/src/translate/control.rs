@@ -229,6 +229,7 @@ impl Translator<'_> {
         self.finish_block(Exit::Jump(block, arguments));
         self.block = block;
         self.scope.headers.insert(index, Header { block, slots });
+        self.function.loops += usize::from(self.scope.body.traits[index].is_in_loop);
         self.perform(Op::Poll, &[]);
     }
 

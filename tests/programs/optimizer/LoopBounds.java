@@ -29,6 +29,15 @@ public class LoopBounds {
     static void remainder(int[] a, int start) { for (int i = start; i > -9; i--) a[i % a.length] = ++progress; }
     static void copy(Object[] to, Object[] from) { for (int i = 0; i < from.length; i++) { to[i] = from[i]; progress++; } }
 
+    // The loop's own test keeps the first access of each within bounds, but not the second.
+    static void pastTheEnd(int[] a) { for (int i = 0; i < a.length; i++) { progress += a[i]; a[i + 1]++; } }
+    static void beforeTheStart(int[] a) { for (int i = a.length - 1; i >= 0; i--) { progress += a[i]; a[i - 1]++; } }
+    static void upToTheLength(int[] a) { for (int i = 1; i <= a.length; i++) { progress += a[i - 1]; a[i]++; } }
+    static void downToMinusOne(int[] a) { for (int i = a.length - 2; i > -2; i--) { progress += a[i + 1]; a[i]++; } }
+    static void otherArray(int[] a, int[] b) { for (int i = 0; i < a.length; i++) { progress += a[i]; b[i]++; } }
+    static void beforeTheTest(int[] a) { for (int i = 0; a[i] >= 0 && i < a.length; i++) progress++; }
+    static void wrapping(int[] a) { for (int i = 1; i < a.length; i += Integer.MAX_VALUE) progress += a[i]; }
+
     static void rows(int[][] grid, int width) {
         for (int[] row : grid) for (int x = 0; x < width; x++) progress += ++row[x];
     }
@@ -58,6 +67,13 @@ public class LoopBounds {
     }
 
     public static void main(String[] args) {
+        attempt("past the end", 100, () -> pastTheEnd(target));
+        attempt("before the start", 100, () -> beforeTheStart(target));
+        attempt("up to the length", 100, () -> upToTheLength(target));
+        attempt("down to minus one", 100, () -> downToMinusOne(target));
+        attempt("another array", 100, () -> otherArray(target, new int[99]));
+        attempt("before the test", 100, () -> beforeTheTest(target));
+        attempt("wrapping around", 100, () -> wrapping(target));
         int[] ones = new int[77];
         Arrays.fill(ones, 1);
         attempt("fits", 77, () -> add(target, ones, 0, 77));
