@@ -116,7 +116,7 @@ pub fn compile(
     let recorded: FxHashSet<_> = crate::executable::start_up::methods().collect();
     compiled.par_sort_by_cached_key(|&(method, _)| {
         let name = MethodName::from(method);
-        let is_first = name.class == inputs.main_class || recorded.contains(&*name.to_string());
+        let is_first = name.class == inputs.main_class || recorded.contains(&(name.class, name.name));
         // The rest of the boot is for runs that build their own module graph.
         (!is_first, !start_up.contains(&method), name)
     });

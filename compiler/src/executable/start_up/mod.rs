@@ -7,9 +7,10 @@ use super::elf::CODE_SECTION;
 const RUNTIME: &str = include_str!("runtime.txt");
 const LIBRARY: &str = include_str!("library.txt");
 
-/// Each as `java.lang.Thread.exit`.
-pub fn methods() -> impl Iterator<Item = &'static str> {
-    LIBRARY.lines()
+/// Each as its class's internal name and its own. The list has them as `java.lang.Thread.exit`.
+pub fn methods() -> impl Iterator<Item = (&'static str, &'static str)> {
+    let names = LIBRARY.lines().filter_map(|line| line.rsplit_once('.'));
+    names.map(|(class, method)| (&*class.replace('.', "/").leak(), method))
 }
 
 /// Each of the runtime's functions has a section to itself, whose name may end in a suffix from LLVM.
