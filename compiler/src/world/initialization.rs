@@ -3,9 +3,9 @@
 //! A check is a load and a branch, but its slow path runs arbitrary code, which costs a loop most of its
 //! optimisations. So initialisation that nobody could observe is put off until a static field is really needed.
 
-use jaot_classfile::{Access, Instruction};
+use jaot_classfile::{Access, Constant, Instruction};
 
-use super::{Class, Field, Linked, Method};
+use super::{Class, Field, Linked, Loader, Method};
 
 /// What initialising one class does, leaving its supertypes aside.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd)]
@@ -13,7 +13,7 @@ pub(super) enum Initializer {
     Nothing,
     /// It only fills in the class's own static fields.
     Unobservable,
-    /// It runs no code of the application but its own, so nothing can use the class before it ends.
+    /// It runs no code but its own and [quiet](QUIET) methods, so no instance or subclass can be made before it ends.
     Contained,
     Observable,
 }
@@ -21,6 +21,29 @@ pub(super) enum Initializer {
 /// Classes whose initialisers call other code, yet do no more than compute their own constants.
 const UNOBSERVABLE: &[&str] =
     &["java/nio/Bits", "jdk/internal/util/ByteArray", "jdk/internal/util/ByteArrayLittleEndian"];
+
+/// How the names start of the JDK's methods that never call other code, if all their arguments came from such methods.
+/// Much else does, through log handlers, service providers, locales and system properties, or starts a thread.
+const QUIET: &[(&str, &[&str])] = &[
+    ("java/lang/Class", &["desiredAssertionStatus"]),
+    ("java/lang/Math", &[""]),
+    ("java/lang/Object", &["<init>"]),
+    ("java/lang/StrictMath", &[""]),
+    ("java/lang/String", &["charAt", "length", "toCharArray"]),
+    ("java/lang/invoke/MethodHandles", &["arrayElementVarHandle", "byteArrayViewVarHandle", "lookup"]),
+    ("java/lang/invoke/MethodHandles$Lookup", &["findVarHandle"]),
+    ("java/util/ArrayList", &["<init>"]),
+    ("java/util/Arrays", &["asList", "fill"]),
+    ("java/util/HashMap", &["<init>"]),
+    ("java/util/List", &["add", "of"]),
+    ("java/util/Map", &["of", "put"]),
+    ("java/util/Set", &["of"]),
+    ("java/util/concurrent/ConcurrentHashMap", &["<init>"]),
+    ("java/util/concurrent/atomic/AtomicInteger", &["<init>"]),
+    ("java/util/concurrent/atomic/AtomicLong", &["<init>"]),
+    ("jdk/internal/invoke/MhUtil", &["findVarHandle"]),
+    ("jdk/internal/misc/Unsafe", &["arrayBaseOffset", "arrayIndexScale", "getUnsafe", "objectFieldOffset"]),
+];
 
 impl Initializer {
     pub(super) fn of(class: Class) -> Self {
@@ -37,7 +60,7 @@ impl Initializer {
                 || class.is_library() && (UNOBSERVABLE.contains(&class.name()) || only(stays_within))
             {
                 Self::Unobservable
-            } else if class.is_library() || only(uses_only_the_jdk) {
+            } else if class.loader() != Loader::Adopter && only(is_quiet) {
                 Self::Contained
             } else {
                 Self::Observable
@@ -65,15 +88,21 @@ fn stays_within(class: Class, instruction: Instruction) -> bool {
     }
 }
 
-fn uses_only_the_jdk(class: Class, instruction: Instruction) -> bool {
+fn is_quiet(class: Class, instruction: Instruction) -> bool {
     let pool = &class.file().pool;
-    let is_plain = |name: &str| name.starts_with("java/") && !name.starts_with("java/lang/reflect/");
+    let quiet_methods = |name: &str| QUIET.iter().find(|(class, _)| *class == name).map(|&(_, methods)| methods);
     match instruction {
-        Instruction::GetStatic(index) | Instruction::PutStatic(index) => {
-            pool.member(index).is_ok_and(|field| field.class == class.name() || is_plain(field.class))
-        }
-        Instruction::Invoke(_, index) => pool.member(index).is_ok_and(|it| is_plain(it.class) && it.name != "forName"),
-        Instruction::New(index) => pool.class_name(index).is_ok_and(is_plain),
+        // An inherited field may hold any object.
+        Instruction::GetStatic(index) | Instruction::PutStatic(index) => pool.member(index).is_ok_and(|field| {
+            field.class == class.name() && class.file().find_field(field.name, field.descriptor).is_some()
+                || field.class.starts_with("java/lang/") && field.name == "TYPE"
+                || field.class == "java/nio/ByteOrder"
+        }),
+        Instruction::Invoke(_, index) => pool.member(index).is_ok_and(|method| {
+            quiet_methods(method.class).is_some_and(|starts| starts.iter().any(|it| method.name.starts_with(it)))
+        }),
+        Instruction::New(index) => pool.class_name(index).is_ok_and(|name| quiet_methods(name).is_some()),
+        Instruction::Constant { index, .. } => !matches!(pool.get(index), Constant::Dynamic { .. }),
         Instruction::InvokeDynamic(_) => false,
         _ => true,
     }
