@@ -109,6 +109,8 @@ listed_enum! {
         NewMultiArray,
         /// `(class)`
         Initialize,
+        /// `(object)`, whose class has a finalizer.
+        RegisterFinalizer,
         /// `(class) -> java.lang.Class`
         Mirror,
         /// `(object)`
@@ -161,6 +163,7 @@ pub mod routine {
     /// `(object)`
     pub const MONITOR_ENTER: &str = "jaot_monitor_enter";
     pub const MONITOR_EXIT: &str = "jaot_monitor_exit";
+    pub const REGISTER_FINALIZER: &str = "jaot_register_finalizer";
     /// `(array, element)`. This and the next set the zero flag for yes, and neither collect nor throw.
     pub const IS_STORABLE: &str = "jaot_test_storable";
     /// `(class, target)`

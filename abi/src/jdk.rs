@@ -10,6 +10,8 @@ pub const REPLACED_METHODS: &[(&str, &str, &str)] = &[
         "decompressResource",
         "(Ljava/nio/ByteOrder;Ljdk/internal/jimage/decompressor/ResourceDecompressor$StringsProvider;[B)[B",
     ),
+    // An object is finalized only if this has run (JLS 12.6.1).
+    ("java/lang/Object", "<init>", "()V"),
     // The C library's are faster, and closer to HotSpot's.
     ("java/lang/Math", "sin", "(D)D"),
     ("java/lang/Math", "cos", "(D)D"),

@@ -21,6 +21,10 @@ pub const CLASS_SPACE: Range<Address> = 0x2000_0000..0x7000_0000;
 
 pub const HEAP: Range<Address> = 0x8000_0000..1 << 35;
 
+/// `Unsafe`'s offset for a static field is the field's address, which is at least this and so more than any offset in an
+/// object. Its base is the field's `Class`, or null, and does not count.
+pub const MIN_STATIC_OFFSET: Address = HEAP.end;
+
 pub const REFERENCE_SHIFT: u32 = 3;
 
 #[inline]

@@ -73,7 +73,7 @@ bitflags::bitflags! {
     #[repr(transparent)]
     pub struct RecordFlags: u32 {
         const INTERFACE = 1;
-        /// It overrides `finalize` with a method that does something. Compiled code allocates it with the helper.
+        /// It overrides `finalize` with a method that does something. `Object`'s constructor registers its instances.
         const FINALIZABLE = 2;
         const CLONEABLE = 4;
         /// It is a [nested](crate::image::Origin::Nested) template, one generated for such, or an array class of either.

@@ -50,6 +50,7 @@ fn perform(env: &Env, helper: Helper, first: usize, second: usize) -> Result<usi
             env.new_multi_array(record(first).class(), &object(second)?.cast::<Array<i32>>().to_vec()).map(address)
         }
         Helper::Initialize => record(first).class().initialize(env).map(|()| 0),
+        Helper::RegisterFinalizer => env.register_finalizer(object(first)?).map(|()| 0),
         Helper::Mirror => record(first).class().mirror(env).map(address),
         Helper::MonitorEnter => Ok(if monitor::enter_or_send(env, object(first)?) { 0 } else { UNFINISHED }),
         Helper::MonitorExit => monitor::exit(env, object(first)?.raw()).map(|()| 0),

@@ -80,17 +80,20 @@ impl Generator<'_> {
                 self.code.call_register(Rax);
             }
         }
+        self.finish_call(Rax);
+    }
+
+    /// Follows a call that keeps no register, and that may collect.
+    fn finish_call(&mut self, result: Register) {
         self.registers.holders = Holders::default();
         self.safepoint();
-        self.take_result(Rax);
+        self.take_result(result);
     }
 
     pub(super) fn helper(&mut self, helper: Helper, arguments: &[Value]) {
         self.pass(Op::Helper(helper), arguments);
         self.code.call(Symbol::Helper(helper as u8));
-        self.registers.holders = Holders::default();
-        self.safepoint();
-        self.take_result(R11);
+        self.finish_call(R11);
     }
 
     /// Calls a helper that never returns.
@@ -174,9 +177,10 @@ impl Generator<'_> {
         self.safepoint();
     }
 
-    pub(super) fn monitor(&mut self, enters: bool, object: Value) {
+    /// Calls a routine with an object.
+    pub(super) fn object_routine(&mut self, name: &'static str, object: Value) {
         self.code.mov(Width::Qword, R10, self.place(object));
-        self.code.call(Symbol::Runtime(if enters { routine::MONITOR_ENTER } else { routine::MONITOR_EXIT }));
+        self.code.call(Symbol::Runtime(name));
         self.safepoint();
     }
 

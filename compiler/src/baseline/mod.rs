@@ -23,6 +23,7 @@ use calls::{ARGUMENTS, Site};
 use control::Edges;
 pub use dispatchers::dispatcher;
 use fixedbitset::FixedBitSet;
+use jaot_abi::calls::routine;
 use jaot_classfile::{Kind, Storage};
 use lifetimes::{Lifetimes, Slots};
 use registers::Registers;
@@ -140,7 +141,9 @@ impl<'a> Generator<'a> {
             Op::NewArray(element) => self.new_array(element, arguments[0], arguments[1]),
             Op::Mirror => self.mirror(arguments[0]),
             Op::Initialize(class) => self.initialize(class),
-            Op::MonitorEnter | Op::MonitorExit => self.monitor(op == Op::MonitorEnter, arguments[0]),
+            Op::RegisterFinalizer => self.object_routine(routine::REGISTER_FINALIZER, arguments[0]),
+            Op::MonitorEnter => self.object_routine(routine::MONITOR_ENTER, arguments[0]),
+            Op::MonitorExit => self.object_routine(routine::MONITOR_EXIT, arguments[0]),
 
             Op::Check { expected, failure } => self.check(expected, failure, arguments),
             Op::Poll => self.poll(),

@@ -1,7 +1,6 @@
 //! What a compiled function makes reachable: for certain, or by a guess at what it reflects upon.
 
 use indexmap::IndexSet;
-use jaot_abi::calls::Helper;
 use jaot_abi::jdk::CALL_SITE_INFIX;
 use rustc_hash::FxBuildHasher;
 use serde::{Deserialize, Serialize};
@@ -68,9 +67,7 @@ fn in_blocks(
             (Op::Call(Callee::Direct(Symbol::Method(callee))), _) => Some(Dependency::Call(callee)),
             (Op::Call(Callee::Selected(method, _)), _) => Some(Dependency::Select(method)),
             (Op::VtableEntry { method, .. } | Op::InterfaceEntry { method, .. }, _) => Some(Dependency::Select(method)),
-            (Op::New { class, .. }, _) | (Op::Helper(Helper::New), Some(Symbol::Class(class))) => {
-                Some(Dependency::Instantiate(class))
-            }
+            (Op::New { class, .. }, _) => Some(Dependency::Instantiate(class)),
             (Op::Initialize(class), _) => Some(Dependency::Initialize(class)),
             (Op::Mirror, Some(Symbol::Class(class))) => {
                 mentioned.extend(world.class(class));

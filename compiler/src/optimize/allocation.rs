@@ -1,5 +1,8 @@
 //! `new` comes before the constructor's arguments are computed. Moving it down to the object's first use means that
 //! the object is still young when its fields are first written, so those stores need no write barrier.
+//!
+//! An `OutOfMemoryError` then comes later too. That is sound across calls, since any of them could have thrown it, but
+//! not across a lock or a write to memory that is older than the object.
 
 use jaot_classfile::Storage;
 
@@ -25,6 +28,8 @@ fn sink(function: &Function, instructions: Vec<Value>) -> Vec<Value> {
     for value in instructions {
         if matches!(function[value].op, Op::New { .. }) {
             waiting.push(value);
+        } else if !may_come_first(function, value) {
+            sorted.extend(waiting.drain(..).chain([value]));
         } else {
             // The object that is written to goes last, so that it is the youngest.
             for argument in function[value].arguments.iter().rev() {
@@ -35,6 +40,17 @@ fn sink(function: &Function, instructions: Vec<Value>) -> Vec<Value> {
     }
     sorted.extend(waiting);
     sorted
+}
+
+fn may_come_first(function: &Function, value: Value) -> bool {
+    let instruction = &function[value];
+    let is_new = |&target: &Value| matches!(function[target].op, Op::New { .. } | Op::NewArray(_));
+    match instruction.op {
+        Op::Store(access) => access.location.argument_count() > 0 && is_new(&instruction.arguments[0]),
+        Op::CompareExchange(_) | Op::Exchange(_) | Op::FetchAdd(_) | Op::Move => false,
+        Op::MonitorEnter | Op::MonitorExit => false,
+        _ => true,
+    }
 }
 
 fn drop_barriers(function: &mut Function, instructions: &[Value]) {

@@ -1,5 +1,8 @@
 //! Escape analysis: an object that is only ever read, written and locked in this function needs no memory.
 //! Its fields become SSA values and its locks disappear.
+//!
+//! That is sound if nothing else can look at the object, and the collector does look at two kinds: a `Reference`, whose
+//! referent is accessed [opaquely](Op::private_field), and one with a finalizer, which escapes by being registered.
 
 use jaot_classfile::Kind;
 use rustc_hash::FxHashMap;
@@ -63,13 +66,8 @@ fn find_captives(function: &Function) -> Vec<Captive> {
 }
 
 fn accessed_field(op: Op) -> Option<(u32, Kind)> {
-    match op {
-        Op::Load(access) | Op::Store(access) => match access {
-            Access { location: Location::Field { offset, .. }, storage, .. } => Some((offset, storage.kind())),
-            _ => None,
-        },
-        _ => None,
-    }
+    let Access { location: Location::Field { offset, .. }, storage, .. } = op.private_field()? else { return None };
+    Some((offset, storage.kind()))
 }
 
 /// Carries the fields' values through every block that can see the object. Each merge gets a parameter for each

@@ -7,7 +7,7 @@ use jaot_classfile::Kind;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::substitution::{Substitution, retain_instructions};
-use crate::ssa::{Access, Block, Const, Exit, Function, Location, Op, Order, Predicate, Value};
+use crate::ssa::{Access, Block, Const, Exit, Function, Op, Order, Predicate, Value};
 
 /// Returns whether it changed anything.
 pub fn split(function: &mut Function) -> bool {
@@ -28,10 +28,7 @@ struct Web {
 }
 
 fn field_of(op: Op) -> Option<Access> {
-    match op {
-        Op::Load(access @ Access { location: Location::Field { .. }, .. }) => Some(access),
-        _ => None,
-    }
+    op.private_field().filter(|_| matches!(op, Op::Load(_)))
 }
 
 fn is_null_test(function: &Function, value: Value) -> bool {
@@ -76,7 +73,8 @@ fn find_webs(function: &Function, order: &Order) -> Vec<Web> {
         for &value in &function[block].instructions {
             let instruction = &function[value];
             // An object that is written only in the block that makes it cannot change after a merge.
-            let is_building = matches!(instruction.op, Op::Store(Access { location: Location::Field { .. }, .. }))
+            let is_building = matches!(instruction.op, Op::Store(_))
+                && instruction.op.private_field().is_some()
                 && webs.contains_key(&group(instruction.arguments[0]))
                 && function[block].instructions.contains(&instruction.arguments[0]);
             let field = field_of(instruction.op);

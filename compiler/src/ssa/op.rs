@@ -72,6 +72,8 @@ pub enum Op {
     /// `array class, length`
     NewArray(Storage),
     Initialize(&'static str),
+    /// `object`, whose construction has reached `Object`: if its class has a finalizer, that is now due.
+    RegisterFinalizer,
     /// `class`: its `java.lang.Class`.
     Mirror,
     /// `object`
@@ -247,6 +249,13 @@ impl Op {
         computes || inspects || matches!(self, VtableEntry { .. } | InterfaceEntry { .. })
     }
 
+    /// The access to a field that it is, if a value could stand in for the field of an object that no other thread sees.
+    /// An opaque access has to happen: that is how a field is read that the collector changes.
+    pub fn private_field(self) -> Option<Access> {
+        let (Self::Load(access) | Self::Store(access)) = self else { return None };
+        (matches!(access.location, Location::Field { .. }) && access.order != MemoryOrder::Opaque).then_some(access)
+    }
+
     /// Whether it can be left out when nothing uses its result.
     pub fn is_removable(self) -> bool {
         match self {
@@ -259,7 +268,7 @@ impl Op {
     pub fn is_safepoint(self) -> bool {
         use Op::*;
         let allocates = matches!(self, New { .. } | NewArray(_) | Mirror);
-        let calls = matches!(self, Check { .. } | Initialize(_) | Link(_) | Call(_) | Helper(_));
+        let calls = matches!(self, Check { .. } | Initialize(_) | RegisterFinalizer | Link(_) | Call(_) | Helper(_));
         allocates || calls || matches!(self, MonitorEnter | MonitorExit | Poll)
     }
 
@@ -271,7 +280,7 @@ impl Op {
     pub fn clobbers_memory(self) -> bool {
         use Op::*;
         match self {
-            Load(access) => access.order != MemoryOrder::Plain,
+            Load(access) => !matches!(access.order, MemoryOrder::Plain | MemoryOrder::Opaque),
             Store(access) => access.order != MemoryOrder::Plain || access.location == Location::Raw,
             CompareExchange(_) | Exchange(_) | FetchAdd(_) | Fence(_) | MonitorEnter | MonitorExit => true,
             Initialize(_) | Link(_) | Call(_) | Helper(_) | Leaf(_) | Move => true,

@@ -178,10 +178,13 @@ impl Translator<'_> {
             let classes = USUAL_KEYS.map(|name| self.world.core_class(name));
             return classes.into_iter().filter_map(|it| Some(Guess::Class(it, select(it, resolved).ok()?))).collect();
         }
-        if heat == Heat::Cold || known.superclass().is_none() {
+        let likely = self.likely_classes.get(&arguments[0].value).filter(|class| class.is_subtype_of(known));
+        let likely = likely.and_then(|&class| Some(Guess::Class(class, select(class, resolved).ok()?)));
+        if heat == Heat::Cold || known.superclass().is_none() && likely.is_none() {
             return Vec::new();
         }
-        let mut guesses = self.plausible_guesses(known, resolved).unwrap_or_default();
+        let mut guesses =
+            likely.map(|it| vec![it]).or_else(|| self.plausible_guesses(known, resolved)).unwrap_or_default();
         let is_eager = heat >= Heat::Warm || self.scope.is_in_loop();
         guesses.retain(|&(Guess::Class(_, target) | Guess::Method(target))| {
             self.body_to_inline(target, arguments).is_some_and(|body| is_eager || body.size == 0)

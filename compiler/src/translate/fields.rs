@@ -11,7 +11,7 @@ use crate::ssa::{Access, Const, Location, MemoryOrder, Op, Symbol, Value};
 use crate::world::{Class, Field, Linked, Loader, Type};
 
 /// From this class file version on, only initialisers may assign final fields.
-pub const STRICT_FINALS_VERSION: u16 = 53;
+const STRICT_FINALS_VERSION: u16 = 53;
 
 impl Translator<'_> {
     pub(super) fn get_field(&mut self, index: u16, is_static: bool) -> Flow {
@@ -92,17 +92,14 @@ impl Translator<'_> {
         }
         let known = self.shared.static_final(field);
         if let Some(Known::Const(constant)) = known {
-            if !field.class.is_library() {
-                self.initialize_if_eager(field.class);
-            }
             return self.constant_operand(constant);
         }
         self.initialize_statics(field);
         let operand = self.read(field, &[]);
         match known {
-            Some(Known::Instance(class)) => return operand.exactly(Type::Class(class)),
-            Some(Known::Object(of)) => return operand.exactly(of).non_null(),
-            Some(Known::Handle(handle)) => drop(self.handles.insert(operand.value, handle)),
+            Some(Known::Instance(class)) => drop(self.likely_classes.insert(operand.value, class)),
+            Some(Known::Table(of)) => return operand.exactly(of).non_null(),
+            Some(Known::Handle(handle)) => drop(self.handles.insert(operand.value, (handle, field.class.is_library()))),
             _ => {}
         }
         operand
@@ -133,7 +130,12 @@ pub fn field_access(field: Field) -> Access {
         (true, Storage::Reference) => Location::Static { block: Symbol::StaticReferences(class), offset },
         (true, _) => Location::Static { block: Symbol::StaticValues(class), offset },
     };
-    let order = if field.is(classfile::Access::VOLATILE) { MemoryOrder::Volatile } else { MemoryOrder::Plain };
+    let order = match (class, &*field.info().name) {
+        _ if field.is(classfile::Access::VOLATILE) => MemoryOrder::Volatile,
+        // Any collection may clear it, and a copy that was read before would keep the referent alive.
+        ("java/lang/ref/Reference", "referent") => MemoryOrder::Opaque,
+        _ => MemoryOrder::Plain,
+    };
     Access { location, storage, order }
 }
 

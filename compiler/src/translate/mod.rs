@@ -50,13 +50,23 @@ pub struct Translations {
     pub instruments: bool,
     bodies: Memo<Method, Option<Arc<Body>>>,
     static_finals: Memo<Class, Arc<StaticFinals>>,
+    static_base_users: Memo<Class, bool>,
     few_subtypes: Memo<(Class, Loader), Option<Arc<[Class]>>>,
 }
 
 impl Translations {
     pub fn new(world: &'static World, snapshot: &'static Snapshot) -> Self {
-        let (bodies, static_finals, few_subtypes) = Default::default();
-        Self { world, snapshot, profile: None, instruments: false, bodies, static_finals, few_subtypes }
+        let (bodies, static_finals, static_base_users, few_subtypes) = Default::default();
+        Self {
+            world,
+            snapshot,
+            profile: None,
+            instruments: false,
+            bodies,
+            static_finals,
+            static_base_users,
+            few_subtypes,
+        }
     }
 
     /// `None` if the method is the runtime's to run: it is abstract, native, replaced, or beyond this translator.
@@ -72,6 +82,7 @@ impl Translations {
             block: Function::ENTRY,
             constants: FxHashMap::default(),
             final_fields: FxHashMap::default(),
+            likely_classes: FxHashMap::default(),
             handles: FxHashMap::default(),
             scope: Scope::outside(method),
             callers: Vec::new(),
@@ -122,8 +133,10 @@ struct Translator<'a> {
     constants: FxHashMap<Const, Value>,
     /// What inlined constructors stored in the final fields of objects that this function allocates.
     final_fields: FxHashMap<(Value, Field), Operand>,
-    /// The values that are `VarHandle`s of a known target.
-    handles: FxHashMap<Value, Handle>,
+    /// What [static final fields](static_finals) are expected to have given: objects of these classes, and `VarHandle`s
+    /// with these targets, each with whether that is certain.
+    likely_classes: FxHashMap<Value, Class>,
+    handles: FxHashMap<Value, (Handle, bool)>,
     /// The method being translated, and the ones that it is inlined into.
     scope: Scope,
     callers: Vec<Scope>,

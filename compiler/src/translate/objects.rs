@@ -59,14 +59,18 @@ impl Translator<'_> {
             return self.link_late([], Some(Kind::Reference));
         };
         self.initialize_if_eager(class);
-        let object = if class.layout().flags.contains(RecordFlags::FINALIZABLE) {
-            let record = self.record(Type::Class(class));
-            self.compute(Op::Helper(Helper::New), &[record], Kind::Reference)
-        } else {
-            self.compute(Op::New { class: class.name(), size: class.layout().instance_size() }, &[], Kind::Reference)
-        };
+        let (name, size) = (class.name(), class.layout().instance_size());
+        let object = self.compute(Op::New { class: name, size }, &[], Kind::Reference);
         self.push(Operand::plain(object).exactly(Type::Class(class)).non_null());
         Ok(())
+    }
+
+    /// What `Object`'s constructor does. Only the exact class can rule a finalizer out.
+    pub(super) fn register_finalizer(&mut self, object: Operand) {
+        let exact = object.exact_type().and_then(Type::class);
+        if exact.is_none_or(|class| class.layout().flags.contains(RecordFlags::FINALIZABLE)) {
+            self.perform(Op::RegisterFinalizer, &[object.value]);
+        }
     }
 
     /// Whether the object is an instance of `of`, with the answer `if_null` for null.

@@ -1,8 +1,7 @@
 //! What static final fields will hold, read off their class's initialiser without running it.
 //!
-//! An application's code can watch its own initialisation, so of its fields only the type is trusted: that is
-//! right for null too. The JDK's code does not, so its numbers are folded as well. Of the classes in the boot
-//! snapshot, everything is known.
+//! `Unsafe` and JNI can replace such a field's contents, and programs do. So the class of an object is only ever a guess,
+//! to be tested for. Only the JDK's own numbers, strings, tables and `VarHandle`s are taken for granted.
 
 use std::sync::Arc;
 
@@ -15,7 +14,6 @@ use jaot_classfile::{
 use rustc_hash::FxHashMap;
 
 use super::Translations;
-use super::fields::STRICT_FINALS_VERSION;
 use super::instruction::literal;
 use crate::ssa::{Const, Symbol};
 use crate::world::{ArrayType, Class, Field, Linked, Loader, Preset, PresetValue, Type};
@@ -26,10 +24,10 @@ const UNSAFE: &str = "jdk/internal/misc/Unsafe";
 #[derive(Clone, Copy)]
 pub enum Known {
     Const(Const),
-    /// Null, or an instance of exactly this class.
+    /// Likely an instance of exactly this class.
     Instance(Class),
-    /// An instance of exactly this type.
-    Object(Type),
+    /// One of the JDK's tables, of exactly this type.
+    Table(Type),
     Handle(Handle),
     Mirror(Type),
     ByteOrder {
@@ -71,18 +69,20 @@ impl Translations {
             _ if snapshot::is_initialized(class.name()) => return self.in_snapshot(field),
             _ => {}
         }
-        if let Some(preset) = class.preset().filter(|_| class.file().major_version >= STRICT_FINALS_VERSION) {
-            return self.in_preset(field, preset);
+        if let Some(preset) = class.preset() {
+            return self.in_preset(field, preset).filter(|_| class.is_library());
         }
         let known = *self.static_finals.get(class, || Arc::new(Reading::of(self, class))).get(&field.index)?;
         (class.is_library() || !matches!(known, Known::Const(_))).then_some(known)
     }
 
+    fn object_of(&self, class: &str) -> Option<Known> {
+        self.world.type_named(class).map(|of| of.class().map_or(Known::Table(of), Known::Instance))
+    }
+
     fn in_preset(&self, field: Field, preset: &Preset) -> Option<Known> {
         Some(Known::Const(match (*preset.fields.get(&field.index)?, field.info().field_type().kind()) {
-            (PresetValue::Array(index), _) => {
-                return self.world.type_named(&preset.arrays[index].class).map(Known::Object);
-            }
+            (PresetValue::Array(index), _) => return self.object_of(&preset.arrays[index].class),
             (PresetValue::Literal(text), _) => Const::Symbol(Symbol::Literal(text)),
             (PresetValue::Bits(bits), Kind::Int) => Const::Int(bits as i32),
             (PresetValue::Bits(bits), Kind::Long) => Const::Long(bits as i64),
@@ -107,7 +107,7 @@ impl Translations {
             Storage::Reference => match &self.snapshot.objects[statics.references[offset / 4].checked_sub(1)? as usize]
             {
                 snapshot::Object::Literal(text) => Const::Symbol(Symbol::Literal(text)),
-                snapshot::Object::Plain { class, .. } => return self.world.type_named(class).map(Known::Object),
+                snapshot::Object::Plain { class, .. } => return self.object_of(class),
                 snapshot::Object::Mirror(_) => return None,
             },
         }))

@@ -66,7 +66,7 @@ impl Class {
     }
 }
 
-/// A field's offset as `Unsafe` takes it. A static field has no base, so its offset is its address.
+/// A field's offset as `Unsafe` takes it. That of a static field is [its address](jaot_abi::memory::MIN_STATIC_OFFSET).
 pub fn unsafe_offset(field: Field) -> i64 {
     if field.info().is_static() {
         field.class.static_address(field.info().field_type().storage(), field.offset()).expose_provenance() as i64

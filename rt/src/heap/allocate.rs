@@ -61,12 +61,9 @@ impl Env {
         Ok(memory.start)
     }
 
-    /// An instance, if that needs neither a collection nor a finalizer.
+    /// An instance, if that needs no collection.
     #[inline(always)]
     pub fn allocate_quickly(&self, record: Record) -> Option<Raw> {
-        if record.flags.contains(RecordFlags::FINALIZABLE) {
-            return None;
-        }
         self.bump(record.instance_size as usize).map(|address| with_header(address, record))
     }
 
@@ -76,15 +73,16 @@ impl Env {
     }
 
     pub fn allocate_record(&self, record: Record) -> Result<Object> {
-        let object = handle(with_header(self.reserve(record, record.instance_size as usize)?, record));
-        self.register_finalizer(object)
+        Ok(handle(with_header(self.reserve(record, record.instance_size as usize)?, record)))
     }
 
-    fn register_finalizer(&self, object: Object) -> Result<Object> {
-        if object.raw().record().flags.contains(RecordFlags::FINALIZABLE) {
-            method!("java/lang/ref/Finalizer", "register", "(Ljava/lang/Object;)V").call::<()>(self, (object,))?;
+    /// Makes the object's finalizer due, if it has one.
+    #[inline]
+    pub fn register_finalizer(&self, object: Object) -> Result<()> {
+        if !object.raw().record().flags.contains(RecordFlags::FINALIZABLE) {
+            return Ok(());
         }
-        Ok(object)
+        method!("java/lang/ref/Finalizer", "register", "(Ljava/lang/Object;)V").call(self, (object,))
     }
 
     /// A zeroed instance of a class that is initialised first.
@@ -157,7 +155,8 @@ impl Env {
                 jaot_gc::write_barrier_range(address..address + size);
             }
         }
-        self.register_finalizer(handle(with_header(address, original.raw().record())))
+        let copy = handle(with_header(address, original.raw().record()));
+        self.register_finalizer(copy).map(|()| copy)
     }
 }
 

@@ -6,7 +6,7 @@ use std::mem::offset_of;
 use jaot_abi::calls::Helper;
 use jaot_abi::memory::REFERENCE_SHIFT;
 use jaot_abi::object::{ALIGNMENT, CLASS_OFFSET, ELEMENTS_OFFSET, LENGTH_OFFSET, STATUS_OFFSET};
-use jaot_abi::record::ClassRecord;
+use jaot_abi::record::{ClassRecord, RecordFlags};
 use jaot_abi::thread::ThreadState;
 
 use super::x86_64::ARGUMENTS_IN_XMM;
@@ -70,6 +70,14 @@ quick_routine jaot_initialize
     movq xmm0, r10
     give_up {initialize}
 
+quick_routine jaot_register_finalizer
+    mov r11d, [r10 + {class}]
+    test byte ptr [r11 + {flags}], {finalizable}
+    jnz 8f
+    ret
+8:  movq xmm0, r10
+    give_up {register_finalizer}
+
 quick_routine jaot_link
     movq xmm0, r10
     give_up {link}
@@ -132,6 +140,8 @@ quick_routine jaot_null_fault
     mirror_slot = const offset_of!(ClassRecord, mirror),
     component = const offset_of!(ClassRecord, component),
     depth = const offset_of!(ClassRecord, depth),
+    flags = const offset_of!(ClassRecord, flags),
+    finalizable = const RecordFlags::FINALIZABLE.bits(),
     class = const CLASS_OFFSET,
     status = const STATUS_OFFSET,
     length = const LENGTH_OFFSET,
@@ -142,6 +152,7 @@ quick_routine jaot_null_fault
     new_array = const Helper::NewArray as u8,
     mirror = const Helper::Mirror as u8,
     initialize = const Helper::Initialize as u8,
+    register_finalizer = const Helper::RegisterFinalizer as u8,
     link = const Helper::Link as u8,
     monitor_enter = const Helper::MonitorEnter as u8,
     monitor_exit = const Helper::MonitorExit as u8,

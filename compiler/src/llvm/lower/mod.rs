@@ -213,6 +213,7 @@ impl<'ctx> Lowering<'_, 'ctx> {
             Op::NewArray(element) => self.new_array(element, arguments[0], arguments[1])?,
             Op::Mirror => self.mirror(arguments[0])?,
             Op::Initialize(class) => return self.initialize(class).map(|()| None),
+            Op::RegisterFinalizer => return self.register_finalizer(arguments[0]).map(|()| None),
             Op::MonitorEnter | Op::MonitorExit => {
                 return self.monitor(op == Op::MonitorEnter, arguments[0]).map(|()| None);
             }

@@ -8,7 +8,7 @@ use inkwell::values::{BasicValueEnum, IntValue, PointerValue};
 use inkwell::{AtomicOrdering, IntPredicate};
 use jaot_abi::calls::{Helper, INITIALIZED_FLAG, LinkCell, ROOT_SLOTS_SYMBOL};
 use jaot_abi::object::{ALIGNMENT, CLASS_OFFSET, ELEMENTS_OFFSET, LENGTH_OFFSET, STATUS_OFFSET, size_shift};
-use jaot_abi::record::ClassRecord;
+use jaot_abi::record::{ClassRecord, RecordFlags};
 use jaot_abi::thread::{POLL_REQUESTED, ThreadState};
 use jaot_classfile::{Kind, Storage};
 
@@ -65,6 +65,14 @@ impl<'ctx> Lowering<'_, 'ctx> {
         let flag = self.acquire(self.unit.context.i8_type(), self.offset(values, INITIALIZED_FLAG.start)?)?;
         let class = self.number_of(Symbol::Class(class));
         self.helper_unless(self.is_nonzero(flag)?, Helper::Initialize, &[class.into()])
+    }
+
+    pub(super) fn register_finalizer(&mut self, object: Value) -> Result<()> {
+        let object = self.get_pointer(object)?;
+        let class = self.class_of(object)?;
+        let flags = self.read_record(self.unit.int, class, offset_of!(ClassRecord, flags))?;
+        let flag = self.ir().build_and(flags, self.int(RecordFlags::FINALIZABLE.bits() as i32), "")?;
+        self.helper_unless(self.equal(flag, self.int(0))?, Helper::RegisterFinalizer, &[object.into()])
     }
 
     pub(super) fn mirror(&mut self, class: Value) -> Result<BasicValueEnum<'ctx>> {

@@ -1,13 +1,14 @@
 //! The access modes that `Unsafe` and `VarHandle` share.
 
+use jaot_abi::memory::MIN_STATIC_OFFSET;
 use jaot_classfile::{Kind, Storage};
 
 use super::Intrinsic;
-use crate::ssa::{Access, Location, MemoryOrder, Op, Predicate, Value};
+use crate::ssa::{Access, Const, Location, MemoryOrder, Op, Predicate, Value};
 use crate::translate::Translator;
 use crate::translate::emit::values;
 use crate::translate::state::Operand;
-use crate::world::Method;
+use crate::world::{Class, Linked, Method, Type};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Action {
@@ -91,8 +92,36 @@ impl Translator<'_> {
         if !takes_base || arguments.len() != 3 + action.value_count() {
             return None;
         }
-        let result = self.act(action, access, &values(&arguments[1..]));
-        Some(Ok(result.map(Operand::plain)))
+        let act = |this: &mut Self, operands: &[Value]| Ok(this.act(action, access, operands).map(Operand::plain));
+        let (base, operands) = (arguments[1], values(&arguments[1..]));
+        if !self.may_be_static_base(base) {
+            return Some(act(self, &operands));
+        }
+        let limit = self.constant(Const::Long(MIN_STATIC_OFFSET as i64));
+        let is_in_object = self.test(Predicate::Below, operands[1], limit);
+        Some(self.with_fallback(
+            |this, failures| this.require(is_in_object, true, failures).and_then(|()| act(this, &operands)),
+            |this| {
+                let null = this.constant(Const::Null);
+                let result = act(this, &[&[null], &operands[1..]].concat());
+                // The base is what keeps the field's class loaded.
+                this.perform(Op::KeepAlive, &[base.value]);
+                result
+            },
+        ))
+    }
+
+    /// Whether a base could be a `Class` that stands for [its static fields](MIN_STATIC_OFFSET). Those of the JDK's classes
+    /// that use such a base ask for it themselves.
+    fn may_be_static_base(&self, base: Operand) -> bool {
+        let mirror = Type::Class(self.world.core_class("java/lang/Class"));
+        let mut classes = self.callers.iter().chain([&self.scope]).rev().map(|scope| scope.method.class);
+        let user = classes.find(|class| class.name() != "jdk/internal/misc/Unsafe");
+        self.function.constant(base.value).is_none()
+            && base.bound.is_none_or(|bound| mirror.is_subtype_of(bound))
+            && user.is_none_or(|class| {
+                !class.is_library() || self.shared.static_base_users.get(class, || asks_for_base(class))
+            })
     }
 
     /// `arguments` are the location's and then the action's.
@@ -119,4 +148,8 @@ impl Translator<'_> {
             Action::GetAndAdd => self.compute(Op::FetchAdd(access), arguments, kind),
         })
     }
+}
+
+fn asks_for_base(class: Class) -> bool {
+    class.file().pool.texts().any(|text| text == "staticFieldBase")
 }

@@ -17,6 +17,8 @@ use crate::world::{Method, Type};
 /// A call on a known `VarHandle` that needs no conversions but casts.
 struct Plan {
     handle: Handle,
+    /// Whether the field that it was read from cannot have been given another.
+    is_certain: bool,
     action: Action,
     access: Access,
     /// The type of the object or array that holds the variable.
@@ -78,7 +80,7 @@ impl Translator<'_> {
         Ok(self.load_injected(resolved, METHOD_ENTRY))
     }
 
-    fn plan(&self, handle: Handle, name: &str, site: MethodType) -> Option<Plan> {
+    fn plan(&self, (handle, is_certain): (Handle, bool), name: &str, site: MethodType) -> Option<Plan> {
         let (action, suffix) = Action::strip(name)?;
         let (holder, location, storage, variable) = match handle {
             Handle::Field { receiver, field } => {
@@ -111,7 +113,7 @@ impl Translator<'_> {
             Some(name) => Some(self.world.type_seen_by(self.scope.method.class, name)?),
             None => None,
         };
-        fits.then_some(Plan { handle, action, access, holder, variable, cast })
+        fits.then_some(Plan { handle, is_certain, action, access, holder, variable, cast })
     }
 
     /// Whatever would throw is left to the real `VarHandle`, so that it throws as it always does.
@@ -124,6 +126,9 @@ impl Translator<'_> {
     ) -> Flow<Option<Operand>> {
         let (handle_is_null, holder) = (self.is_null(arguments[0]), arguments[1]);
         self.require(handle_is_null, false, failures)?;
+        if !plan.is_certain {
+            self.require_handle(plan, arguments[0], failures)?;
+        }
         let is_holder = self.instance_of(holder, plan.holder, false);
         self.require(is_holder, true, failures)?;
         let mut operands = values(&arguments[1..]);
@@ -153,6 +158,32 @@ impl Translator<'_> {
                 .map_or(result, |it| self.trusted(result, it));
             plan.cast.map_or(result, |to| self.cast(result, to))
         }))
+    }
+
+    /// Tests that a `VarHandle` is of the class that the JDK makes for the plan's, and that it has the same target.
+    fn require_handle(&mut self, plan: &Plan, handle: Operand, failures: &mut Vec<Block>) -> Flow {
+        let sort = format!("{:?}s", plan.access.storage);
+        let (family, own, detail) = match plan.handle {
+            Handle::Field { field, .. } => {
+                let offset = ("FieldInstanceReadOnly", "fieldOffset", Const::Long(field.offset().into()));
+                (sort, "FieldInstanceReadWrite", Some(offset))
+            }
+            Handle::Elements(_) => (sort, "Array", None),
+            Handle::View { is_big_endian, .. } => {
+                let order = ("ByteArrayViewVarHandle", "be", Const::Int(is_big_endian.into()));
+                (format!("ByteArrayAs{sort}"), "ArrayHandle", Some(order))
+            }
+        };
+        let class_named = |inner: &str| format!("java/lang/invoke/VarHandle{family}${inner}");
+        let (actual, expected) = (self.class_of(handle), Type::Class(self.world.core_class(&class_named(own))));
+        let expected = self.record(expected);
+        let is_of_class = self.test(Predicate::Equal, actual, expected);
+        self.require(is_of_class, true, failures)?;
+        let Some((declaring, field, expected)) = detail else { return Ok(()) };
+        let (actual, expected) =
+            (self.load_named(handle.value, &class_named(declaring), field)?, self.constant(expected));
+        let has_target = self.test(Predicate::Equal, actual, expected);
+        self.require(has_target, true, failures)
     }
 
     fn trusted(&self, operand: Operand, declared: Type) -> Operand {

@@ -19,6 +19,10 @@ impl Translator<'_> {
     pub(super) fn lang_intrinsic(&mut self, class: &str, method: Method, arguments: &[Operand]) -> Intrinsic {
         let utf16 = Access::plain(Location::Element(Storage::Byte), Storage::Char);
         let value = match (class, &*method.info().name) {
+            ("Object", "<init>") => {
+                self.register_finalizer(arguments[0]);
+                None
+            }
             ("Object", "getClass") => {
                 let record = self.class_of(arguments[0]);
                 let mirror = self.mirror_of_record(record);

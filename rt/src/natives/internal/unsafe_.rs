@@ -1,6 +1,6 @@
 //! `jdk.internal.misc.Unsafe`.
 //!
-//! A place is an object and an offset, or null and an address. A static field is of the second sort.
+//! A place is an object and an offset, or null and an address. A static field is [either](MIN_STATIC_OFFSET).
 //! As the class's name says, its callers answer for the places that they give.
 
 use std::sync::atomic::Ordering::{Acquire, Release, SeqCst};
@@ -8,6 +8,7 @@ use std::sync::atomic::{AtomicI32, AtomicI64, AtomicU32, fence};
 use std::time::Duration;
 
 use jaot_abi::linking::Class as _;
+use jaot_abi::memory::MIN_STATIC_OFFSET;
 use jaot_abi::object::{ELEMENTS_OFFSET, size_shift};
 
 use crate::class::{Class, Field, unsafe_offset};
@@ -55,7 +56,7 @@ natives! {
 
         "objectFieldOffset0" => |_: &Env, _: Object, field: Object| i64::from(reflected_field(field).offset()),
         "objectFieldOffset1" => field_offset,
-        "staticFieldBase0" => static_base,
+        "staticFieldBase0" => |_: &Env, _: Object, field: Object| reflected_field(field).class,
         "staticFieldOffset0" => |_: &Env, _: Object, field: Object| unsafe_offset(reflected_field(field)),
         "arrayBaseOffset0" => |env: &Env, _: Object, class: Class| index_scale(env, class).map(|_| ELEMENTS_OFFSET as i32),
         "arrayIndexScale0" => |env: &Env, _: Object, class: Class| index_scale(env, class),
@@ -74,6 +75,7 @@ natives! {
 /// Valid until the next safepoint.
 #[inline(always)]
 fn place(base: Base, offset: i64) -> *mut u8 {
+    let base = base.filter(|_| (offset as usize) < MIN_STATIC_OFFSET);
     Object::raw_or_null(base).address().wrapping_add(offset as usize) as *mut u8
 }
 
@@ -207,12 +209,6 @@ fn define(
 }
 
 /// The time is milliseconds since the epoch, or nanoseconds from now with zero for ever.
-/// Callers may count on the base to keep the field's class loaded. Null cannot, so the class stays for ever.
-fn static_base(_: &Env, _: Object, field: Object) -> Base {
-    reflected_field(field).class.owner().pin();
-    None
-}
-
 fn park(env: &Env, _: Object, is_absolute: bool, time: i64) {
     let nanos = if is_absolute { i128::from(time) * 1_000_000 - platform::wall_clock_nanos() } else { time.into() };
     env.park((is_absolute || time != 0).then(|| Duration::from_nanos(nanos.clamp(0, u64::MAX.into()) as u64)));

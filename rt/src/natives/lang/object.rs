@@ -8,6 +8,7 @@ use crate::{Env, Result, natives};
 
 natives! {
     "java/lang/Object" {
+        "<init>" => Env::register_finalizer,
         "getClass" => |_: &Env, this: Object| this.class(),
         "hashCode" => |env: &Env, this: Object| monitor::identity_hash(env, this.raw()),
         "clone" => clone,
