@@ -16,6 +16,9 @@ use jaot_abi::options::NO_ENV_OPTIONS;
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
+/// LLVM's analyses recur along a function, and expect as much stack as a process's first thread has.
+const STACK_SIZE: usize = 8 << 20;
+
 static RUNTIME: &[u8] = include_bytes!(env!("JAOT_RUNTIME_ARCHIVE"));
 
 const BUILD_HELP: &str = "\
@@ -102,6 +105,7 @@ fn main() -> ExitCode {
 }
 
 fn run() -> Result<()> {
+    rayon::ThreadPoolBuilder::new().stack_size(STACK_SIZE).build_global()?;
     let (mut java_options, arguments) = java_options::separate(std::env::args_os())?;
     match Arguments::parse_from(arguments).command {
         Command::Build(options) => {

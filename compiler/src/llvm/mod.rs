@@ -5,6 +5,7 @@
 
 mod cpu;
 mod extract;
+mod frame;
 mod lower;
 mod pipeline;
 mod raw;
@@ -12,32 +13,42 @@ mod roots;
 mod stack_maps;
 mod unit;
 
-use anyhow::{Result, anyhow};
+use anyhow::{Result, anyhow, ensure};
 pub use cpu::Cpu;
 use inkwell::context::Context;
 use inkwell::targets::FileType;
-use pipeline::Backend;
+use pipeline::{Backend, Effort};
 use unit::Unit;
 
 use crate::machine_code::MachineCode;
 use crate::ssa::Function;
 
 pub fn compile(functions: &[Function], cpu: Cpu) -> Result<Vec<MachineCode>> {
-    let (context, backend) = (Context::create(), Backend::new()?);
+    let effort = |function: &Function| if function.is_unwieldy() { Effort::Least } else { Effort::Due };
+    let mut codes = Vec::new();
+    for alike in functions.chunk_by(|one, other| effort(one) == effort(other)) {
+        codes.extend(compile_with(alike, cpu, effort(&alike[0]))?);
+    }
+    Ok(codes)
+}
+
+fn compile_with(functions: &[Function], cpu: Cpu, effort: Effort) -> Result<Vec<MachineCode>> {
+    let (context, backend) = (Context::create(), Backend::new(effort)?);
     let mut unit = Unit::new(&context, &backend);
-    let (mut sources, mut lowered) = (Vec::new(), Vec::new());
-    let mut add = |function, cpu| -> Result<bool> {
-        let result = lower::lower(&mut unit, function, lowered.len(), cpu)?;
-        let is_vectorized = backend.optimize(result.llvm, function)?;
-        sources.push(function);
+    let (mut sources, mut lowered, mut unsealed) = (Vec::new(), Vec::new(), Vec::new());
+    let mut add = |index: usize, cpu| -> Result<bool> {
+        let result = lower::lower(&mut unit, &functions[index], lowered.len(), cpu)?;
+        let is_vectorized = backend.optimize(result.llvm, &functions[index])?;
+        unsealed.extend((!frame::seal(&unit.builder, result.llvm)).then_some(index));
+        sources.push(&functions[index]);
         lowered.push(result);
         Ok(is_vectorized)
     };
     let mut doubled = Vec::new();
-    for (index, function) in functions.iter().enumerate() {
-        doubled.extend((add(function, cpu)? && cpu == Cpu::Portable).then_some(index));
+    for index in 0..functions.len() {
+        doubled.extend((add(index, cpu)? && cpu == Cpu::Portable).then_some(index));
     }
-    doubled.iter().try_for_each(|&index| add(&functions[index], Cpu::Wide).map(drop))?;
+    doubled.iter().try_for_each(|&index| add(index, Cpu::Wide).map(drop))?;
 
     let object = backend.machine.write_to_memory_buffer(&unit.module, FileType::Object).map_err(failure)?;
     let (mut codes, entangled) = extract::extract(object.as_slice(), &unit.symbols_by_name, &sources, lowered)?;
@@ -47,14 +58,18 @@ pub fn compile(functions: &[Function], cpu: Cpu) -> Result<Vec<MachineCode>> {
     // Alone, these take no constants but their own.
     for index in entangled.into_iter().filter(|_| functions.len() > 1) {
         let index = index.checked_sub(functions.len()).map_or(index, |wide| doubled[wide]);
-        codes[index] = compile(&functions[index..=index], cpu)?.remove(0);
+        codes[index] = compile_with(&functions[index..=index], cpu, effort)?.remove(0);
+    }
+    for index in unsealed {
+        ensure!(effort != Effort::Least, "LLVM takes the address of a slot in {}", functions[index].method);
+        codes[index] = compile_with(&functions[index..=index], cpu, Effort::Least)?.remove(0);
     }
     Ok(codes)
 }
 
 /// The LLVM IR of a function, after LLVM's own optimisations.
 pub fn to_text(function: &Function) -> Result<String> {
-    let (context, backend) = (Context::create(), Backend::new()?);
+    let (context, backend) = (Context::create(), Backend::new(Effort::Due)?);
     let mut unit = Unit::new(&context, &backend);
     let lowered = lower::lower(&mut unit, function, 0, Cpu::Portable)?;
     unit.module.verify().map_err(failure)?;

@@ -12,6 +12,7 @@ use inkwell::values::FunctionValue;
 use super::{failure, raw};
 use crate::ssa::{Block, Dominators, Function, Op, Order};
 
+const LEAST: &str = "sroa";
 const PLAIN: &str = "sroa,early-cse<memssa>,simplifycfg";
 const HOT: &str = "sroa,early-cse<memssa>,simplifycfg,instcombine<no-verify-fixpoint>,jump-threading,simplifycfg";
 const WITH_LOOPS: &str = "sroa,early-cse<memssa>,simplifycfg,instcombine<no-verify-fixpoint>,jump-threading,\
@@ -43,12 +44,21 @@ const OPTIONS: &[&std::ffi::CStr] = &[
     c"-x86-machine-combiner=false",
 ];
 
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Effort {
+    /// What the function's heat and loops call for.
+    Due,
+    /// No pass that could merge accesses to the [frame](super::frame), and none that looks at loops.
+    Least,
+}
+
 pub struct Backend {
     pub machine: TargetMachine,
+    effort: Effort,
 }
 
 impl Backend {
-    pub fn new() -> Result<Self> {
+    pub fn new(effort: Effort) -> Result<Self> {
         static INITIALIZED: std::sync::Once = std::sync::Once::new();
         INITIALIZED.call_once(|| {
             Target::initialize_x86(&InitializationConfig::default());
@@ -56,15 +66,16 @@ impl Backend {
         });
         let triple = TargetTriple::create("x86_64-unknown-linux-gnu");
         let target = Target::from_triple(&triple).map_err(failure)?;
-        let level = OptimizationLevel::Less;
+        let level = if effort == Effort::Least { OptimizationLevel::None } else { OptimizationLevel::Less };
         let machine = target.create_target_machine(&triple, "x86-64", "", level, RelocMode::PIC, CodeModel::Small);
-        Ok(Self { machine: machine.context("LLVM cannot generate code for x86-64")? })
+        Ok(Self { machine: machine.context("LLVM cannot generate code for x86-64")?, effort })
     }
 
     /// Returns whether it has vectorised a loop.
     pub fn optimize(&self, llvm: FunctionValue, function: &Function) -> Result<bool> {
         let loops = Loops::of(function);
         let passes = match (loops, function.is_hot) {
+            _ if self.effort == Effort::Least => LEAST.into(),
             (Loops::Counted, true) => [WITH_COUNTED_LOOPS, UNROLLING].concat(),
             (Loops::Counted, false) => WITH_COUNTED_LOOPS.into(),
             (Loops::Tight, _) | (Loops::Calling, true) => WITH_LOOPS.into(),

@@ -4,11 +4,12 @@ use inkwell::attributes::Attribute;
 use inkwell::builder::Builder;
 use inkwell::llvm_sys::LLVMTypeKind;
 use inkwell::llvm_sys::core::{
-    LLVMAddCallSiteAttribute, LLVMBuildCall2, LLVMBuildFreeze, LLVMGetTypeKind, LLVMGlobalGetValueType,
-    LLVMSetInstructionCallConv, LLVMSetPrefixData, LLVMSetPrologueData, LLVMTypeOf,
+    LLVMAddCallSiteAttribute, LLVMBuildCall2, LLVMBuildFreeze, LLVMGetFirstUse, LLVMGetNextUse, LLVMGetOperand,
+    LLVMGetTypeKind, LLVMGetUser, LLVMGlobalGetValueType, LLVMIsConstant, LLVMSetInstructionCallConv,
+    LLVMSetPrefixData, LLVMSetPrologueData, LLVMTypeOf,
 };
-use inkwell::llvm_sys::prelude::LLVMValueRef;
-use inkwell::values::{ArrayValue, AsValueRef, BasicValueEnum, FunctionValue, InstructionValue};
+use inkwell::llvm_sys::prelude::{LLVMUseRef, LLVMValueRef};
+use inkwell::values::{ArrayValue, AsValueRef, BasicValueEnum, CallSiteValue, FunctionValue, InstructionValue};
 
 /// A call of `llvm.experimental.gc.statepoint`, whose type is `token`.
 pub struct Statepoint<'a, 'ctx> {
@@ -61,6 +62,38 @@ pub fn freeze<'ctx>(builder: &Builder<'ctx>, value: BasicValueEnum<'ctx>) -> Bas
 pub fn is_vector(instruction: InstructionValue) -> bool {
     // SAFETY: every value has a type.
     unsafe { LLVMGetTypeKind(LLVMTypeOf(instruction.as_value_ref())) == LLVMTypeKind::LLVMVectorTypeKind }
+}
+
+/// inkwell cannot give a user whose type is `token`.
+pub fn users(instruction: InstructionValue<'_>) -> Vec<InstructionValue<'_>> {
+    let present = |found: LLVMUseRef| (!found.is_null()).then_some(found);
+    // SAFETY: the uses of a live instruction are live, and only instructions can use one.
+    unsafe {
+        let first = present(LLVMGetFirstUse(instruction.as_value_ref()));
+        let uses = std::iter::successors(first, |&last| present(LLVMGetNextUse(last)));
+        uses.map(|found| InstructionValue::new(LLVMGetUser(found))).collect()
+    }
+}
+
+fn operands(instruction: InstructionValue<'_>) -> impl Iterator<Item = LLVMValueRef> {
+    // SAFETY: the positions are those that it has.
+    (0..instruction.get_num_operands())
+        .map(move |position| unsafe { LLVMGetOperand(instruction.as_value_ref(), position) })
+}
+
+pub fn has_operand(instruction: InstructionValue, position: usize, operand: InstructionValue) -> bool {
+    operands(instruction).nth(position) == Some(operand.as_value_ref())
+}
+
+/// For a `getelementptr`.
+pub fn has_constant_indices(address: InstructionValue) -> bool {
+    // SAFETY: any value may be asked.
+    operands(address).skip(1).all(|index| unsafe { LLVMIsConstant(index) } != 0)
+}
+
+pub fn calls(instruction: InstructionValue, name: &str) -> bool {
+    let callee = CallSiteValue::try_from(instruction).ok().and_then(CallSiteValue::get_called_fn_value);
+    callee.is_some_and(|callee| callee.get_name().to_bytes() == name.as_bytes())
 }
 
 /// Puts bytes just before a function's entry, and others at its entry.

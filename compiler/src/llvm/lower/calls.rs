@@ -113,7 +113,7 @@ impl<'ctx> Lowering<'_, 'ctx> {
         let mut displaced = Vec::new();
         for value in &live {
             if let Some(&variable) = self.movable.get(value) {
-                let (slot, reference) = (self.slot(self.roots.homes[value].slot)?, self.get(*value)?);
+                let (slot, reference) = (self.slots[self.roots.homes[value].slot as usize], self.get(*value)?);
                 self.write(slot, reference, Some(Region::Roots))?;
                 displaced.push((variable, slot));
             }
@@ -154,9 +154,9 @@ impl<'ctx> Lowering<'_, 'ctx> {
 
     /// Records where in the frame the root array is. That also lets its address escape, so LLVM assumes that
     /// every later call reads and writes it.
-    pub(super) fn report_root_array(&self) -> Result<()> {
+    pub(super) fn report_root_array(&self, array: PointerValue<'ctx>) -> Result<()> {
         let id = RecordId { function: self.number as u32, site: RecordId::ROOT_ARRAY };
-        let arguments = [self.long(id.to_bits()).into(), self.int(0).into(), self.root_array.into()];
+        let arguments = [self.long(id.to_bits()).into(), self.int(0).into(), array.into()];
         self.ir().build_call(self.unit.intrinsic("llvm.experimental.stackmap", &[]), &arguments, "")?;
         Ok(())
     }

@@ -50,7 +50,7 @@ pub fn lower<'ctx>(unit: &mut Unit<'ctx>, function: &Function, number: usize, cp
     let order = Order::new(function);
     let mut lowering = Lowering {
         blocks: order.blocks.iter().map(|&block| (block, unit.context.append_basic_block(llvm, ""))).collect(),
-        root_array: unit.pointer.const_null(),
+        slots: Vec::new(),
         unit,
         function,
         llvm,
@@ -119,7 +119,8 @@ struct Lowering<'a, 'ctx> {
     number: usize,
     cpu: Cpu,
     roots: Roots,
-    root_array: PointerValue<'ctx>,
+    /// The address of each slot in the root array. Made once, in the entry block, none ever needs a `phi`.
+    slots: Vec<PointerValue<'ctx>>,
     blocks: FxHashMap<Block, BasicBlock<'ctx>>,
     /// A truth value may be an `i1` here.
     values: Vec<Option<BasicValueEnum<'ctx>>>,
@@ -154,8 +155,9 @@ impl<'ctx> Lowering<'_, 'ctx> {
             self.movable.insert(value, self.unit.builder.build_alloca(self.unit.pointer, "")?);
         }
         if self.roots.slot_count > 0 {
-            self.root_array = self.ir().build_alloca(self.unit.pointer.array_type(self.roots.slot_count), "roots")?;
-            self.report_root_array()?;
+            let array = self.ir().build_alloca(self.unit.pointer.array_type(self.roots.slot_count), "roots")?;
+            self.slots = (0..self.roots.slot_count).map(|slot| self.offset(array, slot * 8)).collect::<Result<_>>()?;
+            self.report_root_array(array)?;
         }
         Ok(())
     }
@@ -266,16 +268,10 @@ impl<'ctx> Lowering<'_, 'ctx> {
         self.values[value.index()] = Some(result);
         match (self.roots.homes.get(&value).copied(), self.movable.get(&value)) {
             (_, Some(&variable)) => drop(self.ir().build_store(variable, result)?),
-            (Some(home), None) => {
-                self.slot(home.slot).and_then(|slot| self.write(slot, result, Some(Region::Roots)).map(drop))?
-            }
+            (Some(home), None) => drop(self.write(self.slots[home.slot as usize], result, Some(Region::Roots))?),
             (None, None) => {}
         }
         Ok(())
-    }
-
-    fn slot(&self, slot: u32) -> Result<PointerValue<'ctx>> {
-        self.offset(self.root_array, slot * 8)
     }
 
     fn get(&mut self, value: Value) -> Result<BasicValueEnum<'ctx>> {
@@ -286,7 +282,7 @@ impl<'ctx> Lowering<'_, 'ctx> {
             return Ok(self.ir().build_load(self.unit.pointer, variable, "")?);
         }
         if let Some(home) = self.roots.homes.get(&value) {
-            return self.read(self.unit.pointer, self.slot(home.slot)?, Some(Region::Roots));
+            return self.read(self.unit.pointer, self.slots[home.slot as usize], Some(Region::Roots));
         }
         Ok(match self.values[value.index()].expect("a definition dominates its uses") {
             BasicValueEnum::IntValue(bit) if is_bit(bit) => {
