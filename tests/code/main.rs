@@ -3,6 +3,9 @@
 #[path = "../support/mod.rs"]
 mod support;
 
+mod frames;
+mod loops;
+
 use std::collections::HashSet;
 use std::ffi::OsStr;
 use std::fs;

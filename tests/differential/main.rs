@@ -10,6 +10,7 @@ use std::process::Command;
 
 use tempfile::TempDir;
 
+use support::heat::Heat;
 use support::jaot::Executable;
 use support::jdk;
 use support::process::{BUILD_LIMIT, run};
@@ -70,14 +71,19 @@ fn generated_programs_compute_what_they_do_on_the_jvm() {
         for ((seed, folder), reference) in seeds.iter().zip(&folders).zip(lines.chunks(METHODS_PER_SEED)) {
             let interpreted = output(interpreter.command().arg(&class_path).arg(folder));
             assert_agrees(&format!("seed {seed}, interpreted,"), &interpreted, &reference.concat());
-            let class_path = format!("{}:{class_path}", folder.display());
-            for generator in [None, Some("--quick")] {
-                let arguments = ["--class-path", &class_path, "--main-class", "Generated"].into_iter().chain(generator);
-                let (compiled, what) = (Executable::compiled(arguments), generator.unwrap_or("compiled"));
-                for options in ["", "-XX:CollectEvery=4096"] {
-                    let ours = output(compiled.command().env("JAOT_OPTIONS", options));
-                    assert_agrees(&format!("seed {seed}, {what} {options},"), &ours, &reference.concat());
-                }
+            let jar = folder.with_extension("jar");
+            for shape in support::entries(tools.path()).iter().filter(|it| it.to_string_lossy().contains("/Shapes")) {
+                fs::copy(shape, folder.join(shape.file_name().expect("a file has a name"))).expect("it can be copied");
+            }
+            jdk::jar(folder, &["Main-Class: Generated"], &jar);
+            for heat in Heat::ALL {
+                let check = |command: &mut Command, options: &str| {
+                    let ours = output(command.env("JAOT_OPTIONS", options));
+                    assert_agrees(&format!("seed {seed}, {heat:?} {options},"), &ours, &reference.concat());
+                };
+                let compiled = heat.build(&jar, &[], |instrumented| check(instrumented, ""));
+                check(&mut compiled.command(), "");
+                check(&mut compiled.command(), "-XX:CollectEvery=4096");
             }
         }
         println!("{} methods agree, up to seed {}", lines.len(), seeds[seeds.len() - 1]);

@@ -1,8 +1,8 @@
 //! Golden tests: every program in `tests/programs` and `examples` must do what the reference JVM did.
 //!
-//! Each program is four tests, `<group>/<Name>::compiled`, `::interpreted`, `::collecting` and `::quick`. When
-//! goldenfile is told to update its files, those are not listed at all and `::reference` runs `java` instead, so that jaot's own output
-//! can never become the expectation.
+//! Each program is six tests, `<group>/<Name>::compiled`, `::interpreted`, `::collecting`, `::quick`, `::large` and
+//! `::profiled`. When goldenfile is told to update its files, those are not listed at all and `::reference` runs `java`
+//! instead, so that jaot's own output can never become the expectation.
 
 #[path = "../support/mod.rs"]
 mod support;
@@ -19,6 +19,7 @@ use goldenfile::Mint;
 use libtest_mimic::{Arguments, Trial};
 
 use program::Program;
+use support::heat::Heat;
 use support::jaot::Executable;
 use support::jdk;
 use support::process::{Outcome, RUN_LIMIT, run_with_input};
@@ -51,9 +52,7 @@ fn reference_trial(program: &'static Program) -> Trial {
 /// JVM options reach the compiled program at build time and the interpreted one at run time, to cover both ways.
 fn jaot_trials(program: &'static Program) -> Vec<Trial> {
     // Built by whichever of its two tests runs first, and deleted after the other.
-    let compiled = Arc::new(LazyLock::new(move || {
-        Executable::compiled(program.options.iter().map(Into::into).chain([jars::path(program)]))
-    }));
+    let compiled = Arc::new(LazyLock::new(move || build(program, Heat::Small)));
     let collecting = Arc::clone(&compiled);
     vec![
         trial(program, "compiled", move || check(program, &mut compiled.command())),
@@ -64,11 +63,14 @@ fn jaot_trials(program: &'static Program) -> Vec<Trial> {
             check(program, executable.command().env("JAOT_OPTIONS", program.options.join(" ")));
         }),
         trial(program, "collecting", move || check_collecting(program, &collecting)),
-        trial(program, "quick", move || {
-            let options = program.options.iter().map(Into::into).chain(["--quick".into(), jars::path(program)]);
-            check_collecting(program, &Executable::compiled(options));
-        }),
+        trial(program, "quick", move || check_collecting(program, &build(program, Heat::Quick))),
+        trial(program, "large", move || check_collecting(program, &build(program, Heat::Large))),
+        trial(program, "profiled", move || check_collecting(program, &build(program, Heat::Profiled))),
     ]
+}
+
+fn build(program: &Program, heat: Heat) -> Executable {
+    heat.build(&jars::path(program), &program.options, |instrumented| check(program, instrumented))
 }
 
 fn check_collecting(program: &Program, executable: &Executable) {

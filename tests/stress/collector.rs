@@ -1,9 +1,14 @@
 //! Many threads, huge arrays, huge heaps, full heaps, large tables, and classes that come and go.
 
+use crate::support::heat::Heat;
 use crate::support::process::{Outcome, isolated};
-use crate::{PROGRAM, finish, sized, stress};
+use crate::{finish, program, sized, stress, stress_with};
 
 const VERIFYING: &str = "-XX:+VerifyHeap -XX:CollectEvery=4m";
+
+fn verify_at_every_heat(workload: &[&str], size: usize) {
+    Heat::ALL.into_iter().for_each(|heat| drop(stress_with(program(heat), VERIFYING, workload, size)));
+}
 
 /// The number on each line that starts with `label`.
 fn figures(outcome: &Outcome, label: &str) -> Vec<usize> {
@@ -33,13 +38,13 @@ fn report_pauses(workload: &str, outcome: &Outcome) {
 
 #[test]
 fn many_threads_allocate_and_share() {
-    stress(VERIFYING, &["threads"], sized(20_000, 400_000));
+    verify_at_every_heat(&["threads"], sized(20_000, 400_000));
     report_pauses("threads", &stress("-verbose:gc -Xmx64m", &["threads"], sized(200_000, 10_000_000)));
 }
 
 #[test]
 fn arrays_may_be_larger_than_the_nursery() {
-    stress(VERIFYING, &["arrays"], sized(8, 32));
+    verify_at_every_heat(&["arrays"], sized(8, 32));
     // Eden is never more than a quarter of the maximum, nor more than 256 MiB.
     report_pauses("arrays", &stress("-verbose:gc -Xmx3g", &["arrays"], sized(16, 300)));
 }
@@ -66,7 +71,9 @@ fn the_limit_of_a_container_bounds_the_heap() {
                           echo $0 | tee memory.max > memory/memory.limit_in_bytes && exec $1 fill 4";
     for (limit, options, maximum) in [(1024, "", 256), (128, "", 64), (200, "-XX:MaxRAMPercentage=75", 150)] {
         let mut command = isolated("unshare");
-        command.args(["--map-root-user", "--mount", "sh", "-c", SCRIPT, &(limit << 20).to_string()]).arg(&*PROGRAM);
+        command
+            .args(["--map-root-user", "--mount", "sh", "-c", SCRIPT, &(limit << 20).to_string()])
+            .arg(program(Heat::Small));
         assert_eq!(figures(&finish(command.env("JAOT_OPTIONS", options)), "maximum:"), [maximum]);
     }
 }

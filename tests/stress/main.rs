@@ -8,23 +8,25 @@ mod memory_model;
 
 use std::path::{Path, PathBuf};
 use std::process::Command;
-use std::sync::LazyLock;
+use std::sync::OnceLock;
 use std::{env, fs};
 
-use support::jaot::Executable;
+use support::heat::Heat;
 use support::process::{BUILD_LIMIT, Outcome, isolated, run};
 use support::{cache_folder, jdk, repository, scratch};
 
-/// `Stress.java`, compiled once for all the tests by each code generator.
-static PROGRAM: LazyLock<PathBuf> = LazyLock::new(|| build("optimised", None));
-static QUICK_PROGRAM: LazyLock<PathBuf> = LazyLock::new(|| build("quick", Some("--quick")));
+/// `Stress.java`, compiled once for all the tests at each heat.
+static PROGRAMS: [OnceLock<PathBuf>; Heat::ALL.len()] = [const { OnceLock::new() }; _];
 
-fn build(name: &str, option: Option<&str>) -> PathBuf {
-    let (classes, path) = (scratch(), cache_folder("stress").join(name));
-    jdk::javac(&repository().join("tests/stress/java"), classes.path());
-    let arguments = ["-cp", classes.path().to_str().unwrap(), "--main-class", "Stress"];
-    fs::rename(Executable::compiled(arguments.into_iter().chain(option)).path(), &path).unwrap();
-    path
+fn program(heat: Heat) -> &'static Path {
+    PROGRAMS[heat as usize].get_or_init(|| {
+        let (folder, path) = (scratch(), cache_folder("stress").join(format!("{heat:?}")));
+        let jar = folder.path().join("stress.jar");
+        jdk::program_jar(&repository().join("tests/stress/java"), "Stress", &jar);
+        let train = |instrumented: &mut Command| drop(finish(instrumented.args(["training", "1"])));
+        fs::rename(heat.build(&jar, &[], train).path(), &path).unwrap();
+        path
+    })
 }
 
 fn is_long() -> bool {
@@ -38,7 +40,7 @@ fn sized(brief: usize, long: usize) -> usize {
 /// Fails the test unless the workload, which checks itself, succeeds.
 #[track_caller]
 fn stress(options: &str, workload: &[&str], size: usize) -> Outcome {
-    stress_with(&PROGRAM, options, workload, size)
+    stress_with(program(Heat::Small), options, workload, size)
 }
 
 #[track_caller]

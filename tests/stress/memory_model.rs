@@ -2,16 +2,12 @@
 
 use std::path::Path;
 
-use crate::{PROGRAM, QUICK_PROGRAM, is_long, sized, stress_with};
+use crate::support::heat::Heat;
+use crate::{is_long, program, sized, stress_with};
 
 #[test]
-fn no_race_in_optimised_code_ends_in_a_forbidden_way() {
-    check_races(&PROGRAM);
-}
-
-#[test]
-fn no_race_in_baseline_code_ends_in_a_forbidden_way() {
-    check_races(&QUICK_PROGRAM);
+fn no_race_ends_in_a_forbidden_way() {
+    Heat::ALL.into_iter().map(program).for_each(check_races);
 }
 
 fn check_races(program: &Path) {
@@ -34,7 +30,7 @@ fn check_races(program: &Path) {
 fn threads_that_race_to_a_class_see_it_initialised_once() {
     let processes = sized(30, 3000);
     for process in 0..processes {
-        stress_with([&PROGRAM, &QUICK_PROGRAM][process % 2], "", &["initialisers"], 1 << (process % 15));
+        stress_with(program(Heat::ALL[process % Heat::ALL.len()]), "", &["initialisers"], 1 << (process % 15));
     }
     println!("{processes} processes raced to initialise classes");
 }

@@ -22,14 +22,15 @@ pub fn tool(name: &str) -> Command {
     isolated(home().join("bin").join(name))
 }
 
-/// Compiles every Java file under `sources` into the folder `classes`.
+/// Compiles every Java file under `sources`, or that one file, into the folder `classes`.
 pub fn javac(sources: &Path, classes: &Path) {
     javac_against(classes, sources, classes);
 }
 
 /// Like [`javac`], for sources that use the classes in `library`.
 pub fn javac_against(library: &Path, sources: &Path, classes: &Path) {
-    let files = files_under(sources).into_iter().filter(|path| path.extension().is_some_and(|it| it == "java"));
+    let files = if sources.is_dir() { files_under(sources) } else { vec![sources.into()] };
+    let files = files.into_iter().filter(|path| path.extension().is_some_and(|it| it == "java"));
     let mut javac = tool("javac");
     javac.args(["-J-XX:TieredStopAtLevel=1", "-J-XX:+UseSerialGC", "-cp"]).arg(library).arg("-d").arg(classes);
     run(javac.args(files), BUILD_LIMIT).expect_success();
@@ -43,4 +44,11 @@ pub fn jar(contents: &Path, manifest: &[&str], jar: &Path) {
     let mut command = tool("jar");
     command.arg("--create").arg("--file").arg(jar).arg("--manifest").arg(manifest_file);
     run(command.arg("-C").arg(contents).arg("."), BUILD_LIMIT).expect_success();
+}
+
+/// Compiles `sources` into a jar that can be run.
+pub fn program_jar(sources: &Path, main_class: &str, path: &Path) {
+    let classes = super::scratch();
+    javac(sources, classes.path());
+    jar(classes.path(), &[&format!("Main-Class: {main_class}")], path);
 }

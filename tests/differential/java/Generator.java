@@ -11,7 +11,8 @@ import java.util.Random;
 
 /**
  * Writes the class {@code Generated}, of random methods and a {@code main} that prints what each does for a few inputs.
- * The arguments are the number of methods, and a folder to write to for each program, whose name is the seed.
+ * The later methods run on a virtual thread. Each has a {@link LazyClass} of its own. The arguments are the number of
+ * methods, and a folder to write to for each program, whose name is the seed.
  */
 public class Generator {
     static final ClassDesc GENERATED = ClassDesc.of("Generated");
@@ -25,7 +26,11 @@ public class Generator {
         for (int i = 1; i < args.length; i++) {
             Path folder = Files.createDirectories(Path.of(args[i]));
             var random = new Random(Long.parseLong(folder.getFileName().toString()));
-            Files.write(folder.resolve("Generated.class"), generate(random, Integer.parseInt(args[0])));
+            int count = Integer.parseInt(args[0]);
+            Files.write(folder.resolve("Generated.class"), generate(random, count));
+            for (int number = 0; number < count; number++) {
+                Files.write(folder.resolve(LazyClass.named(number).displayName() + ".class"), LazyClass.generate(random, number));
+            }
         }
     }
 
@@ -36,9 +41,17 @@ public class Generator {
                 builder.withMethodBody("m" + i, SIGNATURE, ClassFile.ACC_STATIC, code -> new Statements(code, random, number).body());
                 builder.withMethodBody("try" + i, MTD_void, ClassFile.ACC_STATIC, code -> tryOut(code, random, number));
             }
-            builder.withMethodBody("main", MTD_void, ClassFile.ACC_STATIC, code -> {
-                for (int i = 0; i < count; i++) code.invokestatic(GENERATED, "try" + i, MTD_void);
+            ClassDesc runnable = ClassDesc.of("java.lang.Runnable");
+            builder.withInterfaceSymbols(runnable);
+            builder.withMethodBody(INIT_NAME, MTD_void, 0, code -> code.aload(0).invokespecial(CD_Object, INIT_NAME, MTD_void).return_());
+            builder.withMethodBody("run", MTD_void, ClassFile.ACC_PUBLIC, code -> {
+                for (int i = count / 2; i < count; i++) code.invokestatic(GENERATED, "try" + i, MTD_void);
                 code.return_();
+            });
+            builder.withMethodBody("main", MTD_void, ClassFile.ACC_STATIC, code -> {
+                for (int i = 0; i < count / 2; i++) code.invokestatic(GENERATED, "try" + i, MTD_void);
+                code.new_(GENERATED).dup().invokespecial(GENERATED, INIT_NAME, MTD_void);
+                code.invokestatic(Expressions.SHAPES, "runVirtually", MethodTypeDesc.of(CD_void, runnable)).return_();
             });
         });
     }
@@ -47,6 +60,7 @@ public class Generator {
     private static void tryOut(CodeBuilder code, Random random, int number) {
         ClassDesc stream = ClassDesc.of("java.io.PrintStream");
         var print = MethodTypeDesc.of(CD_void, CD_String);
+        code.iconst_1().putstatic(Expressions.SHAPES, "collectionsLeft", CD_int);
         code.getstatic(ClassDesc.of("java.lang.System"), "out", stream);
         code.dup().loadConstant("m" + number).invokevirtual(stream, "print", print);
         for (int i = 0; i < INPUTS; i++) {

@@ -26,7 +26,7 @@ public class Runner extends ClassLoader {
     @Override
     protected Class<?> findClass(String name) throws ClassNotFoundException {
         try {
-            byte[] bytes = Files.readAllBytes((name.equals("Generated") ? program : shapes).resolve(name + ".class"));
+            byte[] bytes = Files.readAllBytes((name.startsWith("Generated") ? program : shapes).resolve(name + ".class"));
             return defineClass(name, bytes, 0, bytes.length);
         } catch (IOException e) {
             throw new ClassNotFoundException(name, e);

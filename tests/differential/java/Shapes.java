@@ -1,5 +1,10 @@
-/** The objects that generated programs allocate, call and cast. */
+import java.util.concurrent.Semaphore;
+
+/** The objects that generated programs allocate, call and cast, and what they ask of threads and of the collector. */
 public class Shapes {
+    /** Collections take most of a run's time, so each method gets few. */
+    public static int collectionsLeft;
+
     public interface Measured {
         default int measure(int scale) {
             return scale * 3;
@@ -60,6 +65,28 @@ public class Shapes {
             next = null;
             return super.apply(value) >> 1;
         }
+    }
+
+    public static boolean mayCollect() {
+        return collectionsLeft-- > 0;
+    }
+
+    public static void runVirtually(Runnable task) throws InterruptedException {
+        Thread.ofVirtual().start(task).join();
+    }
+
+    /** Has another thread hold the lock until this one is blocked on it. */
+    public static void contend(Object lock) {
+        if (lock == null || Thread.holdsLock(lock)) return;
+        Thread caller = Thread.currentThread();
+        var held = new Semaphore(0);
+        Thread.ofVirtual().start(() -> {
+            synchronized (lock) {
+                held.release();
+                while (caller.getState() != Thread.State.BLOCKED) Thread.yield();
+            }
+        });
+        held.acquireUninterruptibly();
     }
 
     public static long mix(long hash, long value) {

@@ -20,6 +20,9 @@ import java.util.stream.Stream;
 class Statements extends Expressions {
     private static final int INPUT = 0, WIDE_INPUT = 1, FUEL = 3;
     private static final MethodTypeDesc MIX = MethodTypeDesc.of(CD_long, CD_long, CD_long);
+    private static final ClassDesc THREAD = ClassDesc.of("java.lang.Thread"), WEAK = ClassDesc.of("java.lang.ref.WeakReference");
+    private static final MethodTypeDesc TAKES_OBJECT = MethodTypeDesc.of(CD_void, CD_Object);
+    private static final MethodTypeDesc ASKS_OF_OBJECT = MethodTypeDesc.of(CD_boolean, CD_Object);
     private static final List<ClassDesc> CAUGHT = Stream.of("Arithmetic", "NullPointer", "ClassCast", "ArrayIndexOutOfBounds")
             .map(name -> ClassDesc.of("java.lang." + name + "Exception"))
             .toList();
@@ -54,6 +57,7 @@ class Statements extends Expressions {
             handler(blocks.get(first), end < blocks.size() ? blocks.get(end) : exit, pick(CAUGHT));
         }
         handler(blocks.getFirst(), exit, ClassDesc.of("java.lang.RuntimeException"));
+        handler(blocks.getFirst(), exit, ClassDesc.of("java.lang.LinkageError"));
     }
 
     private void declareLocals() {
@@ -90,7 +94,7 @@ class Statements extends Expressions {
     }
 
     private void statement(int depth) {
-        switch (random.nextInt(depth > 0 ? 13 : 9)) {
+        switch (random.nextInt(depth > 0 ? 18 : 9)) {
             case 0, 1, 2 -> {
                 TypeKind kind = oneIn(5) ? REFERENCE : pick(NUMBERS);
                 value(kind, 3);
@@ -121,6 +125,13 @@ class Statements extends Expressions {
                 code.labelBinding(skip);
             }
             case 10 -> call();
+            case 11, 12 -> locked(depth - 1);
+            case 13 -> {
+                LazyClass.use(code, random, oneIn(4) ? random.nextInt(number + 1) : number);
+                code.istore(variable(INT));
+            }
+            case 14 -> weaklyHeld();
+            case 15 -> code.invokestatic(THREAD, "yield", MTD_void);
             default -> countedLoop(depth - 1);
         }
     }
@@ -132,6 +143,35 @@ class Statements extends Expressions {
         value(LONG, 1);
         code.iload(FUEL).loadConstant(4).ishr();
         code.invokestatic(Generator.GENERATED, "m" + random.nextInt(number), Generator.SIGNATURE).lstore(variable(LONG));
+    }
+
+    /** A synchronized block, as javac writes it. Some have to wait for another thread, which suspends a virtual one. */
+    private void locked(int depth) {
+        Label start = code.newLabel(), end = code.newLabel(), after = code.newLabel();
+        value(REFERENCE, 1);
+        int lock = store(REFERENCE);
+        if (index == null && oneIn(2)) code.aload(lock).invokestatic(SHAPES, "contend", TAKES_OBJECT);
+        code.aload(lock).monitorenter().labelBinding(start);
+        statements(depth);
+        if (oneIn(4)) code.aload(variable(REFERENCE)).invokestatic(THREAD, "holdsLock", ASKS_OF_OBJECT).istore(variable(INT));
+        code.aload(lock).monitorexit().labelBinding(end).goto_(after);
+        code.exceptionCatchAll(start, end, code.newBoundLabel());
+        code.aload(lock).monitorexit().athrow().labelBinding(after);
+    }
+
+    /** Notes whether a collection clears a reference, which depends on whether its referent is used afterwards. */
+    private void weaklyHeld() {
+        Label skip = code.newLabel();
+        boolean isKept = oneIn(2);
+        int kept = variable(REFERENCE);
+        code.invokestatic(SHAPES, "mayCollect", MethodTypeDesc.of(CD_boolean)).ifeq(skip).new_(WEAK).dup();
+        if (isKept) code.aload(kept);
+        else code.new_(CD_Object).dup().invokespecial(CD_Object, INIT_NAME, MTD_void);
+        code.invokespecial(WEAK, INIT_NAME, TAKES_OBJECT).invokestatic(ClassDesc.of("java.lang.System"), "gc", MTD_void);
+        code.aconst_null().invokevirtual(WEAK, "refersTo", ASKS_OF_OBJECT).i2l().getstatic(BASE, "total", CD_long).ladd();
+        code.putstatic(BASE, "total", CD_long);
+        if (isKept) code.aload(kept).invokestatic(ClassDesc.of("java.lang.ref.Reference"), "reachabilityFence", TAKES_OBJECT);
+        code.labelBinding(skip);
     }
 
     /** The kind of loop that is vectorised and loses its bounds checks. Some run a little too far. */

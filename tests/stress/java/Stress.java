@@ -20,6 +20,12 @@ public class Stress {
             case "chain" -> Chains.run(args[1], size);
             case "litmus" -> Litmus.run(size);
             case "initialisers" -> Initialisers.race(size);
+            case "training" -> {
+                Heaps.manyThreads(2000 * size);
+                Heaps.hugeArrays(size);
+                Litmus.run(size);
+                Initialisers.race(size);
+            }
             default -> throw new IllegalArgumentException(args[0]);
         }
     }

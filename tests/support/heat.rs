@@ -1,0 +1,81 @@
+//! The ways in which jaot compiles an application. They inline and generate code so differently that a fault often
+//! shows in only one.
+
+use std::ffi::OsStr;
+use std::fs::{self, File};
+use std::path::Path;
+use std::process::Command;
+
+use zip::ZipWriter;
+use zip::write::SimpleFileOptions;
+
+use super::jaot::Executable;
+use super::scratch;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Heat {
+    /// A small jar: much inlining, and LLVM.
+    Small,
+    /// The same with `--quick`: the baseline generator wherever it can.
+    Quick,
+    /// A large jar: little inlining, and mostly the baseline generator.
+    Large,
+    /// With a profile by which all that the application ran is hot.
+    Profiled,
+}
+
+impl Heat {
+    pub const ALL: [Self; 4] = [Self::Small, Self::Quick, Self::Large, Self::Profiled];
+
+    /// `train` runs an instrumented executable, if a profile is needed.
+    pub fn build(self, jar: &Path, options: &[String], train: impl FnOnce(&mut Command)) -> Executable {
+        let build = |more: &[&OsStr]| Executable::compiled(options.iter().map(OsStr::new).chain(more.iter().copied()));
+        let folder = scratch();
+        match self {
+            Self::Small => build(&[jar.as_ref()]),
+            Self::Quick => build(&[jar.as_ref(), "--quick".as_ref()]),
+            Self::Large => {
+                let padded = folder.path().join(jar.file_name().expect("a jar has a name"));
+                fs::copy(jar, &padded).expect("the scratch folder is writable");
+                pad(&padded);
+                build(&[padded.as_ref()])
+            }
+            Self::Profiled => {
+                let profile = folder.path().join("profile");
+                train(build(&[jar.as_ref(), "--instrument".as_ref()]).command().env("JAOT_PROFILE", &profile));
+                let text = fs::read_to_string(&profile).expect("the run left a profile");
+                fs::write(&profile, heat_application(&text)).expect("the scratch folder is writable");
+                build(&[jar.as_ref(), "--profile".as_ref(), profile.as_ref()])
+            }
+        }
+    }
+}
+
+/// A jar's size is the number of its files.
+fn pad(jar: &Path) {
+    let file = File::options().read(true).write(true).open(jar).expect("it was just written");
+    let mut writer = ZipWriter::new_append(file).expect("a jar is a zip file");
+    for number in 0..1000 {
+        writer.start_file(format!("padding/{number}"), SimpleFileOptions::default()).expect("the name is new");
+    }
+    writer.finish().expect("the scratch folder is writable");
+}
+
+/// Tests run too briefly to be hot, so this multiplies their counts. The JDK's own methods are left out unless
+/// `JAOT_LONG` is set, since compiling those again would take most of the suite's time.
+fn heat_application(profile: &str) -> String {
+    let keeps_library = std::env::var_os("JAOT_LONG").is_some();
+    let mut is_library = false;
+    let lines = profile.lines().filter_map(|line| {
+        let mut fields: Vec<String> = line.split('\t').map(String::from).collect();
+        match &mut fields[..] {
+            [keyword, class, ..] if keyword == "method" => {
+                is_library = ["java/", "javax/", "jdk/", "sun/", "com/sun/"].iter().any(|it| class.starts_with(it));
+            }
+            [_, _, count, ..] if !is_library => count.push_str("0000"),
+            _ => {}
+        }
+        (keeps_library || !is_library).then(|| fields.join("\t") + "\n")
+    });
+    lines.collect()
+}
