@@ -126,9 +126,11 @@ pub const INJECTED_FIELDS: &[InjectedField] = &[
 /// what the linked site would.
 ///
 /// Each instruction is a call site of its own. Only lambdas show that, by their classes and their instances, so other
-/// instructions that share a constant share a class.
+/// instructions that share a constant share a class. The first lambda of a constant is named by that alone, which is
+/// how stored profiles know it.
 pub fn call_site_class(host: &ClassFile, method: u16, bci: u16, index: u16) -> String {
-    let place = if makes_lambda(host, index) { u64::from(method) << 16 | u64::from(bci) } else { 0 };
+    let is_repeated = makes_lambda(host, index) && is_used_earlier(host, method, bci, index);
+    let place = if is_repeated { u64::from(method) << 16 | u64::from(bci) } else { 0 };
     format!("{}{CALL_SITE_INFIX}{:#06x}", host.name, place << 16 | u64::from(index))
 }
 
@@ -136,6 +138,15 @@ pub fn call_site_class(host: &ClassFile, method: u16, bci: u16, index: u16) -> S
 pub fn call_site_of(class: &str) -> Option<(&str, u16)> {
     let (host, number) = class.rsplit_once(CALL_SITE_INFIX)?;
     Some((host, u64::from_str_radix(number.strip_prefix("0x")?, 16).ok()? as u16))
+}
+
+/// Other bytes that look like the instruction do no harm: they only make a name longer.
+fn is_used_earlier(host: &ClassFile, method: u16, bci: u16, index: u16) -> bool {
+    const INVOKEDYNAMIC: u8 = 0xba;
+    let [high, low] = index.to_be_bytes();
+    let bytecode = |method: usize| host.methods[method].code.as_ref().map_or(&[][..], |code| code.bytecode);
+    let mut earlier = (0..method.into()).map(bytecode).chain([&bytecode(method.into())[..bci.into()]]);
+    earlier.any(|bytes| bytes.windows(5).any(|it| it == [INVOKEDYNAMIC, high, low, 0, 0]))
 }
 
 fn makes_lambda(host: &ClassFile, index: u16) -> bool {

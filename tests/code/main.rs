@@ -90,6 +90,14 @@ fn a_profile_of_the_first_format_is_read() {
 }
 
 #[test]
+fn lambdas_keep_the_names_that_stored_profiles_have_for_them() {
+    let names = output(&mut build("Listeners", &[]).command());
+    let [lambda, reference, repeated] = names.lines().collect::<Vec<_>>()[..] else { panic!("{names}") };
+    assert_eq!([lambda, reference], ["Listeners$$Lambda/0x0007", "Listeners$$Lambda/0x000b"]);
+    assert_ne!(repeated, reference);
+}
+
+#[test]
 fn a_file_that_is_no_profile_is_refused() {
     let folder = scratch();
     for (text, cause) in [("PK", "does not start with"), ("jaot profile 1\nblock\tmany\n", "line 2 is malformed")] {
