@@ -25,6 +25,9 @@ public class Neighbours {
     }
 
     static void interfaces() throws Exception {
+        try (var own = Neighbours.class.getResourceAsStream("Neighbours.class")) {
+            System.err.println("first byte of a resource: " + own.read());
+        }
         Scarcity.attempt("IPv6", () -> SocketChannel.open(StandardProtocolFamily.INET6).isOpen());
         NetworkInterface.networkInterfaces().forEach(it -> System.err.println(it + " " + it.getInterfaceAddresses()));
     }

@@ -21,10 +21,12 @@
 #define NATIVE(result, name, ...) \
     JNIEXPORT result JNICALL Java_Neighbours_##name(JNIEnv *env, jclass class __VA_OPT__(,) __VA_ARGS__)
 
-/* As systemd's RestrictAddressFamilies does. */
-static void refuse_netlink(void) {
+/* Refuses netlink and memfd_create, as systemd's RestrictAddressFamilies and SystemCallFilter may. */
+static void confine(void) {
     struct sock_filter rules[] = {
         BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr)),
+        BPF_JUMP(BPF_JMP | BPF_JEQ, SYS_memfd_create, 0, 1),
+        BPF_STMT(BPF_RET, SECCOMP_RET_ERRNO | EPERM),
         BPF_JUMP(BPF_JMP | BPF_JEQ, SYS_socket, 0, 3),
         BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, args)),
         BPF_JUMP(BPF_JMP | BPF_JEQ, AF_NETLINK, 0, 1),
@@ -71,7 +73,7 @@ static void install_handlers(void) {
 
 __attribute__((constructor)) static void begin(void) {
     const char *role = getenv("ROLE") ?: "";
-    if (!strcmp(role, "sandbox")) refuse_netlink();
+    if (!strcmp(role, "sandbox")) confine();
     if (!strcmp(role, "handlers")) install_handlers();
 }
 

@@ -33,7 +33,7 @@ fn preloaded(platform: Platform, program: &str, role: &str) -> Outcome {
 }
 
 #[test]
-fn interfaces_are_listed_where_netlink_is_refused() {
+fn interfaces_and_resources_are_found_in_a_sandbox() {
     compare("127.0.0.1", |platform| preloaded(platform, "interfaces", "sandbox").stderr);
 }
 

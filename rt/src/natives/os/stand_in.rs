@@ -31,8 +31,11 @@ static TABLE: RwLock<BTreeMap<RawFd, Row>> = RwLock::new(BTreeMap::new());
 /// and a class loader that once fails to open one never tries again.
 static SPARE: Mutex<Option<Owned>> = Mutex::new(None);
 
+/// A sandbox that was made for `java` may refuse `memfd_create`, but has a place for temporary files.
 fn new_memory_file() -> Result<Owned> {
-    descriptor::memfd_create(c"jaot", libc::MFD_CLOEXEC | libc::MFD_ALLOW_SEALING).map(Owned)
+    let unnamed = |folder| sys::path::openat(AT_FDCWD, folder, libc::O_TMPFILE | libc::O_RDWR | libc::O_CLOEXEC, 0o600);
+    let file = descriptor::memfd_create(c"jaot", libc::MFD_CLOEXEC | libc::MFD_ALLOW_SEALING);
+    file.or_else(|_| unnamed(c"/tmp")).map(Owned)
 }
 
 /// Call it before any file is opened. It makes the spare, and keeps files from the numbers of standard streams that the
@@ -53,7 +56,8 @@ pub fn reserve_descriptors() {
 
 pub fn open(original: Original) -> Result<RawFd> {
     let file = new_memory_file().or_else(|errno| SPARE.lock().unwrap().take().ok_or(errno))?;
-    descriptor::seal(file.0, libc::F_SEAL_GROW)?;
+    // Only a file in memory takes a seal. Java code cannot write to either sort.
+    _ = descriptor::seal(file.0, libc::F_SEAL_GROW);
     record(file, original)
 }
 
