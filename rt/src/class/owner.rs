@@ -30,7 +30,6 @@ pub(super) enum Life {
     #[default]
     New,
     Mortal(RootSlot),
-    Pinned,
     /// The collection that is running is about to free it.
     Dead,
 }
@@ -61,11 +60,6 @@ impl Owner {
     pub(super) fn set_key(self, key: Option<Object>) {
         let key = self.root(key);
         self.with_unit(|unit| unit.life = if unit.life == Life::New { Life::Mortal(key) } else { unit.life });
-    }
-
-    /// Makes it last for ever.
-    pub fn pin(self) {
-        self.with_unit(|unit| unit.life = Life::Pinned);
     }
 
     pub fn is_mortal(self) -> bool {
