@@ -150,6 +150,8 @@ fn the_next_build_deletes_what_a_killed_one_left() {
     let path = std::env::var("PATH").unwrap();
     let killed = run(build.env("PATH", format!("{}:{path}", project.path("bin").display())), BUILD_LIMIT);
     assert_eq!(killed.status.signal(), Some(libc::SIGKILL));
+    // Writing the executable is too brief to be killed in, and would leave this.
+    crate::support::write(&project.path(".jaot-scratch-killed/draft"), "half");
     assert!(project.read("app") == output && listings().iter().zip(&before).all(|(now, then)| now != then));
     says(build.env("PATH", path));
     assert_eq!(listings(), before);
