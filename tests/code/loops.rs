@@ -22,7 +22,7 @@ fn only_the_bounds_checks_go_that_the_loop_makes_needless() {
 
 #[test]
 fn a_counted_loop_polls_and_is_still_vectorised() {
-    for method in ["differences", "sum", "fillBackwards", "scaleInclusively"] {
+    for method in ["add", "differences", "sum", "fillBackwards", "scaleInclusively"] {
         let text = inspect(method, "llvm");
         assert!(text.contains("@\"Poll#") && text.contains("<4 x i32>"), "{text}");
     }

@@ -17,11 +17,12 @@ const PLAIN: &str = "sroa,early-cse<memssa>,simplifycfg";
 const HOT: &str = "sroa,early-cse<memssa>,simplifycfg,instcombine<no-verify-fixpoint>,jump-threading,simplifycfg";
 const WITH_LOOPS: &str = "sroa,early-cse<memssa>,simplifycfg,instcombine<no-verify-fixpoint>,jump-threading,\
     loop-mssa(loop-rotate,licm),simplifycfg";
-/// For loops without a poll. Bounds checks leave such a loop only after rotation, unswitching and `irce`.
+/// For loops without a poll. Bounds checks leave such a loop only after rotation, unswitching and `irce`,
+/// which does not recognise them once `indvars` has rewritten them.
 /// There is no `loop-idiom`, because `memcpy` and `memset` may tear elements.
 const WITH_COUNTED_LOOPS: &str = "sroa,early-cse<memssa>,simplifycfg,instcombine<no-verify-fixpoint>,jump-threading,\
     correlated-propagation,loop-mssa(loop-rotate,licm,simple-loop-unswitch<nontrivial>,licm),simplifycfg,\
-    instcombine<no-verify-fixpoint>,gvn,loop(indvars),irce,simplifycfg,loop-mssa(licm),loop(indvars),\
+    instcombine<no-verify-fixpoint>,gvn,irce,loop(indvars),simplifycfg,loop-mssa(licm),loop(indvars),\
     instcombine<no-verify-fixpoint>,simplifycfg,loop-vectorize,instcombine<no-verify-fixpoint>,simplifycfg";
 const UNROLLING: &str = ",loop-unroll<O2;no-peeling;no-upperbound>,early-cse,simplifycfg";
 
