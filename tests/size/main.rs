@@ -69,8 +69,14 @@ fn a_program_that_loads_classes_by_name_gets_the_modules_that_it_does_not_name()
 }
 
 #[test]
+fn a_program_that_names_no_tool_carries_none() {
+    let modules = answers(build("Probe", &[]).command(), &["modules"]);
+    assert!(modules.contains("java.compiler") && !modules.contains("jdk.compiler"), "{modules}");
+}
+
+#[test]
 fn services_have_the_providers_that_they_have_on_the_jvm() {
-    for main_class in ["Tools", "Remote"] {
+    for main_class in ["Tools", "Remote", "SystemCompiler"] {
         let executable = Executable::interpreted(arguments(main_class, &[]));
         assert_eq!(answers(executable.command(), &[]), answers(java(main_class, &[]), &[]));
     }

@@ -112,7 +112,6 @@ fn by_default(inputs: &Inputs, java_options: &[String]) -> Vec<&'static str> {
     for word in java_options.iter().flat_map(|option| option.split(['=', ','])) {
         evidence.note_class(jdk, &word.replace('.', "/"));
     }
-    let is_tool = |module: &str| TOOLS.iter().any(|start| module.starts_with(start));
     // A tool works on code that may name any module.
     evidence.is_open_ended |= evidence.modules.iter().any(|module| is_tool(module));
     let unnamed = jdk.modules().filter(|module| evidence.is_open_ended && !is_tool(module));
@@ -120,11 +119,19 @@ fn by_default(inputs: &Inputs, java_options: &[String]) -> Vec<&'static str> {
     with_providers(jdk, Modules::new(jdk, ALWAYS.iter().copied().chain(unnamed).chain(named))).0.into_iter().collect()
 }
 
+fn is_tool(module: &str) -> bool {
+    TOOLS.iter().any(|start| module.starts_with(start))
+}
+
 /// Binds services as the JVM does: a module brings the providers of those that it uses. Any of them may also log.
+/// Only a tool brings another tool, or every program with `java.compiler` would carry javac.
 fn with_providers(jdk: &Jdk, modules: Modules) -> Modules {
     let users = modules.0.iter().filter(|module| !ALWAYS.contains(module));
-    let services = users.flat_map(|module| jdk.services_used_by(module).iter().map(String::as_str).chain([LOGGING]));
-    let bound = Modules::new(jdk, services.flat_map(|it| providers(jdk, it)).chain(modules.0.iter().copied()));
+    let brought = users.flat_map(|&user| {
+        let services = jdk.services_used_by(user).iter().map(String::as_str).chain([LOGGING]);
+        services.flat_map(|it| providers(jdk, it)).filter(move |provider| is_tool(user) || !is_tool(provider))
+    });
+    let bound = Modules::new(jdk, brought.chain(modules.0.iter().copied()));
     if bound == modules { bound } else { with_providers(jdk, bound) }
 }
 
