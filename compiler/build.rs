@@ -7,15 +7,9 @@ use std::{env, fs};
 const SOURCES: &[&str] = &["Cargo.toml", "abi", "classfile", "gc", "rt"];
 
 /// The sources that decide the machine code for a given SSA function, and those that decide the function.
-const BACKEND: &[&str] = &[
-    "abi/src",
-    "compiler/src/baseline",
-    "compiler/src/llvm",
-    "compiler/src/machine_code.rs",
-    "compiler/src/ssa",
-    "compiler/src/native/code_cache.rs",
-];
-const COMPILER: &[&str] = &["abi/src", "classfile/src", "compiler/src"];
+const BACKEND: &[&str] =
+    &["abi/src", "codegen/src", "compiler/src/llvm", "compiler/src/native/code_cache.rs", "ir/src"];
+const COMPILER: &[&str] = &["abi/src", "classfile/src", "codegen/src", "compiler/src", "ir/src", "optimize/src"];
 
 fn main() {
     let variable = |name| PathBuf::from(env::var_os(name).expect("cargo sets it"));

@@ -1,7 +1,7 @@
 //! The compiler: from jars and a JDK to an executable. [`build`] is the list of its stages.
 
-pub mod baseline;
 pub mod cache;
+pub mod classes;
 pub mod desugar;
 pub mod doctor;
 pub mod executable;
@@ -9,18 +9,14 @@ pub mod inputs;
 pub mod inspect;
 pub mod java_options;
 pub mod llvm;
-pub mod machine_code;
 pub mod native;
-pub mod optimize;
 pub mod profile;
 pub mod progress;
 pub mod report;
 pub mod scratch;
 pub mod snapshot;
-pub mod ssa;
 pub mod translate;
 pub mod trim;
-pub mod world;
 
 use std::path::PathBuf;
 
@@ -123,7 +119,7 @@ pub fn build(options: &BuildOptions, runtime: &[u8]) -> Result<()> {
         program = Some(native::compile(inputs, snapshot, &options.code, &options.trim, &progress)?);
     }
     if let Some(program) = program.as_ref().filter(|_| options.trim.closed_world) {
-        selection.close(program.world, runtime, &options.trim);
+        selection.close(program.catalog, runtime, &options.trim);
         library = executable::pack_library(&inputs.jdk, &selection)?;
     }
 

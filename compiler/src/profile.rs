@@ -7,7 +7,7 @@ use anyhow::{Context, Result, anyhow, ensure};
 use jaot_abi::profile::{HEADER, OTHER_RECEIVERS, Probe};
 use rustc_hash::FxHashMap;
 
-use crate::world::{Linked, Method, World};
+use crate::classes::{Catalog, Linked, Method};
 
 #[derive(Default)]
 pub struct Profile {
@@ -27,22 +27,22 @@ pub struct Counts {
 }
 
 impl Profile {
-    pub fn read(path: &Path, world: &World) -> Result<Self> {
+    pub fn read(path: &Path, catalog: &Catalog) -> Result<Self> {
         let text =
             fs::read_to_string(path).map_err(|error| anyhow!("cannot read the profile {} ({error})", path.display()));
         let cure = || {
             format!("{} is not a usable profile: run an executable built with --instrument to make one", path.display())
         };
-        Self::parse(text?.leak(), world).with_context(cure)
+        Self::parse(text?.leak(), catalog).with_context(cure)
     }
 
-    fn parse(text: &'static str, world: &World) -> Result<Self> {
+    fn parse(text: &'static str, catalog: &Catalog) -> Result<Self> {
         let mut lines = (1..).zip(text.lines());
         ensure!(lines.next().is_some_and(|(_, line)| line == HEADER), "it does not start with `{HEADER}`");
         let (mut profile, mut current) = (Self::default(), None);
         for (number, line) in lines.filter(|(_, line)| !line.is_empty()) {
             let fields: Vec<_> = line.split('\t').collect();
-            profile.add_line(&fields, &mut current, world).with_context(|| format!("line {number} is malformed"))?;
+            profile.add_line(&fields, &mut current, catalog).with_context(|| format!("line {number} is malformed"))?;
         }
         for receivers in profile.methods.values_mut().flat_map(|counts| counts.receivers.values_mut()) {
             receivers.sort_unstable_by_key(|&(class, count)| (std::cmp::Reverse(count), class));
@@ -51,13 +51,13 @@ impl Profile {
     }
 
     /// `current` is the method that the lines are about, unless it has changed or gone since.
-    fn add_line(&mut self, fields: &[&'static str], current: &mut Option<Method>, world: &World) -> Option<()> {
+    fn add_line(&mut self, fields: &[&'static str], current: &mut Option<Method>, catalog: &Catalog) -> Option<()> {
         match *fields {
             ["method", class, name, descriptor, length] => {
                 let length = length.parse::<usize>().ok()?;
                 let is_unchanged =
                     |it: &Method| it.info().code.as_ref().is_some_and(|code| code.bytecode.len() == length);
-                let class = world.class(class);
+                let class = catalog.class(class);
                 *current = class.and_then(|it| it.declared_method(name, descriptor)).filter(is_unchanged);
             }
             ["interpreted"] => self.interpreted.extend(*current),

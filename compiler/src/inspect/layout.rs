@@ -6,7 +6,7 @@ use jaot_abi::object::{CLASS_OFFSET, STATUS_OFFSET, size_shift};
 use jaot_classfile::{Access, Storage};
 
 use super::printable;
-use crate::world::{Class, Field, Linked, Method, MethodName};
+use crate::classes::{Class, Field, Linked, Method, MethodName};
 
 pub fn describe(class: Class) -> String {
     let mut lines = vec![format!("{} {}", if class.is_interface() { "interface" } else { "class" }, dotted(class))];

@@ -11,12 +11,12 @@ use std::path::Path;
 
 use anyhow::{Context, Result};
 
+use crate::classes::{Catalog, Class, Linked, Method, MethodName};
 use crate::inputs::InputOptions;
-use crate::ssa::Function;
 use crate::translate::Translations;
-use crate::world::{Class, Linked, Method, MethodName, World};
 use crate::{llvm, native, snapshot};
 use blocks::Listing;
+use jaot_ir::Function;
 use target::Target;
 pub use why::{WhyOptions, why};
 
@@ -57,36 +57,36 @@ pub fn inspect(options: &InspectOptions, runtime: &[u8]) -> Result<String> {
     let class_path = &*Box::leak(Box::new(options.inputs.open_class_path(Default::default())?));
     let target = Target::find(&options.name, jdk, class_path)?;
     let listings = || target.methods().map(|method| Listing::new(&target.class, method)).collect::<Result<Vec<_>>>();
-    let world = World::new(jdk, class_path);
+    let catalog = Catalog::new(jdk, class_path);
     Ok(match options.show.unwrap_or(if target.method.is_some() { View::Blocks } else { View::Layout }) {
         View::Blocks => listings()?.iter().map(Listing::to_string).collect::<Vec<_>>().join("\n"),
         View::Graph => graphviz::Digraph(&listings()?).to_string(),
-        View::Ssa => describe_compiled(world, runtime, &target, |function| Ok(function.to_string()))?,
-        View::Llvm => describe_compiled(world, runtime, &target, llvm::to_text)?,
-        View::Layout => layout::describe(load(world, &target)?),
+        View::Ssa => describe_compiled(catalog, runtime, &target, |function| Ok(function.to_string()))?,
+        View::Llvm => describe_compiled(catalog, runtime, &target, llvm::to_text)?,
+        View::Layout => layout::describe(load(catalog, &target)?),
     })
 }
 
-fn load(world: &World, target: &Target) -> Result<Class> {
+fn load(catalog: &Catalog, target: &Target) -> Result<Class> {
     let name = printable(&target.class.name);
-    world.class(&target.class.name).with_context(|| {
+    catalog.class(&target.class.name).with_context(|| {
         format!("{name} cannot be loaded: it is invalid, or one of its supertypes is missing from the class path")
     })
 }
 
-fn methods(world: &World, target: &Target) -> Result<Vec<Method>> {
-    let class = load(world, target)?;
+fn methods(catalog: &Catalog, target: &Target) -> Result<Vec<Method>> {
+    let class = load(catalog, target)?;
     Ok(target.methods().filter_map(|method| class.declared_method(&method.name, &method.descriptor)).collect())
 }
 
 fn describe_compiled(
-    world: &'static World,
+    catalog: &'static Catalog,
     runtime: &[u8],
     target: &Target,
     describe: impl Fn(&Function) -> Result<String>,
 ) -> Result<String> {
-    let (methods, snapshot) = (methods(world, target)?, Box::leak(Box::new(snapshot::usual(world.jdk, runtime)?)));
-    let translations = Translations::new(world, snapshot);
+    let (methods, snapshot) = (methods(catalog, target)?, Box::leak(Box::new(snapshot::usual(catalog.jdk, runtime)?)));
+    let translations = Translations::new(catalog, snapshot);
     let descriptions = methods.into_iter().map(|method| {
         let text = match native::optimized(&translations, method, false) {
             Some((function, _)) => describe(&function)?,

@@ -9,8 +9,8 @@ use rustc_hash::FxHashMap;
 
 use super::lower::Lowered;
 use super::stack_maps::{self, Record, RecordId};
-use crate::machine_code::{CallSite, MachineCode, Relocation};
-use crate::ssa::{Function, Symbol};
+use jaot_codegen::{CallSite, MachineCode, Relocation};
+use jaot_ir::{Function, Symbol};
 
 type Elf<'a> = ElfFile64<'a, Endianness>;
 

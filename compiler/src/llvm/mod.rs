@@ -20,8 +20,8 @@ use inkwell::targets::FileType;
 use pipeline::{Backend, Effort};
 use unit::Unit;
 
-use crate::machine_code::MachineCode;
-use crate::ssa::Function;
+use jaot_codegen::MachineCode;
+use jaot_ir::Function;
 
 pub fn compile(functions: &[Function], cpu: Cpu) -> Result<Vec<MachineCode>> {
     let effort = |function: &Function| if function.is_unwieldy() { Effort::Least } else { Effort::Due };

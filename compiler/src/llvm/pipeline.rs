@@ -10,7 +10,7 @@ use inkwell::targets::{CodeModel, InitializationConfig, RelocMode, Target, Targe
 use inkwell::values::FunctionValue;
 
 use super::{failure, raw};
-use crate::ssa::{Block, Dominators, Function, Op, Order};
+use jaot_ir::{Block, Dominators, Function, Op, Order};
 
 const LEAST: &str = "sroa";
 const PLAIN: &str = "sroa,early-cse<memssa>,simplifycfg";

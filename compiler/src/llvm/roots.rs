@@ -12,7 +12,7 @@ use fixedbitset::FixedBitSet;
 use jaot_classfile::Kind;
 use rustc_hash::FxHashMap;
 
-use crate::ssa::{Block, Exit, Function, Op, Order, Value};
+use jaot_ir::{Block, Exit, Function, Op, Order, Value};
 
 #[derive(Default)]
 pub struct Roots {

@@ -13,7 +13,7 @@ use jaot_classfile::{Kind, Storage};
 use rustc_hash::FxHashMap;
 
 use super::pipeline::Backend;
-use crate::ssa::{Location, Symbol};
+use jaot_ir::{Location, Symbol};
 
 pub struct Unit<'ctx> {
     pub context: &'ctx Context,

@@ -4,8 +4,8 @@
 //! rest is divided into *areas*, which are closed until the application, or a module that it uses, refers to them.
 //! A module other than `java.base` is one area, less its parts. What is left out is interpreted if it does run.
 
+use crate::classes::{Class, Linked};
 use crate::inputs::Jdk;
-use crate::world::{Class, Linked};
 
 pub type Area = &'static str;
 

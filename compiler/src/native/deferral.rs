@@ -8,7 +8,7 @@ use indexmap::IndexMap;
 use rustc_hash::{FxBuildHasher, FxHashSet};
 
 use super::dependencies::Dependency;
-use crate::world::Method;
+use crate::classes::Method;
 
 struct Facility {
     /// How the names of its classes start.
@@ -78,7 +78,7 @@ impl Deferral {
     /// Gives up the methods of the facilities that the application uses through this dependency.
     pub fn release_for(&mut self, dependency: Dependency) -> Vec<Method> {
         let (class, method) = match dependency {
-            Dependency::Call(method) | Dependency::Select(method) => (method.class, method.name),
+            Dependency::Call(method) | Dependency::Select(method) => (method.class.key(), method.name),
             other => (other.class(), ""),
         };
         let is_used = |&index: &usize, _: &mut _| {

@@ -6,8 +6,8 @@ use rustc_hash::FxBuildHasher;
 use serde::{Deserialize, Serialize};
 
 use super::areas;
-use crate::ssa::{Block, Callee, Const, Function, Op, Order, Symbol, Value};
-use crate::world::{Class, Linked, Method, MethodName, Type, World};
+use crate::classes::{Catalog, Class, Linked, Method, MethodName, Type};
+use jaot_ir::{Block, Callee, Const, Function, Op, Order, Symbol, Value};
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Dependency {
@@ -27,30 +27,31 @@ pub enum Dependency {
 impl Dependency {
     pub fn class(self) -> &'static str {
         match self {
-            Self::Call(method) | Self::Select(method) | Self::Inline(method) => method.class,
+            Self::Call(method) | Self::Select(method) | Self::Inline(method) => method.class.key(),
             Self::Instantiate(class) | Self::Initialize(class) | Self::Reflect(class) | Self::Mention(class) => class,
         }
     }
 }
 
 /// Those of the blocks that usually run, and then those of the blocks that only errors lead to.
-pub fn of(world: &World, method: Method, function: &Function) -> [Vec<Dependency>; 2] {
+pub fn of(catalog: &Catalog, method: Method, function: &Function) -> [Vec<Dependency>; 2] {
     let order = Order::new(function);
     let failing = order.failing_blocks(function);
     let (rare, usual): (Vec<_>, Vec<_>) = order.blocks.iter().partition(|block| failing.contains(block.index()));
-    let [mut usual, rare] = [usual, rare].map(|blocks: Vec<Block>| in_blocks(world, method, function, &blocks));
+    let [mut usual, rare] = [usual, rare].map(|blocks: Vec<Block>| in_blocks(catalog, method, function, &blocks));
     usual.insert(Dependency::Initialize(method.class.name()));
     let inlined = function.frames.iter().filter(|frame| frame.caller.is_some()).map(|frame| frame.method);
-    usual.extend(inlined.filter(|it| areas::behind(it.class, it.name).is_some()).map(Dependency::Inline));
+    usual.extend(inlined.filter(|it| areas::behind(it.class.key(), it.name).is_some()).map(Dependency::Inline));
     // If the function ends up interpreted, its call sites still use these.
-    let stand_ins = function.frames.iter().map(|frame| frame.method.class).filter(|it| it.contains(CALL_SITE_INFIX));
+    let stand_ins =
+        function.frames.iter().map(|frame| frame.method.class.key()).filter(|it| it.contains(CALL_SITE_INFIX));
     usual.extend(stand_ins.filter(|_| method.info().name == "<clinit>").map(Dependency::Initialize));
     let rare = rare.difference(&usual).copied().collect();
     [usual.into_iter().collect(), rare]
 }
 
 fn in_blocks(
-    world: &World,
+    catalog: &Catalog,
     method: Method,
     function: &Function,
     blocks: &[Block],
@@ -67,11 +68,11 @@ fn in_blocks(
             (Op::Call(Callee::Direct(Symbol::Method(callee))), _) => Some(Dependency::Call(callee)),
             (Op::Call(Callee::Selected(method, _)), _) => Some(Dependency::Select(method)),
             (Op::VtableEntry { method, .. } | Op::InterfaceEntry { method, .. }, _) => Some(Dependency::Select(method)),
-            (Op::New { class, .. }, _) => Some(Dependency::Instantiate(class)),
-            (Op::Initialize(class), _) => Some(Dependency::Initialize(class)),
+            (Op::New { class, .. }, _) => Some(Dependency::Instantiate(class.key())),
+            (Op::Initialize(class), _) => Some(Dependency::Initialize(class.key())),
             (Op::Mirror, Some(Symbol::Class(class))) => {
-                mentioned.extend(world.class(class));
-                Some(Dependency::Mention(class))
+                mentioned.extend(catalog.class(class.key()));
+                Some(Dependency::Mention(class.key()))
             }
             _ => None,
         });
@@ -79,10 +80,10 @@ fn in_blocks(
     let in_exits = blocks.iter().flat_map(|&block| function[block].exit.operands());
     for &operand in instructions().flat_map(|instruction| &instruction.arguments).chain(in_exits) {
         match symbol(operand) {
-            Some(Symbol::Singleton(class)) => drop(found.insert(Dependency::Instantiate(class))),
+            Some(Symbol::Singleton(class)) => drop(found.insert(Dependency::Instantiate(class.key()))),
             // These list every provider of every service, wanted or not.
             Some(Symbol::Literal(_)) if method.class.name().starts_with("jdk/internal/module/SystemModules") => {}
-            Some(Symbol::Literal(text)) => found.extend(named_by(world, method.class, &mentioned, text)),
+            Some(Symbol::Literal(text)) => found.extend(named_by(catalog, method.class, &mentioned, text)),
             _ => {}
         }
     }
@@ -90,12 +91,12 @@ fn in_blocks(
 }
 
 /// What a string may name: a class, or a method of a class whose literal is beside it.
-fn named_by(world: &World, viewer: Class, mentioned: &[Class], text: &[u8]) -> Vec<Dependency> {
+fn named_by(catalog: &Catalog, viewer: Class, mentioned: &[Class], text: &[u8]) -> Vec<Dependency> {
     let is_part_of_name = |&byte: &u8| byte.is_ascii_alphanumeric() || b"._$/".contains(&byte);
     let Some(text) = str::from_utf8(text).ok().filter(|_| text.iter().all(is_part_of_name)) else { return Vec::new() };
     let may_be_class = text.contains('.') && !text.contains('/') || !viewer.is_library();
     let class =
-        may_be_class.then(|| world.type_seen_by(viewer, &text.replace('.', "/"))).flatten().and_then(Type::class);
+        may_be_class.then(|| catalog.type_seen_by(viewer, &text.replace('.', "/"))).flatten().and_then(Type::class);
     let methods =
         mentioned.iter().flat_map(|class| class.declared_methods()).filter(|method| method.info().name == text);
     let calls =

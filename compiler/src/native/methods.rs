@@ -9,16 +9,15 @@ use super::code_cache::{CodeCache, Key};
 use super::dependencies::{self, Dependency};
 use super::reachability::Reachability;
 use super::tier::Tier;
-use crate::baseline;
+use crate::classes::{Catalog, Method, MethodName, with_assumptions};
 use crate::inputs::Inputs;
 use crate::llvm::{self, Cpu};
-use crate::optimize::{optimize, strip_mine};
 use crate::profile::Profile;
 use crate::progress::Progress;
 use crate::snapshot::Snapshot;
-use crate::ssa::Function;
 use crate::translate::Translations;
-use crate::world::{Method, MethodName, World, with_assumptions};
+use jaot_ir::Function;
+use jaot_optimize::{optimize, strip_mine};
 
 /// How many SSA values go into one LLVM module.
 const UNIT_SIZE: usize = 8_000;
@@ -35,7 +34,7 @@ pub fn optimized(translations: &Translations, method: Method, is_quick: bool) ->
 }
 
 pub struct Compiler {
-    pub world: &'static World,
+    pub catalog: &'static Catalog,
     pub translations: Translations,
     /// Stands for all that a method of the JDK depends on, unless a profile guides it. A closed world has none, since
     /// only translating a method shows all the classes that it names.
@@ -65,15 +64,15 @@ impl Compiler {
         options: &CodeOptions,
         is_closed: bool,
     ) -> Result<Self> {
-        let world = World::new(&inputs.jdk, &inputs.class_path);
-        let profile = options.profile.as_deref().map(|path| Profile::read(path, world)).transpose()?;
-        let mut translations = Translations::new(world, snapshot);
+        let catalog = Catalog::new(&inputs.jdk, &inputs.class_path);
+        let profile = options.profile.as_deref().map(|path| Profile::read(path, catalog)).transpose()?;
+        let mut translations = Translations::new(catalog, snapshot);
         translations.profile = profile.map(|it| &*Box::leak(Box::new(it)));
         translations.instruments = options.instrument;
         let constants = postcard::to_stdvec(snapshot)?;
-        let library = Key::of(&(env!("JAOT_COMPILER_HASH"), world.jdk.fingerprint(), constants, options.instrument));
+        let library = Key::of(&(env!("JAOT_COMPILER_HASH"), catalog.jdk.fingerprint(), constants, options.instrument));
         let (library, cache) = ((!is_closed).then_some(library), CodeCache::open(options.cpu)?);
-        Ok(Self { world, translations, library, cpu: options.cpu, is_quick: options.quick, cache })
+        Ok(Self { catalog, translations, library, cpu: options.cpu, is_quick: options.quick, cache })
     }
 
     /// Follows all that has been reached, without waiting for LLVM, until it comes to a `wanted` method.
@@ -101,11 +100,11 @@ impl Compiler {
         let (function, assumed) = with_assumptions(method, || optimized(&self.translations, method, self.is_quick));
         let Some((function, tier)) = function else { return (self.remember(by_name, Summary::default()), None) };
         let code = (tier != Tier::Interpreter).then(|| Key::of(&(&function, tier)));
-        let [dependencies, rare] = dependencies::of(self.world, method, &function);
+        let [dependencies, rare] = dependencies::of(self.catalog, method, &function);
         let summary = self.remember(by_name, Summary { dependencies, rare, code, assumed });
         match code.filter(|&key| !self.cache.contains(key)) {
             Some(key) if tier == Tier::Baseline => {
-                self.cache.put(key, &baseline::compile(&function));
+                self.cache.put(key, &jaot_codegen::compile(&function));
                 progress.add_finished_method();
             }
             Some(_) => return (summary, Some(function)),

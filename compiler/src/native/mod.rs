@@ -26,13 +26,13 @@ use rayon::prelude::*;
 use reachability::Reachability;
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use crate::classes::{Catalog, Class, Method, MethodName};
 use crate::inputs::Inputs;
 use crate::llvm::Cpu;
-use crate::machine_code::MachineCode;
 use crate::progress::Progress;
 use crate::snapshot::Snapshot;
 use crate::trim::{self, TrimOptions};
-use crate::world::{Class, Method, MethodName, World};
+use jaot_codegen::MachineCode;
 
 /// How many functions may wait for LLVM, which bounds the memory that they take.
 const BACKLOG: usize = 4_000;
@@ -58,7 +58,7 @@ pub struct CodeOptions {
 
 /// All that is compiled, before it has a place.
 pub struct Program {
-    pub world: &'static World,
+    pub catalog: &'static Catalog,
     /// In the order that they are to lie in.
     functions: Vec<(Method, MachineCode)>,
     /// These get records even if no code refers to them.
@@ -75,14 +75,14 @@ pub fn compile(
 ) -> Result<Program> {
     let snapshot = &*Box::leak(Box::new(snapshot));
     let compiler = Compiler::new(inputs, snapshot, options, trim.closed_world)?;
-    let (world, start_up) = (compiler.world, seeds::start_up_methods(compiler.world, snapshot));
-    let mut reachability = Reachability::new(world);
+    let (catalog, start_up) = (compiler.catalog, seeds::start_up_methods(compiler.catalog, snapshot));
+    let mut reachability = Reachability::new(catalog);
     if trim.closed_world {
         reachability.defer_the_unlikely(start_up.clone());
     }
-    seeds::plant(world, snapshot, &inputs.main_class, &mut reachability);
+    seeds::plant(catalog, snapshot, &inputs.main_class, &mut reachability);
     let kept = trim::classes_to_keep(inputs, &trim.keep)?;
-    seeds::plant_requested(world, compiler.translations.profile, &kept, &mut reachability);
+    seeds::plant_requested(catalog, compiler.translations.profile, &kept, &mut reachability);
 
     let mut compiled = Vec::new();
     let mut backlog = Vec::new();
@@ -108,7 +108,7 @@ pub fn compile(
         // What it is unlikely to run is interpreted, but those classes still have to be found.
         reachability.follow_deferred();
         compiler.explore(&mut reachability, &[], progress);
-        trim::loaded_by_name(world).into_iter().for_each(|class| reachability.reflect(class));
+        trim::loaded_by_name(catalog).into_iter().for_each(|class| reachability.reflect(class));
         compiler.explore(&mut reachability, &[], progress);
     }
     compiler.cache.save();
@@ -116,10 +116,10 @@ pub fn compile(
     let recorded: FxHashSet<_> = crate::executable::start_up::methods().collect();
     compiled.par_sort_by_cached_key(|&(method, _)| {
         let name = MethodName::from(method);
-        let is_first = name.class == inputs.main_class || recorded.contains(&(name.class, name.name));
+        let is_first = name.class.key() == inputs.main_class || recorded.contains(&(name.class.key(), name.name));
         // The rest of the boot is for runs that build their own module graph.
         (!is_first, !start_up.contains(&method), name)
     });
     let load = |(method, key)| (method, compiler.cache.get(key).expect("it was found or made above"));
-    Ok(Program { world, functions: compiled.into_par_iter().map(load).collect(), classes, assumptions })
+    Ok(Program { catalog, functions: compiled.into_par_iter().map(load).collect(), classes, assumptions })
 }

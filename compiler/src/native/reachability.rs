@@ -13,13 +13,13 @@ use super::areas::{self, Area};
 use super::deferral::Deferral;
 use super::dependencies::Dependency;
 use super::guesses::{Guess, Guesses};
-use crate::world::{Class, Linked, Method, World};
+use crate::classes::{Catalog, Class, Linked, Method};
 
 /// Reflection spends little time in each method of a larger class, so its literal gets only its constructors compiled.
 const MAX_METHODS_OF_MENTIONED: usize = 64;
 
 pub struct Reachability {
-    world: &'static World,
+    catalog: &'static Catalog,
     /// Each method, with the one whose code made it reachable; a seed has none.
     reached: FxHashMap<Method, Option<Method>>,
     /// The method whose dependencies are being followed.
@@ -50,11 +50,11 @@ struct Receivers {
 }
 
 impl Reachability {
-    pub fn new(world: &'static World) -> Self {
+    pub fn new(catalog: &'static Catalog) -> Self {
         let (reached, wave, initialized, instantiated, reflected, selectors, hierarchy) = Default::default();
         let (guessed, conditional, mentioned, open_areas, requests, waiting) = Default::default();
         Self {
-            world,
+            catalog,
             reached,
             cause: None,
             wave,
@@ -63,7 +63,7 @@ impl Reachability {
             reflected,
             selectors,
             hierarchy,
-            guesses: Guesses::new(world),
+            guesses: Guesses::new(catalog),
             guessed,
             conditional,
             mentioned,
@@ -107,7 +107,7 @@ impl Reachability {
         dependencies.into_iter().for_each(|(cause, dependency)| self.follow(cause, dependency));
         self.wave.extend(methods);
         if !self.open_areas.is_empty() {
-            areas::all(self.world.jdk).for_each(|area| self.open(area));
+            areas::all(self.catalog.jdk).for_each(|area| self.open(area));
         }
     }
 
@@ -120,15 +120,15 @@ impl Reachability {
     }
 
     fn follow(&mut self, cause: Method, dependency: Dependency) {
-        let (world, jdk) = (self.world, self.world.jdk);
-        let Some(class) = world.class(dependency.class()).filter(|class| !jdk.lacks(class.name())) else { return };
+        let (catalog, jdk) = (self.catalog, self.catalog.jdk);
+        let Some(class) = catalog.class(dependency.class()).filter(|class| !jdk.lacks(class.name())) else { return };
         // A virtual call needs an instance, so it is whatever makes one that asks for the area.
         let area = areas::of_class(jdk, class).filter(|_| !matches!(dependency, Dependency::Select(_)));
         let is_guess = matches!(dependency, Dependency::Reflect(_) | Dependency::Mention(_));
         if !is_guess && areas::may_open(jdk, cause.class, class) {
             let gateway = match dependency {
                 Dependency::Call(method) | Dependency::Select(method) | Dependency::Inline(method) => {
-                    areas::behind(method.class, method.name)
+                    areas::behind(method.class.key(), method.name)
                 }
                 _ => None,
             };
@@ -155,7 +155,7 @@ impl Reachability {
     fn request(&mut self, area: Area, dependency: Dependency) {
         let requests = self.requests.entry(area).or_default();
         requests.insert(dependency);
-        if requests.len() >= areas::threshold(area) || self.world.class_path.is_small() {
+        if requests.len() >= areas::threshold(area) || self.catalog.class_path.is_small() {
             self.open(area);
         }
     }
@@ -176,7 +176,7 @@ impl Reachability {
     fn guess(&mut self, guesses: Vec<Guess>) {
         // No guess opens an area.
         for Guess { class, condition } in
-            guesses.into_iter().filter(|it| areas::of_class(self.world.jdk, it.class).is_none())
+            guesses.into_iter().filter(|it| areas::of_class(self.catalog.jdk, it.class).is_none())
         {
             match condition.filter(|condition| !self.initialized.contains(condition)) {
                 Some(condition) => self.conditional.entry(condition).or_default().push(class),
@@ -257,7 +257,7 @@ impl Reachability {
 
     /// Reaches all of a class, whatever its area.
     pub fn keep(&mut self, class: Class) {
-        areas::of_class(self.world.jdk, class).into_iter().for_each(|area| self.open(area));
+        areas::of_class(self.catalog.jdk, class).into_iter().for_each(|area| self.open(area));
         self.wave.extend(self.deferral.iter_mut().flat_map(|it| it.release_for(Dependency::Reflect(class.name()))));
         self.cause = None;
         self.reflect(class);
@@ -279,7 +279,7 @@ impl Reachability {
         // `EnumSet` and the like find the constants by reflection.
         let values = class.declared_methods().filter(|it| access.contains(Access::ENUM) && it.info().name == "values");
         values.for_each(|method| self.call(method));
-        let (world, jdk) = (self.world, self.world.jdk);
+        let (catalog, jdk) = (self.catalog, self.catalog.jdk);
         // Other modules keep lists of their own classes to construct.
         let module = areas::module(jdk, class).filter(|&module| module != areas::BASE);
         if module.is_some()
@@ -290,7 +290,7 @@ impl Reachability {
         }
         // java.base mentions services that half of the JDK provides, and that few programs use.
         let is_wanted = module.is_some() && areas::module(jdk, cause.class) != Some(areas::BASE);
-        for provider in jdk.providers(class.name()).iter().filter_map(|name| world.class(name)) {
+        for provider in jdk.providers(class.name()).iter().filter_map(|name| catalog.class(name)) {
             let module = areas::module(jdk, provider).filter(|_| is_wanted);
             module.into_iter().for_each(|area| self.request(area, Dependency::Mention(class.name())));
             self.follow(cause, Dependency::Reflect(provider.name()));

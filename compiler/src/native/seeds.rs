@@ -8,8 +8,8 @@ use rustc_hash::FxHashSet;
 
 use super::areas;
 use super::reachability::Reachability;
+use crate::classes::{Catalog, Linked, Method};
 use crate::profile::Profile;
-use crate::world::{Linked, Method, World};
 
 /// Methods that the runtime calls, or that the JDK finds by name. `*` stands for all of a class's methods.
 const CALLED: &[(&str, &[&str])] = &[
@@ -81,14 +81,14 @@ const INSTANTIATED: &[&str] = &[
     "sun/nio/fs/UnixException",
 ];
 
-pub fn plant(world: &'static World, snapshot: &Snapshot, main_class: &str, reachability: &mut Reachability) {
+pub fn plant(catalog: &'static Catalog, snapshot: &Snapshot, main_class: &str, reachability: &mut Reachability) {
     for object in &snapshot.objects {
         if let Object::Plain { class, .. } = object {
-            world.class(class).into_iter().for_each(|class| reachability.instantiate(class));
+            catalog.class(class).into_iter().for_each(|class| reachability.instantiate(class));
         }
     }
     for &(class, names) in CALLED {
-        for method in world.class(class).into_iter().flat_map(Linked::declared_methods) {
+        for method in catalog.class(class).into_iter().flat_map(Linked::declared_methods) {
             if names == ["*"] || names.contains(&&*method.info().name) {
                 reachability.call(method);
                 if method.is_virtual() {
@@ -97,23 +97,23 @@ pub fn plant(world: &'static World, snapshot: &Snapshot, main_class: &str, reach
             }
         }
     }
-    let main_classes = world.class(main_class).into_iter().flat_map(Linked::ancestry);
-    for class in INSTANTIATED.iter().filter_map(|name| world.class(name)).chain(main_classes) {
+    let main_classes = catalog.class(main_class).into_iter().flat_map(Linked::ancestry);
+    for class in INSTANTIATED.iter().filter_map(|name| catalog.class(name)).chain(main_classes) {
         reachability.reflect(class);
     }
     reachability.guess_at_start(main_class);
 }
 
 /// What the user asks for, through a profile or by naming classes to keep.
-pub fn plant_requested(world: &World, profile: Option<&Profile>, kept: &[String], reachability: &mut Reachability) {
+pub fn plant_requested(catalog: &Catalog, profile: Option<&Profile>, kept: &[String], reachability: &mut Reachability) {
     let interpreted = profile.into_iter().flat_map(|profile| &profile.interpreted);
-    interpreted.filter(|it| areas::may_compile(world.jdk, it.class)).for_each(|&method| reachability.call(method));
-    let kept = kept.iter().filter_map(|name| world.class(name));
-    kept.filter(|&class| areas::may_compile(world.jdk, class)).for_each(|class| reachability.keep(class));
+    interpreted.filter(|it| areas::may_compile(catalog.jdk, it.class)).for_each(|&method| reachability.call(method));
+    let kept = kept.iter().filter_map(|name| catalog.class(name));
+    kept.filter(|&class| areas::may_compile(catalog.jdk, class)).for_each(|class| reachability.keep(class));
 }
 
 /// The methods that every run starts with.
-pub fn start_up_methods(world: &World, snapshot: &Snapshot) -> FxHashSet<Method> {
-    let find = |(class, index): &(String, u16)| Some(Method { class: world.class(class)?, index: *index });
+pub fn start_up_methods(catalog: &Catalog, snapshot: &Snapshot) -> FxHashSet<Method> {
+    let find = |(class, index): &(String, u16)| Some(Method { class: catalog.class(class)?, index: *index });
     snapshot.start_up.iter().filter_map(find).collect()
 }

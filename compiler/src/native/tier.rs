@@ -1,7 +1,6 @@
 //! Chooses how a function is to run.
 
-use crate::baseline;
-use crate::ssa::{Block, Dominators, Function, Op, Order};
+use jaot_ir::{Block, Dominators, Function, Op, Order};
 
 /// A class initialiser without loops runs each instruction once. From this many on, compiling it is not worth it.
 const MAX_INITIALIZER_SIZE: usize = 1_500;
@@ -23,7 +22,7 @@ impl Tier {
         let has_kernel = || !is_initializer && size <= MAX_SIZE_AROUND_LOOP && has_loop_without_calls(function, &order);
         if is_initializer && size >= MAX_INITIALIZER_SIZE && !order.has_loops() {
             Self::Interpreter
-        } else if baseline::supports(function)
+        } else if jaot_codegen::supports(function)
             && (is_quick || function.is_unwieldy() || !function.is_hot && !has_kernel())
         {
             Self::Baseline

@@ -4,7 +4,7 @@ use jaot_abi::calls::Helper;
 use jaot_classfile::{Condition, Kind, Operator, Storage};
 
 use super::{Flow, Translator};
-use crate::ssa::{Const, Op, Predicate, Value};
+use jaot_ir::{Const, Op, Predicate, Value};
 
 impl Translator<'_> {
     pub(super) fn unary(&mut self, op: Op, from: Kind, to: Kind) -> Flow {

@@ -5,8 +5,8 @@ use jaot_classfile::{Kind, Operator, Storage};
 
 use super::state::Operand;
 use super::{Flow, Translator};
-use crate::ssa::{Access, Location, Op, Predicate, Value};
-use crate::world::Type;
+use crate::classes::Type;
+use jaot_ir::{Access, Location, Op, Predicate, Value};
 
 impl Translator<'_> {
     pub(super) fn new_primitive_array(&mut self, element: Storage) -> Flow {
@@ -17,8 +17,8 @@ impl Translator<'_> {
     }
 
     pub(super) fn new_reference_array(&mut self, index: u16) -> Flow {
-        let component = self.world.resolve_type(self.scope.method.class, index);
-        let Some(array) = component.and_then(|component| self.world.array_of(component)) else {
+        let component = self.catalog.resolve_type(self.scope.method.class, index);
+        let Some(array) = component.and_then(|component| self.catalog.array_of(component)) else {
             return self.link_late([Kind::Int], Some(Kind::Reference));
         };
         let length = self.pop_value(Kind::Int)?;
@@ -29,7 +29,7 @@ impl Translator<'_> {
 
     pub(super) fn new_multi_array(&mut self, index: u16, dimensions: u8) -> Flow {
         let kinds = std::iter::repeat_n(Kind::Int, dimensions.into());
-        let Some(class) = self.world.resolve_type(self.scope.method.class, index) else {
+        let Some(class) = self.catalog.resolve_type(self.scope.method.class, index) else {
             return self.link_late(kinds, Some(Kind::Reference));
         };
         let lengths = self.pop_all(kinds)?;
@@ -46,7 +46,7 @@ impl Translator<'_> {
     }
 
     pub(super) fn primitive_array(&self, element: Storage) -> Type {
-        self.world.type_named(&format!("[{}", element.letter())).expect("primitive arrays always exist")
+        self.catalog.type_named(&format!("[{}", element.letter())).expect("primitive arrays always exist")
     }
 
     pub(super) fn new_array(&mut self, class: Type, length: Value) -> Operand {

@@ -4,7 +4,7 @@ use fixedbitset::FixedBitSet;
 use jaot_classfile::flow::{Block, ControlFlow, has_balanced_monitors};
 use jaot_classfile::{Condition, Instruction, Kind};
 
-use crate::world::{Linked, Method};
+use crate::classes::{Linked, Method};
 
 #[derive(Default)]
 pub struct Body {

@@ -7,8 +7,8 @@ use jaot_classfile::{Access, FieldType, InvokeKind, Kind, MethodType};
 use super::emit::values;
 use super::state::Operand;
 use super::{Flow, Translator};
-use crate::ssa::{Callee, Op, Symbol};
-use crate::world::{Linked, Method, Type};
+use crate::classes::{Linked, Method, Type};
+use jaot_ir::{Callee, Op, Symbol};
 
 impl Translator<'_> {
     pub(super) fn invoke(&mut self, kind: InvokeKind, index: u16) -> Flow {
@@ -16,7 +16,7 @@ impl Translator<'_> {
         let site = MethodType::parse(class.file().pool.member(index)?.descriptor)?;
         let receiver = (kind != InvokeKind::Static).then_some(Kind::Reference);
         let mut arguments = self.pop_all(receiver.into_iter().chain(site.parameters().map(FieldType::kind)))?;
-        let resolved = self.world.resolve_method(class, index, kind).and_then(|(named, method)| match kind {
+        let resolved = self.catalog.resolve_method(class, index, kind).and_then(|(named, method)| match kind {
             InvokeKind::Special => Some((named, select_special(class, named.class()?, method).ok()?)),
             _ => Some((named, method)),
         });
@@ -44,7 +44,7 @@ impl Translator<'_> {
         let descriptor = host.file().pool.dynamic(index)?.descriptor;
         let site = MethodType::parse(descriptor)?;
         let arguments = self.pop_all(site.parameters().map(FieldType::kind))?;
-        let stand_in = self.world.stand_in(self.scope.method, self.scope.bci, index);
+        let stand_in = self.catalog.stand_in(self.scope.method, self.scope.bci, index);
         let result = match stand_in.and_then(|class| class.declared_method(CALL_SITE_METHOD, descriptor)) {
             Some(method) => self.call_static(method, &arguments)?,
             None => self.call_linked(&arguments, site.result.map(FieldType::kind)),

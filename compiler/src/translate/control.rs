@@ -12,9 +12,9 @@ use super::emit::unless_dead;
 use super::heat::Heat;
 use super::state::{Arrival, Operand, State};
 use super::{Flow, Stop, Translator};
+use crate::classes::{Linked, Method, Type};
 use crate::profile::Counts;
-use crate::ssa::{Block, Chance, Const, Exit, FrameId, Op, Value};
-use crate::world::{Linked, Method, Type};
+use jaot_ir::{Block, Chance, Const, Exit, FrameId, Op, Value};
 
 /// One method in the course of its translation. Its blocks of bytecode are known by their indices.
 pub struct Scope {

@@ -11,8 +11,8 @@ use super::emit::values;
 use super::heat::Heat;
 use super::state::Operand;
 use super::{Flow, Translator};
-use crate::ssa::{Callee, Lookup, Op, Predicate, Symbol, Value};
-use crate::world::{Class, Linked, Loader, Method, Type};
+use crate::classes::{Class, Linked, Loader, Method, Type};
+use jaot_ir::{Callee, Identified, Lookup, Op, Predicate, Symbol, Value};
 
 /// How many receiver classes one call tests for.
 const MAX_GUESSED_CLASSES: usize = 2;
@@ -50,7 +50,7 @@ impl Translator<'_> {
     /// Calls what `resolved` selects. The receiver is not null, and `named` is the type that the instruction names.
     pub(super) fn dispatch(&mut self, named: Type, resolved: Method, arguments: &[Operand]) -> Flow<Option<Operand>> {
         let receiver = arguments[0];
-        let object = self.world.core_class("java/lang/Object");
+        let object = self.catalog.core_class("java/lang/Object");
         let exact = receiver.exact_type().filter(|exact| exact.is_subtype_of(named));
         if let Some(Ok(target)) = exact.map(|exact| select(exact.class().unwrap_or(object), resolved)) {
             return self.call(target, arguments);
@@ -85,7 +85,7 @@ impl Translator<'_> {
         let (target, receiver, actual, expected) = match guess {
             Guess::Class(class, target) => {
                 class.note_use();
-                (target, receiver.exactly(Type::Class(class)), self.class_of(receiver), Symbol::Class(class.name()))
+                (target, receiver.exactly(Type::Class(class)), self.class_of(receiver), Symbol::Class(class.id()))
             }
             Guess::Method(target) => {
                 target.class.note_use();
@@ -112,8 +112,8 @@ impl Translator<'_> {
         }
         let lookup = match resolved.slot() {
             Slot::Interface(slot) => {
-                let declaring = resolved.class.name();
-                let named = named.class().filter(|it| it.is_interface()).map_or(declaring, Class::name);
+                let declaring = resolved.class.id();
+                let named = named.class().filter(|it| it.is_interface()).map_or(declaring, Class::id);
                 Lookup::Interface { named, declaring, slot }
             }
             Slot::Vtable(slot) => {
@@ -157,7 +157,7 @@ impl Translator<'_> {
         let is_usable = |class: &Class| class.loader() != Loader::Adopter && class.is_instantiable();
         let seen = counts
             .receivers(self.scope.bci)
-            .filter_map(|(name, share)| Some((self.world.class(name).filter(is_usable)?, share)));
+            .filter_map(|(name, share)| Some((self.catalog.class(name).filter(is_usable)?, share)));
         let (possible, impossible): (Vec<_>, Vec<_>) =
             seen.partition(|&(class, _)| class.is_subtype_of(known) && Type::Class(class).is_subtype_of(named));
         let total = 1.0 - impossible.iter().map(|&(_, share)| share).sum::<f64>();
@@ -175,7 +175,7 @@ impl Translator<'_> {
         let is_on_key = matches!(&*resolved.info().name, "hashCode" | "equals" | "compareTo")
             && matches!(known.name(), "java/lang/Object" | "java/lang/Comparable");
         if is_on_key && heat >= Heat::Warm && self.scope.method.class.name().starts_with("java/util/") {
-            let classes = USUAL_KEYS.map(|name| self.world.core_class(name));
+            let classes = USUAL_KEYS.map(|name| self.catalog.core_class(name));
             return classes.into_iter().filter_map(|it| Some(Guess::Class(it, select(it, resolved).ok()?))).collect();
         }
         let likely = self.likely_classes.get(&arguments[0].value).filter(|class| class.is_subtype_of(known));
@@ -204,7 +204,7 @@ impl Translator<'_> {
         }
         if let Some((_, usual)) = USUAL_RECEIVERS.iter().find(|(interface, _)| *interface == known.name()) {
             let count = if self.local_heat() >= Heat::Warm { usual.len() } else { self.scope.is_in_loop().into() };
-            return usual[..count].iter().map(|name| for_class(self.world.class(name)?)).collect();
+            return usual[..count].iter().map(|name| for_class(self.catalog.class(name)?)).collect();
         }
         // Lambdas implement such an interface too, and they are not counted among its subtypes.
         let abstract_methods = known.supertypes().flat_map(interface_methods).filter(|it| it.is(Access::ABSTRACT));
@@ -212,7 +212,7 @@ impl Translator<'_> {
             return None;
         }
         let viewer = self.root.class;
-        let find = || self.world.few_subtypes(known, viewer).map(Into::into);
+        let find = || self.catalog.few_subtypes(known, viewer).map(Into::into);
         let classes = self.shared.few_subtypes.get((known, viewer.loader()), find);
         let usual = select(known, resolved).ok().filter(|it| !known.is_interface() && !it.is(Access::ABSTRACT));
         let Some(classes) = classes else { return Some(vec![Guess::Method(usual?)]) };

@@ -5,8 +5,8 @@ use jaot_classfile::{Kind, Operator};
 
 use super::state::Operand;
 use super::{Flow, Stop, Translator};
-use crate::optimize::{Folded, fold};
-use crate::ssa::{Access, Block, Chance, Const, Exit, Frame, FrameId, Op, Predicate, Symbol, Value};
+use jaot_ir::{Access, Block, Chance, Const, Exit, Frame, FrameId, Op, Predicate, Symbol, Value};
+use jaot_optimize::{Folded, fold};
 
 impl Translator<'_> {
     pub(super) fn constant(&mut self, constant: Const) -> Value {

@@ -12,7 +12,7 @@ use jaot_classfile::Storage;
 
 use super::state::{Arrival, Operand, State};
 use super::{Flow, Stop, Translator};
-use crate::ssa::{Access, Block, Const, Location, Op, Value};
+use jaot_ir::{Access, Block, Const, Location, Op, Value};
 
 impl Translator<'_> {
     /// Routes a block that has an exception in the thread to whatever handles exceptions at the current instruction.
@@ -62,7 +62,7 @@ impl Translator<'_> {
         let exception = self.take_exception();
         for (catch_type, target) in self.scope.handlers().to_vec() {
             let (matches, caught) =
-                match catch_type.map(|index| self.world.resolve_type(self.scope.method.class, index)) {
+                match catch_type.map(|index| self.catalog.resolve_type(self.scope.method.class, index)) {
                     None => (self.int(1), exception),
                     Some(Some(class)) => (self.instance_of(exception, class, false), exception.of_type(class)),
                     // The class may yet be defined at run time, and only the interpreter can wait for that.

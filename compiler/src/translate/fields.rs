@@ -6,9 +6,9 @@ use jaot_classfile::{self as classfile, FieldType, Kind, Storage};
 use super::state::Operand;
 use super::static_finals::Known;
 use super::{Flow, Translator};
+use crate::classes::{Class, Field, Linked, Loader, Type};
 use crate::desugar::INSTANCE_FIELD;
-use crate::ssa::{Access, Const, Location, MemoryOrder, Op, Symbol, Value};
-use crate::world::{Class, Field, Linked, Loader, Type};
+use jaot_ir::{Access, ClassId, Const, Identified, Location, MemoryOrder, Op, Symbol, Value};
 
 /// From this class file version on, only initialisers may assign final fields.
 const STRICT_FINALS_VERSION: u16 = 53;
@@ -16,7 +16,7 @@ const STRICT_FINALS_VERSION: u16 = 53;
 impl Translator<'_> {
     pub(super) fn get_field(&mut self, index: u16, is_static: bool) -> Flow {
         let class = self.scope.method.class;
-        let Some(field) = self.world.resolve_field(class, index, is_static) else {
+        let Some(field) = self.catalog.resolve_field(class, index, is_static) else {
             return self.link_late(holder(is_static), Some(referenced_kind(class, index)?));
         };
         let operand = if is_static {
@@ -32,7 +32,7 @@ impl Translator<'_> {
 
     pub(super) fn put_field(&mut self, index: u16, is_static: bool) -> Flow {
         let class = self.scope.method.class;
-        let Some(field) = self.world.resolve_field(class, index, is_static).filter(|&it| self.may_assign(it)) else {
+        let Some(field) = self.catalog.resolve_field(class, index, is_static).filter(|&it| self.may_assign(it)) else {
             return self.link_late(holder(is_static).into_iter().chain([referenced_kind(class, index)?]), None);
         };
         let storage = field.info().field_type().storage();
@@ -88,7 +88,7 @@ impl Translator<'_> {
                 return self.read_adopted_instance(field);
             }
             self.initialize_if_eager(field.class);
-            return self.constant_operand(Const::Symbol(Symbol::Singleton(field.class.name())));
+            return self.constant_operand(Const::Symbol(Symbol::Singleton(field.class.id())));
         }
         let known = self.shared.static_final(field);
         if let Some(Known::Const(constant)) = known {
@@ -107,7 +107,7 @@ impl Translator<'_> {
 
     /// A field that a class of the JDK is known to have.
     pub(super) fn named_access(&self, class: &str, name: &str) -> Flow<Access> {
-        let class = self.world.core_class(class);
+        let class = self.catalog.core_class(class);
         let index =
             class.file().fields.iter().position(|field| field.name == name).ok_or(super::Stop::Untranslatable)?;
         Ok(field_access(Field { class, index: index as u16 }))
@@ -118,19 +118,22 @@ impl Translator<'_> {
     }
 
     pub(super) fn load_injected(&mut self, object: Value, field: InjectedField) -> Value {
-        let offset = self.world.core_class(field.class).layout().injected_offset(field);
-        self.load(Access::plain(Location::Field { class: field.class, offset, fresh: false }, field.storage), &[object])
+        let offset = self.catalog.core_class(field.class).layout().injected_offset(field);
+        self.load(
+            Access::plain(Location::Field { class: ClassId::new(field.class), offset, fresh: false }, field.storage),
+            &[object],
+        )
     }
 }
 
 pub fn field_access(field: Field) -> Access {
-    let (class, offset, storage) = (field.class.name(), field.offset(), field.info().field_type().storage());
+    let (class, offset, storage) = (field.class.id(), field.offset(), field.info().field_type().storage());
     let location = match (field.info().is_static(), storage) {
         (false, _) => Location::Field { class, offset, fresh: false },
         (true, Storage::Reference) => Location::Static { block: Symbol::StaticReferences(class), offset },
         (true, _) => Location::Static { block: Symbol::StaticValues(class), offset },
     };
-    let order = match (class, &*field.info().name) {
+    let order = match (field.class.name(), &*field.info().name) {
         _ if field.is(classfile::Access::VOLATILE) => MemoryOrder::Volatile,
         // Any collection may clear it, and a copy that was read before would keep the referent alive.
         ("java/lang/ref/Reference", "referent") => MemoryOrder::Opaque,

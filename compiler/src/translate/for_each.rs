@@ -9,8 +9,8 @@ use super::body;
 use super::emit::unless_dead;
 use super::heat::Heat;
 use super::{Flow, Translator};
-use crate::ssa::{Chance, Predicate};
-use crate::world::{Class, Linked, Loader, Type};
+use crate::classes::{Class, Linked, Loader, Type};
+use jaot_ir::{Chance, Predicate};
 
 /// On the loop's own [size](body::Body::size), and on the function's so far.
 const MAX_LOOP_SIZE: usize = 120;
@@ -36,7 +36,7 @@ impl Translator<'_> {
             Some(commonest) => commonest.filter(|&(_, share)| share > 0.5 && heat != Heat::Cold)?.0,
             None => Some("java/util/ArrayList").filter(|_| heat >= Heat::Warm && call.class == "java/util/List")?,
         };
-        let class = self.world.class(name).filter(|class| class.loader() != Loader::Adopter)?;
+        let class = self.catalog.class(name).filter(|class| class.loader() != Loader::Adopter)?;
         let is_possible = items.bound.is_none_or(|bound| Type::Class(class).is_subtype_of(bound));
         (is_affordable && is_possible && call.descriptor.starts_with("()")).then_some(class)
     }

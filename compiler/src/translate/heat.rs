@@ -6,9 +6,9 @@ use jaot_classfile::{Kind, Operator, Storage};
 
 use super::state::Operand;
 use super::{Translations, Translator};
+use crate::classes::Method;
 use crate::profile::Counts;
-use crate::ssa::{Access, Chance, Const, Location, Op, Symbol};
-use crate::world::Method;
+use jaot_ir::{Access, Chance, Const, Location, Op, Symbol};
 
 /// A method is worth compiling by its profile if some part of it ran this often.
 const MIN_PEAK: u64 = 2_000;
@@ -70,7 +70,7 @@ impl Translations {
     pub(super) fn heat_of(&self, root: Method) -> Heat {
         let is_busy = match root.class.is_library() {
             true => BUSY_CLASSES.iter().any(|prefix| root.class.name().starts_with(prefix)),
-            false => self.world.class_path.is_small(),
+            false => self.catalog.class_path.is_small(),
         };
         match self.guiding_counts(root) {
             Some(_) => Heat::Hot,

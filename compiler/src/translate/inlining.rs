@@ -10,8 +10,8 @@ use super::body::{self, Body};
 use super::heat::Heat;
 use super::state::Operand;
 use super::{Translator, runs_bytecode};
-use crate::ssa::Op;
-use crate::world::{Class, Method, Type};
+use crate::classes::{Class, Method, Type};
+use jaot_ir::Op;
 
 /// A body of this [size](Body::size) is no larger than the call that it replaces.
 const TRIVIAL_SIZE: usize = 4;

@@ -4,8 +4,8 @@ use jaot_classfile::{Constant, FieldType, Instruction, Kind, Operator, StackOp};
 
 use super::state::Operand;
 use super::{Flow, Stop, Translator};
-use crate::ssa::{Const, Op, Symbol};
-use crate::world::{Class, Linked, Type};
+use crate::classes::{Class, Linked, Type};
+use jaot_ir::{Const, Op, Symbol};
 
 impl Translator<'_> {
     /// Ends in [`Stop::DeadEnd`] unless control goes on to the block's first successor or next instruction.
@@ -79,7 +79,7 @@ impl Translator<'_> {
         let class = self.scope.method.class;
         let pool = &class.file().pool;
         let known = match pool.get(index) {
-            Constant::Class { .. } => self.world.resolve_type(class, index).map(|found| self.mirror(found)),
+            Constant::Class { .. } => self.catalog.resolve_type(class, index).map(|found| self.mirror(found)),
             _ => literal(class, index).map(|constant| self.constant_operand(constant)),
         };
         match (known, pool.dynamic(index)) {
@@ -94,10 +94,10 @@ impl Translator<'_> {
         let operand = Operand::plain(self.constant(constant));
         let class = match constant {
             Const::Symbol(Symbol::Literal(_)) => "java/lang/String",
-            Const::Symbol(Symbol::Singleton(class)) => class,
+            Const::Symbol(Symbol::Singleton(class)) => class.key(),
             _ => return operand,
         };
-        operand.exactly(Type::Class(self.world.core_class(class))).non_null()
+        operand.exactly(Type::Class(self.catalog.core_class(class))).non_null()
     }
 }
 

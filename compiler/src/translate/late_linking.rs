@@ -5,7 +5,7 @@ use jaot_classfile::Kind;
 use super::emit::values;
 use super::state::Operand;
 use super::{Flow, Translator};
-use crate::ssa::{Callee, Op, Value};
+use jaot_ir::{Callee, Op, Value};
 
 impl Translator<'_> {
     /// Leaves the current instruction, which has this effect on the stack, to the runtime.

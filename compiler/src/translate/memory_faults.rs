@@ -11,8 +11,8 @@ use jaot_classfile::Storage;
 
 use super::Translator;
 use super::control::Scope;
-use crate::ssa::{Access, Location, MemoryOrder, Op, Predicate};
-use crate::world::Linked;
+use crate::classes::Linked;
+use jaot_ir::{Access, Location, MemoryOrder, Op, Predicate};
 
 /// The error's class and its superclasses.
 const CLASSES: [&str; 4] =

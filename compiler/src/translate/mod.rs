@@ -1,4 +1,4 @@
-//! Translates bytecode to [SSA form](crate::ssa) by abstract interpretation.
+//! Translates bytecode to [SSA form](jaot_ir) by abstract interpretation.
 //!
 //! The locals and the operand stack hold SSA values, together with what is known of their types. Callees are inlined
 //! as they are met, so constants and exact types flow into them, and branches that those decide are never translated.
@@ -36,14 +36,14 @@ use rustc_hash::FxHashMap;
 use state::Operand;
 use static_finals::{Handle, StaticFinals};
 
+use crate::classes::{Catalog, Class, Field, Loader, Method, Type};
 use crate::profile::Profile;
 use crate::snapshot::Snapshot;
-use crate::ssa::{Block, Const, Exit, Function, Value};
-use crate::world::{Class, Field, Loader, Method, Type, World};
+use jaot_ir::{Block, Const, Exit, Function, Value};
 
 /// What translations share: the classes, and analyses that are worth keeping.
 pub struct Translations {
-    world: &'static World,
+    catalog: &'static Catalog,
     snapshot: &'static Snapshot,
     pub profile: Option<&'static Profile>,
     /// Whether the code is to gather a profile.
@@ -55,10 +55,10 @@ pub struct Translations {
 }
 
 impl Translations {
-    pub fn new(world: &'static World, snapshot: &'static Snapshot) -> Self {
+    pub fn new(catalog: &'static Catalog, snapshot: &'static Snapshot) -> Self {
         let (bodies, static_finals, static_base_users, few_subtypes) = Default::default();
         Self {
-            world,
+            catalog,
             snapshot,
             profile: None,
             instruments: false,
@@ -74,7 +74,7 @@ impl Translations {
         let result = method.info().method_type().result.map(FieldType::kind);
         let mut translator = Translator {
             shared: self,
-            world: self.world,
+            catalog: self.catalog,
             root: method,
             heat: if self.instruments { Heat::Plain } else { self.heat_of(method) },
             function: Function::new(method.into(), result),
@@ -122,7 +122,7 @@ impl From<jaot_classfile::FormatError> for Stop {
 
 struct Translator<'a> {
     shared: &'a Translations,
-    world: &'static World,
+    catalog: &'static Catalog,
     root: Method,
     heat: Heat,
     /// Whether this is the copy of a [loop](for_each) that is left when the guess fails.

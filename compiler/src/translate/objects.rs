@@ -7,12 +7,12 @@ use jaot_classfile::Kind;
 
 use super::state::Operand;
 use super::{Flow, Translator};
-use crate::ssa::{Op, Symbol, TypeTest, Value, Where};
-use crate::world::{Class, Linked, Type};
+use crate::classes::{Class, Linked, Type};
+use jaot_ir::{ClassId, Identified, Op, Symbol, TypeTest, Value, Where};
 
 impl Translator<'_> {
     pub(super) fn record(&mut self, of: Type) -> Value {
-        self.symbol(Symbol::Class(of.name()))
+        self.symbol(Symbol::Class(of.id()))
     }
 
     pub(super) fn class_of(&mut self, object: Operand) -> Value {
@@ -36,14 +36,14 @@ impl Translator<'_> {
 
     pub(super) fn mirror_of_record(&mut self, record: Value) -> Operand {
         let mirror = self.compute(Op::Mirror, &[record], Kind::Reference);
-        Operand::plain(mirror).exactly(Type::Class(self.world.core_class("java/lang/Class"))).non_null()
+        Operand::plain(mirror).exactly(Type::Class(self.catalog.core_class("java/lang/Class"))).non_null()
     }
 
     /// Initialises a class, unless the running methods show that this has begun.
     pub(super) fn initialize(&mut self, class: Class) {
         let is_implied = self.callers.iter().chain([&self.scope]).any(|it| class.is_initialized_during(it.method));
         if !is_implied && !class.starts_initialized() {
-            self.perform(Op::Initialize(class.name()), &[]);
+            self.perform(Op::Initialize(class.id()), &[]);
         }
     }
 
@@ -54,13 +54,13 @@ impl Translator<'_> {
     }
 
     pub(super) fn new_instance(&mut self, index: u16) -> Flow {
-        let resolved = self.world.resolve_type(self.scope.method.class, index).and_then(Type::class);
+        let resolved = self.catalog.resolve_type(self.scope.method.class, index).and_then(Type::class);
         let Some(class) = resolved.filter(|class| class.is_instantiable()) else {
             return self.link_late([], Some(Kind::Reference));
         };
         self.initialize_if_eager(class);
         let (name, size) = (class.name(), class.layout().instance_size());
-        let object = self.compute(Op::New { class: name, size }, &[], Kind::Reference);
+        let object = self.compute(Op::New { class: ClassId::new(name), size }, &[], Kind::Reference);
         self.push(Operand::plain(object).exactly(Type::Class(class)).non_null());
         Ok(())
     }
@@ -82,14 +82,14 @@ impl Translator<'_> {
             }
             let is_null = self.is_null(object);
             let zero = self.int(0);
-            return if if_null { is_null } else { self.test(crate::ssa::Predicate::Equal, is_null, zero) };
+            return if if_null { is_null } else { self.test(jaot_ir::Predicate::Equal, is_null, zero) };
         }
         let if_null = (!object.is_non_null).then_some(if_null);
         self.compute(Op::InstanceOf { test: type_test(of), if_null }, &[object.value], Kind::Int)
     }
 
     pub(super) fn test_instance(&mut self, index: u16) -> Flow {
-        let Some(of) = self.world.resolve_type(self.scope.method.class, index) else {
+        let Some(of) = self.catalog.resolve_type(self.scope.method.class, index) else {
             return self.link_late([Kind::Reference], Some(Kind::Int));
         };
         let object = self.pop(Kind::Reference)?;
@@ -99,7 +99,7 @@ impl Translator<'_> {
     }
 
     pub(super) fn check_cast(&mut self, index: u16) -> Flow {
-        let Some(to) = self.world.resolve_type(self.scope.method.class, index) else {
+        let Some(to) = self.catalog.resolve_type(self.scope.method.class, index) else {
             return self.link_late([Kind::Reference], Some(Kind::Reference));
         };
         let object = self.pop(Kind::Reference)?;
@@ -137,5 +137,5 @@ fn type_test(of: Type) -> TypeTest {
             _ => Where::Secondaries,
         },
     };
-    TypeTest { class: of.name(), look }
+    TypeTest { class: of.id(), look }
 }

@@ -3,8 +3,8 @@
 use jaot_classfile::{FieldType, Kind};
 
 use super::{Flow, Stop, Translator};
-use crate::ssa::{Block, Const, Exit, Value};
-use crate::world::{Class, Linked, Type};
+use crate::classes::{Class, Linked, Type};
+use jaot_ir::{Block, Const, Exit, Value};
 
 /// A value, with what is known of it at this point if it is a reference.
 #[derive(Clone, Copy, PartialEq)]
@@ -129,7 +129,7 @@ impl Translator<'_> {
 
     /// A value whose type a descriptor in `class` declares. The verifier does not enforce interface types.
     pub(super) fn declared(&self, value: Value, declared: FieldType, class: Class) -> Operand {
-        let bound = declared.class_name().and_then(|name| self.world.type_seen_by(class, name));
+        let bound = declared.class_name().and_then(|name| self.catalog.type_seen_by(class, name));
         let enforced = bound.filter(|bound| !bound.element_class().is_some_and(Class::is_interface));
         enforced.map_or(Operand::plain(value), |bound| Operand::plain(value).of_type(bound))
     }

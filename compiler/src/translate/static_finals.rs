@@ -15,8 +15,8 @@ use rustc_hash::FxHashMap;
 
 use super::Translations;
 use super::instruction::literal;
-use crate::ssa::{Const, Symbol};
-use crate::world::{ArrayType, Class, Field, Linked, Loader, Preset, PresetValue, Type};
+use crate::classes::{ArrayType, Class, Field, Linked, Loader, Preset, PresetValue, Type};
+use jaot_ir::{ClassId, Const, Symbol};
 
 pub const ASSERTIONS_DISABLED: &str = "$assertionsDisabled";
 const UNSAFE: &str = "jdk/internal/misc/Unsafe";
@@ -64,7 +64,7 @@ impl Translations {
             ASSERTIONS_DISABLED => return Some(Known::Const(Const::Int(1))),
             // Unsafe has no state, so one instance is as good as another.
             _ if info.field_type().class_name() == Some(UNSAFE) && class.name() != UNSAFE => {
-                return Some(Known::Const(Const::Symbol(Symbol::Singleton(UNSAFE))));
+                return Some(Known::Const(Const::Symbol(Symbol::Singleton(ClassId::new(UNSAFE)))));
             }
             _ if snapshot::is_initialized(class.name()) => return self.in_snapshot(field),
             _ => {}
@@ -77,7 +77,7 @@ impl Translations {
     }
 
     fn object_of(&self, class: &str) -> Option<Known> {
-        self.world.type_named(class).map(|of| of.class().map_or(Known::Table(of), Known::Instance))
+        self.catalog.type_named(class).map(|of| of.class().map_or(Known::Table(of), Known::Instance))
     }
 
     fn in_preset(&self, field: Field, preset: &Preset) -> Option<Known> {
@@ -147,15 +147,17 @@ impl<'a> Reading<'a> {
     }
 
     fn step(&mut self, instruction: Instruction, is_stored_once: impl Fn(u16) -> bool) {
-        let (world, pool) = (self.shared.world, &self.class.file().pool);
+        let (catalog, pool) = (self.shared.catalog, &self.class.file().pool);
         let pushed = match instruction {
             Instruction::Int(int) => Some(Known::Const(Const::Int(int))),
             Instruction::Long(long) => Some(Known::Const(Const::Long(long))),
             Instruction::Constant { index, .. } if matches!(pool.get(index), Constant::Class { .. }) => {
-                world.resolve_type(self.class, index).map(Known::Mirror)
+                catalog.resolve_type(self.class, index).map(Known::Mirror)
             }
             Instruction::Constant { index, .. } => literal(self.class, index).map(Known::Const),
-            Instruction::New(index) => world.resolve_type(self.class, index).and_then(Type::class).map(Known::Instance),
+            Instruction::New(index) => {
+                catalog.resolve_type(self.class, index).and_then(Type::class).map(Known::Instance)
+            }
             Instruction::Stack(StackOp::Dup) => self.stack.last().copied().flatten(),
             Instruction::Load(_, local) => self.locals.get(&local).copied(),
             Instruction::Store(_, local) => {
@@ -173,9 +175,11 @@ impl<'a> Reading<'a> {
                 }
                 _ => None,
             },
-            Instruction::GetStatic(index) => world.resolve_field(self.class, index, true).and_then(|it| self.read(it)),
+            Instruction::GetStatic(index) => {
+                catalog.resolve_field(self.class, index, true).and_then(|it| self.read(it))
+            }
             Instruction::PutStatic(index) => {
-                let field = world.resolve_field(self.class, index, true).filter(|field| field.class == self.class);
+                let field = catalog.resolve_field(self.class, index, true).filter(|field| field.class == self.class);
                 let stored = self.pop();
                 return self.fields.extend(field.map(|field| field.index).zip(stored));
             }

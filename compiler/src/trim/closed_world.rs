@@ -8,8 +8,8 @@ use memchr::memmem;
 use rustc_hash::FxHashSet;
 
 use super::{Modules, locales};
+use crate::classes::{Catalog, Class, Linked};
 use crate::inputs::{Inputs, Jdk};
-use crate::world::{Class, Linked, World};
 
 /// What makes the JDK load classes by names that it computes.
 enum Trigger {
@@ -55,20 +55,20 @@ pub struct ClosedWorld {
 }
 
 impl ClosedWorld {
-    pub fn new(world: &'static World, runtime: &[u8], wants_locales: bool) -> Self {
-        let (jdk, used) = (world.jdk, world.used_classes());
+    pub fn new(catalog: &'static Catalog, runtime: &[u8], wants_locales: bool) -> Self {
+        let (jdk, used) = (catalog.jdk, catalog.used_classes());
         let library: Vec<String> = jdk.class_names().filter(|name| !jdk.lacks(name)).collect();
         let wants_locales = wants_locales || LOCALE_SENSITIVE.iter().any(|start| application_has_text(&used, start));
         let is_locale_data = |name: &str| jdk.module_of_class(name) == Some(locales::MODULE);
         let named = named_in(runtime, library.iter().filter(|name| jdk.module_of_class(name) == Some(BASE)));
-        let named = named.into_iter().filter_map(|name| world.class(name));
-        let classes = used.iter().flat_map(|&class| with_relatives(world, class)).chain(named);
+        let named = named.into_iter().filter_map(|name| catalog.class(name));
+        let classes = used.iter().flat_map(|&class| with_relatives(catalog, class)).chain(named);
 
         let mut kept: FxHashSet<String> = classes.flat_map(Class::supertypes).map(|it| it.name().into()).collect();
         kept.retain(|name| !jdk.lacks(name) && !is_locale_data(name));
         kept.extend(library.iter().filter(|name| wants_locales && is_locale_data(name)).cloned());
         let folders = kept.iter().flat_map(|name| name.match_indices('/').map(|(end, _)| name[..end].to_owned()));
-        let all = library.into_iter().chain(world.class_path.class_names().map(String::from));
+        let all = library.into_iter().chain(catalog.class_path.class_names().map(String::from));
         Self { left_out: all.filter(|name| !kept.contains(name)).collect(), folders: folders.collect(), kept }
     }
 
@@ -93,8 +93,8 @@ impl ClosedWorld {
 
 /// The JDK's classes that those in use may load by name, and whose code analysis therefore has to follow too.
 /// The data of single locales is left out: it uses nothing that the root locale's does not.
-pub fn loaded_by_name(world: &World) -> Vec<Class> {
-    let (jdk, used) = (world.jdk, world.used_classes());
+pub fn loaded_by_name(catalog: &Catalog) -> Vec<Class> {
+    let (jdk, used) = (catalog.jdk, catalog.used_classes());
     let holds = |(trigger, ..): &&(Trigger, &str, &str)| match *trigger {
         Trigger::Class(name) => used.iter().any(|class| class.name() == name),
         Trigger::Text(start) => application_has_text(&used, start),
@@ -103,7 +103,7 @@ pub fn loaded_by_name(world: &World) -> Vec<Class> {
     let fits = |name: &String| patterns.iter().any(|(_, start, end)| name.starts_with(start) && name.ends_with(end));
     let is_one_locale = |name: &str| name.contains('_') && jdk.module_of_class(name) == Some(locales::MODULE);
     let names = jdk.class_names().filter(|name| fits(name) && !jdk.lacks(name) && !is_one_locale(name));
-    names.filter_map(|name| world.class(&name)).collect()
+    names.filter_map(|name| catalog.class(&name)).collect()
 }
 
 /// The classes whose names are in the runtime, which finds them by those. Its strings have no ends to go by.
@@ -123,17 +123,17 @@ fn application_has_text(classes: &[Class], start: &str) -> bool {
 
 /// A class, and those that access checks and reflection load for it: the ones that it is nested in and, outside
 /// `java.base`, its annotations and the types of its members.
-fn with_relatives(world: &World, class: Class) -> impl Iterator<Item = Class> {
+fn with_relatives(catalog: &Catalog, class: Class) -> impl Iterator<Item = Class> {
     let file = class.file();
     let mut names: Vec<&str> = class.name().match_indices('$').map(|(end, _)| &class.name()[..end]).collect();
-    if world.jdk.module_of_class(class.name()) != Some(BASE) {
+    if catalog.jdk.module_of_class(class.name()) != Some(BASE) {
         let methods = class.ancestry().flat_map(|it| &it.file().methods).map(Member::method_type);
         let types = methods.flat_map(|it: MethodType| it.parameters().chain(it.result));
         names.extend(types.chain(file.fields.iter().map(Member::field_type)).filter_map(element_class));
         let attributes = file.fields.iter().chain(&file.methods).map(|it| it.attributes).chain([file.attributes]);
         names.extend(attributes.flat_map(|it| it.annotations(&file.pool)));
     }
-    names.into_iter().filter_map(|name| world.class(name)).chain([class])
+    names.into_iter().filter_map(|name| catalog.class(name)).chain([class])
 }
 
 fn element_class<'a>(of: FieldType<'a>) -> Option<&'a str> {

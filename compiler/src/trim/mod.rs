@@ -14,8 +14,8 @@ pub use closed_world::{classes_to_keep, loaded_by_name};
 use locales::Languages;
 pub use modules::Modules;
 
+use crate::classes::Catalog;
 use crate::inputs::{Inputs, Jdk};
-use crate::world::World;
 
 #[derive(clap::Args, Default)]
 #[command(next_help_heading = "Size")]
@@ -65,9 +65,9 @@ impl Selection {
     }
 
     /// Narrows it to the classes that compiling has come across, and those that the runtime names.
-    pub fn close(&mut self, world: &'static World, runtime: &[u8], options: &TrimOptions) {
-        let closed = ClosedWorld::new(world, runtime, options.locales.is_some());
-        self.modules = closed.modules(world.jdk);
+    pub fn close(&mut self, catalog: &'static Catalog, runtime: &[u8], options: &TrimOptions) {
+        let closed = ClosedWorld::new(catalog, runtime, options.locales.is_some());
+        self.modules = closed.modules(catalog.jdk);
         self.closed_world = Some(closed);
     }
 

@@ -6,7 +6,7 @@ use inkwell::{FloatPredicate, IntPredicate};
 use jaot_classfile::{Kind, Operator, Storage};
 
 use super::Lowering;
-use crate::ssa::{Builtin, Predicate, Value};
+use jaot_ir::{Builtin, Predicate, Value};
 
 impl<'ctx> Lowering<'_, 'ctx> {
     pub(super) fn arithmetic(&mut self, operator: Operator, left: Value, right: Value) -> Result<BasicValueEnum<'ctx>> {

@@ -17,7 +17,7 @@ use crate::llvm::Cpu;
 use crate::llvm::raw::Statepoint;
 use crate::llvm::stack_maps::RecordId;
 use crate::llvm::unit::Region;
-use crate::ssa::{Callee, Symbol, Value};
+use jaot_ir::{Callee, Symbol, Value};
 
 pub const PRESERVE_NONE: u32 = 21;
 const PRESERVE_MOST: u32 = 14;

@@ -14,7 +14,7 @@ use jaot_classfile::{Kind, Storage};
 use super::Lowering;
 use crate::llvm::raw;
 use crate::llvm::unit::Region;
-use crate::ssa::{Access, Location, MemoryOrder, Op, Value};
+use jaot_ir::{Access, Location, MemoryOrder, Op, Value};
 
 /// LLVM's address space for the `gs` segment.
 const THREAD_SPACE: u16 = 256;

@@ -23,7 +23,7 @@ use super::Cpu;
 use super::raw;
 use super::roots::Roots;
 use super::unit::{Region, Unit, readable};
-use crate::ssa::{Block, Chance, Const, Exit, FrameId, Function, Op, Order, Symbol, Value};
+use jaot_ir::{Block, Chance, Const, Exit, FrameId, Function, Op, Order, Symbol, Value};
 
 pub struct Lowered<'ctx> {
     pub llvm: FunctionValue<'ctx>,

@@ -15,10 +15,10 @@ use jaot_classfile::{Kind, Storage};
 use super::memory::instruction;
 use super::{Lowering, Odds};
 use crate::llvm::unit::Region;
-use crate::ssa::{Const, Symbol, Value};
+use jaot_ir::{ClassId, Const, Symbol, Value};
 
 impl<'ctx> Lowering<'_, 'ctx> {
-    pub(super) fn new_instance(&mut self, class: &'static str, size: u32) -> Result<BasicValueEnum<'ctx>> {
+    pub(super) fn new_instance(&mut self, class: ClassId, size: u32) -> Result<BasicValueEnum<'ctx>> {
         let class = self.number_of(Symbol::Class(class));
         self.allocate(self.long(size.into()), class, None)
     }
@@ -60,7 +60,7 @@ impl<'ctx> Lowering<'_, 'ctx> {
         Ok(self.choose(fits, Odds::ALWAYS, bump, refill)?.expect("both arms give an object"))
     }
 
-    pub(super) fn initialize(&mut self, class: &'static str) -> Result<()> {
+    pub(super) fn initialize(&mut self, class: ClassId) -> Result<()> {
         let values = self.unit.symbol(Symbol::StaticValues(class));
         let flag = self.acquire(self.unit.context.i8_type(), self.offset(values, INITIALIZED_FLAG.start)?)?;
         let class = self.number_of(Symbol::Class(class));

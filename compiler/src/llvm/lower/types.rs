@@ -14,7 +14,7 @@ use jaot_classfile::Kind;
 use super::Lowering;
 use super::memory::instruction;
 use crate::llvm::unit::Region;
-use crate::ssa::{Chance, Symbol, TypeTest, Value, Where};
+use jaot_ir::{Chance, ClassId, Symbol, TypeTest, Value, Where};
 
 impl<'ctx> Lowering<'_, 'ctx> {
     pub(super) fn class_of(&mut self, object: PointerValue<'ctx>) -> Result<IntValue<'ctx>> {
@@ -66,7 +66,7 @@ impl<'ctx> Lowering<'_, 'ctx> {
         self.unless_null(element, Some(true), |this| {
             let (array_class, class) = (this.class_of(array)?, this.class_of(element)?);
             let component = this.read_record(this.unit.int, array_class, offset_of!(ClassRecord, component))?;
-            let object = this.number_of(Symbol::Class("java/lang/Object"));
+            let object = this.number_of(Symbol::Class(ClassId::new("java/lang/Object")));
             let is_obvious = this.ir().build_or(this.equal(component, object)?, this.equal(component, class)?, "")?;
             this.or_is_subtype(is_obvious, class, component)
         })
@@ -113,12 +113,7 @@ impl<'ctx> Lowering<'_, 'ctx> {
         self.read_record(self.unit.int, class, VTABLE_OFFSET as usize + size_of::<Entry>() * slot as usize)
     }
 
-    pub(super) fn interface_entry(
-        &mut self,
-        class: Value,
-        interface: &'static str,
-        slot: u32,
-    ) -> Result<IntValue<'ctx>> {
+    pub(super) fn interface_entry(&mut self, class: Value, interface: ClassId, slot: u32) -> Result<IntValue<'ctx>> {
         let (class, interface) = (self.get_int(class)?, self.number_of(Symbol::Class(interface)));
         let secondary = self.secondary(class, interface)?;
         let methods = self.read_record(self.unit.int, secondary, offset_of!(Secondary, methods))?;

@@ -3,8 +3,8 @@
 use serde_json::Value;
 
 use super::Guess;
+use crate::classes::Catalog;
 use crate::inputs::ClassPath;
-use crate::world::World;
 
 const MAX_SIZE: usize = 16 << 20;
 const FILES: &[&str] =
@@ -13,11 +13,11 @@ const FILES: &[&str] =
 const LISTS: &[&str] = &["jni", "reflection", "serialization", "types"];
 
 /// Whatever is malformed, or names no class, is passed over.
-pub fn guesses(world: &World, class_path: &ClassPath) -> Vec<Guess> {
+pub fn guesses(catalog: &Catalog, class_path: &ClassPath) -> Vec<Guess> {
     let is_metadata =
         |name: &str| name.starts_with("META-INF/native-image/") && FILES.iter().any(|file| name.ends_with(file));
     let class = |entry: &Value, keys: [&str; 2]| {
-        world.class(&keys.into_iter().find_map(|key| entry[key].as_str())?.replace('.', "/"))
+        catalog.class(&keys.into_iter().find_map(|key| entry[key].as_str())?.replace('.', "/"))
     };
     let guess = |entry: &Value| {
         let condition = match entry.get("condition") {

@@ -13,8 +13,8 @@ use census::Census;
 use jaot_classfile::{AnnotationValue, Attributes};
 use rustc_hash::FxHashMap;
 
+use crate::classes::{Catalog, Class, Linked};
 use crate::inputs::ClassPath;
-use crate::world::{Class, Linked, World};
 
 /// A jar with the main class and no more classes than this is compiled whole, so that reflection cannot hide any of it.
 const SMALL_JAR: usize = 200;
@@ -36,7 +36,7 @@ impl From<Class> for Guess {
 }
 
 pub struct Guesses {
-    world: &'static World,
+    catalog: &'static Catalog,
     census: Census,
     /// The classes that resources name: for each package those in or below its folder, until a class of it is used, and the rest.
     in_packages: FxHashMap<&'static str, Vec<String>>,
@@ -44,32 +44,32 @@ pub struct Guesses {
 }
 
 impl Guesses {
-    pub fn new(world: &'static World) -> Self {
-        let classes = class_paths(world).into_iter().flat_map(ClassPath::class_names);
+    pub fn new(catalog: &'static Catalog) -> Self {
+        let classes = class_paths(catalog).into_iter().flat_map(ClassPath::class_names);
         let packages = classes.filter_map(|name| Some((name.rsplit_once('/')?.0, Vec::new())));
         let (mut in_packages, mut in_resources) = (packages.collect::<FxHashMap<_, _>>(), Vec::new());
-        for (folder, name) in class_paths(world).into_iter().flat_map(resources::class_names) {
+        for (folder, name) in class_paths(catalog).into_iter().flat_map(resources::class_names) {
             let mut outwards = std::iter::successors(Some(&*folder), |it| Some(it.rsplit_once('/')?.0));
             let package = outwards.find(|it| in_packages.contains_key(it)).and_then(|it| in_packages.get_mut(it));
             package.unwrap_or(&mut in_resources).push(name);
         }
-        Self { world, census: Census::take(class_paths(world)), in_packages, in_resources }
+        Self { catalog, census: Census::take(class_paths(catalog)), in_packages, in_resources }
     }
 
     /// What the inputs suggest before any code is read.
     pub fn at_start(&self, main_class: &str) -> Vec<Guess> {
-        let (world, class_path) = (self.world, self.world.class_path);
+        let (catalog, class_path) = (self.catalog, self.catalog.class_path);
         let mut names: BTreeSet<String> = self.in_resources.iter().cloned().collect();
         names.extend(resources::in_manifest(class_path));
         names.extend(own_classes(class_path, main_class).map(String::from));
-        let named = names.iter().filter_map(|name| world.class(name)).map(Guess::from);
-        named.chain(class_paths(world).into_iter().flat_map(|it| metadata::guesses(world, it))).collect()
+        let named = names.iter().filter_map(|name| catalog.class(name)).map(Guess::from);
+        named.chain(class_paths(catalog).into_iter().flat_map(|it| metadata::guesses(catalog, it))).collect()
     }
 
     /// A class whose annotations name one that is absent belongs to some optional feature that the program lacks.
     pub fn is_plausible(&self, class: Class) -> bool {
         let values = class.file().attributes.annotation_values(&class.file().pool);
-        !values.iter().any(|value| matches!(value, AnnotationValue::Class(name) if self.world.class(name).is_none()))
+        !values.iter().any(|value| matches!(value, AnnotationValue::Class(name) if self.catalog.class(name).is_none()))
     }
 
     /// What a class that runs may load by names that it computes, or finds in its package's resources.
@@ -77,7 +77,7 @@ impl Guesses {
         let listed = self.in_packages.remove(class.file().package()).unwrap_or_default();
         let names = computed_names::candidates(class.file(), &self.census.unconstructed);
         let names = names.into_iter().chain(listed.iter().map(String::as_str));
-        names.filter_map(|name| self.world.class(name)).map(Guess::from).collect()
+        names.filter_map(|name| self.catalog.class(name)).map(Guess::from).collect()
     }
 
     /// Reflection on a class extends to its superclass, and to the classes that its annotations name.
@@ -87,8 +87,8 @@ impl Guesses {
         let values =
             members.chain([file.attributes]).flat_map(|it: Attributes<'static>| it.annotation_values(&file.pool));
         let named = values.filter_map(|value| match value {
-            AnnotationValue::Annotation(name) | AnnotationValue::Class(name) => self.world.class(name),
-            AnnotationValue::Text(text) => self.world.class(&resources::as_class_name(text)?),
+            AnnotationValue::Annotation(name) | AnnotationValue::Class(name) => self.catalog.class(name),
+            AnnotationValue::Text(text) => self.catalog.class(&resources::as_class_name(text)?),
             AnnotationValue::Constant(_) => None,
         });
         named.chain(class.superclass()).filter(|class| !class.is_library()).map(Guess::from).collect()
@@ -103,12 +103,12 @@ impl Guesses {
             let is_constructed = self.census.unconstructed.binary_search(&class.name()).is_err();
             Guess { class, condition: is_constructed.then_some(class) }
         };
-        carriers.into_iter().filter_map(|name| self.world.class(name)).map(guess).collect()
+        carriers.into_iter().filter_map(|name| self.catalog.class(name)).map(guess).collect()
     }
 }
 
-fn class_paths(world: &World) -> [&'static ClassPath; 2] {
-    [world.class_path, world.class_path.nested()]
+fn class_paths(catalog: &Catalog) -> [&'static ClassPath; 2] {
+    [catalog.class_path, catalog.class_path.nested()]
 }
 
 /// The application's own classes, as opposed to its libraries': a small main jar, and the class folders within jars.

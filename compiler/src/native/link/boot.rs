@@ -7,7 +7,7 @@ use jaot_abi::object::CLASS_OFFSET;
 use jaot_abi::snapshot::{self, Object, PROCESSOR_COUNT, Reference, Snapshot};
 
 use super::{Linker, take};
-use crate::world::{Field, Linked, Type};
+use crate::classes::{Field, Linked, Type};
 
 const PAGE_SIZE: u32 = 4096;
 
@@ -67,7 +67,7 @@ impl Linker {
         let mut mirrors = Vec::new();
         for (place, name) in references.mirrors {
             // A primitive type has no template.
-            _ = self.world.type_named(name).filter(|_| name.contains(['/', '['])).map(|of| self.class(of));
+            _ = self.catalog.type_named(name).filter(|_| name.contains(['/', '['])).map(|of| self.class(of));
             mirrors.push(MirrorUse { place, name: self.image.add_text(name) });
         }
         Boot {
@@ -97,7 +97,7 @@ impl Linker {
         let mut instantiated = IndexSet::new();
         let mut place = |object: &Object| match object {
             Object::Plain { class, bytes, .. } => {
-                let of = self.world.type_named(class).expect("the snapshot is of this JDK");
+                let of = self.catalog.type_named(class).expect("the snapshot is of this JDK");
                 let (record, start) = (self.class(of).record, self.heap.len() as u32);
                 self.heap.extend_from_slice(bytes);
                 put(&mut self.heap, start + CLASS_OFFSET, &record.to_le_bytes());
@@ -114,7 +114,7 @@ impl Linker {
     }
 
     fn processor_count(&mut self) -> u32 {
-        let class = self.world.core_class(PROCESSOR_COUNT.0);
+        let class = self.catalog.core_class(PROCESSOR_COUNT.0);
         let index =
             class.file().find_field(PROCESSOR_COUNT.1, "I").expect("the map has counted processors since Java 8");
         self.class(Type::Class(class)).static_values + Field { class, index }.offset()

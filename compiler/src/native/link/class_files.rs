@@ -4,8 +4,8 @@ use anyhow::Result;
 use jaot_abi::image::{ClassFileSource, Slice};
 
 use super::Linker;
+use crate::classes::{Class, Linked, Source};
 use crate::executable::{Blocks, CarriedJars};
-use crate::world::{Class, Linked, Source};
 
 /// These are compressed at every build, and read often.
 const BLOCK_SIZE: usize = 24 << 10;

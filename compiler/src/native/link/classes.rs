@@ -9,8 +9,8 @@ use jaot_classfile::Storage;
 
 use super::stubs::Stub;
 use super::{Linker, take};
+use crate::classes::{ArrayType, Class, Linked, Loader, Method, Source, Type};
 use crate::executable::CarriedJars;
-use crate::world::{ArrayType, Class, Linked, Loader, Method, Source, Type};
 
 #[derive(Clone, Copy)]
 pub struct Placed {
@@ -23,7 +23,7 @@ pub struct Placed {
 
 impl Linker {
     pub(super) fn class_named(&mut self, name: &str) -> Placed {
-        self.class(self.world.type_named(name).expect("code names only classes that exist"))
+        self.class(self.catalog.type_named(name).expect("code names only classes that exist"))
     }
 
     fn record_of(&mut self, class: Class) -> u32 {
@@ -34,19 +34,19 @@ impl Linker {
         if let Some(&placed) = self.classes.get(&of) {
             return placed;
         }
-        let (world, class) = (self.world, of.class());
+        let (catalog, class) = (self.catalog, of.class());
         if let Some(Source::Generated(host)) = class.map(Class::source) {
             self.record_of(host);
         }
         // An array has the methods of Object.
-        let behaviour = class.unwrap_or_else(|| world.core_class("java/lang/Object"));
+        let behaviour = class.unwrap_or_else(|| catalog.core_class("java/lang/Object"));
         let mut superclasses: Vec<u32> =
             behaviour.ancestry().filter(|&it| Some(it) != class).map(|it| self.record_of(it)).collect();
         superclasses.reverse();
         let has_instances = behaviour.is_instantiable();
         let interfaces = match class {
             Some(class) => class.dispatch().interfaces.clone(),
-            None => ArrayType::INTERFACES.map(|name| world.core_class(name)).into(),
+            None => ArrayType::INTERFACES.map(|name| catalog.core_class(name)).into(),
         };
         let table = |this: &mut Self, interface| {
             let methods = interface_methods(interface).filter(|_| has_instances);

@@ -4,7 +4,7 @@ use jaot_abi::image::{Gate, Slice};
 
 use super::stubs::Stub;
 use super::{Linker, take};
-use crate::world::{Class, Loader, Method, Type, is_certain};
+use crate::classes::{Class, Loader, Method, Type, is_certain};
 
 const CELL_SIZE: u32 = size_of::<u64>() as u32;
 
@@ -48,9 +48,9 @@ impl Linker {
 
     /// The records that [`Template::assumed`](jaot_abi::image::Template::assumed) lists.
     pub(super) fn verification_assumptions(&mut self, class: Class) -> Vec<u32> {
-        let world = self.world;
-        let loaded = world.verify(class).filter(|_| class.loader() == Loader::Adopter).unwrap_or_default();
-        let record = |&it| world.verify(it).map_or(0, |_| self.class(Type::Class(it)).record);
+        let catalog = self.catalog;
+        let loaded = catalog.verify(class).filter(|_| class.loader() == Loader::Adopter).unwrap_or_default();
+        let record = |&it| catalog.verify(it).map_or(0, |_| self.class(Type::Class(it)).record);
         loaded.iter().filter(|&&it| !is_certain(class, it)).map(record).collect()
     }
 }

@@ -8,9 +8,9 @@ use jaot_abi::object::size_shift;
 use jaot_classfile::{Access, Storage};
 
 use super::Linker;
-use crate::ssa::{Const, Symbol};
+use crate::classes::{Class, Field, Linked, Type};
 use crate::translate::literal;
-use crate::world::{Class, Field, Linked, Type};
+use jaot_ir::{Const, Symbol};
 
 const NOT_COMPILED: Entry = -1;
 

@@ -4,9 +4,9 @@
 
 use jaot_abi::sites::{self, Position};
 
+use crate::classes::{Linked, Method};
 use crate::executable::Source;
-use crate::machine_code::MachineCode;
-use crate::world::{Linked, Method};
+use jaot_codegen::MachineCode;
 
 /// Nothing if the class was compiled without line numbers.
 pub fn source_of(method: Method, code: &MachineCode) -> Option<Source> {

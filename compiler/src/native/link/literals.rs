@@ -6,13 +6,13 @@ use jaot_abi::object::{ALIGNMENT, CLASS_OFFSET, ELEMENTS_OFFSET, LENGTH_OFFSET, 
 use jaot_classfile::{Storage, modified_utf8};
 
 use super::Linker;
-use crate::world::{Field, Linked};
+use crate::classes::{Field, Linked};
 
 const STRING: &str = "java/lang/String";
 
 impl Linker {
     pub(super) fn singleton(&mut self, class: &str) -> u32 {
-        self.object(class, self.world.core_class(class).layout().instance_size() as usize)
+        self.object(class, self.catalog.core_class(class).layout().instance_size() as usize)
     }
 
     pub(super) fn literal(&mut self, text: &[u8]) -> u32 {
@@ -27,7 +27,7 @@ impl Linker {
         // With its hash in place, using the string never writes to its page.
         let hash = units.iter().fold(0u32, |hash, &unit| hash.wrapping_mul(31).wrapping_add(unit.into()));
 
-        let (class, string) = (self.world.core_class(STRING), self.singleton(STRING));
+        let (class, string) = (self.catalog.core_class(STRING), self.singleton(STRING));
         let mut set = |name, descriptor, bytes: &[u8]| {
             let index =
                 class.file().find_field(name, descriptor).expect("String has the fields that it has had since Java 13");

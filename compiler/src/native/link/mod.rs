@@ -27,11 +27,10 @@ use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 use stubs::Stub;
 
 use super::Program;
-use crate::baseline;
+use crate::classes::{Catalog, Method, MethodName, Type};
 use crate::executable::{CarriedJars, CodeSymbol, Import, NativeCode};
-use crate::machine_code::MachineCode;
-use crate::ssa::Symbol;
-use crate::world::{Method, MethodName, Type, World};
+use jaot_codegen::MachineCode;
+use jaot_ir::Symbol;
 
 /// `int3`, for the gaps in the code.
 const PADDING: u8 = 0xcc;
@@ -39,8 +38,8 @@ const STUB_ALIGNMENT: u32 = 16;
 
 /// `has_lines` asks for the functions' source lines.
 pub fn link(program: &Program, snapshot: &Snapshot, jars: &CarriedJars, has_lines: bool) -> Result<NativeCode> {
-    let Program { world, functions, classes, assumptions } = program;
-    let mut linker = Linker::new(world);
+    let Program { catalog, functions, classes, assumptions } = program;
+    let mut linker = Linker::new(catalog);
     linker.code.methods = functions.len();
     let dispatchers = dispatchers(functions);
     let mut placed: Vec<_> = dispatchers.iter().map(|(symbol, code)| linker.place_dispatcher(*symbol, code)).collect();
@@ -69,14 +68,14 @@ fn dispatchers(functions: &[(Method, MachineCode)]) -> IndexMap<Symbol, MachineC
     let mut dispatchers = IndexMap::default();
     for &symbol in functions.iter().flat_map(|(_, code)| code.versions()).flat_map(|code| &code.symbols) {
         if let Symbol::Dispatcher(lookup) = symbol {
-            dispatchers.entry(symbol).or_insert_with(|| baseline::dispatcher(lookup));
+            dispatchers.entry(symbol).or_insert_with(|| jaot_codegen::dispatcher(lookup));
         }
     }
     dispatchers
 }
 
 struct Linker {
-    world: &'static World,
+    catalog: &'static Catalog,
     code: NativeCode,
     image: Image,
     entries: FxHashMap<Method, Entry>,
@@ -106,9 +105,9 @@ enum Target {
 }
 
 impl Linker {
-    fn new(world: &'static World) -> Self {
+    fn new(catalog: &'static Catalog) -> Self {
         Self {
-            world,
+            catalog,
             // No entry may be zero.
             code: NativeCode { text: vec![PADDING], ..NativeCode::default() },
             image: Image::new(),
@@ -201,8 +200,8 @@ impl Linker {
         if let Some(&known) = self.resolved.get(&symbol) {
             return known;
         }
-        let world = self.world;
-        let method = |name| world.method(name).expect("code names only methods that exist");
+        let catalog = self.catalog;
+        let method = |name| catalog.method(name).expect("code names only methods that exist");
         let target = match symbol {
             Symbol::Cell(cell) => {
                 return Target::Runtime(STATIC_VALUES_SYMBOL, cells + cell * size_of::<LinkCell>() as u32);
@@ -212,21 +211,25 @@ impl Linker {
             Symbol::Stub(name) => Target::Code(self.stub(Stub::Enter(method(name)))),
             Symbol::Dispatcher(_) => unreachable!("dispatchers are placed first"),
             Symbol::Initializer(name) => {
-                let stub = Stub::Initialize(self.class_named(name).record);
+                let stub = Stub::Initialize(self.class_named(name.key()).record);
                 Target::Code(self.stub(stub))
             }
             Symbol::Helper(number) => Target::Code(self.stub(Stub::Helper(number))),
-            Symbol::Class(name) => Target::Number(self.class_named(name).record),
+            Symbol::Class(name) => Target::Number(self.class_named(name.key()).record),
             Symbol::Literal(text) => Target::Number(self.literal(text)),
-            Symbol::Singleton(name) => Target::Number(self.singleton(name)),
+            Symbol::Singleton(name) => Target::Number(self.singleton(name.key())),
             Symbol::StaticReferences(name) => {
-                Target::Runtime(ROOT_SLOTS_SYMBOL, self.class_named(name).static_references)
+                Target::Runtime(ROOT_SLOTS_SYMBOL, self.class_named(name.key()).static_references)
             }
-            Symbol::MirrorSlot(name) => Target::Runtime(ROOT_SLOTS_SYMBOL, self.class_named(name).mirror),
-            Symbol::StaticValues(name) => Target::Runtime(STATIC_VALUES_SYMBOL, self.class_named(name).static_values),
+            Symbol::MirrorSlot(name) => Target::Runtime(ROOT_SLOTS_SYMBOL, self.class_named(name.key()).mirror),
+            Symbol::StaticValues(name) => {
+                Target::Runtime(STATIC_VALUES_SYMBOL, self.class_named(name.key()).static_values)
+            }
             Symbol::Probe(name, bci, probe) => {
-                let (class, offset) =
-                    (self.class_named(name.class).record, take(&mut self.static_values, probe.data_size() as u32));
+                let (class, offset) = (
+                    self.class_named(name.class.key()).record,
+                    take(&mut self.static_values, probe.data_size() as u32),
+                );
                 self.probes.push(ProbeSite { class, method: name.index, bci, probe, offset });
                 if symbol.is_absolute() {
                     Target::Number(offset)

@@ -1,4 +1,4 @@
-//! Lays out the static fields and the arrays of [preset](crate::world::Preset) classes.
+//! Lays out the static fields and the arrays of [preset](crate::classes::Preset) classes.
 
 use jaot_abi::calls::INITIALIZED_FLAG;
 use jaot_abi::memory::{HEAP, compress};
@@ -8,13 +8,13 @@ use jaot_classfile::Storage;
 use super::Linker;
 use super::boot::put;
 use super::classes::Placed;
-use crate::world::{Class, Field, Linked, Preset, PresetValue, Type};
+use crate::classes::{Class, Field, Linked, Preset, PresetValue, Type};
 
 impl Linker {
     pub(super) fn lay_out_preset(&mut self, class: Class, placed: Placed, preset: &Preset) {
         let mut arrays = Vec::new();
         for array in &preset.arrays {
-            let Some(of @ Type::Array(array_type)) = self.world.type_named(&array.class) else {
+            let Some(of @ Type::Array(array_type)) = self.catalog.type_named(&array.class) else {
                 unreachable!("it always resolves")
             };
             let (record, length) = (self.class(of).record, array.elements.len() as u32);

@@ -5,8 +5,8 @@ use jaot_abi::record;
 use jaot_abi::sites::{FunctionSites, Scope};
 
 use super::{Linker, Target};
-use crate::machine_code::MachineCode;
-use crate::ssa::Symbol;
+use jaot_codegen::MachineCode;
+use jaot_ir::Symbol;
 
 impl Linker {
     /// Takes the functions in the order of the code, each with its offset.

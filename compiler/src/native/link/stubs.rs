@@ -6,7 +6,7 @@ use jaot_abi::calls::{ENTER_SYMBOL, Entry, HELPER_SYMBOL, MethodId, STATIC_VALUE
 use jaot_abi::thread::ThreadState;
 
 use super::{Linker, PADDING, STUB_ALIGNMENT, Target};
-use crate::world::{Method, Type};
+use crate::classes::{Method, Type};
 
 const SIZE: usize = 16;
 const MOV_R10: [u8; 2] = [0x49, 0xba];

@@ -7,12 +7,12 @@ use jaot_abi::object::{ELEMENTS_OFFSET, size_shift};
 use jaot_classfile::{FieldType, Kind, Operator, Storage};
 
 use super::Intrinsic;
-use crate::ssa::{Block, Const, Op, Predicate, Symbol, Value};
+use crate::classes::{ArrayType, Method, Type};
 use crate::translate::emit::values;
 use crate::translate::heat::Heat;
 use crate::translate::state::Operand;
 use crate::translate::{Flow, Translator};
-use crate::world::{ArrayType, Method, Type};
+use jaot_ir::{Block, Const, Op, Predicate, Symbol, Value};
 
 impl Translator<'_> {
     pub(super) fn kernel(&mut self, method: Method, arguments: &[Operand]) -> Intrinsic {
@@ -40,7 +40,7 @@ impl Translator<'_> {
         let is_for_copy = self.scope.method.class.name() == "java/util/Arrays";
         let asks_component = self.named_access("java/lang/Class", "componentType").map(Op::Load) == Ok(origin.op);
         (is_for_copy && asks_component).then(|| {
-            let objects = self.world.type_named("[Ljava/lang/Object;").expect("the JDK has Object");
+            let objects = self.catalog.type_named("[Ljava/lang/Object;").expect("the JDK has Object");
             let (record, expected) = (self.load_injected(origin.arguments[0], CLASS_RECORD), self.record(objects));
             self.with_fallback(
                 |this, failures| {

@@ -4,11 +4,11 @@ use jaot_abi::memory::MIN_STATIC_OFFSET;
 use jaot_classfile::{Kind, Storage};
 
 use super::Intrinsic;
-use crate::ssa::{Access, Const, Location, MemoryOrder, Op, Predicate, Value};
+use crate::classes::{Class, Linked, Method, Type};
 use crate::translate::Translator;
 use crate::translate::emit::values;
 use crate::translate::state::Operand;
-use crate::world::{Class, Linked, Method, Type};
+use jaot_ir::{Access, Const, Location, MemoryOrder, Op, Predicate, Value};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Action {
@@ -114,7 +114,7 @@ impl Translator<'_> {
     /// Whether a base could be a `Class` that stands for [its static fields](MIN_STATIC_OFFSET). Those of the JDK's classes
     /// that use such a base ask for it themselves.
     fn may_be_static_base(&self, base: Operand) -> bool {
-        let mirror = Type::Class(self.world.core_class("java/lang/Class"));
+        let mirror = Type::Class(self.catalog.core_class("java/lang/Class"));
         let mut classes = self.callers.iter().chain([&self.scope]).rev().map(|scope| scope.method.class);
         let user = classes.find(|class| class.name() != "jdk/internal/misc/Unsafe");
         self.function.constant(base.value).is_none()

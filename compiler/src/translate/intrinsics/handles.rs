@@ -6,13 +6,13 @@ use jaot_abi::object::{ELEMENTS_OFFSET, size_shift};
 use jaot_classfile::{FieldType, Kind, MethodType, Operator, Storage};
 
 use super::atomics::Action;
-use crate::ssa::{Access, Block, Builtin, Const, Location, MemoryOrder, Op, Predicate, Value};
+use crate::classes::{Method, Type};
 use crate::translate::emit::values;
 use crate::translate::fields::field_access;
 use crate::translate::state::Operand;
 use crate::translate::static_finals::Handle;
 use crate::translate::{Flow, Translator};
-use crate::world::{Method, Type};
+use jaot_ir::{Access, Block, Builtin, Const, Location, MemoryOrder, Op, Predicate, Value};
 
 /// A call on a known `VarHandle` that needs no conversions but casts.
 struct Plan {
@@ -86,7 +86,7 @@ impl Translator<'_> {
             Handle::Field { receiver, field } => {
                 let declared = field.info().field_type();
                 let variable = match declared.class_name() {
-                    Some(name) => Some(self.world.type_seen_by(field.class, name)?),
+                    Some(name) => Some(self.catalog.type_seen_by(field.class, name)?),
                     None => None,
                 };
                 (Type::Class(receiver), field_access(field).location, declared.storage(), variable)
@@ -110,7 +110,7 @@ impl Translator<'_> {
             && site.result.is_none_or(|result| Some(result.storage()) == returned)
             && (location != Location::Raw || is_supported_view);
         let cast = match site.result.and_then(FieldType::class_name) {
-            Some(name) => Some(self.world.type_seen_by(self.scope.method.class, name)?),
+            Some(name) => Some(self.catalog.type_seen_by(self.scope.method.class, name)?),
             None => None,
         };
         fits.then_some(Plan { handle, is_certain, action, access, holder, variable, cast })
@@ -175,7 +175,7 @@ impl Translator<'_> {
             }
         };
         let class_named = |inner: &str| format!("java/lang/invoke/VarHandle{family}${inner}");
-        let (actual, expected) = (self.class_of(handle), Type::Class(self.world.core_class(&class_named(own))));
+        let (actual, expected) = (self.class_of(handle), Type::Class(self.catalog.core_class(&class_named(own))));
         let expected = self.record(expected);
         let is_of_class = self.test(Predicate::Equal, actual, expected);
         self.require(is_of_class, true, failures)?;

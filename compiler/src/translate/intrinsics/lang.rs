@@ -9,11 +9,11 @@ use jaot_abi::thread::ThreadState;
 use jaot_classfile::{Kind, Operator, Storage};
 
 use super::Intrinsic;
-use crate::ssa::{Access, Const, Location, Op, Predicate, Symbol, Value};
+use crate::classes::Method;
 use crate::translate::emit::values;
 use crate::translate::state::Operand;
 use crate::translate::{Flow, Translator};
-use crate::world::Method;
+use jaot_ir::{Access, Const, Location, Op, Predicate, Symbol, Value};
 
 impl Translator<'_> {
     pub(super) fn lang_intrinsic(&mut self, class: &str, method: Method, arguments: &[Operand]) -> Intrinsic {
@@ -101,7 +101,7 @@ impl Translator<'_> {
         let origin = &self.function[mirror.value];
         if origin.op == Op::Mirror
             && let Some(Const::Symbol(Symbol::Class(name))) = self.function.constant(origin.arguments[0])
-            && let Some(class) = self.world.type_named(name)
+            && let Some(class) = self.catalog.type_named(name.key())
         {
             return Ok(Some(Operand::plain(self.instance_of(object, class, false))));
         }

@@ -3,11 +3,11 @@
 use jaot_abi::calls::leaf;
 use jaot_classfile::Kind;
 
-use crate::ssa::{Builtin, Op, Value};
+use crate::classes::Method;
 use crate::translate::Translator;
 use crate::translate::emit::values;
 use crate::translate::state::Operand;
-use crate::world::Method;
+use jaot_ir::{Builtin, Op, Value};
 
 impl Translator<'_> {
     pub(super) fn math_intrinsic(&mut self, class: &str, method: Method, arguments: &[Operand]) -> Option<Value> {

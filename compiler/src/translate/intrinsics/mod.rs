@@ -10,7 +10,7 @@ mod setup;
 
 use super::state::Operand;
 use super::{Flow, Translator};
-use crate::world::Method;
+use crate::classes::Method;
 
 /// `None` if the method is no intrinsic.
 type Intrinsic = Option<Flow<Option<Operand>>>;

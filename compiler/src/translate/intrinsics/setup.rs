@@ -1,10 +1,10 @@
 //! What the JDK's class initialisers ask of the VM. Answered here, it spares each run the reading of their class files.
 
 use super::Intrinsic;
-use crate::ssa::{Const, Op, Symbol, Value};
+use crate::classes::{Class, Field, Linked, Method};
 use crate::translate::Translator;
 use crate::translate::state::Operand;
-use crate::world::{Class, Field, Linked, Method};
+use jaot_ir::{Const, Op, Symbol, Value};
 
 impl Translator<'_> {
     pub(super) fn setup_intrinsic(&mut self, method: Method, arguments: &[Operand]) -> Intrinsic {
@@ -33,7 +33,7 @@ impl Translator<'_> {
     fn known_class(&self, mirror: Value) -> Option<Class> {
         let origin = Some(&self.function[mirror]).filter(|origin| origin.op == Op::Mirror)?;
         match self.function.constant(origin.arguments[0])? {
-            Const::Symbol(Symbol::Class(name)) => self.world.class(name),
+            Const::Symbol(Symbol::Class(name)) => self.catalog.class(name.key()),
             _ => None,
         }
     }

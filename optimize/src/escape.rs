@@ -1,0 +1,114 @@
+//! Escape analysis: an object that is only ever read, written and locked in this function needs no memory.
+//! Its fields become SSA values and its locks disappear.
+//!
+//! That is sound if nothing else can look at the object, and the collector does look at two kinds: a `Reference`, whose
+//! referent is accessed [opaquely](Op::private_field), and one with a finalizer, which escapes by being registered.
+
+use jaot_classfile::Kind;
+use rustc_hash::FxHashMap;
+
+use super::substitution::{Substitution, retain_instructions};
+use jaot_ir::{Access, Block, Const, Dominators, Exit, Function, Location, Op, Order, Value};
+
+/// Returns whether it replaced any object.
+pub fn replace_by_scalars(function: &mut Function) -> bool {
+    let captives = find_captives(function);
+    if captives.is_empty() {
+        return false;
+    }
+    let order = Order::new(function);
+    let dominators = Dominators::new(&order);
+    let mut substitution = Substitution::default();
+    for captive in &captives {
+        replace(function, captive, &order, &dominators, &mut substitution);
+    }
+    substitution.apply(function);
+    true
+}
+
+/// An allocation that does not escape.
+struct Captive {
+    object: Value,
+    home: Block,
+    /// The fields that are used, by offset.
+    fields: Vec<(u32, Kind)>,
+}
+
+fn find_captives(function: &Function) -> Vec<Captive> {
+    let mut captives = FxHashMap::default();
+    for (index, block) in function.blocks.iter().enumerate() {
+        for &object in block.instructions.iter().filter(|&&value| matches!(function[value].op, Op::New { .. })) {
+            captives.insert(object, Captive { object, home: Block::from_index(index), fields: Vec::new() });
+        }
+    }
+    if captives.is_empty() {
+        return Vec::new();
+    }
+    for instruction in function.instructions() {
+        let field = accessed_field(instruction.op);
+        let is_harmless = field.is_some() || matches!(instruction.op, Op::MonitorEnter | Op::MonitorExit | Op::Publish);
+        for escaping in &instruction.arguments[usize::from(is_harmless)..] {
+            captives.remove(escaping);
+        }
+        if let Some(field) = field
+            && let Some(captive) = captives.get_mut(&instruction.arguments[0])
+            && !captive.fields.contains(&field)
+        {
+            captive.fields.push(field);
+        }
+    }
+    for escaping in function.blocks.iter().flat_map(|block| block.exit.operands()) {
+        captives.remove(escaping);
+    }
+    let mut captives: Vec<_> = captives.into_values().collect();
+    captives.sort_by_key(|captive| captive.object);
+    captives
+}
+
+fn accessed_field(op: Op) -> Option<(u32, Kind)> {
+    let Access { location: Location::Field { offset, .. }, storage, .. } = op.private_field()? else { return None };
+    Some((offset, storage.kind()))
+}
+
+/// Carries the fields' values through every block that can see the object. Each merge gets a parameter for each
+/// field; those that prove needless are removed later.
+fn replace(
+    function: &mut Function,
+    captive: &Captive,
+    order: &Order,
+    dominators: &Dominators,
+    substitution: &mut Substitution,
+) {
+    let mut at_exit: FxHashMap<Block, Vec<Value>> = FxHashMap::default();
+    for &block in dominators.dominated_by(captive.home) {
+        let kinds = captive.fields.iter().map(|&(_, kind)| kind);
+        let mut values: Vec<Value> = match order.predecessors(block) {
+            _ if block == captive.home => kinds.map(|kind| function.add_constant(Const::zero(kind))).collect(),
+            [only] => at_exit[only].clone(),
+            _ => kinds.map(|kind| function.add_parameter(block, kind)).collect(),
+        };
+        retain_instructions(function, block, |function, value| {
+            let instruction = &function[value];
+            if instruction.arguments.first() != Some(&captive.object) {
+                return true;
+            }
+            let field = accessed_field(instruction.op).and_then(|it| captive.fields.iter().position(|&own| own == it));
+            match (field, instruction.arguments.get(1)) {
+                (Some(field), Some(&stored)) => values[field] = stored,
+                (Some(field), None) => substitution.replace(value, values[field]),
+                (None, _) => {}
+            }
+            false
+        });
+        at_exit.insert(block, values);
+    }
+    for (block, values) in at_exit {
+        if let Exit::Jump(target, arguments) = &mut function[block].exit
+            && order.predecessors(*target).len() > 1
+            && *target != captive.home
+            && dominators.dominates(captive.home, *target)
+        {
+            arguments.extend(values);
+        }
+    }
+}

@@ -1,0 +1,132 @@
+//! Local simplification of one operation, by looking at where its arguments come from.
+//!
+//! This aims at what decides branches and checks, since that shrinks what gets inlined. LLVM does the algebra.
+
+use jaot_classfile::{Kind, Operator, Storage};
+
+use jaot_ir::{Access, ClassId, Const, Function, Location, Op, Predicate, Symbol, Value};
+
+pub enum Folded {
+    Const(Const),
+    Value(Value),
+}
+
+pub fn fold(function: &Function, op: Op, arguments: &[Value]) -> Option<Folded> {
+    let constant = |position: usize| function.constant(arguments[position]);
+    let origin = |position: usize| &function[arguments[position]];
+    let truth = |holds: bool| Some(Folded::Const(Const::Int(holds.into())));
+    match op {
+        Op::Arithmetic(operator) => match (constant(0), integer(constant(1)?)?) {
+            (Some(left), right) => arithmetic(operator, left, right).map(Folded::Const),
+            (None, 0) if !matches!(operator, Operator::Mul | Operator::Div | Operator::Rem | Operator::And) => {
+                Some(Folded::Value(arguments[0]))
+            }
+            (None, _) => None,
+        },
+        Op::Convert(storage) if is_already(function, arguments[0], storage) => Some(Folded::Value(arguments[0])),
+        Op::Convert(storage) => convert(integer(constant(0)?)?, storage).map(Folded::Const),
+        Op::Test(predicate) if arguments[0] == arguments[1] && !is_float(function.kind(arguments[0])) => {
+            truth(matches!(predicate, Predicate::Equal | Predicate::LessOrEqual))
+        }
+        Op::Test(Predicate::Equal) if constant(1) == Some(Const::Null) && is_never_null(origin(0).op) => truth(false),
+        Op::Test(predicate) => truth(test(predicate, constant(0)?, constant(1)?)?),
+        Op::Length if matches!(origin(0).op, Op::NewArray(_)) => Some(Folded::Value(origin(0).arguments[1])),
+        Op::ClassOf => match origin(0).op {
+            Op::NewArray(_) => Some(Folded::Value(origin(0).arguments[0])),
+            other => Some(Folded::Const(Const::Symbol(Symbol::Class(class_of(other)?)))),
+        },
+        Op::InstanceOf { if_null, .. } if constant(0) == Some(Const::Null) => truth(if_null == Some(true)),
+        Op::InstanceOf { test, .. } if class_of(origin(0).op) == Some(test.class) => truth(true),
+        Op::Storable if constant(1) == Some(Const::Null) => truth(true),
+        Op::Storable => {
+            let is_element = matches!(origin(1).op, Op::Load(Access { location: Location::Element(_), .. }));
+            truth(true).filter(|_| is_element && origin(1).arguments[0] == arguments[0])
+        }
+        _ => None,
+    }
+}
+
+pub fn is_never_null(op: Op) -> bool {
+    matches!(op, Op::New { .. } | Op::NewArray(_) | Op::Mirror | Op::Const(Const::Symbol(_)))
+}
+
+fn class_of(op: Op) -> Option<ClassId> {
+    match op {
+        Op::New { class, .. } | Op::Const(Const::Symbol(Symbol::Singleton(class))) => Some(class),
+        Op::Const(Const::Symbol(Symbol::Literal(_))) => Some(ClassId::new("java/lang/String")),
+        _ => None,
+    }
+}
+
+fn is_float(kind: Kind) -> bool {
+    matches!(kind, Kind::Float | Kind::Double)
+}
+
+fn integer(constant: Const) -> Option<i64> {
+    match constant {
+        Const::Int(int) => Some(int.into()),
+        Const::Long(long) => Some(long),
+        _ => None,
+    }
+}
+
+/// Whether converting the value to a type narrower than `int` would not change it.
+fn is_already(function: &Function, value: Value, storage: Storage) -> bool {
+    match function[value].op {
+        Op::Convert(other) | Op::Load(Access { storage: other, .. }) => other == storage,
+        Op::Test(_) | Op::InstanceOf { .. } => storage.kind() == Kind::Int,
+        _ => false,
+    }
+}
+
+fn convert(value: i64, storage: Storage) -> Option<Const> {
+    Some(match storage {
+        Storage::Boolean => Const::Int(value as i32 & 1),
+        Storage::Byte => Const::Int((value as i8).into()),
+        Storage::Char => Const::Int((value as u16).into()),
+        Storage::Short => Const::Int((value as i16).into()),
+        Storage::Int => Const::Int(value as i32),
+        Storage::Long => Const::Long(value),
+        _ => return None,
+    })
+}
+
+fn arithmetic(operator: Operator, left: Const, right: i64) -> Option<Const> {
+    let is_int = left.kind() == Kind::Int;
+    let left = integer(left)?;
+    let distance = right as u32 & if is_int { 31 } else { 63 };
+    let result = match operator {
+        Operator::Add => left.wrapping_add(right),
+        Operator::Sub => left.wrapping_sub(right),
+        Operator::Mul => left.wrapping_mul(right),
+        Operator::Div | Operator::Rem if right == 0 => return None,
+        Operator::Div => left.wrapping_div(right),
+        Operator::Rem => left.wrapping_rem(right),
+        Operator::Shl => left << distance,
+        Operator::Shr => left >> distance,
+        Operator::Ushr if is_int => (left as u32 >> distance).into(),
+        Operator::Ushr => (left as u64 >> distance) as i64,
+        Operator::And => left & right,
+        Operator::Or => left | right,
+        Operator::Xor => left ^ right,
+    };
+    convert(result, if is_int { Storage::Int } else { Storage::Long })
+}
+
+fn test(predicate: Predicate, left: Const, right: Const) -> Option<bool> {
+    if is_float(left.kind()) {
+        return None;
+    }
+    let (Some(left), Some(right)) = (integer(left), integer(right)) else {
+        // Two literals could be different encodings of one string.
+        let are_literals =
+            matches!([left, right], [Const::Symbol(Symbol::Literal(_)), Const::Symbol(Symbol::Literal(_))]);
+        return (predicate == Predicate::Equal && (left == right || !are_literals)).then_some(left == right);
+    };
+    Some(match predicate {
+        Predicate::Equal => left == right,
+        Predicate::Less => left < right,
+        Predicate::LessOrEqual => left <= right,
+        Predicate::Below => (left as u64) < (right as u64),
+    })
+}
