@@ -1,4 +1,4 @@
-//! One compiled function, as either code generator makes it, the cache keeps it and the linker takes it.
+//! One compiled function, as either code generator makes it, the cache keeps it and the image takes it.
 
 use std::borrow::Cow;
 

@@ -2,16 +2,19 @@
 
 pub mod cache;
 pub mod classes;
+pub mod compile;
 pub mod desugar;
 pub mod doctor;
 pub mod executable;
+pub mod image;
 pub mod inputs;
 pub mod inspect;
 pub mod java_options;
 pub mod llvm;
-pub mod native;
 pub mod profile;
 pub mod progress;
+pub mod reachability;
+pub mod reflection;
 pub mod report;
 pub mod scratch;
 pub mod snapshot;
@@ -22,9 +25,9 @@ use std::path::PathBuf;
 
 use anyhow::{Result, bail, ensure};
 
+use crate::compile::CodeOptions;
 use crate::executable::{CarriedJars, Contents, Linker, NativeCode, Output};
 use crate::inputs::{InputOptions, Inputs, Outputs};
-use crate::native::CodeOptions;
 use crate::progress::Progress;
 use crate::trim::{Selection, TrimOptions};
 
@@ -116,7 +119,7 @@ pub fn build(options: &BuildOptions, runtime: &[u8]) -> Result<()> {
     if !options.interpret {
         let snapshot = snapshot::usual(&inputs.jdk, runtime)?;
         progress.stage("Compiling");
-        program = Some(native::compile(inputs, snapshot, &options.code, &options.trim, &progress)?);
+        program = Some(compile::compile(inputs, snapshot, &options.code, &options.trim, &progress)?);
     }
     if let Some(program) = program.as_ref().filter(|_| options.trim.closed_world) {
         selection.close(program.catalog, runtime, &options.trim);
@@ -126,7 +129,7 @@ pub fn build(options: &BuildOptions, runtime: &[u8]) -> Result<()> {
     progress.stage("Linking");
     let jars = CarriedJars::new(inputs, &selection)?;
     let lay_out = |program| {
-        native::link(&program, &snapshot::get(&inputs.jdk, &selection.modules, runtime)?, &jars, options.debug_info)
+        image::lay_out(&program, &snapshot::get(&inputs.jdk, &selection.modules, runtime)?, &jars, options.debug_info)
     };
     let code: NativeCode = program.map(lay_out).transpose()?.unwrap_or_default();
     let application = executable::pack_application(inputs, &jars, &selection, &options.java_options)?;

@@ -14,7 +14,7 @@ use anyhow::{Context, Result};
 use crate::classes::{Catalog, Class, Linked, Method, MethodName};
 use crate::inputs::InputOptions;
 use crate::translate::Translations;
-use crate::{llvm, native, snapshot};
+use crate::{compile, llvm, snapshot};
 use blocks::Listing;
 use jaot_ir::Function;
 use target::Target;
@@ -88,7 +88,7 @@ fn describe_compiled(
     let (methods, snapshot) = (methods(catalog, target)?, Box::leak(Box::new(snapshot::usual(catalog.jdk, runtime)?)));
     let translations = Translations::new(catalog, snapshot);
     let descriptions = methods.into_iter().map(|method| {
-        let text = match native::optimized(&translations, method, false) {
+        let text = match compile::optimized(&translations, method, false) {
             Some((function, _)) => describe(&function)?,
             None => format!("; {} is left to the runtime", MethodName::from(method)),
         };

@@ -6,7 +6,7 @@ use super::target::Target;
 use super::{methods, printable};
 use crate::classes::{Method, MethodName};
 use crate::inputs::{InputOptions, Inputs};
-use crate::{native, snapshot};
+use crate::{compile, snapshot};
 
 #[derive(clap::Args)]
 pub struct WhyOptions {
@@ -23,7 +23,7 @@ pub fn why(options: &WhyOptions, java_options: &[String], runtime: &[u8]) -> Res
     inputs.add_exports(java_options);
     let inputs: &Inputs = Box::leak(Box::new(inputs));
     let target = Target::find(&options.name, &inputs.jdk, &inputs.class_path)?;
-    let chain = native::chain_to(inputs, snapshot::usual(&inputs.jdk, runtime)?, |catalog| methods(catalog, &target))?;
+    let chain = compile::chain_to(inputs, snapshot::usual(&inputs.jdk, runtime)?, |catalog| methods(catalog, &target))?;
     let Some(&root) = chain.last() else {
         let name = printable(&options.name);
         return Ok(format!(

@@ -2,10 +2,11 @@
 
 use anyhow::Result;
 
-use super::{CodeOptions, Compiler, Reachability, seeds};
+use super::{CodeOptions, Compiler};
 use crate::classes::{Catalog, Linked, Method};
 use crate::inputs::Inputs;
 use crate::progress::Progress;
+use crate::reachability::{Reachability, seeds};
 use crate::snapshot::Snapshot;
 
 /// The first of the `wanted` methods to be reached and those that led to it, back to a root. Empty if none is reached.

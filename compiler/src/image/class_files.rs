@@ -3,7 +3,7 @@
 use anyhow::Result;
 use jaot_abi::image::{ClassFileSource, Slice};
 
-use super::Linker;
+use super::Builder;
 use crate::classes::{Class, Linked, Source};
 use crate::executable::{Blocks, CarriedJars};
 
@@ -11,7 +11,7 @@ use crate::executable::{Blocks, CarriedJars};
 const BLOCK_SIZE: usize = 24 << 10;
 const LEVEL: i32 = 3;
 
-impl Linker {
+impl Builder {
     /// A class that is not an entry of a carried jar goes into an archive, which this also gives.
     pub(super) fn locate_class_files(
         &mut self,

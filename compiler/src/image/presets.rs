@@ -5,12 +5,12 @@ use jaot_abi::memory::{HEAP, compress};
 use jaot_abi::object::{CLASS_OFFSET, ELEMENTS_OFFSET, LENGTH_OFFSET, array_size, size_shift};
 use jaot_classfile::Storage;
 
-use super::Linker;
+use super::Builder;
 use super::boot::put;
 use super::classes::Placed;
 use crate::classes::{Class, Field, Linked, Preset, PresetValue, Type};
 
-impl Linker {
+impl Builder {
     pub(super) fn lay_out_preset(&mut self, class: Class, placed: Placed, preset: &Preset) {
         let mut arrays = Vec::new();
         for array in &preset.arrays {

@@ -5,12 +5,12 @@ use jaot_abi::memory::compress;
 use jaot_abi::object::{ALIGNMENT, CLASS_OFFSET, ELEMENTS_OFFSET, LENGTH_OFFSET, array_size};
 use jaot_classfile::{Storage, modified_utf8};
 
-use super::Linker;
+use super::Builder;
 use crate::classes::{Field, Linked};
 
 const STRING: &str = "java/lang/String";
 
-impl Linker {
+impl Builder {
     pub(super) fn singleton(&mut self, class: &str) -> u32 {
         self.object(class, self.catalog.core_class(class).layout().instance_size() as usize)
     }

@@ -6,14 +6,14 @@ use serde::{Deserialize, Serialize};
 
 use super::CodeOptions;
 use super::code_cache::{CodeCache, Key};
-use super::dependencies::{self, Dependency};
-use super::reachability::Reachability;
 use super::tier::Tier;
 use crate::classes::{Catalog, Method, MethodName, with_assumptions};
 use crate::inputs::Inputs;
 use crate::llvm::{self, Cpu};
 use crate::profile::Profile;
 use crate::progress::Progress;
+use crate::reachability::Reachability;
+use crate::reachability::dependencies::{self, Dependency};
 use crate::snapshot::Snapshot;
 use crate::translate::Translations;
 use jaot_ir::Function;

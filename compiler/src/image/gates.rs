@@ -3,12 +3,12 @@
 use jaot_abi::image::{Gate, Slice};
 
 use super::stubs::Stub;
-use super::{Linker, take};
+use super::{Builder, take};
 use crate::classes::{Class, Loader, Method, Type, is_certain};
 
 const CELL_SIZE: u32 = size_of::<u64>() as u32;
 
-impl Linker {
+impl Builder {
     /// Puts a gate before each of these methods, which have code, and returns the cells. No entry is in use yet.
     pub(super) fn add_gates<'a>(&mut self, methods: impl Iterator<Item = (Method, &'a [&'static str])>) -> Slice {
         let methods: Vec<_> = methods.collect();

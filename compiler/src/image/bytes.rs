@@ -4,11 +4,11 @@ use bytemuck::NoUninit;
 use jaot_abi::image::{Header, Slice, probe};
 use jaot_abi::memory::CLASS_SPACE;
 
-pub struct Image {
+pub struct ImageBytes {
     bytes: Vec<u8>,
 }
 
-impl Image {
+impl ImageBytes {
     pub fn new() -> Self {
         Self { bytes: vec![0; size_of::<Header>()] }
     }

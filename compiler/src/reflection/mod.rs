@@ -2,16 +2,16 @@
 //!
 //! A wrong guess costs build time and size, and a missed one costs speed. Neither changes what the program does.
 
-mod census;
 mod computed_names;
 mod metadata;
 mod resources;
+mod survey;
 
 use std::collections::BTreeSet;
 
-use census::Census;
 use jaot_classfile::{AnnotationValue, Attributes};
 use rustc_hash::FxHashMap;
+use survey::Survey;
 
 use crate::classes::{Catalog, Class, Linked};
 use crate::inputs::ClassPath;
@@ -37,7 +37,7 @@ impl From<Class> for Guess {
 
 pub struct Guesses {
     catalog: &'static Catalog,
-    census: Census,
+    survey: Survey,
     /// The classes that resources name: for each package those in or below its folder, until a class of it is used, and the rest.
     in_packages: FxHashMap<&'static str, Vec<String>>,
     in_resources: Vec<String>,
@@ -53,7 +53,7 @@ impl Guesses {
             let package = outwards.find(|it| in_packages.contains_key(it)).and_then(|it| in_packages.get_mut(it));
             package.unwrap_or(&mut in_resources).push(name);
         }
-        Self { catalog, census: Census::take(class_paths(catalog)), in_packages, in_resources }
+        Self { catalog, survey: Survey::take(class_paths(catalog)), in_packages, in_resources }
     }
 
     /// What the inputs suggest before any code is read.
@@ -75,7 +75,7 @@ impl Guesses {
     /// What a class that runs may load by names that it computes, or finds in its package's resources.
     pub fn on_use(&mut self, class: Class) -> Vec<Guess> {
         let listed = self.in_packages.remove(class.file().package()).unwrap_or_default();
-        let names = computed_names::candidates(class.file(), &self.census.unconstructed);
+        let names = computed_names::candidates(class.file(), &self.survey.unconstructed);
         let names = names.into_iter().chain(listed.iter().map(String::as_str));
         names.filter_map(|name| self.catalog.class(name)).map(Guess::from).collect()
     }
@@ -97,10 +97,10 @@ impl Guesses {
     /// Code that has the literal of an annotation looks for what carries it: among the classes that the program
     /// constructs, and by scanning the class path for those that nothing does.
     pub fn on_mention(&self, annotation: Class) -> Vec<Guess> {
-        let carriers = Some(annotation).filter(|&it| !describes_values(it)).map(|it| self.census.carriers(it.name()));
+        let carriers = Some(annotation).filter(|&it| !describes_values(it)).map(|it| self.survey.carriers(it.name()));
         let carriers = carriers.filter(|carriers| carriers.len() <= MAX_ANNOTATED).unwrap_or_default();
         let guess = |class: Class| {
-            let is_constructed = self.census.unconstructed.binary_search(&class.name()).is_err();
+            let is_constructed = self.survey.unconstructed.binary_search(&class.name()).is_err();
             Guess { class, condition: is_constructed.then_some(class) }
         };
         carriers.into_iter().filter_map(|name| self.catalog.class(name)).map(guess).collect()

@@ -3,10 +3,10 @@
 //! Nothing gets a place until some symbol asks for it, so the image holds just what the code refers to.
 
 mod boot;
+mod bytes;
 mod class_files;
 mod classes;
 mod gates;
-mod image;
 mod initialization;
 mod lines;
 mod literals;
@@ -15,7 +15,7 @@ mod sites;
 mod stubs;
 
 use anyhow::{Result, ensure};
-use image::Image;
+use bytes::ImageBytes;
 use indexmap::{IndexMap, IndexSet};
 use jaot_abi::calls::{
     Entry, LinkCell, ROOT_SLOTS_CAPACITY, ROOT_SLOTS_SYMBOL, STATIC_VALUES_CAPACITY, STATIC_VALUES_SYMBOL,
@@ -26,8 +26,8 @@ use jaot_abi::snapshot::Snapshot;
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 use stubs::Stub;
 
-use super::Program;
 use crate::classes::{Catalog, Method, MethodName, Type};
+use crate::compile::Program;
 use crate::executable::{CarriedJars, CodeSymbol, Import, NativeCode};
 use jaot_codegen::MachineCode;
 use jaot_ir::Symbol;
@@ -37,30 +37,30 @@ const PADDING: u8 = 0xcc;
 const STUB_ALIGNMENT: u32 = 16;
 
 /// `has_lines` asks for the functions' source lines.
-pub fn link(program: &Program, snapshot: &Snapshot, jars: &CarriedJars, has_lines: bool) -> Result<NativeCode> {
+pub fn lay_out(program: &Program, snapshot: &Snapshot, jars: &CarriedJars, has_lines: bool) -> Result<NativeCode> {
     let Program { catalog, functions, classes, assumptions } = program;
-    let mut linker = Linker::new(catalog);
-    linker.code.methods = functions.len();
+    let mut builder = Builder::new(catalog);
+    builder.code.methods = functions.len();
     let dispatchers = dispatchers(functions);
-    let mut placed: Vec<_> = dispatchers.iter().map(|(symbol, code)| linker.place_dispatcher(*symbol, code)).collect();
-    linker.name_text_from(0, "jaot_dispatchers");
-    placed.extend(functions.iter().flat_map(|(method, code)| linker.place(*method, code, has_lines)));
-    linker.first_stub = linker.align_text(STUB_ALIGNMENT) as Entry;
-    let gate_cells = linker.add_gates(functions.iter().filter_map(|(it, _)| Some((*it, &assumptions.get(it)?[..]))));
+    let mut placed: Vec<_> = dispatchers.iter().map(|(symbol, code)| builder.place_dispatcher(*symbol, code)).collect();
+    builder.name_text_from(0, "jaot_dispatchers");
+    placed.extend(functions.iter().flat_map(|(method, code)| builder.place(*method, code, has_lines)));
+    builder.first_stub = builder.align_text(STUB_ALIGNMENT) as Entry;
+    let gate_cells = builder.add_gates(functions.iter().filter_map(|(it, _)| Some((*it, &assumptions.get(it)?[..]))));
     let used: FxHashSet<_> = classes.iter().map(|class| class.name()).collect();
     // Each run writes to these records, so they had better share pages.
     for (class, _) in snapshot.start_up.iter().filter(|(class, _)| used.contains(class.as_str())) {
-        linker.class_named(class);
+        builder.class_named(class);
     }
-    let boot = linker.lay_out_boot(snapshot);
+    let boot = builder.lay_out_boot(snapshot);
     for &(code, start) in &placed {
-        linker.relocate(code, start);
+        builder.relocate(code, start);
     }
     for &class in classes {
-        linker.class(Type::Class(class));
+        builder.class(Type::Class(class));
     }
-    let sites = linker.describe_sites(&placed);
-    linker.finish(sites, gate_cells, boot, jars)
+    let sites = builder.describe_sites(&placed);
+    builder.finish(sites, gate_cells, boot, jars)
 }
 
 /// Those that the functions call, in the order that they are first named.
@@ -74,10 +74,11 @@ fn dispatchers(functions: &[(Method, MachineCode)]) -> IndexMap<Symbol, MachineC
     dispatchers
 }
 
-struct Linker {
+/// The code and the image so far, and where each thing in them lies.
+struct Builder {
     catalog: &'static Catalog,
     code: NativeCode,
-    image: Image,
+    image: ImageBytes,
     entries: FxHashMap<Method, Entry>,
     gates: FxHashMap<Method, Gate>,
     first_stub: Entry,
@@ -104,13 +105,13 @@ enum Target {
     Runtime(&'static str, u32),
 }
 
-impl Linker {
+impl Builder {
     fn new(catalog: &'static Catalog) -> Self {
         Self {
             catalog,
             // No entry may be zero.
             code: NativeCode { text: vec![PADDING], ..NativeCode::default() },
-            image: Image::new(),
+            image: ImageBytes::new(),
             entries: FxHashMap::default(),
             gates: FxHashMap::default(),
             first_stub: 0,

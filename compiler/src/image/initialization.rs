@@ -7,14 +7,14 @@ use jaot_abi::object::size_shift;
 
 use jaot_classfile::{Access, Storage};
 
-use super::Linker;
+use super::Builder;
 use crate::classes::{Class, Field, Linked, Type};
 use crate::translate::literal;
 use jaot_ir::{Const, Symbol};
 
 const NOT_COMPILED: Entry = -1;
 
-impl Linker {
+impl Builder {
     /// The class and its supertypes have their records.
     pub(super) fn initialization(&mut self, class: Class) -> Initialization {
         if class.starts_initialized() {

@@ -4,11 +4,11 @@ use jaot_abi::image::{FunctionRow, Slice};
 use jaot_abi::record;
 use jaot_abi::sites::{FunctionSites, Scope};
 
-use super::{Linker, Target};
+use super::{Builder, Target};
 use jaot_codegen::MachineCode;
 use jaot_ir::Symbol;
 
-impl Linker {
+impl Builder {
     /// Takes the functions in the order of the code, each with its offset.
     pub(super) fn describe_sites(&mut self, functions: &[(&MachineCode, u32)]) -> Slice {
         let mut described = Vec::new();

@@ -5,7 +5,7 @@ use std::mem::offset_of;
 use jaot_abi::calls::{ENTER_SYMBOL, Entry, HELPER_SYMBOL, MethodId, STATIC_VALUES_SYMBOL, routine};
 use jaot_abi::thread::ThreadState;
 
-use super::{Linker, PADDING, STUB_ALIGNMENT, Target};
+use super::{Builder, PADDING, STUB_ALIGNMENT, Target};
 use crate::classes::{Method, Type};
 
 const SIZE: usize = 16;
@@ -29,7 +29,7 @@ pub enum Stub {
     Initialize(u32),
 }
 
-impl Linker {
+impl Builder {
     pub(super) fn stub(&mut self, stub: Stub) -> Entry {
         self.stubs.insert(stub);
         self.existing_stub(stub).expect("it was just added")

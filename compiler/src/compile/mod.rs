@@ -1,35 +1,27 @@
-//! Compiles what a program can reach, and lays it out as native code and an image.
+//! Compiles what a program can [reach](crate::reachability), by driving the optimiser and the code generators.
 //!
 //! Reachability follows the optimised code, so a method that is always inlined, or called only from dead branches, is
 //! never compiled. Methods are found in waves, and each wave is translated on all cores.
 
-mod areas;
 mod chain;
 mod code_cache;
-mod deferral;
-mod dependencies;
-mod guesses;
-mod link;
 mod methods;
-mod reachability;
-mod seeds;
 mod tier;
 
 use std::path::PathBuf;
 
 use anyhow::Result;
 pub use chain::chain_to;
-pub use link::link;
 use methods::Compiler;
 pub use methods::optimized;
 use rayon::prelude::*;
-use reachability::Reachability;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::classes::{Catalog, Class, Method, MethodName};
 use crate::inputs::Inputs;
 use crate::llvm::Cpu;
 use crate::progress::Progress;
+use crate::reachability::{Reachability, seeds};
 use crate::snapshot::Snapshot;
 use crate::trim::{self, TrimOptions};
 use jaot_codegen::MachineCode;
@@ -60,10 +52,10 @@ pub struct CodeOptions {
 pub struct Program {
     pub catalog: &'static Catalog,
     /// In the order that they are to lie in.
-    functions: Vec<(Method, MachineCode)>,
+    pub functions: Vec<(Method, MachineCode)>,
     /// These get records even if no code refers to them.
-    classes: Vec<Class>,
-    assumptions: FxHashMap<Method, Vec<&'static str>>,
+    pub classes: Vec<Class>,
+    pub assumptions: FxHashMap<Method, Vec<&'static str>>,
 }
 
 pub fn compile(

@@ -7,7 +7,7 @@ use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
 use crate::inputs::ClassPath;
 
-pub struct Census {
+pub struct Survey {
     /// The classes whose constructors no other class calls, in order of name.
     pub unconstructed: Vec<&'static str>,
     /// For each annotation, the classes that have it on themselves or on a method.
@@ -19,7 +19,7 @@ struct Facts {
     annotations: FxHashSet<String>,
 }
 
-impl Census {
+impl Survey {
     pub fn take(class_paths: [&'static ClassPath; 2]) -> Self {
         let classes: Vec<_> = class_paths.iter().flat_map(|it| it.class_names().map(move |name| (it, name))).collect();
         let read = |&(class_path, name): &(&&ClassPath, &'static str)| {

@@ -6,7 +6,7 @@ use jaot_abi::memory::{HEAP, compress};
 use jaot_abi::object::CLASS_OFFSET;
 use jaot_abi::snapshot::{self, Object, PROCESSOR_COUNT, Reference, Snapshot};
 
-use super::{Linker, take};
+use super::{Builder, take};
 use crate::classes::{Field, Linked, Type};
 
 const PAGE_SIZE: u32 = 4096;
@@ -41,7 +41,7 @@ pub fn put(bytes: &mut [u8], offset: u32, value: &[u8]) {
     bytes[offset as usize..][..value.len()].copy_from_slice(value);
 }
 
-impl Linker {
+impl Builder {
     /// Lays out all but the [first data](Self::add_first_data), which other classes may yet add to.
     pub(super) fn lay_out_boot(&mut self, snapshot: &Snapshot) -> Boot {
         let (addresses, instantiated) = self.place_objects(snapshot);

@@ -1,4 +1,4 @@
-//! Where reachability starts: the main class, what the runtime itself calls, and the first [guesses](super::guesses).
+//! Where reachability starts: the main class, what the runtime itself calls, and the first [guesses](crate::reflection).
 //!
 //! These lists are guesses like any others. A method that they lack is interpreted, and one that the JDK lacks is
 //! passed over.
@@ -6,8 +6,8 @@
 use jaot_abi::snapshot::{Object, Snapshot};
 use rustc_hash::FxHashSet;
 
+use super::Reachability;
 use super::areas;
-use super::reachability::Reachability;
 use crate::classes::{Catalog, Linked, Method};
 use crate::profile::Profile;
 

@@ -2,6 +2,11 @@
 //!
 //! The result only decides what is compiled. Whatever it misses is interpreted.
 
+mod areas;
+mod deferral;
+pub mod dependencies;
+pub mod seeds;
+
 use std::collections::hash_map::Entry;
 
 use indexmap::IndexSet;
@@ -9,11 +14,11 @@ use jaot_abi::linking::select;
 use jaot_classfile::Access;
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
-use super::areas::{self, Area};
-use super::deferral::Deferral;
-use super::dependencies::Dependency;
-use super::guesses::{Guess, Guesses};
+use self::areas::Area;
+use self::deferral::Deferral;
+use self::dependencies::Dependency;
 use crate::classes::{Catalog, Class, Linked, Method};
+use crate::reflection::{Guess, Guesses};
 
 /// Reflection spends little time in each method of a larger class, so its literal gets only its constructors compiled.
 const MAX_METHODS_OF_MENTIONED: usize = 64;
@@ -96,7 +101,7 @@ impl Reachability {
         std::iter::successors(first, |method| *self.reached.get(method)?)
     }
 
-    /// Holds back [part of the JDK](super::deferral), until [`Self::follow_deferred`].
+    /// Holds back [part of the JDK](deferral), until [`Self::follow_deferred`].
     pub fn defer_the_unlikely(&mut self, start_up: FxHashSet<Method>) {
         self.deferral = Some(Deferral::new(start_up));
     }

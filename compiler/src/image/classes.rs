@@ -8,7 +8,7 @@ use jaot_abi::record::{self, RecordContents, RecordFlags, Shape};
 use jaot_classfile::Storage;
 
 use super::stubs::Stub;
-use super::{Linker, take};
+use super::{Builder, take};
 use crate::classes::{ArrayType, Class, Linked, Loader, Method, Source, Type};
 use crate::executable::CarriedJars;
 
@@ -21,7 +21,7 @@ pub struct Placed {
     template: u32,
 }
 
-impl Linker {
+impl Builder {
     pub(super) fn class_named(&mut self, name: &str) -> Placed {
         self.class(self.catalog.type_named(name).expect("code names only classes that exist"))
     }
