@@ -116,7 +116,7 @@ impl<'a> Generator<'a> {
         let instruction = &self.function[self.current];
         let (op, arguments) = (instruction.op, &instruction.arguments[..]);
         match op {
-            Op::Parameter | Op::Const(_) => unreachable!("{op:?} is in a block"),
+            Op::Parameter | Op::Const(_) | Op::Address(_) => unreachable!("{op:?} is in a block"),
             Op::Arithmetic(operator) => self.arithmetic(operator, arguments[0], arguments[1]),
             Op::Negate => self.negate(arguments[0]),
             Op::Convert(storage) => self.convert(arguments[0], storage),

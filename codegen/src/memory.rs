@@ -85,6 +85,7 @@ impl Generator<'_> {
                     }
                 }
             }
+            Location::Header(_) | Location::Record(_) | Location::Card => unreachable!("nothing is expanded"),
             Location::Raw => {
                 let (base, offset) = (self.register(arguments[0]), self.register(arguments[1]));
                 Operand::Memory { base, index: Some((offset, 0)), displacement: 0 }

@@ -98,6 +98,7 @@ impl Display for Op {
             Self::CompareExchange(access) => write!(f, "CompareExchange[{access}]"),
             Self::Exchange(access) => write!(f, "Exchange[{access}]"),
             Self::FetchAdd(access) => write!(f, "FetchAdd[{access}]"),
+            Self::Address(access) => write!(f, "Address[{access}]"),
             Self::Check { expected: true, failure } => write!(f, "{failure:?}Unless"),
             Self::Check { expected: false, failure } => write!(f, "{failure:?}If"),
             Self::New { class, .. } => write!(f, "New[{class}]"),
@@ -125,6 +126,9 @@ impl Display for Access {
             Location::Element(_) => write!(f, "{} element", self.storage.keyword()),
             Location::Raw => write!(f, "raw {}", self.storage.keyword()),
             Location::Thread(offset) => write!(f, "thread + {offset}"),
+            Location::Header(offset) => write!(f, "header + {offset}"),
+            Location::Record(offset) => write!(f, "record + {offset}"),
+            Location::Card => f.write_str("card"),
         }
     }
 }

@@ -54,6 +54,9 @@ pub enum Op {
     CompareExchange(Access),
     Exchange(Access),
     FetchAdd(Access),
+    /// The location's arguments: its address, as a long. Objects move, so it must be used before the next safepoint.
+    /// Only expansion makes this, after the last pass.
+    Address(Access),
     Fence(MemoryOrder),
     /// `object`: its final fields are frozen, so no later store may overtake theirs.
     Publish,
@@ -139,7 +142,7 @@ pub enum Predicate {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Builtin {
-    /// The same bits as another kind.
+    /// The same bits as another kind. Expansion also makes a reference of a long with it.
     Reinterpret,
     SquareRoot,
     Floor,
@@ -209,13 +212,19 @@ pub enum Location {
     Raw,
     /// A field of the [`ThreadState`](jaot_abi::thread::ThreadState).
     Thread(u32),
+    /// `object`: its class or its length, at this offset. Only expansion makes this and the next two.
+    Header(u32),
+    /// `address`, an int: what is so far past it in a class record or its tables, which never change.
+    Record(u32),
+    /// `number`, a long: that byte of the [card table](jaot_abi::memory::CARD_TABLE).
+    Card,
 }
 
 impl Location {
     pub fn argument_count(self) -> usize {
         match self {
             Self::Static { .. } | Self::Thread(_) => 0,
-            Self::Field { .. } => 1,
+            Self::Field { .. } | Self::Header(_) | Self::Record(_) | Self::Card => 1,
             Self::Element(_) | Self::Raw => 2,
         }
     }

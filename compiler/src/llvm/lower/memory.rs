@@ -109,6 +109,7 @@ impl<'ctx> Lowering<'_, 'ctx> {
                 let (base, offset) = (self.get_pointer(arguments[0])?, self.get_int(arguments[1])?);
                 self.to_pointer(self.ir().build_int_add(self.to_number(base)?, offset, "")?)
             }
+            Location::Header(_) | Location::Record(_) | Location::Card => unreachable!("nothing is expanded"),
             Location::Thread(_) => unreachable!("the thread is in another address space"),
         }
     }
