@@ -9,7 +9,8 @@ const SOURCES: &[&str] = &["Cargo.toml", "abi", "classfile", "gc", "rt"];
 /// The sources that decide the machine code for a given SSA function, and those that decide the function.
 const BACKEND: &[&str] =
     &["abi/src", "codegen/src", "compiler/src/llvm", "compiler/src/compile/code_cache.rs", "ir/src"];
-const COMPILER: &[&str] = &["abi/src", "classfile/src", "codegen/src", "compiler/src", "ir/src", "optimize/src"];
+const COMPILER: &[&str] =
+    &["abi/src", "classfile/src", "codegen/src", "compiler/src", "frontend/src", "ir/src", "optimize/src"];
 
 fn main() {
     let variable = |name| PathBuf::from(env::var_os(name).expect("cargo sets it"));

@@ -5,6 +5,7 @@ pub mod classes;
 pub mod compile;
 pub mod desugar;
 pub mod doctor;
+pub mod environment;
 pub mod executable;
 pub mod image;
 pub mod inputs;
@@ -18,7 +19,6 @@ pub mod reflection;
 pub mod report;
 pub mod scratch;
 pub mod snapshot;
-pub mod translate;
 pub mod trim;
 
 use std::path::PathBuf;

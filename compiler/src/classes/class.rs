@@ -190,6 +190,32 @@ impl Identified for Class {
     }
 }
 
+impl jaot_frontend::Class for Class {
+    fn is_library(self) -> bool {
+        self.is_library()
+    }
+
+    fn is_generated(self) -> bool {
+        self.is_generated()
+    }
+
+    fn starts_initialized(self) -> bool {
+        self.starts_initialized()
+    }
+
+    fn initializes_eagerly(self) -> bool {
+        self.initializes_eagerly()
+    }
+
+    fn statics_need_initializing(self) -> bool {
+        self.statics_need_initializing()
+    }
+
+    fn is_initialized_during(self, running: Method) -> bool {
+        self.is_initialized_during(running)
+    }
+}
+
 impl PartialEq for Class {
     fn eq(&self, other: &Self) -> bool {
         std::ptr::eq(self.0, other.0)

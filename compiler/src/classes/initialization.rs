@@ -5,7 +5,7 @@
 
 use jaot_classfile::{Access, Constant, Instruction};
 
-use super::{Class, Field, Linked, Loader, Method};
+use super::{Class, Linked, Loader, Method};
 
 /// What initialising one class does, leaving its supertypes aside.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd)]
@@ -124,8 +124,8 @@ impl Class {
     }
 
     /// Whether touching one of its static fields must initialise it first.
-    pub fn statics_need_initializing(field: Field) -> bool {
-        field.class.initializer() != Initializer::Nothing || field.class.initializes_eagerly()
+    pub fn statics_need_initializing(self) -> bool {
+        self.initializer() != Initializer::Nothing || self.initializes_eagerly()
     }
 
     /// Whether this thread may use the class without a check while `running` runs.

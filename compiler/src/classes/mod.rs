@@ -10,7 +10,6 @@ mod initialization;
 mod preset;
 mod resolve;
 mod subtypes;
-mod types;
 mod verification;
 
 use std::sync::{OnceLock, RwLock};
@@ -20,12 +19,15 @@ pub use class::{Class, Field, Loader, Method, Source};
 use jaot_abi::jdk::call_site_of;
 pub use jaot_abi::linking::Class as Linked;
 use jaot_classfile::{Access, ClassFile, FieldType, check_format};
+use jaot_ir::ClassId;
 pub use jaot_ir::{Identified, MethodName};
 pub use preset::{Preset, PresetValue};
 use rustc_hash::FxHashMap;
-pub use types::{ArrayType, Type};
 
 use crate::inputs::{ClassPath, Jdk};
+
+pub type Type = jaot_frontend::Type<Class>;
+pub type ArrayType = jaot_frontend::ArrayType<Class>;
 
 /// Classes live as long as the process, which lets every stage hold plain references to them on any thread.
 pub struct Catalog {
@@ -78,7 +80,8 @@ impl Catalog {
             Some(name) => Some(self.type_named(name)?),
             None => None,
         };
-        let array = leak(ArrayType { name: name.to_owned().leak(), element: component.storage(), component: class });
+        let name = &*name.to_owned().leak();
+        let array = leak(ArrayType { id: ClassId::new(name), name, element: component.storage(), component: class });
         Some(Type::Array(self.arrays.write().unwrap().entry(array.name).or_insert(array)))
     }
 

@@ -8,6 +8,7 @@ use super::CodeOptions;
 use super::code_cache::{CodeCache, Key};
 use super::tier::Tier;
 use crate::classes::{Catalog, Method, MethodName, with_assumptions};
+use crate::environment::BuildEnvironment;
 use crate::inputs::Inputs;
 use crate::llvm::{self, Cpu};
 use crate::profile::Profile;
@@ -15,7 +16,6 @@ use crate::progress::Progress;
 use crate::reachability::Reachability;
 use crate::reachability::dependencies::{self, Dependency};
 use crate::snapshot::Snapshot;
-use crate::translate::Translations;
 use jaot_ir::Function;
 use jaot_optimize::{optimize, strip_mine};
 
@@ -23,8 +23,8 @@ use jaot_optimize::{optimize, strip_mine};
 const UNIT_SIZE: usize = 8_000;
 
 /// The optimised SSA form of a method and the tier that it is made for, unless it is the runtime's to run.
-pub fn optimized(translations: &Translations, method: Method, is_quick: bool) -> Option<(Function, Tier)> {
-    let mut function = translations.translate(method)?;
+pub fn optimized(environment: &BuildEnvironment, method: Method, is_quick: bool) -> Option<(Function, Tier)> {
+    let mut function = jaot_frontend::translate(environment, method)?;
     optimize(&mut function);
     let tier = Tier::of(&function, is_quick && !method.class.is_library());
     if tier == Tier::Llvm {
@@ -35,7 +35,7 @@ pub fn optimized(translations: &Translations, method: Method, is_quick: bool) ->
 
 pub struct Compiler {
     pub catalog: &'static Catalog,
-    pub translations: Translations,
+    pub environment: BuildEnvironment,
     /// Stands for all that a method of the JDK depends on, unless a profile guides it. A closed world has none, since
     /// only translating a method shows all the classes that it names.
     library: Option<Key>,
@@ -66,13 +66,13 @@ impl Compiler {
     ) -> Result<Self> {
         let catalog = Catalog::new(&inputs.jdk, &inputs.class_path);
         let profile = options.profile.as_deref().map(|path| Profile::read(path, catalog)).transpose()?;
-        let mut translations = Translations::new(catalog, snapshot);
-        translations.profile = profile.map(|it| &*Box::leak(Box::new(it)));
-        translations.instruments = options.instrument;
+        let mut environment = BuildEnvironment::new(catalog, snapshot);
+        environment.profile = profile.map(|it| &*Box::leak(Box::new(it)));
+        environment.instruments = options.instrument;
         let constants = postcard::to_stdvec(snapshot)?;
         let library = Key::of(&(env!("JAOT_COMPILER_HASH"), catalog.jdk.fingerprint(), constants, options.instrument));
         let (library, cache) = ((!is_closed).then_some(library), CodeCache::open(options.cpu)?);
-        Ok(Self { catalog, translations, library, cpu: options.cpu, is_quick: options.quick, cache })
+        Ok(Self { catalog, environment, library, cpu: options.cpu, is_quick: options.quick, cache })
     }
 
     /// Follows all that has been reached, without waiting for LLVM, until it comes to a `wanted` method.
@@ -91,13 +91,13 @@ impl Compiler {
 
     /// Also gives the function, if LLVM has yet to make its code.
     pub fn analyse(&self, method: Method, progress: &Progress) -> (Summary, Option<Function>) {
-        let is_shared = method.class.is_library() && self.translations.guiding_counts(method).is_none();
+        let is_shared = method.class.is_library() && self.environment.guiding_counts(method).is_none();
         let by_name = self.library.filter(|_| is_shared).map(|library| Key::of(&(library, MethodName::from(method))));
         let is_complete = |summary: &Summary| summary.code.is_none_or(|key| self.cache.contains(key));
         if let Some(summary) = by_name.and_then(|key| self.cache.get(key)).filter(is_complete) {
             return (summary, None);
         }
-        let (function, assumed) = with_assumptions(method, || optimized(&self.translations, method, self.is_quick));
+        let (function, assumed) = with_assumptions(method, || optimized(&self.environment, method, self.is_quick));
         let Some((function, tier)) = function else { return (self.remember(by_name, Summary::default()), None) };
         let code = (tier != Tier::Interpreter).then(|| Key::of(&(&function, tier)));
         let [dependencies, rare] = dependencies::of(self.catalog, method, &function);

@@ -74,7 +74,7 @@ pub fn compile(
     }
     seeds::plant(catalog, snapshot, &inputs.main_class, &mut reachability);
     let kept = trim::classes_to_keep(inputs, &trim.keep)?;
-    seeds::plant_requested(catalog, compiler.translations.profile, &kept, &mut reachability);
+    seeds::plant_requested(catalog, compiler.environment.profile, &kept, &mut reachability);
 
     let mut compiled = Vec::new();
     let mut backlog = Vec::new();

@@ -9,7 +9,7 @@ use jaot_classfile::{Access, Storage};
 
 use super::Builder;
 use crate::classes::{Class, Field, Linked, Type};
-use crate::translate::literal;
+use jaot_frontend::literal;
 use jaot_ir::{Const, Symbol};
 
 const NOT_COMPILED: Entry = -1;

@@ -12,8 +12,8 @@ use std::path::Path;
 use anyhow::{Context, Result};
 
 use crate::classes::{Catalog, Class, Linked, Method, MethodName};
+use crate::environment::BuildEnvironment;
 use crate::inputs::InputOptions;
-use crate::translate::Translations;
 use crate::{compile, llvm, snapshot};
 use blocks::Listing;
 use jaot_ir::Function;
@@ -86,9 +86,9 @@ fn describe_compiled(
     describe: impl Fn(&Function) -> Result<String>,
 ) -> Result<String> {
     let (methods, snapshot) = (methods(catalog, target)?, Box::leak(Box::new(snapshot::usual(catalog.jdk, runtime)?)));
-    let translations = Translations::new(catalog, snapshot);
+    let environment = BuildEnvironment::new(catalog, snapshot);
     let descriptions = methods.into_iter().map(|method| {
-        let text = match compile::optimized(&translations, method, false) {
+        let text = match compile::optimized(&environment, method, false) {
             Some((function, _)) => describe(&function)?,
             None => format!("; {} is left to the runtime", MethodName::from(method)),
         };

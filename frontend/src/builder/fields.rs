@@ -1,0 +1,106 @@
+//! Reading and writing fields.
+
+use jaot_abi::jdk::InjectedField;
+use jaot_abi::linking::Field;
+use jaot_classfile::{self as classfile, Storage};
+use jaot_ir::{Access, Const, Location, MemoryOrder, Op, Symbol, Value};
+
+use super::Builder;
+use crate::operand::Operand;
+use crate::{Class, Flow, StaticFinal, Stop};
+
+impl<C: Class> Builder<'_, C> {
+    /// The object is not null.
+    pub fn get_field(&mut self, field: Field<C>, object: Value) -> Operand<C> {
+        self.frozen_fields.get(&(object, field)).copied().unwrap_or_else(|| self.read(field, &[object]))
+    }
+
+    /// `is_assigned_once` says that the running method stores in the field on every path, and only once.
+    pub fn put_field(&mut self, field: Field<C>, object: Value, mut operand: Operand<C>, is_assigned_once: bool) {
+        operand.value = self.narrow(operand.value, field.info().field_type().storage());
+        self.store(field_access(field), &[object], operand.value);
+        // Reflection cannot change these, or never sees the object.
+        let class = field.class;
+        let is_trusted = class.is_generated()
+            || class.superclass().is_some_and(|it| it.name() == "java/lang/Record")
+            || class.name().starts_with("java/util/stream/");
+        let is_frozen = is_trusted && field.is(classfile::Access::FINAL) && is_assigned_once;
+        if is_frozen && matches!(self.function[object].op, Op::New { .. }) {
+            self.frozen_fields.insert((object, field), operand);
+        }
+    }
+
+    pub fn get_static(&mut self, field: Field<C>) -> Operand<C> {
+        let known = self.environment.static_final(field);
+        match known {
+            Some(StaticFinal::Const(constant)) => return self.constant_operand(constant),
+            Some(StaticFinal::Singleton) => {
+                self.initialize_if_eager(field.class);
+                return self.constant_operand(Const::Symbol(Symbol::Singleton(field.class.id())));
+            }
+            _ => self.initialize_statics(field.class),
+        }
+        let operand = self.read(field, &[]);
+        if let Some(StaticFinal::Exactly(of)) = known {
+            return operand.exactly(of).non_null();
+        }
+        self.expectations.extend(known.map(|known| (operand.value, known)));
+        operand
+    }
+
+    pub fn put_static(&mut self, field: Field<C>, value: Value) {
+        self.initialize_statics(field.class);
+        self.store(field_access(field), &[], value);
+    }
+
+    /// What a value is expected to be, if it was read from a `static final` field.
+    pub fn expectation(&self, value: Value) -> Option<StaticFinal<C>> {
+        self.expectations.get(&value).copied()
+    }
+
+    fn initialize_statics(&mut self, class: C) {
+        let is_its_initializer = self.method().class == class && self.method().info().name == "<clinit>";
+        if class.statics_need_initializing() && !is_its_initializer {
+            self.initialize(class);
+        }
+    }
+
+    fn read(&mut self, field: Field<C>, address: &[Value]) -> Operand<C> {
+        let value = self.load(field_access(field), address);
+        Operand::plain(value).declared(self.type_declared(field.info().field_type(), field.class))
+    }
+
+    /// A field that a class of the JDK is known to have.
+    pub fn named_access(&self, class: &str, name: &str) -> Flow<Access> {
+        let class = self.core_class(class);
+        let index = class.file().fields.iter().position(|field| field.name == name).ok_or(Stop::Untranslatable)?;
+        Ok(field_access(Field { class, index: index as u16 }))
+    }
+
+    pub fn load_named(&mut self, object: Value, class: &str, name: &str) -> Flow<Value> {
+        Ok(self.load(self.named_access(class, name)?, &[object]))
+    }
+
+    pub fn load_injected(&mut self, object: Value, field: InjectedField) -> Value {
+        let class = self.core_class(field.class);
+        let location =
+            Location::Field { class: class.id(), offset: class.layout().injected_offset(field), fresh: false };
+        self.load(Access::plain(location, field.storage), &[object])
+    }
+}
+
+pub fn field_access<C: Class>(field: Field<C>) -> Access {
+    let (class, offset, storage) = (field.class.id(), field.offset(), field.info().field_type().storage());
+    let location = match (field.info().is_static(), storage) {
+        (false, _) => Location::Field { class, offset, fresh: false },
+        (true, Storage::Reference) => Location::Static { block: Symbol::StaticReferences(class), offset },
+        (true, _) => Location::Static { block: Symbol::StaticValues(class), offset },
+    };
+    let order = match (field.class.name(), &*field.info().name) {
+        _ if field.is(classfile::Access::VOLATILE) => MemoryOrder::Volatile,
+        // Any collection may clear it, and a copy that was read before would keep the referent alive.
+        ("java/lang/ref/Reference", "referent") => MemoryOrder::Opaque,
+        _ => MemoryOrder::Plain,
+    };
+    Access { location, storage, order }
+}

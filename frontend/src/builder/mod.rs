@@ -1,0 +1,246 @@
+//! The function that is being made, and the place in it where the next instruction goes.
+//!
+//! The builder knows Java's operations and their checks, but nothing of bytecode. Where an instruction may throw and
+//! something [catches](Builder::move_to), it ends the block and keeps the exception's way for the caller to
+//! [take](Builder::take_thrown).
+
+mod arrays;
+mod calls;
+mod fields;
+mod objects;
+mod paths;
+
+pub use fields::field_access;
+use jaot_abi::calls::Helper;
+use jaot_abi::linking::{Field, Method};
+use jaot_classfile::{Access as Modifiers, Constant, FieldType, Kind, Operator, Storage};
+use jaot_ir::{Access, Block, Const, Exit, Frame, FrameId, Function, Op, Predicate, Symbol, Value};
+use jaot_optimize::{Folded, fold};
+pub use paths::{Arrival, Outcome};
+use rustc_hash::FxHashMap;
+
+use crate::operand::{Operand, Returned};
+use crate::{Class, Environment, StaticFinal, Type};
+
+pub struct Builder<'e, C: 'static> {
+    pub environment: &'e dyn Environment<C>,
+    pub function: Function,
+    /// The block being filled.
+    pub block: Block,
+    constants: FxHashMap<Const, Value>,
+    /// The function's own method, and those inlined into it that have not returned yet.
+    positions: Vec<Position<C>>,
+    thrown: Vec<Block>,
+    /// What inlined constructors stored in the final fields of objects that this function allocates.
+    frozen_fields: FxHashMap<(Value, Field<C>), Operand<C>>,
+    /// What is expected of the values that were read from `static final` fields.
+    expectations: FxHashMap<Value, StaticFinal<C>>,
+}
+
+struct Position<C> {
+    method: Method<C>,
+    bci: u16,
+    catches: bool,
+    /// The frame for `bci`, once there is one.
+    frame: Option<FrameId>,
+    caller: Option<FrameId>,
+}
+
+impl<'e, C: Class> Builder<'e, C> {
+    /// Also gives the function's parameters.
+    pub fn new(environment: &'e dyn Environment<C>, method: Method<C>) -> (Self, Vec<Operand<C>>) {
+        let signature = method.info().method_type();
+        let mut code = Self {
+            environment,
+            function: Function::new(method.into(), signature.result.map(FieldType::kind)),
+            block: Function::ENTRY,
+            constants: FxHashMap::default(),
+            positions: vec![Position { method, bci: 0, catches: false, frame: None, caller: None }],
+            thrown: Vec::new(),
+            frozen_fields: FxHashMap::default(),
+            expectations: FxHashMap::default(),
+        };
+        let mut parameters = Vec::new();
+        if !method.is(Modifiers::STATIC) {
+            let receiver = code.function.add_parameter(Function::ENTRY, Kind::Reference);
+            parameters.push(Operand::plain(receiver).of_type(Type::Class(method.class)).non_null());
+        }
+        for parameter in signature.parameters() {
+            let value = code.function.add_parameter(Function::ENTRY, parameter.kind());
+            parameters.push(Operand::plain(value).declared(code.type_declared(parameter, method.class)));
+        }
+        (code, parameters)
+    }
+
+    /// The innermost method.
+    pub fn method(&self) -> Method<C> {
+        self.position().method
+    }
+
+    pub fn bci(&self) -> u16 {
+        self.position().bci
+    }
+
+    /// The methods that have not returned yet, the function's own first.
+    pub fn running(&self) -> impl DoubleEndedIterator<Item = Method<C>> + ExactSizeIterator {
+        self.positions.iter().map(|position| position.method)
+    }
+
+    fn position(&self) -> &Position<C> {
+        self.positions.last().expect("the function's own method is never left")
+    }
+
+    fn position_mut(&mut self) -> &mut Position<C> {
+        self.positions.last_mut().expect("the function's own method is never left")
+    }
+
+    /// `catches` says whether anything in this function has to see an exception that is thrown there.
+    pub fn move_to(&mut self, bci: u16, catches: bool) {
+        let position = self.position_mut();
+        (position.bci, position.catches, position.frame) = (bci, catches, None);
+    }
+
+    /// Runs `write` inside a copy of `method` that is called from the current position.
+    pub fn inside<T>(&mut self, method: Method<C>, write: impl FnOnce(&mut Self) -> T) -> T {
+        let (caller, catches) = (Some(self.frame()), self.position().catches);
+        self.positions.push(Position { method, bci: 0, catches, frame: None, caller });
+        let written = write(self);
+        self.positions.pop();
+        written
+    }
+
+    fn frame(&mut self) -> FrameId {
+        let &Position { method, bci, frame, caller, .. } = self.position();
+        let frame = frame.unwrap_or_else(|| {
+            self.function.frames.push(Frame { method: method.into(), bci, caller });
+            FrameId::from_index(self.function.frames.len() - 1)
+        });
+        *self.position_mut().frame.insert(frame)
+    }
+
+    /// The unfinished blocks that exceptions have been sent to since the last time.
+    pub fn take_thrown(&mut self) -> Vec<Block> {
+        std::mem::take(&mut self.thrown)
+    }
+
+    pub fn emit(&mut self, op: Op, arguments: &[Value], kind: Option<Kind>) -> Value {
+        let value = self.emit_uncaught(op, arguments, kind);
+        if op.can_throw() && self.position().catches {
+            let [normal, unwind] = [(); 2].map(|()| self.function.add_block());
+            self.finish_block(Exit::Catch([normal, unwind]));
+            self.block = normal;
+            self.thrown.push(unwind);
+        }
+        value
+    }
+
+    /// Emits an instruction whose exceptions leave the function whatever handlers there are.
+    pub fn emit_uncaught(&mut self, op: Op, arguments: &[Value], kind: Option<Kind>) -> Value {
+        let value = self.function.add_value(op, arguments, kind);
+        self.function[value].frame = op.is_safepoint().then(|| self.frame());
+        self.function[self.block].instructions.push(value);
+        value
+    }
+
+    pub fn compute(&mut self, op: Op, arguments: &[Value], kind: Kind) -> Value {
+        match fold(&self.function, op, arguments) {
+            Some(Folded::Const(constant)) => self.constant(constant),
+            Some(Folded::Value(value)) => value,
+            None => self.emit(op, arguments, Some(kind)),
+        }
+    }
+
+    pub fn perform(&mut self, op: Op, arguments: &[Value]) {
+        self.emit(op, arguments, None);
+    }
+
+    pub fn finish_block(&mut self, exit: Exit) {
+        self.function[self.block].exit = exit;
+    }
+
+    pub fn return_from_function(&mut self, result: Returned<C>) {
+        self.finish_block(Exit::Return(result.map(|result| result.value)));
+    }
+
+    pub fn constant(&mut self, constant: Const) -> Value {
+        *self.constants.entry(constant).or_insert_with(|| self.function.add_constant(constant))
+    }
+
+    pub fn constant_operand(&mut self, constant: Const) -> Operand<C> {
+        let class = match constant {
+            Const::Symbol(Symbol::Literal(_)) => Some(self.core_type("java/lang/String")),
+            Const::Symbol(Symbol::Singleton(class)) => self.environment.type_with_id(class),
+            _ => None,
+        };
+        let operand = Operand::plain(self.constant(constant));
+        class.map_or(operand, |class| operand.exactly(class).non_null())
+    }
+
+    pub fn int(&mut self, int: i32) -> Value {
+        self.constant(Const::Int(int))
+    }
+
+    pub fn symbol(&mut self, symbol: Symbol) -> Value {
+        self.constant(Const::Symbol(symbol))
+    }
+
+    pub fn arithmetic(&mut self, operator: Operator, left: Value, right: Value) -> Value {
+        self.compute(Op::Arithmetic(operator), &[left, right], self.function.kind(left))
+    }
+
+    pub fn test(&mut self, predicate: Predicate, left: Value, right: Value) -> Value {
+        self.compute(Op::Test(predicate), &[left, right], Kind::Int)
+    }
+
+    /// Throws through `failure` unless the condition is as `expected`.
+    pub fn check(&mut self, condition: Value, expected: bool, failure: Helper, arguments: &[Value]) {
+        if self.function.int_constant(condition).is_none_or(|int| (int != 0) != expected) {
+            self.perform(Op::Check { expected, failure }, &[&[condition], arguments].concat());
+        }
+    }
+
+    /// The value that a field, element or result of this type ends up with.
+    pub fn narrow(&mut self, value: Value, storage: Storage) -> Value {
+        match storage {
+            Storage::Boolean | Storage::Byte | Storage::Char | Storage::Short => {
+                self.compute(Op::Convert(storage), &[value], Kind::Int)
+            }
+            _ => value,
+        }
+    }
+
+    pub fn load(&mut self, access: Access, address: &[Value]) -> Value {
+        self.emit(Op::Load(access), address, Some(access.storage.kind()))
+    }
+
+    pub fn store(&mut self, access: Access, address: &[Value], value: Value) {
+        let value = self.narrow(value, access.storage);
+        self.perform(Op::Store(access), &[address, &[value]].concat());
+    }
+
+    /// A type that the JDK cannot lack.
+    pub fn core_type(&self, name: &str) -> Type<C> {
+        self.environment.library_type(name).unwrap_or_else(|| panic!("the JDK has no {name}"))
+    }
+
+    pub fn core_class(&self, name: &str) -> C {
+        self.core_type(name).class().expect("it is not the name of an array")
+    }
+
+    /// The reference type that a descriptor in `class` names.
+    pub fn type_declared(&self, declared: FieldType, class: C) -> Option<Type<C>> {
+        self.environment.type_seen_by(class, declared.class_name()?)
+    }
+}
+
+/// A number or a string from a class's constant pool.
+pub fn literal<C: Class>(class: C, index: u16) -> Option<Const> {
+    let pool = &class.file().pool;
+    Some(match pool.get(index) {
+        Constant::Integer(int) => Const::Int(int),
+        Constant::Long(long) => Const::Long(long),
+        Constant::Float(float) => Const::Float(float.to_bits()),
+        Constant::Double(double) => Const::Double(double.to_bits()),
+        _ => Const::Symbol(Symbol::Literal(pool.string(index).ok()?)),
+    })
+}

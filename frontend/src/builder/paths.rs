@@ -1,0 +1,115 @@
+//! Where control divides, and where it meets again.
+
+use jaot_ir::{Block, Chance, Const, Exit, Value};
+
+use super::Builder;
+use crate::operand::{Operand, Returned};
+use crate::{Class, Flow, Stop, unless_dead};
+
+/// A block without an exit yet, on its way to a merge, with what it brings there.
+pub struct Arrival<T> {
+    pub block: Block,
+    pub brings: T,
+}
+
+/// One way to come by a result.
+pub type Outcome<C> = Arrival<[Returned<C>; 1]>;
+
+impl<C: Class> Builder<'_, C> {
+    /// Ends the block, and returns the blocks for true and for false; a constant condition gives only one.
+    pub fn branch(&mut self, condition: Value, chance: Option<Chance>) -> [Option<Block>; 2] {
+        if let Some(int) = self.function.int_constant(condition) {
+            return [int != 0, int == 0].map(|is_taken| is_taken.then_some(self.block));
+        }
+        let targets = [(); 2].map(|()| self.function.add_block());
+        self.finish_block(Exit::Branch { condition, targets, chance });
+        targets.map(Some)
+    }
+
+    /// Goes on where the condition is as `expected`, and adds the other way to `failures`.
+    pub fn require(&mut self, condition: Value, expected: bool, failures: &mut Vec<Block>) -> Flow {
+        let [yes, no] = self.branch(condition, Some(Chance::usually(expected)));
+        let (success, failure) = if expected { (yes, no) } else { (no, yes) };
+        failures.extend(failure);
+        self.block = success.ok_or(Stop::DeadEnd)?;
+        Ok(())
+    }
+
+    /// Runs `fast`, and `slow` wherever one of its [requirements](Self::require) fails.
+    pub fn with_fallback(
+        &mut self,
+        fast: impl FnOnce(&mut Self, &mut Vec<Block>) -> Flow<Returned<C>>,
+        slow: impl FnOnce(&mut Self) -> Flow<Returned<C>>,
+    ) -> Flow<Returned<C>> {
+        let mut failures = Vec::new();
+        let mut outcomes = Vec::new();
+        outcomes.extend(unless_dead(fast(self, &mut failures))?.map(|result| self.outcome(result)));
+        if !failures.is_empty() {
+            self.join(failures);
+            outcomes.extend(unless_dead(slow(self))?.map(|result| self.outcome(result)));
+        }
+        self.merge_outcomes(outcomes)
+    }
+
+    /// Continues in a block that all of these jump to.
+    pub fn join(&mut self, blocks: Vec<Block>) {
+        self.block = self.function.add_block();
+        for block in blocks {
+            self.function[block].exit = Exit::Jump(self.block, Vec::new());
+        }
+    }
+
+    /// The current block as one way to come by a result.
+    pub fn outcome(&self, result: Returned<C>) -> Outcome<C> {
+        Arrival { block: self.block, brings: [result] }
+    }
+
+    pub fn merge_outcomes(&mut self, outcomes: Vec<Outcome<C>>) -> Flow<Returned<C>> {
+        self.merge(outcomes).map(|[result]| result)
+    }
+
+    /// Continues in a block where all the arrivals meet. Each brings a row of slots, and this gives the row there. A slot
+    /// is empty unless all bring the same kind of value in it.
+    pub fn merge<T>(&mut self, mut arrivals: Vec<Arrival<T>>) -> Flow<T>
+    where
+        T: Clone + AsRef<[Option<Operand<C>>]> + AsMut<[Option<Operand<C>>]>,
+    {
+        let first = arrivals.first().ok_or(Stop::DeadEnd)?;
+        if arrivals.len() == 1 {
+            self.block = first.block;
+            return Ok(arrivals.remove(0).brings);
+        }
+        if arrivals.iter().any(|arrival| arrival.brings.as_ref().len() != first.brings.as_ref().len()) {
+            return Err(Stop::Untranslatable);
+        }
+        let mut merged = first.brings.clone();
+        self.block = self.function.add_block();
+        let mut passed_slots = Vec::new();
+        for (index, slot) in merged.as_mut().iter_mut().enumerate() {
+            let Some(Operand { mut value, .. }) = *slot else { continue };
+            let kind = self.function.kind(value);
+            let incoming = arrivals.iter().map(|arrival| arrival.brings.as_ref()[index]);
+            if !incoming.clone().all(|other| other.is_some_and(|other| self.function.kind(other.value) == kind)) {
+                *slot = None;
+                continue;
+            }
+            let incoming = incoming.flatten();
+            if incoming.clone().any(|other| other.value != value) {
+                value = self.function.add_parameter(self.block, kind);
+                passed_slots.push(index);
+            }
+            *slot = Some(self.common_knowledge(value, incoming));
+        }
+        for Arrival { block, brings } in arrivals {
+            let arguments = passed_slots.iter().flat_map(|&index| brings.as_ref()[index]).map(|it| it.value).collect();
+            self.function[block].exit = Exit::Jump(self.block, arguments);
+        }
+        Ok(merged)
+    }
+
+    fn common_knowledge(&self, value: Value, incoming: impl Iterator<Item = Operand<C>> + Clone) -> Operand<C> {
+        let is_non_null = incoming.clone().all(|operand| operand.is_non_null);
+        let objects = incoming.filter(|operand| self.function.constant(operand.value) != Some(Const::Null));
+        Operand { value, is_non_null, ..objects.reduce(Operand::or).unwrap_or(Operand::plain(value)) }
+    }
+}

@@ -1,0 +1,290 @@
+//! Walks one copy of a method's bytecode, block by block, merging states at their entries and closing loops.
+//!
+//! Blocks of bytecode are known by their indices in the [`Body`], which puts each after all that lead to it except by
+//! going round a loop.
+
+mod branches;
+mod calls;
+mod exceptions;
+mod for_each;
+mod probes;
+mod state;
+mod step;
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use jaot_abi::linking::Method;
+use jaot_abi::profile::Probe;
+use jaot_classfile::{Access, Instruction, Kind, Member};
+use jaot_ir::{Block, Const, Exit, Op, Value};
+use rustc_hash::FxHashMap;
+use state::State;
+use step::Step;
+
+use crate::builder::{Arrival, Builder, Outcome};
+use crate::operand::{Operand, Returned};
+use crate::policy::{Activation, Place};
+use crate::{Body, Class, Flow, Stop, Type, unless_dead};
+
+/// Translates the function's own method, and continues where it returns.
+pub fn translate_root<C: Class>(
+    code: &mut Builder<C>,
+    place: Place,
+    body: Arc<Body>,
+    arguments: &[Operand<C>],
+) -> Flow<Returned<C>> {
+    Walk::new(code, body, Caller { place, catches: false, expects_memory_fault: false }).run(arguments).0
+}
+
+/// What holds at the call that a method is inlined at.
+#[derive(Clone, Copy)]
+struct Caller {
+    place: Place,
+    catches: bool,
+    expects_memory_fault: bool,
+}
+
+struct Walk<'a, 'e, C: 'static> {
+    code: &'a mut Builder<'e, C>,
+    method: Method<C>,
+    body: Arc<Body>,
+    caller: Caller,
+    activation: Activation<C>,
+    /// The object that a synchronized method holds.
+    lock: Option<Value>,
+
+    /// The block being translated. There is none in the method's prologue and epilogue.
+    current: Option<usize>,
+    place: Place,
+    state: State<C>,
+
+    waiting: BTreeMap<usize, Vec<Arrival<State<C>>>>,
+    headers: FxHashMap<usize, Header>,
+    returns: Vec<Outcome<C>>,
+    /// Exceptions on their way to the current block's handlers, and on their way out of the method.
+    unwinding: Vec<Arrival<State<C>>>,
+    escaping: Vec<Block>,
+}
+
+/// A loop's header that has been translated.
+struct Header {
+    block: Block,
+    /// The slot that each of its parameters stands for.
+    slots: Vec<usize>,
+}
+
+impl<'a, 'e, C: Class> Walk<'a, 'e, C> {
+    /// For the builder's innermost method.
+    fn new(code: &'a mut Builder<'e, C>, body: Arc<Body>, caller: Caller) -> Self {
+        let method = code.method();
+        Self {
+            activation: Activation::new(code.environment, method, caller.place),
+            code,
+            method,
+            body,
+            caller,
+            lock: None,
+            current: None,
+            place: caller.place,
+            state: State::new(method.info().code.as_ref().map_or(0, |code| code.max_locals.into())),
+            waiting: BTreeMap::new(),
+            headers: FxHashMap::default(),
+            returns: Vec::new(),
+            unwinding: Vec::new(),
+            escaping: Vec::new(),
+        }
+    }
+
+    /// Continues where the method returns. Also gives the blocks whose exceptions the caller has to handle.
+    fn run(mut self, arguments: &[Operand<C>]) -> (Flow<Returned<C>>, Vec<Block>) {
+        let result = self.enter(arguments).and_then(|()| {
+            while let Some((index, arrivals)) = self.waiting.pop_first() {
+                self.translate_block(index, arrivals)?;
+            }
+            self.leave(arguments)
+        });
+        (result, self.escaping)
+    }
+
+    fn enter(&mut self, arguments: &[Operand<C>]) -> Flow {
+        let mut slot = 0;
+        for &argument in arguments {
+            self.state.set_local(&self.code.function, slot, argument)?;
+            slot += self.code.function.kind(argument.value).slots();
+        }
+        if self.method.is(Access::SYNCHRONIZED) {
+            let is_static = self.method.is(Access::STATIC);
+            let lock = if is_static { self.code.mirror(Type::Class(self.method.class)) } else { arguments[0] };
+            self.code.perform(Op::MonitorEnter, &[lock.value]);
+            self.route_exceptions();
+            self.lock = Some(lock.value);
+        }
+        probes::count(self.code, Probe::Entry);
+        self.goto(0)
+    }
+
+    fn leave(&mut self, arguments: &[Operand<C>]) -> Flow<Returned<C>> {
+        self.current = None;
+        self.unlock_on_unwind();
+        let result = self.code.merge_outcomes(std::mem::take(&mut self.returns))?;
+        if let Some(lock) = self.lock {
+            self.code.emit_uncaught(Op::MonitorExit, &[lock], None);
+        }
+        let is_final = |field: &Member| !field.is_static() && field.access.contains(Access::FINAL);
+        if self.method.info().name == "<init>" && self.method.class.file().fields.iter().any(is_final) {
+            self.code.perform(Op::Publish, &[arguments[0].value]);
+        }
+        Ok(result)
+    }
+
+    fn translate_block(&mut self, index: usize, arrivals: Vec<Arrival<State<C>>>) -> Flow {
+        let body = self.body.clone();
+        self.state = self.code.merge(arrivals)?;
+        self.begin_block(index, body.blocks[index].start());
+        if body.traits[index].changing_locals.is_some() {
+            self.open_loop(index);
+        }
+        probes::count(self.code, Probe::Block);
+        let instructions = &body.blocks[index].instructions;
+        let (first, last) = instructions.split_at(instructions.len().saturating_sub(2));
+        if unless_dead(self.translate_instructions(first))?.is_some() {
+            self.move_to(last[0].0);
+            if let Some(class) = self.for_each_guess(last) {
+                return self.copy_for_each(class, last);
+            }
+            self.finish_block(last)?;
+        }
+        self.run_handlers()
+    }
+
+    fn begin_block(&mut self, index: usize, bci: u16) {
+        self.current = Some(index);
+        self.place = self.activation.place(self.code.environment, &self.body, index);
+        self.move_to(bci);
+    }
+
+    /// Translates the last instructions of the current block, and goes on to the next unless they jump.
+    fn finish_block(&mut self, instructions: &[(u16, Instruction)]) -> Flow {
+        match unless_dead(self.translate_instructions(instructions))? {
+            Some(()) => self.goto(self.successor(0)),
+            None => Ok(()),
+        }
+    }
+
+    fn move_to(&mut self, bci: u16) {
+        self.code.move_to(bci, self.catches());
+    }
+
+    fn successor(&self, position: usize) -> usize {
+        self.body.blocks[self.current.expect("only a block has successors")].successors[position]
+    }
+
+    /// Ends in [`Stop::DeadEnd`] unless control goes on after the last.
+    fn translate_instructions(&mut self, instructions: &[(u16, Instruction)]) -> Flow {
+        instructions.iter().try_for_each(|&(bci, instruction)| {
+            self.move_to(bci);
+            let flow = self.translate_instruction(instruction);
+            self.route_exceptions();
+            flow
+        })
+    }
+
+    fn translate_instruction(&mut self, instruction: Instruction) -> Flow {
+        match instruction {
+            Instruction::IfZero(kind, condition, _) => self.jump_if_zero(kind, condition),
+            Instruction::If(kind, condition, _) => self.jump_if_compared(kind, condition),
+            Instruction::Switch(switch) => self.switch(switch),
+            Instruction::Return(kind) => self.return_from_method(kind),
+            Instruction::Throw => self.throw(),
+            Instruction::Invoke(kind, index) => self.invoke(kind, index),
+            Instruction::InvokeDynamic(index) => self.invoke_dynamic(index),
+            _ => {
+                let mut step = Step { code: self.code, state: &mut self.state, body: &self.body, lesson: None };
+                step.translate(instruction)?;
+                step.lesson.into_iter().for_each(|lesson| self.learn(lesson));
+                Ok(())
+            }
+        }
+    }
+
+    fn pop(&mut self, kind: Kind) -> Flow<Operand<C>> {
+        self.state.pop(&self.code.function, kind)
+    }
+
+    fn push(&mut self, operand: Operand<C>) {
+        self.state.push(&self.code.function, operand);
+    }
+
+    /// Adds what is known of an operand to every slot that holds its value. What has been thrown so far must not know it.
+    fn learn(&mut self, lesson: Operand<C>) {
+        self.route_exceptions();
+        self.state.learn(lesson.value, |known| {
+            let known = lesson.bound.map_or(known, |bound| known.of_type(bound));
+            if lesson.is_non_null { known.non_null() } else { known }
+        });
+    }
+
+    fn null_check(&mut self, operand: Operand<C>) -> Operand<C> {
+        if !operand.is_non_null {
+            self.code.null_check(operand);
+            self.learn(Operand::plain(operand.value).non_null());
+        }
+        operand.non_null()
+    }
+
+    /// Gives the header a parameter for each slot that the loop may change.
+    fn open_loop(&mut self, index: usize) {
+        let (function, traits) = (&mut self.code.function, &self.body.traits[index]);
+        let block = function.add_block();
+        let (mut slots, mut arguments) = (Vec::new(), Vec::new());
+        for (slot, operand) in self.state.as_mut().iter_mut().enumerate() {
+            if let Some(operand) = operand
+                && traits.changing_locals.as_ref().is_some_and(|locals| slot >= locals.len() || locals.contains(slot))
+            {
+                slots.push(slot);
+                arguments.push(operand.value);
+                *operand = Operand::plain(function.add_parameter(block, function.kind(operand.value)));
+            }
+        }
+        function.loops += usize::from(traits.is_in_loop);
+        self.code.finish_block(Exit::Jump(block, arguments));
+        self.code.block = block;
+        self.headers.insert(index, Header { block, slots });
+        self.code.perform(Op::Poll, &[]);
+    }
+
+    /// Sends the current block and state to a block of bytecode.
+    fn goto(&mut self, target: usize) -> Flow {
+        self.check_memory_fault_before(target);
+        let Some(Header { block, slots }) = self.headers.get(&target) else {
+            let arrival = Arrival { block: self.code.block, brings: self.state.clone() };
+            self.waiting.entry(target).or_default().push(arrival);
+            return Ok(());
+        };
+        let mut arguments = Vec::new();
+        for (position, &slot) in slots.iter().enumerate() {
+            let function = &self.code.function;
+            let kind = function.kind(function[*block].parameters[position]);
+            // If the kinds disagree, verified code does not read the slot, and any value will do.
+            let value = self.state.as_ref().get(slot).copied().flatten().map(|operand| operand.value);
+            let usable = value.filter(|&value| function.kind(value) == kind);
+            arguments.push(usable.unwrap_or_else(|| self.code.constant(Const::zero(kind))));
+        }
+        self.code.finish_block(Exit::Jump(*block, arguments));
+        Ok(())
+    }
+
+    fn return_from_method(&mut self, kind: Option<Kind>) -> Flow {
+        let declared = self.method.info().method_type().result;
+        if declared.map(|it| it.kind()) != kind {
+            return Err(Stop::Untranslatable);
+        }
+        let mut result = kind.map(|kind| self.pop(kind)).transpose()?;
+        if let (Some(result), Some(declared)) = (&mut result, declared) {
+            result.value = self.code.narrow(result.value, declared.storage());
+        }
+        self.returns.push(self.code.outcome(result));
+        Err(Stop::DeadEnd)
+    }
+}

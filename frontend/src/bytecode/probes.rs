@@ -1,0 +1,30 @@
+//! The code that an instrumented function counts with. Each probe belongs to the builder's current position.
+
+use jaot_abi::calls::leaf;
+use jaot_abi::profile::Probe;
+use jaot_classfile::{Kind, Operator, Storage};
+use jaot_ir::{Access, Const, Location, Op, Symbol};
+
+use crate::Class;
+use crate::builder::Builder;
+use crate::operand::Operand;
+
+pub fn count<C: Class>(code: &mut Builder<C>, probe: Probe) {
+    if let Some(block) = data(code, probe) {
+        let counter = Access::plain(Location::Static { block, offset: 0 }, Storage::Long);
+        let (old, one) = (code.load(counter, &[]), code.constant(Const::Long(1)));
+        let new = code.arithmetic(Operator::Add, old, one);
+        code.store(counter, &[], new);
+    }
+}
+
+pub fn count_receiver<C: Class>(code: &mut Builder<C>, receiver: Operand<C>) {
+    if let Some(probe) = data(code, Probe::Receiver) {
+        let arguments = [code.symbol(probe), code.class_of(receiver)];
+        code.emit(Op::Leaf(leaf::NOTE_RECEIVER), &arguments, Some(Kind::Int));
+    }
+}
+
+fn data<C: Class>(code: &Builder<C>, probe: Probe) -> Option<Symbol> {
+    code.environment.instruments().then(|| Symbol::Probe(code.method().into(), code.bci(), probe))
+}

@@ -1,0 +1,44 @@
+//! Methods of the JDK that the compiler implements itself, because they are native or because the machine has
+//! something better than their bytecode.
+
+mod arrays;
+mod atomics;
+mod handles;
+mod lang;
+mod math;
+mod setup;
+
+pub use arrays::clone_array;
+pub use handles::invoke_polymorphic;
+use jaot_abi::linking::Method;
+
+use crate::builder::Builder;
+use crate::operand::{Operand, Returned};
+use crate::{Class, Flow, Heat};
+
+/// `None` if the method is no intrinsic.
+type Intrinsic<C> = Option<Flow<Returned<C>>>;
+
+/// `heat` is that of the call.
+pub fn expand<C: Class>(
+    code: &mut Builder<C>,
+    heat: Heat,
+    method: Method<C>,
+    arguments: &[Operand<C>],
+) -> Intrinsic<C> {
+    if !method.class.is_library() {
+        return None;
+    }
+    if let Some(result) = arrays::kernel(code, method, arguments).or_else(|| setup::expand(code, method, arguments)) {
+        return Some(result);
+    }
+    match method.class.name() {
+        "jdk/internal/misc/Unsafe" => atomics::expand_unsafe(code, method, arguments),
+        class => match class.strip_prefix("java/lang/")? {
+            class @ ("Math" | "StrictMath" | "Integer" | "Long" | "Float" | "Double") => {
+                Some(Ok(Some(Operand::plain(math::expand(code, class, method, arguments)?))))
+            }
+            class => lang::expand(code, heat, class, method, arguments),
+        },
+    }
+}

@@ -1,0 +1,83 @@
+//! Translates bytecode to [SSA form](jaot_ir) by abstract interpretation.
+//!
+//! The locals and the operand stack hold SSA values, together with what is known of their types. Callees are inlined
+//! as they are met, so constants and exact types flow into them, and branches that those decide are never translated.
+//!
+//! Each part has its own state, and uses only the parts before it:
+//!
+//! - An [`Environment`] answers for the classes, the constants and the counts. The crate has no other input.
+//! - `builder` holds the function that is being made, and writes Java's operations into it with their checks.
+//! - `policy` decides what is hot, what to inline and which receivers to test for. It changes nothing.
+//! - `intrinsics` writes the JDK's methods that the compiler implements itself.
+//! - `bytecode` walks one copy of one method, and starts another walk for each callee that it inlines.
+
+mod body;
+mod builder;
+mod bytecode;
+mod environment;
+mod intrinsics;
+mod operand;
+mod policy;
+mod types;
+
+use std::sync::Arc;
+
+pub use body::{ASSERTIONS_DISABLED, Body};
+use builder::Builder;
+pub use builder::literal;
+pub use environment::{Class, Environment, Handle, StaticFinal};
+use jaot_abi::jdk::is_replaced;
+use jaot_abi::linking::Method;
+use jaot_classfile::FormatError;
+use jaot_ir::Function;
+pub use policy::Heat;
+use policy::Place;
+pub use types::{ArrayType, Type};
+
+/// `None` if the method is the runtime's to run: it is abstract, native, replaced, or beyond this translator.
+pub fn translate<C: Class>(environment: &dyn Environment<C>, method: Method<C>) -> Option<Function> {
+    let (mut code, parameters) = Builder::new(environment, method);
+    let place = Place::of_root(environment, method);
+    let result = match runs_bytecode(method) {
+        true => bytecode::translate_root(&mut code, place, Arc::new(Body::new(method)?), &parameters),
+        false => intrinsics::expand(&mut code, place.heat, method, &parameters)?,
+    };
+    match result {
+        Ok(result) => code.return_from_function(result),
+        Err(Stop::DeadEnd) => {}
+        Err(Stop::Untranslatable) => return None,
+    }
+    Some(Function { is_hot: place.function_heat >= Heat::Warm, ..code.function })
+}
+
+/// Whether calling the method runs its bytecode.
+fn runs_bytecode<C: Class>(method: Method<C>) -> bool {
+    let info = method.info();
+    info.code.is_some()
+        && !(method.class.is_library() && is_replaced(method.class.name(), &info.name, &info.descriptor))
+}
+
+/// Why translation cannot go on from here.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Stop {
+    /// Control never gets past this point, and the current block is finished.
+    DeadEnd,
+    /// The bytecode is not well formed, so the whole function is left to the runtime.
+    Untranslatable,
+}
+
+type Flow<T = ()> = Result<T, Stop>;
+
+impl From<FormatError> for Stop {
+    fn from(_: FormatError) -> Self {
+        Self::Untranslatable
+    }
+}
+
+/// `None` if control does not come back.
+fn unless_dead<T>(flow: Flow<T>) -> Flow<Option<T>> {
+    match flow {
+        Err(Stop::DeadEnd) => Ok(None),
+        other => other.map(Some),
+    }
+}

@@ -1,0 +1,90 @@
+//! How often code runs: read from its counts, or else guessed.
+
+use jaot_abi::linking::Method;
+use jaot_abi::profile::Probe;
+use jaot_ir::Chance;
+
+use crate::{Body, Class, Environment};
+
+/// A block is hot if it ran this often, and in this share of the function's calls.
+const MIN_HOT_COUNT: f64 = 1_000.0;
+const MIN_HOT_SHARE: f64 = 0.05;
+/// With fewer runs than this, that something never happened says little.
+const MIN_SAMPLE: u64 = 50;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Heat {
+    /// It never ran, or it only leads to an error.
+    Cold,
+    Plain,
+    /// It is likely to matter, but there are no counts to say so.
+    Warm,
+    /// Its counts show that it matters.
+    Hot,
+}
+
+/// How much one copy of a block of bytecode matters.
+#[derive(Clone, Copy)]
+pub struct Place {
+    pub heat: Heat,
+    pub function_heat: Heat,
+    pub is_in_loop: bool,
+    /// Whether it is in the copy of a loop that is left when a guess fails.
+    pub is_spare: bool,
+    /// How often it ran, if that was counted.
+    pub runs: Option<f64>,
+    /// How often a block of this function must have run to be hot.
+    hot_runs: f64,
+}
+
+impl Place {
+    /// Where the function is entered.
+    pub fn of_root<C: Class>(environment: &dyn Environment<C>, method: Method<C>) -> Self {
+        let function_heat = environment.heat(method);
+        let runs = (function_heat == Heat::Hot).then(|| environment.count(method, Probe::Entry, 0).max(1) as f64);
+        let hot_runs = MIN_HOT_COUNT.max(runs.unwrap_or(0.0) * MIN_HOT_SHARE);
+        let heat = if function_heat == Heat::Hot { Heat::Plain } else { function_heat };
+        Self { heat, function_heat, is_in_loop: false, is_spare: false, runs, hot_runs }
+    }
+}
+
+/// How much the blocks of one copy of a method matter.
+pub struct Activation<C> {
+    method: Method<C>,
+    call: Place,
+    /// The share of the method's counts that belongs to this copy, if it has counts that are to be used.
+    share: Option<f64>,
+    /// Whether there are enough of those to tell what never happens.
+    is_sampled: bool,
+    pub is_spare: bool,
+}
+
+impl<C: Class> Activation<C> {
+    pub fn new(environment: &dyn Environment<C>, method: Method<C>, call: Place) -> Self {
+        let counted = call.runs.and_then(|runs| Some((runs, environment.peak(method)?)));
+        let share = counted.map(|(runs, _)| (runs / environment.count(method, Probe::Entry, 0).max(1) as f64).min(1.0));
+        Self { method, call, share, is_sampled: counted.is_some_and(|(_, peak)| peak >= MIN_SAMPLE), is_spare: false }
+    }
+
+    pub fn place(&self, environment: &dyn Environment<C>, body: &Body, block: usize) -> Place {
+        let (call, traits) = (self.call, &body.traits[block]);
+        let count = || environment.count(self.method, Probe::Block, body.blocks[block].start()) as f64;
+        let runs = self.share.map(|share| count() * share);
+        let heat = match runs {
+            Some(runs) if runs >= call.hot_runs => Heat::Hot,
+            Some(0.0) if self.is_sampled => Heat::Cold,
+            _ if traits.is_cold || call.heat == Heat::Cold || self.method.info().name == "<clinit>" => Heat::Cold,
+            _ if call.function_heat == Heat::Hot => Heat::Plain,
+            _ => call.function_heat,
+        };
+        let (is_in_loop, is_spare) = (call.is_in_loop || traits.is_in_loop, call.is_spare || self.is_spare);
+        Place { heat, is_in_loop, is_spare, runs, ..call }
+    }
+
+    /// How often the conditional branch at `bci` jumped. Its block begins at `start`.
+    pub fn chance_of_jump(&self, environment: &dyn Environment<C>, start: u16, bci: u16) -> Option<Chance> {
+        let runs = self.share.map(|_| environment.count(self.method, Probe::Block, start));
+        let runs = runs.filter(|&runs| runs >= MIN_SAMPLE)?;
+        Some(Chance::of(environment.count(self.method, Probe::Taken, bci) as f64 / runs as f64))
+    }
+}

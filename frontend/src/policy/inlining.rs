@@ -1,0 +1,104 @@
+//! Which calls to inline. Without a profile, being in a loop is the evidence that a call is hot.
+
+use std::sync::Arc;
+
+use jaot_abi::jdk::CALL_SITE_METHOD;
+use jaot_abi::linking::Method;
+use jaot_abi::profile::Probe;
+use jaot_classfile::flow::Block;
+use jaot_ir::Op;
+
+use super::{CallSite, Heat};
+use crate::operand::Operand;
+use crate::{Body, Class, Type, body, runs_bytecode};
+
+/// A body of this [size](Body::size) is no larger than the call that it replaces.
+const TRIVIAL_SIZE: usize = 4;
+const FORCED_SIZE: usize = 120;
+/// Longer bytecode is not even analysed.
+const MAX_BYTECODE_LENGTH: usize = 600;
+const MAX_DEPTH: usize = 14;
+
+struct Limits {
+    /// On the callee, if it has no loops and if it has.
+    size: usize,
+    size_with_loops: usize,
+    /// On the function so far, in SSA values, beyond which only trivial bodies are inlined.
+    budget: usize,
+}
+
+impl Limits {
+    /// A call is `promising` if it is in a loop or passes an object whose class is known, as a lambda's is.
+    fn new(heat: Heat, is_promising: bool) -> Self {
+        let (size, size_with_loops, budget) = match (heat, is_promising) {
+            (Heat::Cold | Heat::Plain, false) => (5, 0, 400),
+            (Heat::Cold | Heat::Plain, true) => (20, 0, 500),
+            (Heat::Warm, false) => (28, 0, 700),
+            (Heat::Warm, true) => (60, 30, 2_000),
+            (Heat::Hot, false) => (110, 60, 3_500),
+            (Heat::Hot, true) => (130, 80, 4_500),
+        };
+        Self { size, size_with_loops, budget }
+    }
+}
+
+impl<C: Class> CallSite<'_, '_, C> {
+    pub fn body_to_inline(&self, method: Method<C>, arguments: &[Operand<C>]) -> Option<Arc<Body>> {
+        let heat = self.place.heat;
+        let activations = self.code.running().filter(|&it| it == method).count();
+        let may_recur = heat >= Heat::Warm && !method.class.is_library() || heat == Heat::Hot;
+        let length = method.info().code.as_ref()?.bytecode.len();
+        let is_too_deep = activations > usize::from(may_recur) || self.code.running().len() > MAX_DEPTH;
+        if length > MAX_BYTECODE_LENGTH || is_too_deep || !runs_bytecode(method) {
+            return None;
+        }
+        let body = self.code.environment.body(method)?;
+        let is_mostly_cold = body.traits[0].is_cold && heat != Heat::Hot;
+        let fits = self.warm_size(method, &body) <= self.size_limit(heat, method, &body, arguments);
+        (!body.dont_inline && !is_mostly_cold && fits).then_some(body)
+    }
+
+    /// What never ran counts for less, as nothing will be inlined into it.
+    fn warm_size(&self, method: Method<C>, body: &Body) -> usize {
+        let environment = self.code.environment;
+        if self.place.runs.is_none() || environment.peak(method).is_none() {
+            return body.size;
+        }
+        let size = |block: &Block<'static>| match environment.count(method, Probe::Block, block.start()) {
+            0 => body::size(block) / 3,
+            _ => body::size(block),
+        };
+        body.blocks.iter().map(size).sum::<usize>().min(body.size)
+    }
+
+    /// A lambda's body has no other caller, so inlining it there copies nothing.
+    fn is_in_lambda_wrapper(&self) -> bool {
+        let method = self.code.method();
+        method.class.is_generated()
+            && (method.info().name != CALL_SITE_METHOD || self.place.function_heat >= Heat::Warm)
+    }
+
+    fn size_limit(&self, heat: Heat, method: Method<C>, body: &Body, arguments: &[Operand<C>]) -> usize {
+        let is_lambda = |it: &Operand<C>| it.exact_type().and_then(Type::class).is_some_and(C::is_generated);
+        let passes_lambda = arguments.iter().any(is_lambda);
+        let passes_new_object =
+            heat >= Heat::Warm && arguments.iter().any(|it| matches!(self.code.function[it.value].op, Op::New { .. }));
+        let is_promising = passes_lambda || passes_new_object || self.place.is_in_loop;
+        let limits = Limits::new(heat, is_promising);
+        if heat == Heat::Cold {
+            // Even a trivial body may bring others with it.
+            usize::from(body.blocks.len() == 1)
+        } else if self.code.function.values.len() > limits.budget {
+            TRIVIAL_SIZE
+        } else if body.force_inline {
+            FORCED_SIZE.max(limits.size)
+        } else if body.has_loops && !passes_lambda {
+            limits.size_with_loops
+        } else if method.info().name == "<init>" && (is_promising || heat >= Heat::Warm) || self.is_in_lambda_wrapper()
+        {
+            limits.size.max(24)
+        } else {
+            limits.size
+        }
+    }
+}

@@ -1,0 +1,17 @@
+//! The choices that make code fast or small, and can never make it wrong.
+
+mod guesses;
+mod heat;
+mod inlining;
+
+pub use guesses::{Guard, Guess};
+pub use heat::{Activation, Heat, Place};
+
+use crate::builder::Builder;
+
+/// The call at the builder's current position.
+#[derive(Clone, Copy)]
+pub struct CallSite<'a, 'e, C: 'static> {
+    pub code: &'a Builder<'e, C>,
+    pub place: Place,
+}
