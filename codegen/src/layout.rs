@@ -2,7 +2,7 @@
 
 use fixedbitset::FixedBitSet;
 
-use jaot_ir::{Block, Dominators, Exit, Function, Order};
+use jaot_ir::{Block, Dominators, Exit, Function, Loop, Order};
 
 /// A branch's target is cold at odds of one to this many.
 const COLD_ODDS: i32 = 15;
@@ -19,7 +19,7 @@ pub fn cold_blocks(function: &Function, order: &Order) -> FixedBitSet {
             _ => false,
         };
         let is_cold = cold.contains(block.index())
-            || earlier_predecessors(order, block).all(|from| cold.contains(from.index()) || is_unlikely(from));
+            || order.earlier_predecessors(block).all(|from| cold.contains(from.index()) || is_unlikely(from));
         cold.set(block.index(), is_cold);
     }
     cold
@@ -31,7 +31,7 @@ pub fn arrange(function: &Function, order: &Order, cold: &FixedBitSet) -> Vec<Bl
     let depths = loop_depths(function, order);
     let mut awaited = vec![0; function.blocks.len()];
     for &block in order.blocks.iter().filter(|it| is_warm(it)) {
-        awaited[block.index()] = earlier_predecessors(order, block).filter(is_warm).count();
+        awaited[block.index()] = order.earlier_predecessors(block).filter(is_warm).count();
     }
     let (mut arranged, mut ready) = (Vec::with_capacity(order.blocks.len()), vec![Function::ENTRY]);
     while let Some(block) = ready.pop() {
@@ -51,15 +51,10 @@ pub fn arrange(function: &Function, order: &Order, cold: &FixedBitSet) -> Vec<Bl
     arranged
 }
 
-fn earlier_predecessors(order: &Order, block: Block) -> impl Iterator<Item = Block> {
-    order.predecessors(block).iter().copied().filter(move |&from| order.position(from) < order.position(block))
-}
-
 fn loop_depths(function: &Function, order: &Order) -> Vec<u32> {
     let mut depths = vec![0; function.blocks.len()];
     if order.has_loops() {
-        let dominators = Dominators::new(order);
-        let loops = order.blocks.iter().filter_map(|&header| order.natural_loop(header, &dominators));
+        let loops = Loop::all(order, &Dominators::new(order)).into_iter();
         loops.flat_map(|found| found.blocks).for_each(|block| depths[block.index()] += 1);
     }
     depths

@@ -1,4 +1,4 @@
-//! The shape of a function: block order, dominators and loops.
+//! The shape of a function: the order of its blocks, and their dominators.
 
 use fixedbitset::FixedBitSet;
 
@@ -8,16 +8,18 @@ use super::{Block, Exit, Function};
 pub struct Order {
     pub blocks: Vec<Block>,
     positions: Vec<u32>,
-    predecessors: Vec<Vec<Block>>,
+    /// Those of each block lie side by side, from its start to the next block's.
+    predecessors: Vec<Block>,
+    starts: Vec<u32>,
+    has_loops: bool,
 }
 
 impl Order {
     const UNREACHED: u32 = u32::MAX;
 
     pub fn new(function: &Function) -> Self {
-        let mut positions = vec![Self::UNREACHED; function.blocks.len()];
-        let mut predecessors = vec![Vec::new(); function.blocks.len()];
-        let mut blocks = Vec::new();
+        let count = function.blocks.len();
+        let (mut blocks, mut starts) = (Vec::with_capacity(count), vec![0; count + 1]);
         let successors = |block: Block| function[block].exit.successors().iter().rev();
         let mut path = vec![(Function::ENTRY, successors(Function::ENTRY))];
         while let Some((block, rest)) = path.last_mut() {
@@ -26,16 +28,25 @@ impl Order {
                 path.pop();
                 continue;
             };
-            predecessors[next.index()].push(*block);
-            if predecessors[next.index()].len() == 1 {
+            starts[next.index()] += 1;
+            if starts[next.index()] == 1 && next != Function::ENTRY {
                 path.push((next, successors(next)));
             }
         }
-        blocks.reverse();
-        for (position, block) in blocks.iter().enumerate() {
-            positions[block.index()] = position as u32;
+        // The counts become the ends of the lists, which are filled backwards.
+        (1..=count).for_each(|index| starts[index] += starts[index - 1]);
+        let mut predecessors = vec![Function::ENTRY; starts[count] as usize];
+        let (mut positions, mut has_loops) = (vec![Self::UNREACHED; count], false);
+        for (position, &block) in (0..blocks.len() as u32).rev().zip(&blocks) {
+            for next in successors(block) {
+                starts[next.index()] -= 1;
+                predecessors[starts[next.index()] as usize] = block;
+                has_loops |= positions[next.index()] == Self::UNREACHED;
+            }
+            positions[block.index()] = position;
         }
-        Self { blocks, positions, predecessors }
+        blocks.reverse();
+        Self { blocks, positions, predecessors, starts, has_loops }
     }
 
     pub fn is_reachable(&self, block: Block) -> bool {
@@ -46,8 +57,14 @@ impl Order {
         self.positions[block.index()] as usize
     }
 
+    /// In reverse postorder.
     pub fn predecessors(&self, block: Block) -> &[Block] {
-        &self.predecessors[block.index()]
+        &self.predecessors[self.starts[block.index()] as usize..self.starts[block.index() + 1] as usize]
+    }
+
+    /// The predecessors that do not close a cycle.
+    pub fn earlier_predecessors(&self, block: Block) -> impl Iterator<Item = Block> {
+        self.predecessors(block).iter().copied().filter(move |&from| self.position(from) < self.position(block))
     }
 
     /// The predecessors that close a cycle.
@@ -55,13 +72,17 @@ impl Order {
         self.predecessors(header).iter().copied().filter(move |&from| self.position(from) >= self.position(header))
     }
 
-    /// The blocks outside a loop that jump to its header.
-    pub fn entries(&self, found: &Loop) -> impl Iterator<Item = Block> {
-        self.predecessors(found.header).iter().copied().filter(|from| !found.blocks.contains(from))
+    /// Whether a cycle closes here.
+    pub fn is_header(&self, block: Block) -> bool {
+        self.predecessors(block).last().is_some_and(|&from| self.position(from) >= self.position(block))
+    }
+
+    pub fn headers(&self) -> impl Iterator<Item = Block> {
+        self.blocks.iter().copied().filter(|&block| self.is_header(block))
     }
 
     pub fn has_loops(&self) -> bool {
-        self.blocks.iter().any(|&block| self.latches(block).next().is_some())
+        self.has_loops
     }
 
     /// The blocks that can only end in a throw, or only be reached through one.
@@ -84,28 +105,6 @@ impl Order {
         }
         failing
     }
-
-    /// The loop that starts at `header`, unless there is none or it has another way in.
-    pub fn natural_loop(&self, header: Block, dominators: &Dominators) -> Option<Loop> {
-        let latches: Vec<Block> = self.latches(header).collect();
-        if latches.is_empty() || !latches.iter().all(|&latch| dominators.dominates(header, latch)) {
-            return None;
-        }
-        let mut blocks = rustc_hash::FxHashSet::from_iter([header]);
-        let mut pending = latches.clone();
-        while let Some(block) = pending.pop() {
-            if blocks.insert(block) {
-                pending.extend(self.predecessors(block));
-            }
-        }
-        Some(Loop { header, latches, blocks })
-    }
-}
-
-pub struct Loop {
-    pub header: Block,
-    pub latches: Vec<Block>,
-    pub blocks: rustc_hash::FxHashSet<Block>,
 }
 
 /// The dominator tree, by the iterative algorithm of Cooper, Harvey and Kennedy.
@@ -114,6 +113,7 @@ pub struct Dominators {
     pub preorder: Vec<Block>,
     /// For each block, the part of `preorder` that it dominates.
     spans: Vec<std::ops::Range<u32>>,
+    parents: Vec<Block>,
 }
 
 impl Dominators {
@@ -125,6 +125,7 @@ impl Dominators {
         }
         let mut preorder = order.blocks.clone();
         let mut spans = vec![0..0; order.positions.len()];
+        let mut parent_blocks = vec![Function::ENTRY; order.positions.len()];
         let mut next_free = vec![0; parents.len()];
         for (position, &block) in order.blocks.iter().enumerate() {
             let start = next_free[parents[position]];
@@ -132,8 +133,14 @@ impl Dominators {
             next_free[position] = start + 1;
             preorder[start as usize] = block;
             spans[block.index()] = start..start + sizes[position];
+            parent_blocks[block.index()] = order.blocks[parents[position]];
         }
-        Self { preorder, spans }
+        Self { preorder, spans, parents: parent_blocks }
+    }
+
+    /// The nearest other block that dominates it. The entry is its own.
+    pub fn parent(&self, block: Block) -> Block {
+        self.parents[block.index()]
     }
 
     pub fn dominates(&self, above: Block, below: Block) -> bool {
@@ -163,7 +170,7 @@ fn immediate_dominators(order: &Order) -> Vec<usize> {
                 one
             });
             let parent = common.expect("a block follows one of its predecessors");
-            changed |= std::mem::replace(&mut parents[position], parent) != parent;
+            changed |= std::mem::replace(&mut parents[position], parent) != parent && order.has_loops;
         }
     }
     parents

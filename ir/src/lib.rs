@@ -7,19 +7,25 @@
 //! only predecessor, so only a jump passes arguments, and what a branch proves holds throughout its target.
 
 mod display;
+mod frequency;
 mod graph;
+mod loops;
 mod names;
 mod op;
 mod symbol;
+mod types;
 
 use std::ops::{Index, IndexMut};
 
-pub use graph::{Dominators, Loop, Order};
+pub use frequency::Frequencies;
+pub use graph::{Dominators, Order};
 use jaot_classfile::Kind;
+pub use loops::Loop;
 pub use names::{ClassId, Identified, MethodName};
 pub use op::{Access, Builtin, Callee, Const, Location, MemoryOrder, Op, Predicate, TypeTest, Where};
 use smallvec::SmallVec;
 pub use symbol::{Lookup, Symbol};
+pub use types::{Classes, Instance, Range, Type};
 
 macro_rules! index_type {
     ($(#[$doc:meta])* $name:ident => $table:ident: $item:ty) => {
@@ -72,8 +78,6 @@ pub struct Function {
     pub cells: u32,
     /// Whether it is worth the time and the size of LLVM's costlier optimisations.
     pub is_hot: bool,
-    /// How many loops were translated into it.
-    pub loops: usize,
 }
 
 pub type Arguments = SmallVec<[Value; 4]>;
@@ -83,6 +87,9 @@ pub struct Instruction {
     pub op: Op,
     pub arguments: Arguments,
     pub kind: Option<Kind>,
+    /// What its value is in every run that gets here, and so at every use. A test further down adds nothing to this.
+    /// It may rest on a test further up, so whoever makes the instruction run in more cases must reset it.
+    pub known: Type,
     /// Where in the bytecode an instruction that can reach the runtime is.
     pub frame: Option<FrameId>,
 }
@@ -186,6 +193,8 @@ impl Exit {
 
 impl Function {
     pub const ENTRY: Block = Block(0);
+    /// With more, it [is unwieldy](Self::is_unwieldy).
+    pub const MAX_LOOPS: usize = 150;
 
     pub fn new(method: MethodName, result: Option<Kind>) -> Self {
         Self {
@@ -196,7 +205,6 @@ impl Function {
             frames: Vec::new(),
             cells: 0,
             is_hot: false,
-            loops: 0,
         }
     }
 
@@ -207,12 +215,14 @@ impl Function {
 
     /// Makes an instruction without putting it in a block.
     pub fn add_value(&mut self, op: Op, arguments: &[Value], kind: Option<Kind>) -> Value {
-        self.values.push(Instruction { op, arguments: arguments.into(), kind, frame: None });
+        self.values.push(Instruction { op, arguments: arguments.into(), kind, known: Type::Any, frame: None });
         Value::from_index(self.values.len() - 1)
     }
 
     pub fn add_constant(&mut self, constant: Const) -> Value {
-        self.add_value(Op::Const(constant), &[], Some(constant.kind()))
+        let value = self.add_value(Op::Const(constant), &[], Some(constant.kind()));
+        self[value].known = Type::of_constant(constant);
+        value
     }
 
     pub fn add_parameter(&mut self, block: Block, kind: Kind) -> Value {
@@ -246,8 +256,7 @@ impl Function {
 
     /// Whether it has so many loops that LLVM's passes for them, which take quadratic time, are out of the question.
     pub fn is_unwieldy(&self) -> bool {
-        const MAX_LOOPS: usize = 150;
-        self.loops > MAX_LOOPS
+        Order::new(self).headers().count() > Self::MAX_LOOPS
     }
 
     /// The instructions that are in blocks.

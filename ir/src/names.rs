@@ -13,6 +13,10 @@ use serde::{Deserialize, Serialize};
 pub struct ClassId(&'static str);
 
 impl ClassId {
+    pub const OBJECT: Self = Self("java/lang/Object");
+    pub const CLASS: Self = Self("java/lang/Class");
+    pub const STRING: Self = Self("java/lang/String");
+
     pub const fn new(key: &'static str) -> Self {
         Self(key)
     }

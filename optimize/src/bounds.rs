@@ -17,13 +17,9 @@ pub fn eliminate(function: &mut Function) -> bool {
         return false;
     }
     let dominators = Dominators::new(&order);
-    let loops = order.blocks.iter().filter_map(|&header| order.natural_loop(header, &dominators));
     let mut needless = vec![false; function.values.len()];
-    for found in loops {
-        needless_in(function, &order, &dominators, &found)
-            .into_iter()
-            .flatten()
-            .for_each(|it| needless[it.index()] = true);
+    for found in Loop::all(&order, &dominators) {
+        needless_in(function, &dominators, &found).into_iter().flatten().for_each(|it| needless[it.index()] = true);
     }
     let has_any = needless.contains(&true);
     for &block in order.blocks.iter().filter(|_| has_any) {
@@ -32,8 +28,8 @@ pub fn eliminate(function: &mut Function) -> bool {
     has_any
 }
 
-fn needless_in(function: &Function, order: &Order, dominators: &Dominators, found: &Loop) -> Option<Vec<Value>> {
-    let counter = Counter::of(function, order, found, dominators).filter(|counter| counter.never_wraps)?;
+fn needless_in(function: &Function, dominators: &Dominators, found: &Loop) -> Option<Vec<Value>> {
+    let counter = Counter::of(function, found, dominators).filter(|counter| counter.never_wraps)?;
     let (first, exit) = (counter.first?, counter.exit.filter(|exit| exit.offset == 0)?);
     // Each end of the counter's range, as a value and a constant to add to it.
     let (start, end) = ((first, 0), (exit.limit, -counter.step.signum() * i32::from(exit.is_strict)));

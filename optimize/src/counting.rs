@@ -2,7 +2,7 @@
 
 use jaot_classfile::{Kind, Operator};
 
-use jaot_ir::{Block, Dominators, Exit, Function, Loop, Op, Order, Predicate, Value};
+use jaot_ir::{Block, Dominators, Exit, Function, Loop, Op, Predicate, Value};
 
 /// A counter's tests may be this far ahead of it or behind it.
 const MAX_OFFSET: u32 = 1 << 10;
@@ -37,11 +37,8 @@ pub struct ExitTest {
 }
 
 impl Counter {
-    pub fn of(function: &Function, order: &Order, found: &Loop, dominators: &Dominators) -> Option<Self> {
-        let runs_every_round = |&block: &Block| found.latches.iter().all(|&it| dominators.dominates(block, it));
-        let mut blocks = Vec::from_iter(found.blocks.iter().copied().filter(runs_every_round));
-        blocks.sort_unstable();
-        let entries = Vec::from_iter(order.entries(found));
+    pub fn of(function: &Function, found: &Loop, dominators: &Dominators) -> Option<Self> {
+        let (blocks, entries) = (Vec::from_iter(found.every_round(dominators)), &found.entries);
         let counters = function[found.header].parameters.iter().enumerate().filter_map(|(position, &value)| {
             let passed_by = |from: Block| function[from].exit.operands()[position];
             let mut steps = found.latches.iter().map(|&it| offset_from(function, passed_by(it), value));
@@ -82,7 +79,7 @@ impl Counter {
 
     /// The offsets at which a block needs the counter to be within an array's bounds, for the loop to go on.
     fn indices_in(&self, function: &Function, found: &Loop, block: Block) -> Vec<i32> {
-        if matches!(function[block].exit, Exit::Catch([_, unwind]) if found.blocks.contains(&unwind)) {
+        if matches!(function[block].exit, Exit::Catch([_, unwind]) if found.contains(unwind)) {
             return Vec::new();
         }
         let checks = function[block].instructions.iter().filter_map(|&value| match function[value].op {
@@ -111,7 +108,7 @@ enum Stop {
 /// If the block's branch may leave the loop: its condition, and the outcome that does not.
 fn condition_to_stay(function: &Function, found: &Loop, block: Block) -> Option<(Value, bool)> {
     let Exit::Branch { condition, targets, .. } = function[block].exit else { return None };
-    let [if_true, if_false] = targets.map(|target| found.blocks.contains(&target));
+    let [if_true, if_false] = targets.map(|target| found.contains(target));
     (if_true != if_false).then_some((condition, if_true))
 }
 

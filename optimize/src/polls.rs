@@ -23,13 +23,15 @@ pub fn remove_if_straight(function: &mut Function) {
 
 pub fn strip_mine(function: &mut Function) {
     let order = Order::new(function);
-    if !order.has_loops() || function.is_unwieldy() {
+    if !order.has_loops() {
         return;
     }
     let dominators = Dominators::new(&order);
-    let loops = order.blocks.iter().filter_map(|&header| order.natural_loop(header, &dominators));
-    let suitable = loops.filter(|found| is_innermost(&order, found) && is_worthwhile(function, found));
-    let plans: Vec<_> = suitable.filter_map(|found| Plan::new(function, &order, &dominators, found)).collect();
+    let loops = Loop::all(&order, &dominators).into_iter();
+    let suitable = loops.filter(|found| found.is_innermost && is_worthwhile(function, found));
+    // Each makes one more loop.
+    let room = Function::MAX_LOOPS.saturating_sub(order.headers().count());
+    let plans: Vec<_> = suitable.filter_map(|it| Plan::new(function, &order, &dominators, it)).take(room).collect();
     plans.into_iter().for_each(|plan| plan.carry_out(function));
 }
 
@@ -37,10 +39,6 @@ pub fn strip_mine(function: &mut Function) {
 fn take_polls(function: &mut Function, block: Block) -> Option<Value> {
     let Function { blocks, values, .. } = function;
     blocks[block.index()].instructions.extract_if(.., |value| values[value.index()].op == Op::Poll).last()
-}
-
-fn is_innermost(order: &Order, candidate: &Loop) -> bool {
-    candidate.blocks.iter().all(|&block| block == candidate.header || order.latches(block).next().is_none())
 }
 
 fn ops<'a>(function: &'a Function, block: Block) -> impl Iterator<Item = Op> + 'a {
@@ -58,8 +56,6 @@ fn is_worthwhile(function: &Function, candidate: &Loop) -> bool {
 
 struct Plan {
     found: Loop,
-    /// The blocks outside that jump to the header.
-    entries: Vec<Block>,
     counter: Counter,
     /// How far the counter moves in a strip.
     span: i32,
@@ -83,11 +79,11 @@ enum Cut {
 
 impl Plan {
     fn new(function: &Function, order: &Order, dominators: &Dominators, found: Loop) -> Option<Self> {
-        let counter = Counter::of(function, order, &found, dominators)?;
+        let counter = Counter::of(function, &found, dominators)?;
         let size: usize = found.blocks.iter().map(|&block| function[block].instructions.len()).sum();
         let rounds = (STRIP_SIZE / size.next_power_of_two()).max(1);
         let span = counter.step.checked_mul(rounds as i32).filter(|span| span.unsigned_abs() < 1 << 30)?;
-        let mut plan = Self { entries: order.entries(&found).collect(), found, counter, span, cut: Cut::Start };
+        let mut plan = Self { found, counter, span, cut: Cut::Start };
         // A counter that may step over its limit could step over a strip's too.
         let test = plan.counter.exit.filter(|_| plan.counter.is_bounded);
         plan.cut = test.and_then(|test| plan.cut_at(function, order, test)).unwrap_or(Cut::Start);
@@ -124,9 +120,7 @@ impl Plan {
 
     /// A method that calls no other has no poll either, and may itself run for a whole strip.
     fn poll_before_calls(&self, function: &mut Function) {
-        let mut blocks = Vec::from_iter(self.found.blocks.iter().copied());
-        blocks.sort_unstable();
-        for block in blocks {
+        for &block in &self.found.blocks {
             let first_call = ops(function, block).position(|op| matches!(op, Op::Call(_)));
             if let Some(position) = first_call {
                 let poll = function.add_value(Op::Poll, &[], None);
@@ -141,7 +135,7 @@ impl Plan {
         let outer = function.add_block();
         let kinds: Vec<Kind> = function[self.found.header].parameters.iter().map(|&it| function.kind(it)).collect();
         let mut passed: Vec<Value> = kinds.into_iter().map(|kind| function.add_parameter(outer, kind)).collect();
-        for &entry in &self.entries {
+        for &entry in &self.found.entries {
             function[entry].exit = Exit::Jump(outer, function[entry].exit.operands().to_vec());
         }
         let start = &mut passed[self.counter.position];

@@ -15,7 +15,7 @@ const MAX_INSTRUCTIONS: usize = 2;
 /// Returns whether it changed anything.
 pub fn thread_jumps(function: &mut Function) -> bool {
     let order = Order::new(function);
-    let is_header = |block: Block| order.latches(block).next().is_some();
+    let is_header = |block: Block| order.is_header(block);
     let is_light = |&value: &Value| matches!(function[value].op, Op::Convert(_) | Op::Test(_));
     let is_junction = |&block: &Block| {
         let data = &function[block];

@@ -1,6 +1,6 @@
 //! Chooses how a function is to run.
 
-use jaot_ir::{Block, Dominators, Function, Op, Order};
+use jaot_ir::{Block, Dominators, Function, Loop, Op, Order};
 
 /// A class initialiser without loops runs each instruction once. From this many on, compiling it is not worth it.
 const MAX_INITIALIZER_SIZE: usize = 1_500;
@@ -34,9 +34,5 @@ impl Tier {
 
 fn has_loop_without_calls(function: &Function, order: &Order) -> bool {
     let calls = |&block: &Block| function[block].instructions.iter().any(|&it| matches!(function[it].op, Op::Call(_)));
-    order.has_loops() && {
-        let dominators = Dominators::new(order);
-        let mut loops = order.blocks.iter().filter_map(|&header| order.natural_loop(header, &dominators));
-        loops.any(|found| !found.blocks.iter().any(calls))
-    }
+    order.has_loops() && Loop::all(order, &Dominators::new(order)).iter().any(|found| !found.blocks.iter().any(calls))
 }

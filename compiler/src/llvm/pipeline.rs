@@ -10,7 +10,7 @@ use inkwell::targets::{CodeModel, InitializationConfig, RelocMode, Target, Targe
 use inkwell::values::FunctionValue;
 
 use super::{failure, raw};
-use jaot_ir::{Block, Dominators, Function, Op, Order};
+use jaot_ir::{Block, Dominators, Function, Loop, Op, Order};
 
 const LEAST: &str = "sroa";
 const PLAIN: &str = "sroa,early-cse<memssa>,simplifycfg";
@@ -123,11 +123,9 @@ impl Loops {
         let has = |block: Block, is_wanted: fn(Op) -> bool| {
             function[block].instructions.iter().any(|&it| is_wanted(function[it].op))
         };
-        let loops = order.blocks.iter().filter_map(|&header| order.natural_loop(header, &dominators));
-        let kinds = loops.map(|found| {
-            let runs_every_round = |block| found.latches.iter().all(|&latch| dominators.dominates(block, latch));
-            let calls = |&block: &Block| has(block, |op| matches!(op, Op::Call(_))) && runs_every_round(block);
-            match (found.blocks.iter().any(calls), has(found.header, |op| op == Op::Poll)) {
+        let kinds = Loop::all(&order, &dominators).into_iter().map(|found| {
+            let calls = found.every_round(&dominators).any(|block| has(block, |op| matches!(op, Op::Call(_))));
+            match (calls, has(found.header, |op| op == Op::Poll)) {
                 (true, _) => Self::Calling,
                 (false, true) => Self::Tight,
                 (false, false) => Self::Counted,

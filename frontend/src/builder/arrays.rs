@@ -29,7 +29,7 @@ impl<C: Class> Builder<'_, C> {
         }
         let record = self.record(class);
         let array = self.compute(Op::Helper(Helper::NewMultiArray), &[record, list], Kind::Reference);
-        Operand::plain(array).exactly(class).non_null()
+        self.define(Operand::plain(array).exactly(class).non_null())
     }
 
     /// The array is not null, here and below.
@@ -46,7 +46,7 @@ impl<C: Class> Builder<'_, C> {
     pub fn load_element(&mut self, storage: Storage, array: Operand<C>, index: Value) -> Operand<C> {
         self.check_index(array.value, index);
         let element = Operand::plain(self.load(element_access(storage), &[array.value, index]));
-        array.bound.and_then(Type::component).map_or(element, |component| element.of_type(component))
+        array.bound.and_then(Type::component).map_or(element, |component| self.define(element.of_type(component)))
     }
 
     pub fn store_element(&mut self, storage: Storage, array: Operand<C>, index: Value, element: Operand<C>) {

@@ -16,12 +16,12 @@ use crate::{Class, Type};
 
 impl<C: Class> Builder<'_, C> {
     pub fn call_method(&mut self, method: Method<C>, arguments: &[Operand<C>]) -> Returned<C> {
-        self.call(Callee::Direct(Symbol::Method(method.into())), &values(arguments), result_of(method))
+        self.call_as(method, Callee::Direct(Symbol::Method(method.into())), &values(arguments))
     }
 
     /// Has the runtime run the method, even if an intrinsic stands in for it elsewhere.
     pub fn call_native(&mut self, method: Method<C>, arguments: &[Operand<C>]) -> Returned<C> {
-        self.call(Callee::Direct(Symbol::Stub(method.into())), &values(arguments), result_of(method))
+        self.call_as(method, Callee::Direct(Symbol::Stub(method.into())), &values(arguments))
     }
 
     pub fn call_entry(&mut self, entry: Value, arguments: &[Value], result: Option<Kind>) -> Returned<C> {
@@ -50,13 +50,13 @@ impl<C: Class> Builder<'_, C> {
             }
             Slot::Direct => unreachable!("{:?} needs no lookup", resolved.info().name),
         };
-        self.call(Callee::Selected(resolved.into(), lookup), &values(arguments), result_of(resolved))
+        self.call_as(resolved, Callee::Selected(resolved.into(), lookup), &values(arguments))
     }
 
     /// The same, with the lookup as operations of its own that the optimiser can move and share.
     pub fn call_looked_up(&mut self, named: Type<C>, resolved: Method<C>, arguments: &[Operand<C>]) -> Returned<C> {
         let entry = self.look_up(arguments[0], named, resolved);
-        self.call_entry(entry, &values(arguments), result_of(resolved))
+        self.call_as(resolved, Callee::Indirect, &[vec![entry], values(arguments)].concat())
     }
 
     /// The entry of what the receiver selects.
@@ -78,6 +78,13 @@ impl<C: Class> Builder<'_, C> {
         }
     }
 
+    /// Calls what gives the type that `method` declares.
+    fn call_as(&mut self, method: Method<C>, callee: Callee, arguments: &[Value]) -> Returned<C> {
+        let declared = method.info().method_type().result;
+        let result = self.call(callee, arguments, declared.map(FieldType::kind))?;
+        Some(self.define(result.declared(self.type_declared(declared?, method.class))))
+    }
+
     fn call(&mut self, callee: Callee, arguments: &[Value], result: Option<Kind>) -> Returned<C> {
         let call = self.emit(Op::Call(callee), arguments, result);
         result.map(|_| Operand::plain(call))
@@ -90,12 +97,8 @@ impl<C: Class> Builder<'_, C> {
     pub fn take_exception(&mut self) -> Operand<C> {
         let (exception, null) = (self.load(in_flight(), &[]), self.constant(Const::Null));
         self.store(in_flight(), &[], null);
-        Operand::plain(exception).non_null()
+        self.define(Operand::plain(exception).non_null())
     }
-}
-
-fn result_of<C: Class>(method: Method<C>) -> Option<Kind> {
-    method.info().method_type().result.map(FieldType::kind)
 }
 
 fn in_flight() -> Access {

@@ -42,7 +42,7 @@ impl<C: Class> Builder<'_, C> {
         }
         let operand = self.read(field, &[]);
         if let Some(StaticFinal::Exactly(of)) = known {
-            return operand.exactly(of).non_null();
+            return self.define(operand.exactly(of).non_null());
         }
         self.expectations.extend(known.map(|known| (operand.value, known)));
         operand
@@ -67,7 +67,7 @@ impl<C: Class> Builder<'_, C> {
 
     fn read(&mut self, field: Field<C>, address: &[Value]) -> Operand<C> {
         let value = self.load(field_access(field), address);
-        Operand::plain(value).declared(self.type_declared(field.info().field_type(), field.class))
+        self.define(Operand::plain(value).declared(self.type_declared(field.info().field_type(), field.class)))
     }
 
     /// A field that a class of the JDK is known to have.

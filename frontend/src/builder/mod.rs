@@ -14,7 +14,7 @@ pub use fields::field_access;
 use jaot_abi::calls::Helper;
 use jaot_abi::linking::{Field, Method};
 use jaot_classfile::{Access as Modifiers, Constant, FieldType, Kind, Operator, Storage};
-use jaot_ir::{Access, Block, Const, Exit, Frame, FrameId, Function, Op, Predicate, Symbol, Value};
+use jaot_ir::{Access, Block, ClassId, Const, Exit, Frame, FrameId, Function, Instance, Op, Predicate, Symbol, Value};
 use jaot_optimize::{Folded, fold};
 pub use paths::{Arrival, Outcome};
 use rustc_hash::FxHashMap;
@@ -69,7 +69,17 @@ impl<'e, C: Class> Builder<'e, C> {
             let value = code.function.add_parameter(Function::ENTRY, parameter.kind());
             parameters.push(Operand::plain(value).declared(code.type_declared(parameter, method.class)));
         }
+        parameters.iter().for_each(|&parameter| _ = code.define(parameter));
         (code, parameters)
+    }
+
+    /// Records for the optimiser what is known of a value that has just been made. What is learnt later holds only from
+    /// there on, and must not be recorded.
+    pub fn define(&mut self, operand: Operand<C>) -> Operand<C> {
+        let class = operand.bound.map_or(ClassId::OBJECT, Type::id);
+        let instance = Instance { class, is_exact: operand.is_exact, may_be_null: !operand.is_non_null };
+        self.function[operand.value].known = instance.into();
+        operand
     }
 
     /// The innermost method.

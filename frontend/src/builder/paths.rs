@@ -86,7 +86,7 @@ impl<C: Class> Builder<'_, C> {
         self.block = self.function.add_block();
         let mut passed_slots = Vec::new();
         for (index, slot) in merged.as_mut().iter_mut().enumerate() {
-            let Some(Operand { mut value, .. }) = *slot else { continue };
+            let Some(Operand { value, .. }) = *slot else { continue };
             let kind = self.function.kind(value);
             let incoming = arrivals.iter().map(|arrival| arrival.brings.as_ref()[index]);
             if !incoming.clone().all(|other| other.is_some_and(|other| self.function.kind(other.value) == kind)) {
@@ -94,11 +94,13 @@ impl<C: Class> Builder<'_, C> {
                 continue;
             }
             let incoming = incoming.flatten();
+            let mut common = self.common_knowledge(value, incoming.clone());
             if incoming.clone().any(|other| other.value != value) {
-                value = self.function.add_parameter(self.block, kind);
+                common.value = self.function.add_parameter(self.block, kind);
+                self.define(common);
                 passed_slots.push(index);
             }
-            *slot = Some(self.common_knowledge(value, incoming));
+            *slot = Some(common);
         }
         for Arrival { block, brings } in arrivals {
             let arguments = passed_slots.iter().flat_map(|&index| brings.as_ref()[index]).map(|it| it.value).collect();

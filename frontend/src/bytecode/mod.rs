@@ -247,7 +247,6 @@ impl<'a, 'e, C: Class> Walk<'a, 'e, C> {
                 *operand = Operand::plain(function.add_parameter(block, function.kind(operand.value)));
             }
         }
-        function.loops += usize::from(traits.is_in_loop);
         self.code.finish_block(Exit::Jump(block, arguments));
         self.code.block = block;
         self.headers.insert(index, Header { block, slots });

@@ -115,7 +115,7 @@ pub fn clone_array<C: Class>(code: &mut Builder<C>, original: Operand<C>, class:
     let (record, length, zero) = (code.class_of(original), code.length(original.value), code.int(0));
     let copy = code.compute(Op::NewArray(class.element), &[record, length], Kind::Reference);
     code.compute(Op::Leaf(leaf::ARRAY_COPY), &[original.value, zero, copy, zero, length], Kind::Int);
-    Operand { value: copy, ..original }
+    code.define(Operand { value: copy, ..original })
 }
 
 /// `Unsafe.allocateUninitializedArray`, which `java.lang` calls only for bytes and with a checked length.

@@ -77,7 +77,7 @@ pub fn expand<C: Class>(
 
 fn thread_field<C: Class>(code: &mut Builder<C>, offset: usize, is_non_null: bool) -> Intrinsic<C> {
     let value = code.load(Access::plain(Location::Thread(offset as u32), Storage::Reference), &[]);
-    Some(Ok(Some(Operand { is_non_null, ..Operand::plain(value) })))
+    Some(Ok(Some(code.define(Operand { is_non_null, ..Operand::plain(value) }))))
 }
 
 fn identity_hash<C: Class>(code: &mut Builder<C>, method: Method<C>, arguments: &[Operand<C>]) -> Flow<Returned<C>> {

@@ -1,0 +1,86 @@
+//! How often each block runs in one call, estimated from the chances of the branches.
+//!
+//! This is the method of Wu and Larus. The chance of going round each loop is found first, from the inside out, and says
+//! how many rounds an entry is worth. One pass in reverse postorder then shares each block's runs among its successors.
+
+use std::ops::Index;
+
+use fixedbitset::FixedBitSet;
+
+use crate::{Block, Exit, Function, Loop, Order};
+
+/// The weight of a way that ends in a throw, where an ordinary way has 1.
+const FAILURE: f32 = 1.0 / 4096.0;
+/// The weight of a way out of a loop, if its chance is not known.
+const LOOP_EXIT: f32 = 1.0 / 8.0;
+const MAX_ROUNDS: f32 = 1024.0;
+/// Keeps the deepest nest of loops finite.
+const MAX_RUNS: f32 = 1e12;
+
+/// Indexed by block. The entry has 1, and a block that cannot be reached has 0.
+pub struct Frequencies(Vec<f32>);
+
+impl Frequencies {
+    /// `loops` are [all](Loop::all) that the function has.
+    pub fn new(function: &Function, order: &Order, loops: &[Loop]) -> Self {
+        let count = function.blocks.len();
+        let mut innermost = vec![None; count];
+        for found in loops {
+            found.blocks.iter().for_each(|block| innermost[block.index()] = Some(found));
+        }
+        let failing = order.failing_blocks(function);
+        let mut flow = Flow { function, order, innermost, failing, rounds: vec![1.0; count], runs: vec![0.0; count] };
+        for found in loops.iter().rev() {
+            flow.spread(&found.blocks);
+            let again: f32 = found.latches.iter().map(|latch| flow.runs[latch.index()]).sum();
+            flow.rounds[found.header.index()] = 1.0 / (1.0 - again).max(1.0 / MAX_ROUNDS);
+        }
+        flow.spread(&order.blocks);
+        Self(flow.runs)
+    }
+}
+
+impl Index<Block> for Frequencies {
+    type Output = f32;
+
+    fn index(&self, block: Block) -> &f32 {
+        &self.0[block.index()]
+    }
+}
+
+struct Flow<'a> {
+    function: &'a Function,
+    order: &'a Order,
+    innermost: Vec<Option<&'a Loop>>,
+    failing: FixedBitSet,
+    /// For the header of a loop, how often it runs each time that the loop is entered.
+    rounds: Vec<f32>,
+    runs: Vec<f32>,
+}
+
+impl Flow<'_> {
+    /// Follows one arrival at the first of these blocks through the rest.
+    fn spread(&mut self, blocks: &[Block]) {
+        blocks.iter().for_each(|block| self.runs[block.index()] = 0.0);
+        self.runs[blocks[0].index()] = 1.0;
+        for &block in blocks {
+            let runs = (self.runs[block.index()] * self.rounds[block.index()]).min(MAX_RUNS);
+            self.runs[block.index()] = runs;
+            let successors = self.function[block].exit.successors();
+            let total: f32 = successors.iter().map(|&next| self.weight(block, next)).sum();
+            for &next in successors.iter().filter(|&&next| self.order.position(next) > self.order.position(block)) {
+                self.runs[next.index()] += runs * self.weight(block, next) / total;
+            }
+        }
+    }
+
+    fn weight(&self, from: Block, to: Block) -> f32 {
+        match self.function[from].exit {
+            Exit::Branch { targets, chance: Some(chance), .. } => chance.odds()[usize::from(to == targets[1])] as f32,
+            Exit::Catch([_, unwind]) => [1.0, FAILURE][usize::from(to == unwind)],
+            _ if self.failing.contains(to.index()) => FAILURE,
+            _ if self.innermost[from.index()].is_some_and(|found| !found.contains(to)) => LOOP_EXIT,
+            _ => 1.0,
+        }
+    }
+}
