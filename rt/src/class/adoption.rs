@@ -17,9 +17,10 @@ use jaot_abi::linking::Class as _;
 use jaot_abi::record::RecordFlags;
 use jaot_classfile::ClassFile;
 
-use super::{Class, Loader, Method, Record, Source, statics};
-use crate::object::{Raw, RootSlot};
-use crate::{Env, image, platform};
+use super::{Class, Loader, Method, Source};
+use crate::object::{Raw, Record, RootSlot, statics};
+use crate::program::image;
+use crate::{Env, arch};
 
 /// Done at the first adoption.
 static GATES_CLOSED: Once = Once::new();
@@ -147,7 +148,7 @@ pub(super) fn open_gate(env: &Env, Method { class, index }: Method) -> Option<En
 fn close_gates() {
     let cells = image::gate_cells();
     for position in 0..cells.length {
-        cell(cells.address + position * size_of::<usize>() as u32).store(platform::enter_address(), Ordering::Release);
+        cell(cells.address + position * size_of::<usize>() as u32).store(arch::enter_address(), Ordering::Release);
     }
 }
 

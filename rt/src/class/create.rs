@@ -9,8 +9,10 @@ use jaot_abi::linking::{self, Class as _};
 use jaot_abi::record::{RecordContents, RecordFlags, Shape};
 use jaot_classfile::{ClassFile, Storage};
 
-use super::{Class, Description, Form, Loader, Method, Owner, Record, Source, Space};
-use crate::{class, embedded, fatal, image};
+use super::{Class, Description, Form, Loader, Method, Owner, Source};
+use crate::object::{Record, Space};
+use crate::program::{embedded, image};
+use crate::{class, fatal};
 
 /// The method that a class selects for a call, or the one for which it selects none.
 type Selection = Result<Method, Method>;
@@ -18,7 +20,7 @@ type Selection = Result<Method, Method>;
 impl Record {
     /// Attaches a description to a record in the image.
     #[cold]
-    pub(super) fn describe_template(self) -> Class {
+    pub fn describe_template(self) -> Class {
         let template = image::template_of(self).expect("only a template lacks a description");
         let form = match (self.shape, self.component) {
             (Shape::Array, 0) => Form::Array(Class::primitive(Some(self.element))),

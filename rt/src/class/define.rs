@@ -8,7 +8,8 @@ use jaot_classfile::{Access, ClassFile, check_format};
 
 use super::{Class, Loader, Owner, Source, modules, unloading};
 use crate::object::Object;
-use crate::{Env, Result, field, heap, options};
+use crate::program::options;
+use crate::{Env, Result, field, heap};
 
 const INCOMPATIBLE: &str = "java/lang/IncompatibleClassChangeError";
 

@@ -4,9 +4,10 @@ use jaot_abi::image::{ConstantValue, Initialization, Slice};
 use jaot_abi::linking::{Class as _, same_runtime_package};
 use jaot_classfile::{Access, ClassFile, Hierarchy, Storage, VerifyError, verify};
 
-use super::{Class, Field, MethodExt, Record, Source, statics};
-use crate::object::{Object, Raw, RootSlot};
-use crate::{Env, Result, Thrown, class, field, image, interpreter, method};
+use super::{Class, Field, MethodExt, Source};
+use crate::object::{Object, Raw, Record, RootSlot, statics};
+use crate::program::image;
+use crate::{Env, Result, Thrown, class, field, interpreter, method};
 
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
 pub(super) enum State {
@@ -208,7 +209,7 @@ const INITIALIZER_ERROR: &str = "java/lang/ExceptionInInitializerError";
 /// An error that tells of the exception and has its stack trace, but keeps nothing else alive.
 fn summarize_failure(env: &Env, exception: Object) -> Result<Object> {
     let detail = exception.get::<Option<Object>>(field!("java/lang/Throwable", "detailMessage"));
-    let detail = detail.map_or(String::new(), |text| format!(": {}", text.cast::<crate::object::JavaString>()));
+    let detail = detail.map_or(String::new(), |text| format!(": {}", text.cast::<crate::class::JavaString>()));
     let thread: String = method!("java/lang/Thread", "getName", "()Ljava/lang/String;").call(env, (env.thread(),))?;
     let message = format!("Exception {}{detail} [in thread \"{thread}\"]", exception.class());
     let error = method!(INITIALIZER_ERROR, "<init>", "(Ljava/lang/String;)V").construct(env, (message,))?;

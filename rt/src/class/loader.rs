@@ -11,9 +11,10 @@ use jaot_abi::image::Origin;
 use jaot_classfile::{ClassFile, FieldType};
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
-use super::{Class, Form, Owner, Record, Source, modules};
-use crate::object::{JavaString, Object, RootSlot};
-use crate::{Env, Result, class, embedded, fatal, field, image, method};
+use super::{Class, Form, JavaString, Owner, Source, modules};
+use crate::object::{Object, Record, RootSlot};
+use crate::program::{embedded, image};
+use crate::{Env, Result, class, fatal, field, method};
 
 #[derive(Clone, Copy)]
 pub struct Loader(pub(super) &'static LoaderData);

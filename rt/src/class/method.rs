@@ -6,10 +6,11 @@ use jaot_abi::calls::{Entry, MethodId};
 use jaot_abi::linking::{self, Class as _};
 use jaot_classfile::{Access, FieldType, MethodType};
 
-use super::{Class, Loader, Record, adoption};
+use super::{Class, Loader, adoption};
 use crate::interpreter::{self, Body};
-use crate::object::Value;
-use crate::{Env, Result, image};
+use crate::object::{Record, Value};
+use crate::program::image;
+use crate::{Env, Result};
 
 pub type Method = linking::Method<Class>;
 

@@ -6,8 +6,8 @@ use jaot_abi::image::Origin;
 use jaot_abi::linking::Class as _;
 use jaot_classfile::Access;
 
-use super::{Class, Form, Record, Source};
-use crate::object::{Object, RootSlot};
+use super::{Class, Form, Source};
+use crate::object::{Object, Record, RootSlot};
 use crate::{Env, Result, class, field};
 
 /// The classes whose mirrors were made before their module, `java.base`.

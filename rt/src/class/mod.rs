@@ -10,15 +10,15 @@ mod constraints;
 mod create;
 mod define;
 mod initialize;
+pub mod invoke;
+mod java;
 mod loader;
 mod method;
 mod mirror;
 pub mod modules;
 mod owner;
-mod record;
 mod resolve;
-mod space;
-pub mod statics;
+pub mod throw;
 pub mod unloading;
 
 use std::fmt;
@@ -31,13 +31,14 @@ use jaot_abi::image::Origin;
 use jaot_abi::linking::{self, Class as _, Dispatch, Layout};
 use jaot_abi::record::{RecordFlags, Shape};
 use jaot_classfile::{Access, ClassFile, Storage};
+pub use java::{FromJava, IntoArguments, IntoJava, JavaString, NamedClass, NamedField, NamedMethod};
 pub use loader::{Loader, required};
 pub use method::{Method, MethodExt, describe_method, describe_type};
 pub use owner::Owner;
-pub use record::Record;
 pub use resolve::{Linked, Loadable};
-pub use space::Space;
-pub use statics::unsafe_offset;
+
+use crate::object::Record;
+pub use crate::object::statics::unsafe_offset;
 
 pub type Field = linking::Field<Class>;
 
@@ -45,7 +46,7 @@ pub type Field = linking::Field<Class>;
 ///
 /// What [`linking::Class`] offers (`file`, `layout`, `dispatch`) exists only if it [has a file](Class::has_file).
 #[derive(Clone, Copy)]
-pub struct Class(&'static Description);
+pub struct Class(pub &'static Description);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Form {
@@ -68,7 +69,7 @@ pub enum Source {
 
 static DESCRIBED: AtomicUsize = AtomicUsize::new(0);
 
-struct Description {
+pub struct Description {
     name: &'static str,
     form: Form,
     source: Source,

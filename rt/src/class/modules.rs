@@ -4,10 +4,10 @@ use std::sync::{OnceLock, RwLock};
 
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
-use super::{Class, Loader};
-use crate::embedded::library::module_of_package;
+use super::{Class, JavaString, Loader};
 use crate::field;
-use crate::object::{JavaString, Object, RootSlot};
+use crate::object::{Object, RootSlot};
+use crate::program::embedded::library::module_of_package;
 
 const BASE: &str = "java.base";
 

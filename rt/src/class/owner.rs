@@ -16,10 +16,10 @@ use std::sync::{Arc, Mutex};
 
 use jaot_abi::calls::Entry;
 
-use super::space::{Block, Space};
-use super::{Class, Loader, Record, unloading};
-use crate::object::{Object, Raw, RootSlot};
-use crate::platform::stubs;
+use super::{Class, Loader, unloading};
+use crate::arch::stubs;
+use crate::object::space::{Block, Space};
+use crate::object::{Object, Raw, Record, RootSlot};
 
 #[derive(Clone, Copy)]
 pub struct Owner(Option<&'static Mutex<Unit>>);

@@ -5,10 +5,11 @@ use jaot_abi::linking::{self, Class as _};
 use jaot_classfile::{Constant, FieldType, Kind, MemberRef, modified_utf8};
 use rustc_hash::FxHashMap;
 
-use super::{Class, Field, Method, MethodExt, Record, describe_method, describe_type};
-use crate::invoke::{self, Linkage};
-use crate::object::{RootSlot, Value};
-use crate::{Env, Result, class, heap, image};
+use super::invoke::{self, Linkage};
+use super::{Class, Field, Method, MethodExt, describe_method, describe_type};
+use crate::object::{Record, RootSlot, Value};
+use crate::program::image;
+use crate::{Env, Result, class, heap};
 
 /// A constant that `ldc` pushes.
 #[derive(Clone, Copy)]

@@ -10,12 +10,12 @@ use jaot_gc::Marking;
 use rustc_hash::FxHashMap;
 
 use super::owner::{Life, Owner, Unit};
-use super::space::Space;
 use super::{adoption, constraints};
+use crate::arch::stubs;
 use crate::interpreter;
+use crate::object::space::Space;
 use crate::object::{Raw, RootSlot};
-use crate::platform::stubs;
-use crate::thread::safepoint::World;
+use crate::thread::safepoint::StoppedWorld;
 
 static UNITS: Mutex<Units> = Mutex::new(Units { found: Vec::new(), others: Vec::new(), classes_unloaded: 0 });
 
@@ -62,7 +62,7 @@ pub fn begin() {
 }
 
 /// Traces from the roots of each unit that is live, or that this shows to be.
-pub fn trace(world: &World, marking: &mut impl Marking) {
+pub fn trace(world: &StoppedWorld, marking: &mut impl Marking) {
     let Units { found, others, .. } = &mut *UNITS.lock().unwrap();
     // The units that are plainly live may hold most of the heap, so they are traced together, as other roots are.
     let mut roots: Vec<_> =

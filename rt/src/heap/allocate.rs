@@ -7,8 +7,8 @@ use jaot_abi::object::{self, CLASS_OFFSET, HEADER_SIZE, LENGTH_OFFSET};
 use jaot_abi::record::RecordFlags;
 use jaot_gc::{Cause, MAX_BUFFERED_SIZE};
 
-use crate::class::{Class, Record};
-use crate::object::{Object, ObjectArray, Raw};
+use crate::class::Class;
+use crate::object::{Object, ObjectArray, Raw, Record};
 use crate::{Env, Result, method};
 
 /// HotSpot's limit.

@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use jaot_gc::{Cause, Statistics};
 
-use crate::platform;
+use crate::os;
 
 pub static IS_VERBOSE: AtomicBool = AtomicBool::new(false);
 pub static HISTORY: Mutex<History> =
@@ -34,7 +34,7 @@ pub(super) fn record(cause: Cause, before: Statistics, after: Statistics) {
     history.observe(before);
     history.after_collection = Some(after);
     if after.full.count > before.full.count {
-        history.last_full = platform::uptime();
+        history.last_full = os::uptime();
     }
     if IS_VERBOSE.load(Ordering::Relaxed) {
         let number = before.young.count + before.full.count;
@@ -42,7 +42,7 @@ pub(super) fn record(cause: Cause, before: Statistics, after: Statistics) {
         let cause = if cause == Cause::Explicit { "System.gc()" } else { "Allocation Failure" };
         let [from, to, size] = [before.used, after.used, after.committed].map(|bytes| bytes >> 20);
         let pause = (after.young.total + after.full.total - before.young.total - before.full.total).as_secs_f64() * 1e3;
-        let time = platform::uptime().as_secs_f64();
+        let time = os::uptime().as_secs_f64();
         _ = writeln!(
             std::io::stdout(),
             "[{time:.3}s][info][gc] GC({number}) Pause {sort} ({cause}) {from}M->{to}M({size}M) {pause:.3}ms"

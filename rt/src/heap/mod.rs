@@ -6,7 +6,6 @@ mod allocate;
 mod copy;
 pub mod log;
 mod strings;
-mod table;
 
 use std::sync::atomic::{AtomicU32, Ordering};
 use std::sync::{Mutex, MutexGuard, OnceLock};
@@ -15,13 +14,13 @@ pub use copy::array_copy;
 use jaot_abi::memory::Address;
 use jaot_gc::{Cause, Extent, Heap, Marking, OutOfMemory, ReferenceFields, RootVisitor, Statistics};
 pub use strings::{intern, intern_text, is_interned};
-pub use table::{Recent, RootTable};
 
-use crate::class::{statics, unloading};
-use crate::object::{Global, Object, Raw};
+use crate::class::unloading;
+use crate::object::{Global, Object, Raw, statics};
+use crate::program::options;
 use crate::thread::monitor;
-use crate::thread::safepoint::{self, World};
-use crate::{Env, fatal, field, options, platform};
+use crate::thread::safepoint::{self, StoppedWorld};
+use crate::{Env, fatal, field, os};
 
 const WORTH_TRIMMING: usize = 1 << 20;
 
@@ -54,14 +53,14 @@ fn collect(env: &Env, heap: &mut MutexGuard<Heap>, cause: Cause) -> Result<(), O
         let outcome = heap.collect(cause, &mut Roots(world));
         // What is freed goes to the arena of the thread that took it, where no other thread would use it.
         if tables >= size_of_tables() + WORTH_TRIMMING {
-            platform::trim_arenas();
+            os::trim_arenas();
         }
         outcome
     });
     log::record(cause, before, heap.statistics());
     if heap.has_pending_references() {
         PENDING_EVENTS.fetch_add(1, Ordering::SeqCst);
-        platform::futex_wake(&PENDING_EVENTS, i32::MAX);
+        os::futex_wake(&PENDING_EVENTS, i32::MAX);
     }
     outcome
 }
@@ -81,7 +80,7 @@ pub fn statistics(env: &Env) -> Statistics {
 }
 
 /// Shows `body` every object, with the world stopped. It costs a full collection, since eden cannot be listed.
-pub fn survey<R>(env: &Env, body: impl FnOnce(&World, &mut dyn Iterator<Item = Raw>) -> R) -> R {
+pub fn survey<R>(env: &Env, body: impl FnOnce(&StoppedWorld, &mut dyn Iterator<Item = Raw>) -> R) -> R {
     // Nobody can allocate between the two stops: each thread has lost its buffer, and a new one takes the lock.
     let mut heap = lock(env);
     _ = collect(env, &mut heap, Cause::Explicit);
@@ -102,7 +101,7 @@ pub fn await_pending_references(env: &Env) {
         if has_pending_references(env) {
             return;
         }
-        env.blocking(|| platform::futex_wait(&PENDING_EVENTS, seen, None));
+        env.blocking(|| os::futex_wait(&PENDING_EVENTS, seen, None));
     }
 }
 
@@ -115,7 +114,7 @@ fn reference_fields() -> ReferenceFields {
     }
 }
 
-struct Roots<'a>(&'a World);
+struct Roots<'a>(&'a StoppedWorld);
 
 // SAFETY: the world is stopped, and every reference that outlasts a safepoint is in one of these places.
 unsafe impl jaot_gc::Vm for Roots<'_> {

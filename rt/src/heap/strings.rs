@@ -6,9 +6,10 @@ use hashbrown::HashTable;
 use jaot_abi::image::literal_hash;
 use jaot_gc::Extent;
 
-use super::Recent;
-use crate::object::{JavaString, Object, Raw};
-use crate::{Env, Result, image};
+use crate::class::JavaString;
+use crate::object::{Object, Raw, Recent};
+use crate::program::image;
+use crate::{Env, Result};
 
 static TABLE: Mutex<Table> = Mutex::new(Table { entries: HashTable::new(), recent: Recent::new() });
 

@@ -9,17 +9,18 @@ use jaot_abi::linking::Class as _;
 use jaot_classfile::flow::Liveness;
 use jaot_classfile::{Access, Code, Handler, InvokeKind, Kind, MethodType};
 
-use super::census::{self, Counter};
+use super::counters::{self, Counter};
 use super::locking::{LEDGER_SLOTS, Locking};
 use super::op::{Jump, Op, Site};
 use super::routine::Routine;
 use super::{decode, frame, link};
+use crate::arch::stubs;
 use crate::class::{Class, Method, MethodExt};
 use crate::jni::Binding;
-use crate::natives::{self, Native};
+use crate::natives::Native;
 use crate::object::RootSlot;
-use crate::platform::stubs;
-use crate::{fatal, image};
+use crate::program::image;
+use crate::{fatal, natives};
 
 /// What a call passes and gets back.
 #[derive(Clone)]
@@ -194,7 +195,7 @@ impl Body {
         let body = self.method.class.owner().keep(self);
         let is_gate = matches!(body.ops[..], [Op::Invoke(_, Site { index: link::GATE, .. }), _]);
         if matches!(body.implementation, Implementation::Bytecode) && !is_gate {
-            census::add(body);
+            counters::add(body);
         }
         body
     }

@@ -6,10 +6,11 @@ use super::body::{Body, Implementation};
 use super::frame::{self, Arguments, Frame};
 use super::locking::{self, Locking};
 use super::{Next, link, request};
+use crate::arch::{self, Places};
 use crate::class::MethodExt;
 use crate::object::{Object, Value};
-use crate::platform::{self, Places};
-use crate::{Env, Result, image, jni, natives};
+use crate::program::image;
+use crate::{Env, Result, jni};
 
 /// Calls a method from Rust, which stays on the stack meanwhile.
 pub fn call(env: &Env, body: &'static Body, arguments: &[Value]) -> Result<Value> {
@@ -23,14 +24,14 @@ pub fn call_virtual(env: &Env, body: &'static Body, receiver: Object, arguments:
 
 /// Calls compiled code that takes nothing and returns nothing.
 pub fn call_entry(env: &Env, entry: Entry) -> Result<()> {
-    if env.is_beyond_stack(platform::stack_pointer()) {
+    if env.is_beyond_stack(arch::stack_pointer()) {
         return Err(env.throw_stack_overflow());
     }
     let top = env.top();
     // SAFETY: there are no arguments to get wrong.
     unsafe {
         Places::outgoing(env.registers()).finish(image::entry_address(entry));
-        platform::upcall(top);
+        arch::upcall(top);
     }
     env.set_top(top);
     env.check_delivered()
@@ -39,7 +40,7 @@ pub fn call_entry(env: &Env, entry: Entry) -> Result<()> {
 pub(super) fn target_of(body: &Body) -> usize {
     match body.implementation {
         Implementation::Compiled(address) => address,
-        _ => platform::enter_address(),
+        _ => arch::enter_address(),
     }
 }
 
@@ -65,12 +66,12 @@ pub fn send(env: &Env, body: &'static Body, target: usize, arguments: &[Value]) 
 
 fn call_at(env: &Env, body: &'static Body, target: usize, arguments: &[Value]) -> Result<Value> {
     let (signature, top) = (&body.signature, env.top());
-    if env.is_beyond_stack(platform::stack_pointer()) {
+    if env.is_beyond_stack(arch::stack_pointer()) {
         return Err(env.throw_stack_overflow());
     }
     send(env, body, target, arguments);
     // SAFETY: the arguments fit the method, and nothing can collect before it has them.
-    unsafe { platform::upcall(top) };
+    unsafe { arch::upcall(top) };
     env.set_top(top);
     env.check_delivered()?;
     let bits = |kind| frame::from_register(kind, env.with_registers(|registers| registers.result(kind)));
@@ -109,7 +110,7 @@ pub fn begin(env: &Env, frame: Frame) -> Result<Option<u64>> {
 fn call_c(env: &Env, frame: Frame) -> Result<u64> {
     let result = match frame.body().implementation {
         Implementation::Jni(binding) => jni::call_native(env, binding, frame)?,
-        Implementation::Downcall => natives::foreign::downcall(env, frame),
+        Implementation::Downcall => jni::foreign::downcall(env, frame),
         _ => return Err(refuse(env, frame)),
     };
     env.check_memory_fault()?;

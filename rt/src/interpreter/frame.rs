@@ -14,8 +14,8 @@ use jaot_classfile::Kind;
 
 use super::body::{Body, Signature};
 use super::op::Op;
+use crate::arch::{self, Places};
 use crate::object::{Object, Raw, Value};
-use crate::platform::{self, Places};
 use crate::thread::Link;
 
 /// A local variable or an operand: 32 bits of a primitive in the low half, or a reference in the high half.
@@ -246,7 +246,7 @@ impl Frame {
     /// A link that returns to this frame.
     #[inline(always)]
     pub fn as_link(self) -> Link {
-        Link { frame_pointer: self.0, return_address: platform::resume_address() }
+        Link { frame_pointer: self.0, return_address: arch::resume_address() }
     }
 
     /// The caller, if it is interpreted too.
@@ -258,7 +258,7 @@ impl Frame {
     /// The interpreted caller, unless it is so far above `floor` that returning should give back the stack between.
     #[inline(always)]
     pub fn nearby_caller(self, floor: usize) -> Option<Frame> {
-        const MAX_SURPLUS: usize = 8 * platform::SLACK;
+        const MAX_SURPLUS: usize = 8 * arch::SLACK;
         self.caller().filter(|_| self.0 - floor <= MAX_SURPLUS)
     }
 

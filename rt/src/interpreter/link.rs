@@ -6,8 +6,8 @@ use jaot_classfile::{Access, Constant, FieldType, Instruction, InvokeKind, Kind,
 
 use super::body::{Body, Signature};
 use super::decode;
-use crate::class::{Class, Linked, Loadable, Method, MethodExt, Record, statics};
-use crate::object::{Raw, RootSlot, Value};
+use crate::class::{Class, Linked, Loadable, Method, MethodExt};
+use crate::object::{Raw, Record, RootSlot, Value, statics};
 use crate::{Env, Result, field};
 
 const INCOMPATIBLE: &str = "java/lang/IncompatibleClassChangeError";
@@ -206,7 +206,7 @@ fn polymorphic_call(env: &Env, origin: Origin, method: Method) -> Result<CallLin
 }
 
 #[inline]
-fn reference_in(object: Raw, field: &crate::object::NamedField) -> Raw {
+fn reference_in(object: Raw, field: &crate::class::NamedField) -> Raw {
     // SAFETY: the JDK's own forms make these calls, with the objects that the fields belong to.
     unsafe { *object.field(field.offset()) }
 }

@@ -3,14 +3,15 @@
 //! A method's bytecode is [decoded](decode) once into [`Op`](op::Op)s, whose symbolic references are [linked](link)
 //! when first executed. [Frames](frame) are plain data on the machine stack, chained with those of compiled code.
 //! [`run`] executes them until it must call or return to compiled code, and then asks the
-//! [platform's loop](crate::platform) to do that.
+//! [platform's loop](crate::arch) to do that.
 
 mod body;
 mod call;
-mod census;
+mod counters;
 mod decode;
 mod execute;
 mod frame;
+pub mod helpers;
 mod link;
 mod locking;
 mod machine;
@@ -21,7 +22,7 @@ mod transfer;
 
 pub use body::{Body, Signature};
 pub use call::{call, call_entry, call_virtual, send};
-pub use census::{forget_dead, interpreted_methods, report_interpreted};
+pub use counters::{forget_dead, interpreted_methods, report_interpreted};
 pub use frame::{Arguments, FRAME_SIZE_OFFSET, Frame};
 use jaot_abi::calls::MethodId;
 use jaot_classfile::Kind;
@@ -29,9 +30,9 @@ pub use link::{check_static, form_entry, link_instruction, member_method, select
 pub use routine::{Activation, Routine, Then};
 
 use self::machine::Machine;
+use crate::arch::{Places, SLACK};
 use crate::class::{Method, MethodExt};
 use crate::object::{Object, Raw};
-use crate::platform::{Places, SLACK};
 use crate::thread::Link;
 use crate::{Env, Result, Thrown};
 
@@ -185,6 +186,6 @@ impl Link {
     /// The interpreted frame that this returns to, if it does.
     #[inline(always)]
     pub fn interpreted(self) -> Option<Frame> {
-        (self.return_address == crate::platform::resume_address()).then(|| Frame::at(self.frame_pointer))
+        (self.return_address == crate::arch::resume_address()).then(|| Frame::at(self.frame_pointer))
     }
 }

@@ -9,9 +9,9 @@ use super::body::Body;
 use super::frame::{self, Frame, Slot};
 use super::op::Op;
 use super::{Next, call, request};
-use crate::class::{Method, MethodExt};
-use crate::object::{FromJava, IntoJava, Object, Value};
-use crate::platform::SLACK;
+use crate::arch::SLACK;
+use crate::class::{FromJava, IntoJava, Method, MethodExt};
+use crate::object::{Object, Value};
 use crate::{Env, Result};
 
 pub type Step = fn(&Env, Activation) -> Result<Then>;

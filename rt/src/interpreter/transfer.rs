@@ -9,10 +9,11 @@ use super::locking::{self, Locking};
 use super::machine::Machine;
 use super::routine::{self, Activation, Step};
 use super::{Next, call, request};
+use crate::arch::{Places, SLACK};
 use crate::class::MethodExt;
 use crate::object::Raw;
-use crate::platform::{Places, SLACK};
-use crate::{Env, Result, image};
+use crate::program::image;
+use crate::{Env, Result};
 
 enum Callee {
     Body(&'static Body),

@@ -8,10 +8,10 @@ use jaot_classfile::{Access, Kind, Storage};
 
 use super::marshal::{Pointer, Status, value_from_c, value_to_c};
 use super::{exceptions, invocation, table};
-use crate::class::{Class, Method, MethodExt, describe_method};
+use crate::arch::{CCall, CPlace};
+use crate::class::{Class, IntoJava, Method, MethodExt, describe_method};
 use crate::interpreter::Frame;
-use crate::object::{IntoJava, Value};
-use crate::platform::{CCall, CPlace};
+use crate::object::Value;
 use crate::{Env, Result, method};
 
 /// The address of a native method's function, or zero until it has one.

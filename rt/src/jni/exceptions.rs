@@ -2,9 +2,10 @@
 
 use super::marshal::{Pointer, Status};
 use super::{members, strings};
-use crate::class::{Class, MethodExt};
-use crate::object::{IntoJava, Object, Value};
-use crate::{Env, Result, crash, method};
+use crate::class::{Class, IntoJava, MethodExt};
+use crate::launch::crash;
+use crate::object::{Object, Value};
+use crate::{Env, Result, method};
 
 pub fn pending(env: &Env) -> Option<Object> {
     Object::from_raw(env.locals.borrow().exception)

@@ -10,9 +10,9 @@ use jaot_abi::calls::MethodId;
 use jaot_classfile::{Kind, Storage, modified_utf8};
 
 use super::references::{self, Reference};
-use crate::class::{Class, Field, Method, MethodExt, Record};
-use crate::object::{FromJava, IntoJava, JavaString, Object, ObjectArray, Value};
-use crate::platform::{CArguments, CFrame};
+use crate::arch::{CArguments, CFrame};
+use crate::class::{Class, Field, FromJava, IntoJava, JavaString, Method, MethodExt};
+use crate::object::{Object, ObjectArray, Record, Value};
 use crate::{Env, Result, fatal};
 
 pub trait FromC: Sized {

@@ -7,6 +7,7 @@ mod arrays;
 mod binding;
 mod classes;
 mod exceptions;
+pub mod foreign;
 mod invocation;
 mod marshal;
 mod members;

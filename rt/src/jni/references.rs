@@ -5,8 +5,7 @@ use std::sync::Mutex;
 use jaot_gc::{Extent, RootVisitor};
 
 use super::marshal::Status;
-use crate::heap::RootTable;
-use crate::object::{Global, Object, Raw};
+use crate::object::{Global, Object, Raw, RootTable};
 use crate::thread::monitor;
 use crate::{Env, Result, Thrown};
 

@@ -3,7 +3,7 @@
 use jaot_classfile::modified_utf8;
 
 use super::marshal::Pointer;
-use crate::object::JavaString;
+use crate::class::JavaString;
 use crate::{Env, Result};
 
 pub fn new(env: &Env, units: Pointer, length: i32) -> Result<Option<JavaString>> {

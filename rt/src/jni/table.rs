@@ -8,12 +8,12 @@ use std::sync::LazyLock;
 use jaot_classfile::Storage::{self, Boolean, Byte, Char, Double, Float, Int, Long, Short};
 
 use super::marshal::{JniFunction, Pointer, Status};
-use super::members::{Array, List, Variadic};
-use super::{VERSION, arrays, binding, classes, exceptions, invocation, members, references, strings};
+use super::members::{self, Array, List, Variadic};
+use super::{VERSION, arrays, binding, classes, exceptions, invocation, references, strings};
+use crate::arch::{self, CFrame, CHandler};
 use crate::class::Class;
 use crate::natives::reflect;
 use crate::object::Object;
-use crate::platform::{self, CFrame, CHandler};
 use crate::thread::identity;
 use crate::{Env, fatal};
 
@@ -21,7 +21,7 @@ const RESERVED: usize = 4;
 const LENGTH: usize = 236;
 
 fn address_of(handler: CHandler) -> usize {
-    platform::callback(handler, 0).unwrap_or_else(|error| fatal(format!("cannot make JNI's functions: {error}")))
+    arch::callback(handler, 0).unwrap_or_else(|error| fatal(format!("cannot make JNI's functions: {error}")))
 }
 
 /// The thread's `JNIEnv*`. Libraries tell threads apart by it.

@@ -2,8 +2,9 @@
 
 use jaot_abi::package::JIMAGE_PATH;
 
-use crate::embedded::library;
-use crate::object::{ByteArray, JavaString, Object};
+use crate::class::JavaString;
+use crate::object::{ByteArray, Object};
+use crate::program::embedded::library;
 use crate::{Env, Result, method, natives};
 
 natives! {

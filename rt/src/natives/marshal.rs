@@ -2,8 +2,8 @@
 
 use jaot_classfile::Kind;
 
+use crate::class::{FromJava, IntoJava};
 use crate::interpreter::Arguments;
-use crate::object::{FromJava, IntoJava};
 use crate::{Env, Result};
 
 /// Lists the natives of a module, by defining its `find` function.

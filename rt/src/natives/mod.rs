@@ -1,26 +1,23 @@
 //! The JDK's native methods. Each module is named after a Java class or package and lists its natives with
 //! [`natives!`](crate::natives!). A method is looked up when it is first called.
 
-#[cfg(test)]
-mod census;
-pub mod foreign;
 mod internal;
 mod jimage;
 mod lang;
+mod linux;
 mod management;
 mod marshal;
-mod os;
 pub mod reflect;
 
 pub use lang::available_processors;
+pub use linux::reserve_descriptors;
 pub use marshal::{Native, NativeFunction, is_named};
-pub use os::reserve_descriptors;
 
 use crate::Env;
 use crate::interpreter::Routine;
 use crate::thread::{continuation, monitor};
 
-type Table = fn(class: &str, name: &str, descriptor: &str) -> Option<Native>;
+pub type Table = fn(class: &str, name: &str, descriptor: &str) -> Option<Native>;
 
 #[rustfmt::skip]
 const TABLES: &[Table] = &[
@@ -28,8 +25,8 @@ const TABLES: &[Table] = &[
     reflect::find,
     internal::find,
     jimage::find,
-    os::find,
-    foreign::find,
+    linux::find,
+    crate::jni::foreign::find,
     management::find,
 ];
 

@@ -6,8 +6,8 @@ use std::ops::Deref;
 use jaot_abi::record::Shape;
 use jaot_classfile::Storage;
 
-use super::{Handle, IntoJava, Object, Primitive, Stored, Value};
-use crate::class::Class;
+use super::{Handle, Object, Primitive, Stored, Value};
+use crate::class::{Class, IntoJava};
 use crate::{Env, Result};
 
 /// An array of a primitive type, or of nullable handles.

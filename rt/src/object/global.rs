@@ -4,8 +4,7 @@ use std::sync::Mutex;
 
 use jaot_gc::{Extent, RootVisitor};
 
-use super::{Handle, Object};
-use crate::heap::RootTable;
+use super::{Handle, Object, RootTable};
 
 static GLOBALS: Mutex<RootTable> = Mutex::new(RootTable::new());
 

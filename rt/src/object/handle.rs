@@ -4,9 +4,9 @@ use std::cell::{Cell, UnsafeCell};
 use std::ptr::NonNull;
 use std::sync::atomic::{AtomicU32, Ordering};
 
-use super::{NamedField, Raw, Stored};
+use super::{Raw, Stored, statics};
 use crate::Env;
-use crate::class::{Class, Owner, statics};
+use crate::class::{Class, NamedField, Owner};
 
 /// A handle to an object of any class. `==` is Java's.
 #[derive(Clone, Copy, Debug)]

@@ -6,18 +6,21 @@
 //! [`Raw`] is a bare reference, for the core of the runtime.
 
 mod array;
-mod boxes;
 mod global;
 mod handle;
-mod named;
+pub mod kernels;
 mod raw;
-mod string;
+mod record;
+pub mod space;
+pub mod statics;
+mod table;
 mod value;
 
 pub use array::{Array, ByteArray, ObjectArray};
 pub use global::Global;
 pub use handle::{Handle, HandleStack, Object, RootSlot};
-pub use named::{NamedClass, NamedField, NamedMethod};
 pub use raw::Raw;
-pub use string::JavaString;
-pub use value::{FromJava, IntoArguments, IntoJava, Primitive, Stored, Value};
+pub use record::Record;
+pub use space::Space;
+pub use table::{Recent, RootTable};
+pub use value::{Primitive, Stored, Value};

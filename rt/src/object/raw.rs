@@ -5,7 +5,8 @@ use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 use jaot_abi::memory::{self, Address};
 use jaot_abi::object::{CLASS_OFFSET, ELEMENTS_OFFSET, LENGTH_OFFSET, STATUS_OFFSET};
 
-use crate::class::{Class, Record};
+use super::Record;
+use crate::class::Class;
 
 /// A compressed reference that the collector does not know about: it is stale after the next safepoint.
 /// Everything but [`Raw::is_null`] and [`Raw::address`] requires that it is fresh and not null.

@@ -4,8 +4,9 @@ use std::fmt::Write as _;
 use std::io::Write as _;
 
 use super::{Env, LogicalFrame, lifecycle, safepoint, status};
-use crate::object::{JavaString, Object};
-use crate::throw::backtrace;
+use crate::class::JavaString;
+use crate::class::throw::backtrace;
+use crate::object::Object;
 use crate::{field, heap};
 
 /// A thread's name and id.

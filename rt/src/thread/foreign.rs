@@ -9,8 +9,9 @@ use std::sync::LazyLock;
 use std::sync::atomic::Ordering::{Relaxed, Release};
 
 use super::{Env, lifecycle, safepoint};
-use crate::platform::{self, FloatMode};
-use crate::{Result, Thrown, fatal, faults};
+use crate::arch::{self, FloatMode};
+use crate::launch::faults;
+use crate::{Result, Thrown, fatal, os};
 
 thread_local! {
     /// A new thread inherits its creator's pointer to an `Env`, so only this tells whether it has one of its own.
@@ -26,7 +27,7 @@ impl Env {
     /// Becomes the current thread's, which may use the stack down to `stack_limit`.
     pub(super) fn take_over(&'static self, stack_limit: usize) {
         OWN_ENV.set(Some(self));
-        platform::set_current_env(self);
+        arch::set_current_env(self);
         faults::unblock();
         // A new thread inherits its creator's mode, which a library that was preloaded may have set.
         FloatMode::JAVA.exchange();
@@ -112,7 +113,7 @@ impl Env {
 
 /// Gives an `Env` to the current thread, which has none, and has `attach` give it a `Thread`.
 pub fn adopt(attach: impl FnOnce(&Env) -> Result<()>) -> Option<&'static Env> {
-    let stack = platform::current_stack().ok()?;
+    let stack = os::current_stack().ok()?;
     let (env, mode) = (lifecycle::acquire(), FloatMode::JAVA.exchange());
     env.take_over(stack.start + lifecycle::RESERVED_STACK.min(stack.len() / 2));
     if env.handles.scoped(|| attach(env)).is_err() {
@@ -145,7 +146,7 @@ pub fn current_or_adopted() -> &'static Env {
     extern "C" fn end(_: *mut c_void) {
         Env::try_current().inspect(|env| abandon(env, || None));
     }
-    static AT_END: LazyLock<platform::ThreadEndHook> = LazyLock::new(|| platform::ThreadEndHook::new(end));
+    static AT_END: LazyLock<os::ThreadEndHook> = LazyLock::new(|| os::ThreadEndHook::new(end));
     Env::try_current().unwrap_or_else(|| {
         AT_END.arm();
         adopt(|env| env.attach(lifecycle::main_group(), None, true)).unwrap_or_else(|| fatal("cannot attach a thread"))

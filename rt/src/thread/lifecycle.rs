@@ -4,11 +4,13 @@ use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Condvar, Mutex, OnceLock};
 
-use super::safepoint::{self, World};
+use super::safepoint::{self, StoppedWorld};
 use super::status::{HOLDER, Status, holder, is_daemon};
 use super::{Env, Peer, identity, monitor};
-use crate::object::{Global, JavaString, Object, Raw};
-use crate::{Result, Thrown, class, fatal, field, method, options, platform};
+use crate::class::JavaString;
+use crate::object::{Global, Object, Raw};
+use crate::program::options;
+use crate::{Result, Thrown, arch, class, fatal, field, method, os};
 
 const THREAD: &str = "java/lang/Thread";
 
@@ -21,12 +23,12 @@ struct Registry {
     /// In order of id.
     all: Vec<Peer>,
     idle: Vec<Peer>,
-    census: Census,
+    headcount: Headcount,
 }
 
 /// Counts of platform threads.
 #[derive(Clone, Copy)]
-pub struct Census {
+pub struct Headcount {
     pub started: usize,
     pub live: usize,
     pub daemons: usize,
@@ -36,7 +38,7 @@ pub struct Census {
 static REGISTRY: Mutex<Registry> = Mutex::new(Registry {
     all: Vec::new(),
     idle: Vec::new(),
-    census: Census { started: 0, live: 0, daemons: 0, peak: 0 },
+    headcount: Headcount { started: 0, live: 0, daemons: 0, peak: 0 },
 });
 static IS_BOOTING: AtomicBool = AtomicBool::new(false);
 /// Threads that have been started but do not run yet, with their stacks' sizes.
@@ -71,11 +73,11 @@ fn spawn(peer: Peer, stack_size: usize, body: impl FnOnce(&Env) + Send + 'static
         let peer = peer;
         // SAFETY: the `Env` was acquired for this thread.
         let env = unsafe { &*peer.0 };
-        env.take_over(platform::stack_pointer() - (granted - RESERVED_STACK));
+        env.take_over(arch::stack_pointer() - (granted - RESERVED_STACK));
         env.handles.scoped(|| body(env));
         env.give_up();
     };
-    platform::spawn(stack_sizes(stack_size).map(|usable| usable + RESERVED_STACK), Box::new(run))
+    os::spawn(stack_sizes(stack_size).map(|usable| usable + RESERVED_STACK), Box::new(run))
 }
 
 /// The sizes that would do for a thread that asks for this much stack, best first. What is added to a large request
@@ -98,7 +100,7 @@ pub fn spawn_bare(body: impl FnOnce(&Env) + Send + 'static) {
 /// Like [`spawn_bare`], but on the calling thread, which has `stack_size` bytes to spare above the reserve.
 pub fn run_bare(stack_size: usize, body: impl FnOnce(&Env)) {
     let env = acquire();
-    env.take_over(platform::stack_pointer() - stack_size);
+    env.take_over(arch::stack_pointer() - stack_size);
     env.handles.scoped(|| body(env));
     env.give_up();
 }
@@ -143,36 +145,36 @@ pub fn start(env: &Env, thread: Object) -> Result<()> {
 fn run(env: &Env) {
     let thread = env.thread();
     if let Some(name) = thread.get::<Option<JavaString>>(field!(THREAD, "name")) {
-        platform::name_thread(&name.to_string());
+        os::name_thread(&name.to_string());
     }
     let outcome = method!(THREAD, "run", "()V").call::<()>(env, (thread,));
     env.detach(outcome.err());
 }
 
 fn count_in(thread: Object) {
-    let census = &mut REGISTRY.lock().unwrap().census;
-    census.started += 1;
-    census.live += 1;
-    census.daemons += usize::from(is_daemon(thread));
-    census.peak = census.peak.max(census.live);
+    let headcount = &mut REGISTRY.lock().unwrap().headcount;
+    headcount.started += 1;
+    headcount.live += 1;
+    headcount.daemons += usize::from(is_daemon(thread));
+    headcount.peak = headcount.peak.max(headcount.live);
 }
 
 fn count_out(thread: Object) {
-    let census = &mut REGISTRY.lock().unwrap().census;
-    census.live -= 1;
-    census.daemons -= usize::from(is_daemon(thread));
-    if census.live == census.daemons {
+    let headcount = &mut REGISTRY.lock().unwrap().headcount;
+    headcount.live -= 1;
+    headcount.daemons -= usize::from(is_daemon(thread));
+    if headcount.live == headcount.daemons {
         ALL_ENDED.notify_all();
     }
 }
 
-pub fn census() -> Census {
-    REGISTRY.lock().unwrap().census
+pub fn headcount() -> Headcount {
+    REGISTRY.lock().unwrap().headcount
 }
 
 pub fn reset_peak() {
-    let census = &mut REGISTRY.lock().unwrap().census;
-    census.peak = census.live;
+    let headcount = &mut REGISTRY.lock().unwrap().headcount;
+    headcount.peak = headcount.live;
 }
 
 /// The thread that runs a `Thread`, if it is alive and, being virtual, mounted.
@@ -188,7 +190,7 @@ pub fn platform_threads(env: &Env) -> Vec<Object> {
     safepoint::stop_the_world(env, &mut crate::heap::lock(env), |world, _| platform_threads_in(world))
 }
 
-pub fn platform_threads_in(world: &World) -> Vec<Object> {
+pub fn platform_threads_in(world: &StoppedWorld) -> Vec<Object> {
     let mut threads: Vec<_> = world.threads().filter_map(Env::attached_carrier).collect();
     threads.sort_by_key(|thread| thread.get::<i64>(field!(THREAD, "tid")));
     threads
@@ -265,8 +267,9 @@ impl Env {
     pub fn await_other_threads(&self) {
         self.blocking(|| {
             drop(
-                ALL_ENDED
-                    .wait_while(REGISTRY.lock().unwrap(), |registry| registry.census.live > registry.census.daemons),
+                ALL_ENDED.wait_while(REGISTRY.lock().unwrap(), |registry| {
+                    registry.headcount.live > registry.headcount.daemons
+                }),
             )
         });
     }

@@ -20,9 +20,10 @@ use jaot_abi::thread::{POLL_REQUESTED, ThreadState};
 use jaot_gc::RootVisitor;
 pub use stack::{Link, LogicalFrame, logical_frames};
 
+use crate::arch::{self, Registers};
 use crate::jni::Locals;
 use crate::object::{HandleStack, Raw};
-use crate::platform::{self, Registers};
+use crate::os;
 
 /// The current thread, and through it the rest of the runtime.
 ///
@@ -50,11 +51,11 @@ pub struct Env {
     /// What this thread's `JNIEnv*` points to.
     pub(crate) jni_functions: Cell<usize>,
     /// The mode that C code was last in, and gets back.
-    c_float_mode: Cell<platform::FloatMode>,
+    c_float_mode: Cell<arch::FloatMode>,
     /// Whether this is the thread that ends the process.
     is_exiting: Cell<bool>,
-    signal_stack: platform::SignalStack,
-    pub(crate) detours: platform::Detours,
+    signal_stack: os::SignalStack,
+    pub(crate) detours: arch::Detours,
     shared: Shared,
     registers: UnsafeCell<Registers>,
 }
@@ -97,9 +98,9 @@ impl Env {
 
     fn new(id: u32) -> &'static Env {
         let state = ThreadState {
-            code_base: crate::image::code_base(),
+            code_base: crate::program::image::code_base(),
             lock_word: monitor::lock_word(id),
-            has_wide_vectors: platform::has_wide_vectors(),
+            has_wide_vectors: arch::has_wide_vectors(),
             ..ThreadState::default()
         };
         let env = Box::leak(Box::new(Env {
@@ -115,10 +116,10 @@ impl Env {
             locals: RefCell::new(Locals::new()),
             critical_regions: Cell::new(0),
             jni_functions: Cell::new(0),
-            c_float_mode: Cell::new(platform::FloatMode::JAVA),
+            c_float_mode: Cell::new(arch::FloatMode::JAVA),
             is_exiting: Cell::new(false),
-            signal_stack: platform::SignalStack::new(),
-            detours: platform::Detours::default(),
+            signal_stack: os::SignalStack::new(),
+            detours: arch::Detours::default(),
             hash_state: Cell::new(id.wrapping_mul(0x9e37_79b9)),
             shared: Shared {
                 id,
@@ -138,7 +139,7 @@ impl Env {
     #[inline(always)]
     pub fn current() -> &'static Env {
         // SAFETY: a Java thread has an `Env`, which is never freed.
-        unsafe { &*platform::current_env() }
+        unsafe { &*arch::current_env() }
     }
 
     pub fn id(&self) -> u32 {

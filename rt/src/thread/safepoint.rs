@@ -13,7 +13,7 @@ use jaot_abi::thread::POLL_REQUESTED;
 use jaot_gc::Heap;
 
 use super::{Env, Peer, lifecycle};
-use crate::platform::{self, futex_wait, futex_wake};
+use crate::os::{self, futex_wait, futex_wake};
 
 pub(super) const SAFE: u32 = 0;
 const RUNNING: u32 = 1;
@@ -30,9 +30,9 @@ const FOR_A_WHILE: u32 = 1;
 const FOR_GOOD: u32 = 2;
 
 /// Proof that every other thread is safe.
-pub struct World(Vec<Peer>);
+pub struct StoppedWorld(Vec<Peer>);
 
-impl World {
+impl StoppedWorld {
     pub fn threads(&self) -> impl Iterator<Item = &Env> {
         self.0.iter().map(|&peer| self.thread(peer))
     }
@@ -44,7 +44,11 @@ impl World {
 }
 
 /// Holding the heap is what keeps two threads from doing this at once.
-pub fn stop_the_world<R>(env: &Env, heap: &mut MutexGuard<Heap>, body: impl FnOnce(&World, &mut Heap) -> R) -> R {
+pub fn stop_the_world<R>(
+    env: &Env,
+    heap: &mut MutexGuard<Heap>,
+    body: impl FnOnce(&StoppedWorld, &mut Heap) -> R,
+) -> R {
     lifecycle::start_deferred();
     STOPS.fetch_or(FOR_A_WHILE, SeqCst);
     for peer in ask_others_to_poll(env) {
@@ -57,7 +61,7 @@ pub fn stop_the_world<R>(env: &Env, heap: &mut MutexGuard<Heap>, body: impl FnOn
             }
         }
     }
-    let result = body(&World(lifecycle::all_envs()), heap);
+    let result = body(&StoppedWorld(lifecycle::all_envs()), heap);
     STOPS.fetch_and(!FOR_A_WHILE, SeqCst);
     futex_wake(&STOPS, i32::MAX);
     result
@@ -120,7 +124,7 @@ impl Env {
             if stops == 0 || stops == FOR_GOOD && self.is_exiting() {
                 return;
             }
-            platform::keeping_errno(|| {
+            os::keeping_errno(|| {
                 self.become_safe();
                 futex_wait(&STOPS, stops, None);
             });

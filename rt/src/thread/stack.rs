@@ -7,11 +7,11 @@ use smallvec::SmallVec;
 
 use super::Env;
 use super::continuation::Entry;
-use crate::class::{Method, MethodExt, Record, adoption};
+use crate::arch;
+use crate::class::{Method, MethodExt, adoption};
 use crate::interpreter::Frame;
-use crate::object::Raw;
-use crate::platform;
-use crate::sites::{self, Site};
+use crate::object::{Raw, Record};
+use crate::program::sites::{self, Site};
 
 /// A frame and the place in its code where it will go on. Every frame pointer points to its caller's link.
 #[derive(Clone, Copy)]
@@ -59,7 +59,7 @@ impl Link {
 
     /// This link and those beyond it, as far as the first Rust frame.
     pub(super) fn chain(self) -> impl Iterator<Item = Link> {
-        let is_java = |link: &Link| link.frame_pointer != 0 && platform::beyond_upcall(*link).is_none();
+        let is_java = |link: &Link| link.frame_pointer != 0 && arch::beyond_upcall(*link).is_none();
         std::iter::successors(Some(self).filter(is_java), move |link| {
             Some(Link::of_frame(link.frame_pointer)).filter(is_java)
         })
@@ -119,10 +119,10 @@ impl Root {
 #[inline]
 fn physical_frames(mut next: Link) -> impl Iterator<Item = (usize, PhysicalFrame)> {
     std::iter::from_fn(move || {
-        while let Some(beyond) = platform::beyond_upcall(next) {
+        while let Some(beyond) = arch::beyond_upcall(next) {
             next = beyond;
         }
-        if platform::is_in_helper(next) {
+        if arch::is_in_helper(next) {
             next = Link::of_frame(next.frame_pointer);
         }
         let link @ Link { frame_pointer, return_address } = next;

@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicI32, AtomicI64};
 
 use super::Peer;
 use super::status::Status;
-use crate::platform::{self, CpuTime};
+use crate::os::{self, CpuTime};
 
 #[derive(Default)]
 pub struct Usage {
@@ -17,7 +17,7 @@ pub struct Usage {
 impl Usage {
     /// Starts afresh, for the current thread.
     pub(super) fn begin(&self) {
-        self.clock.store(platform::thread_clock(), Relaxed);
+        self.clock.store(os::thread_clock(), Relaxed);
         self.times_blocked.store(0, Relaxed);
         self.times_waited.store(0, Relaxed);
     }
@@ -37,7 +37,7 @@ impl Usage {
 
     /// `None` if the thread has ended.
     pub fn cpu_nanos(&self, time: CpuTime) -> Option<i64> {
-        platform::cpu_nanos(self.clock.load(Relaxed), time)
+        os::cpu_nanos(self.clock.load(Relaxed), time)
     }
 }
 

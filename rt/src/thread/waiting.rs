@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 
 use super::status::Status;
 use super::{Env, Peer};
-use crate::platform::{futex_wait, futex_wake};
+use crate::os::{futex_wait, futex_wake};
 use crate::{Result, field};
 
 const NO_PERMIT: u32 = 0;

@@ -5,10 +5,12 @@ use std::env;
 use jaot_abi::linking::Class as _;
 use jaot_classfile::Constant;
 
-use crate::embedded::{self, JAVA_HOME};
-use crate::object::{JavaString, ObjectArray};
-use crate::sys::{machine, users};
-use crate::{Env, Result, class, field, natives, options, platform};
+use crate::class::JavaString;
+use crate::object::ObjectArray;
+use crate::os::{self, machine, users};
+use crate::program::embedded::{self, JAVA_HOME};
+use crate::program::options;
+use crate::{Env, Result, arch, class, field, natives};
 
 natives! {
     "jdk/internal/util/SystemProps$Raw" {
@@ -44,7 +46,7 @@ fn vm_properties(env: &Env) -> Result<ObjectArray> {
     let given = options::get().properties.iter().map(|(key, value)| (key.as_str(), value.as_str()));
     // The JDK removes this property when it builds the boot layer.
     let limit = ("jdk.module.limitmods", launch.modules);
-    let given = given.chain((!crate::snapshot::restore::has_boot_layer()).then_some(limit));
+    let given = given.chain((!crate::launch::snapshot::restore::has_boot_layer()).then_some(limit));
     let all = defaults.into_iter().chain(given).chain(fixed);
     ObjectArray::collect(env, class!("java/lang/String"), all.flat_map(<[&str; 2]>::from))
 }
@@ -77,8 +79,8 @@ fn platform_properties(env: &Env) -> Result<ObjectArray> {
             "line_separator" => "\n".into(),
             "java_io_tmpdir" => "/tmp".into(),
             "os_name" => "Linux".into(),
-            "os_arch" => platform::ARCHITECTURE.into(),
-            "os_version" => platform::kernel_release(),
+            "os_arch" => arch::ARCHITECTURE.into(),
+            "os_version" => os::kernel_release(),
             "sun_arch_data_model" => "64".into(),
             "sun_cpu_endian" => "little".into(),
             "sun_io_unicode_encoding" => "UnicodeLittle".into(),

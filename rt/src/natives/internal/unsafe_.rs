@@ -15,10 +15,10 @@ use crate::class::{Class, Field, unsafe_offset};
 use crate::natives::lang::define_class;
 use crate::natives::reflect::reflected_field;
 use crate::object::{Array, ByteArray, Object, Raw, Stored};
-use crate::sys::lent::unless_cut_short;
-use crate::sys::machine;
+use crate::os::lent::unless_cut_short;
+use crate::os::{self, machine};
 use crate::thread::lifecycle;
-use crate::{Env, Result, natives, platform};
+use crate::{Env, Result, natives};
 
 type Base = Option<Object>;
 
@@ -210,7 +210,7 @@ fn define(
 
 /// The time is milliseconds since the epoch, or nanoseconds from now with zero for ever.
 fn park(env: &Env, _: Object, is_absolute: bool, time: i64) {
-    let nanos = if is_absolute { i128::from(time) * 1_000_000 - platform::wall_clock_nanos() } else { time.into() };
+    let nanos = if is_absolute { i128::from(time) * 1_000_000 - os::wall_clock_nanos() } else { time.into() };
     env.park((is_absolute || time != 0).then(|| Duration::from_nanos(nanos.clamp(0, u64::MAX.into()) as u64)));
 }
 

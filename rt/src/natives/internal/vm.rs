@@ -1,9 +1,11 @@
 //! `jdk.internal.misc`, apart from `Unsafe`, and `jdk.internal.perf`.
 
+use crate::launch::{signals, snapshot};
 use crate::object::{Object, ObjectArray};
-use crate::sys::{signal, users};
+use crate::os::{self, signal, users};
+use crate::program::options;
 use crate::thread::safepoint;
-use crate::{Env, Result, class, heap, method, natives, options, platform, signals, snapshot};
+use crate::{Env, Result, class, heap, method, natives};
 
 const IS_DUMPING_STATIC_ARCHIVE: i32 = 1 << 2;
 
@@ -48,7 +50,7 @@ natives! {
     }
     "jdk/internal/perf/Perf" {
         "createLong" => create_counter,
-        "highResCounter" => |_: &Env| platform::monotonic_nanos(),
+        "highResCounter" => |_: &Env| os::monotonic_nanos(),
         "highResFrequency" => |_: &Env| 1_000_000_000i64,
     }
 }
@@ -56,7 +58,7 @@ natives! {
 /// The nanoseconds since `seconds` after the epoch, or -1 if that is too far from now.
 fn nano_time_adjustment(_: &Env, seconds: i64) -> i64 {
     const NANOS: i128 = 1_000_000_000;
-    let adjustment = platform::wall_clock_nanos() - i128::from(seconds) * NANOS;
+    let adjustment = os::wall_clock_nanos() - i128::from(seconds) * NANOS;
     if adjustment.abs() >= NANOS << 32 { -1 } else { adjustment as i64 }
 }
 

@@ -3,9 +3,10 @@
 use jaot_abi::linking::Class as _;
 use jaot_classfile::Storage;
 
-use crate::class::{Class, Loader, Method, MethodExt};
-use crate::object::{JavaString, Object, ObjectArray};
-use crate::{Env, Result, class, field, heap, natives, options};
+use crate::class::{Class, JavaString, Loader, Method, MethodExt};
+use crate::object::{Object, ObjectArray};
+use crate::program::options;
+use crate::{Env, Result, class, field, heap, natives};
 
 natives! {
     "java/lang/Class" {

@@ -2,9 +2,10 @@
 
 use std::collections::BTreeSet;
 
-use crate::class::{Class, Definition, Hidden, Loader, modules};
-use crate::object::{Array, ByteArray, JavaString, Object, ObjectArray};
-use crate::{Env, Result, class, embedded, field, natives, options};
+use crate::class::{Class, Definition, Hidden, JavaString, Loader, modules};
+use crate::object::{Array, ByteArray, Object, ObjectArray};
+use crate::program::{embedded, options};
+use crate::{Env, Result, class, field, natives};
 
 /// Flags of `defineClass0`.
 const NESTMATE: i32 = 1;

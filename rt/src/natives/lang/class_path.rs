@@ -3,8 +3,8 @@
 //! The JDK resolves it against the jar's folder. For a carried jar the build has followed it already, so the method is
 //! [replaced](jaot_abi::jdk::REPLACED_METHODS) by one that gives what the build found.
 
-use crate::embedded::installation;
 use crate::object::Object;
+use crate::program::embedded::installation;
 use crate::{Env, Result, field, method, natives};
 
 natives! {

@@ -5,7 +5,7 @@ use std::sync::atomic::{Ordering, fence};
 use jaot_classfile::Storage;
 
 use crate::class::Class;
-use crate::invoke::member_name::{self, MEMBER_NAME};
+use crate::class::invoke::member_name::{self, MEMBER_NAME};
 use crate::natives::Native;
 use crate::object::{Object, ObjectArray, Value};
 use crate::{Env, Result, class, field, natives};

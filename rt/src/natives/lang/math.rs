@@ -1,6 +1,6 @@
 //! `Math`. Like HotSpot's, these functions are faster than `StrictMath`'s, and nearly always correctly rounded.
 
-use crate::kernels::math::pow;
+use crate::object::kernels::math::pow;
 use crate::{Env, natives};
 
 natives! {

@@ -2,7 +2,8 @@
 
 use jaot_abi::record::RecordFlags;
 
-use crate::object::{JavaString, Object};
+use crate::class::JavaString;
+use crate::object::Object;
 use crate::thread::monitor;
 use crate::{Env, Result, natives};
 

@@ -7,9 +7,10 @@ use jaot_abi::image::Origin;
 use rustc_hash::FxHashMap;
 
 use super::provenance;
-use crate::class::{Class, Loader, Record, modules};
-use crate::object::{JavaString, Object, ObjectArray};
-use crate::{Env, Result, class, field, image, method, natives};
+use crate::class::{Class, JavaString, Loader, modules};
+use crate::object::{Object, ObjectArray, Record};
+use crate::program::image;
+use crate::{Env, Result, class, field, method, natives};
 
 natives! {
     "java/lang/ClassLoader" {

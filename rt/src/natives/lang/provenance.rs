@@ -7,7 +7,8 @@ use jaot_abi::image::Origin;
 
 use crate::class::{Class, Source};
 use crate::object::{Object, ObjectArray};
-use crate::{Env, Result, embedded, field, method, natives};
+use crate::program::embedded;
+use crate::{Env, Result, field, method, natives};
 
 natives! {
     "java/lang/Class" {

@@ -3,11 +3,11 @@
 
 use jaot_abi::linking::Class as _;
 
-use crate::class::MethodExt;
-use crate::invoke::member_name::{method_flags, name_method, named_method};
-use crate::object::{JavaString, Object, ObjectArray};
+use crate::class::invoke::member_name::{method_flags, name_method, named_method};
+use crate::class::throw::backtrace;
+use crate::class::{JavaString, MethodExt};
+use crate::object::{Object, ObjectArray};
 use crate::thread::{LogicalFrame, continuation};
-use crate::throw::backtrace;
 use crate::{Env, Result, class, field, heap, method, natives};
 
 const WALKER: &str = "java/lang/StackStreamFactory$AbstractStackWalker";

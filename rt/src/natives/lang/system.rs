@@ -1,16 +1,17 @@
 //! `System`, `Runtime` and `Shutdown`.
 
 use crate::object::Object;
+use crate::program::options;
 use crate::thread::monitor;
-use crate::{Env, field, heap, launch, natives, options, platform};
+use crate::{Env, field, heap, launch, natives, os};
 
 natives! {
     "java/lang/System" {
         "setIn0" => |env: &Env, stream: Option<Object>| field!("java/lang/System", "in").set_static(env, stream),
         "setOut0" => |env: &Env, stream: Option<Object>| field!("java/lang/System", "out").set_static(env, stream),
         "setErr0" => |env: &Env, stream: Option<Object>| field!("java/lang/System", "err").set_static(env, stream),
-        "currentTimeMillis" => |_: &Env| (platform::wall_clock_nanos() / 1_000_000) as i64,
-        "nanoTime" => |_: &Env| platform::monotonic_nanos(),
+        "currentTimeMillis" => |_: &Env| (os::wall_clock_nanos() / 1_000_000) as i64,
+        "nanoTime" => |_: &Env| os::monotonic_nanos(),
         "arraycopy" => heap::array_copy,
         "identityHashCode" => |env: &Env, object: Option<Object>| object.map_or(0, |it| monitor::identity_hash(env, it.raw())),
         "mapLibraryName" => |_: &Env, name: String| format!("lib{name}.so"),

@@ -3,10 +3,10 @@
 use std::sync::atomic::AtomicI64;
 use std::time::Duration;
 
+use crate::class::throw::backtrace;
 use crate::object::{Object, ObjectArray, Raw};
 use crate::thread::{LogicalFrame, lifecycle, monitor, safepoint};
-use crate::throw::backtrace;
-use crate::{Env, Result, class, heap, natives, platform};
+use crate::{Env, Result, class, heap, natives, os};
 
 /// The next thread's id. The JDK keeps those below for the first threads.
 static NEXT_ID: AtomicI64 = AtomicI64::new(4);
@@ -50,7 +50,7 @@ fn set_scoped_value_cache(env: &Env, cache: Option<Object>) {
 
 fn set_native_name(env: &Env, this: Object, name: String) {
     if this == env.carrier() {
-        platform::name_thread(&name);
+        os::name_thread(&name);
     }
 }
 

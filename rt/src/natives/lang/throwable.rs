@@ -3,8 +3,8 @@
 use jaot_abi::linking::Class as _;
 use jaot_classfile::null_pointer_message;
 
+use crate::class::throw::backtrace;
 use crate::object::{Object, ObjectArray};
-use crate::throw::backtrace;
 use crate::{Env, Result, natives};
 
 natives! {
@@ -20,7 +20,7 @@ natives! {
 }
 
 fn explain_null(_: &Env, this: Object) -> Option<String> {
-    let frame = backtrace::top_frame(this).filter(|_| !crate::options::get().plain_null_messages)?;
+    let frame = backtrace::top_frame(this).filter(|_| !crate::program::options::get().plain_null_messages)?;
     null_pointer_message(frame.method.class.file(), frame.method.info(), frame.bci)
 }
 

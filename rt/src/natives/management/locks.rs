@@ -5,10 +5,9 @@ use std::cell::OnceCell;
 use rustc_hash::FxHashMap;
 
 use crate::object::{Object, Raw};
-use crate::thread::lifecycle;
-use crate::thread::monitor;
-use crate::thread::safepoint::World;
+use crate::thread::safepoint::StoppedWorld;
 use crate::thread::status::Status;
+use crate::thread::{lifecycle, monitor};
 use crate::{Env, class, field};
 
 const SYNCHRONIZER: &str = "java/util/concurrent/locks/AbstractOwnableSynchronizer";
@@ -19,13 +18,13 @@ fn owner_of_synchronizer(object: Object) -> Option<Object> {
 
 /// The platform threads, by the ids that they own monitors under.
 pub struct Owners<'a> {
-    world: &'a World,
+    world: &'a StoppedWorld,
     /// Listed on first use, since most threads that are asked about wait for no one.
     by_id: OnceCell<FxHashMap<u32, &'a Env>>,
 }
 
 impl<'a> Owners<'a> {
-    pub fn new(world: &'a World) -> Self {
+    pub fn new(world: &'a StoppedWorld) -> Self {
         Self { world, by_id: OnceCell::new() }
     }
 
@@ -54,7 +53,7 @@ impl Obstacle {
 }
 
 /// The threads that wait for each other in a cycle: to enter monitors, and perhaps to acquire synchronizers.
-pub fn deadlocked(world: &World, with_synchronizers: bool) -> Vec<Object> {
+pub fn deadlocked(world: &StoppedWorld, with_synchronizers: bool) -> Vec<Object> {
     let (all, owners) = (lifecycle::platform_threads_in(world), Owners::new(world));
     let positions: FxHashMap<_, _> = all.iter().enumerate().map(|(position, &it)| (thread_id(it), position)).collect();
     let blocker = |thread: Object| match Status::of(thread) {
@@ -95,7 +94,7 @@ pub struct Held {
 }
 
 impl Held {
-    pub fn among(world: &World, objects: impl Iterator<Item = Raw>) -> Self {
+    pub fn among(world: &StoppedWorld, objects: impl Iterator<Item = Raw>) -> Self {
         let (mut held, owners, synchronizer) = (Self::default(), Owners::new(world), class!(SYNCHRONIZER));
         let handles = &Env::current().handles;
         for raw in objects {

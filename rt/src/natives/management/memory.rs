@@ -5,10 +5,10 @@ use std::sync::atomic::Ordering;
 use jaot_abi::memory::CLASS_SPACE;
 use jaot_gc::{Pauses, Statistics};
 
-use crate::class::{Loader, Space};
+use crate::class::{JavaString, Loader};
 use crate::heap::log::{HISTORY, IS_VERBOSE};
-use crate::object::{JavaString, Object, ObjectArray};
-use crate::{Env, Result, class, field, heap, method, natives, platform};
+use crate::object::{Object, ObjectArray, Space};
+use crate::{Env, Result, class, field, heap, method, natives, os};
 
 const MEMORY: &str = "sun/management/MemoryImpl";
 const EXTENDED_COLLECTOR: &str = "com/sun/management/internal/GarbageCollectorExtImpl";
@@ -51,7 +51,7 @@ natives! {
     // RMI asks for a full collection when the last one is too long ago.
     "sun/rmi/transport/GC" {
         "maxObjectInspectionAge" => |_: &Env| {
-            platform::uptime().saturating_sub(HISTORY.lock().unwrap().last_full).as_millis() as i64
+            os::uptime().saturating_sub(HISTORY.lock().unwrap().last_full).as_millis() as i64
         },
     }
     // No record is kept of single collections, so there is none to give or to send.

@@ -4,9 +4,9 @@ use std::collections::BTreeMap;
 use std::sync::Mutex;
 
 use crate::object::Object;
-use crate::sys::procfs::{self, Ticks};
-use crate::sys::{self, machine};
-use crate::{Env, natives, platform};
+use crate::os::procfs::{self, Ticks};
+use crate::os::{self, machine};
+use crate::{Env, natives};
 
 natives! {
     "com/sun/management/internal/OperatingSystemImpl" {
@@ -20,7 +20,7 @@ natives! {
         "getOpenFileDescriptorCount0" => |_: &Env| figure(procfs::own_descriptor_count()),
         "getHostConfiguredCpuCount0" => |_: &Env| machine::sysconf(libc::_SC_NPROCESSORS_CONF).unwrap_or(UNKNOWN) as i32,
         "getHostOnlineCpuCount0" => |_: &Env| machine::sysconf(libc::_SC_NPROCESSORS_ONLN).unwrap_or(UNKNOWN) as i32,
-        "getProcessCpuTime0" => |_: &Env| platform::process_cpu_nanos(),
+        "getProcessCpuTime0" => |_: &Env| os::process_cpu_nanos(),
         "getProcessCpuLoad0" => |_: &Env| load(Subject::Process),
         "getCpuLoad0" => |_: &Env| load(Subject::Processors(None)),
         "getSingleCpuLoad0" => |_: &Env, _: Object, processor: i32| load(Subject::Processors(Some(processor))),
@@ -30,7 +30,7 @@ natives! {
 /// The JDK's number for a figure that is not available, as where there is no `/proc`.
 const UNKNOWN: i64 = -1;
 
-fn figure(result: sys::Result<u64>) -> i64 {
+fn figure(result: os::Result<u64>) -> i64 {
     result.map_or(UNKNOWN, |figure| figure.min(i64::MAX as u64) as i64)
 }
 

@@ -2,9 +2,9 @@
 
 use super::locks::{Obstacle, Owners};
 use crate::object::Object;
-use crate::thread::safepoint::World;
+use crate::thread::identity;
+use crate::thread::safepoint::{self, StoppedWorld};
 use crate::thread::status::Status;
-use crate::thread::{identity, safepoint};
 use crate::{Env, Result, class, field, heap, method, natives};
 
 const SNAPSHOT: &str = "jdk/internal/vm/ThreadSnapshot";
@@ -42,7 +42,7 @@ fn snapshot(env: &Env, thread: Object) -> Result<Option<Object>> {
         let carrier: Option<Object> = thread.get(field!("java/lang/VirtualThread", "carrierThread"));
         snapshot.set(field!(SNAPSHOT, "carrierThread"), carrier);
     } else if blocker.is_none() {
-        let find = |world: &World, _: &mut _| Obstacle::of(&Owners::new(world), thread);
+        let find = |world: &StoppedWorld, _: &mut _| Obstacle::of(&Owners::new(world), thread);
         let obstacle = safepoint::stop_the_world(env, &mut heap::lock(env), find);
         (blocker, sort) =
             (obstacle.map(|it| it.object), if matches!(status, Status::Blocked) { ENTERING } else { WAITING });

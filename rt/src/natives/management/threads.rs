@@ -5,13 +5,12 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use rustc_hash::FxHashMap;
 
 use super::locks::{self, Held, Obstacle, Owners, thread_id};
+use crate::class::throw::backtrace;
 use crate::object::{Array, Object, ObjectArray};
-use crate::platform::CpuTime;
-use crate::thread::LogicalFrame;
-use crate::thread::lifecycle;
-use crate::thread::safepoint::{self, World};
+use crate::os::CpuTime;
+use crate::thread::safepoint::{self, StoppedWorld};
 use crate::thread::status::Status;
-use crate::throw::backtrace;
+use crate::thread::{LogicalFrame, lifecycle};
 use crate::{Env, Result, class, heap, method, natives};
 
 const INFO: &str = "java/lang/management/ThreadInfo";
@@ -23,10 +22,10 @@ static IS_CPU_TIME_ENABLED: AtomicBool = AtomicBool::new(true);
 
 natives! {
     "sun/management/VMManagementImpl" {
-        "getTotalThreadCount" => |_: &Env| lifecycle::census().started as i64,
-        "getLiveThreadCount" => |_: &Env| lifecycle::census().live as i32,
-        "getPeakThreadCount" => |_: &Env| lifecycle::census().peak as i32,
-        "getDaemonThreadCount" => |_: &Env| lifecycle::census().daemons as i32,
+        "getTotalThreadCount" => |_: &Env| lifecycle::headcount().started as i64,
+        "getLiveThreadCount" => |_: &Env| lifecycle::headcount().live as i32,
+        "getPeakThreadCount" => |_: &Env| lifecycle::headcount().peak as i32,
+        "getDaemonThreadCount" => |_: &Env| lifecycle::headcount().daemons as i32,
         "isThreadCpuTimeEnabled" => |_: &Env| IS_CPU_TIME_ENABLED.load(Ordering::Relaxed),
         "isThreadContentionMonitoringEnabled" => |_: &Env| false,
         "isThreadAllocatedMemoryEnabled" => |_: &Env| false,
@@ -51,7 +50,7 @@ natives! {
 }
 
 /// The live platform threads with these ids.
-fn with_ids(world: &World, ids: &[i64]) -> Vec<Option<Object>> {
+fn with_ids(world: &StoppedWorld, ids: &[i64]) -> Vec<Option<Object>> {
     let mut found: FxHashMap<_, _> = ids.iter().map(|&id| (id, None)).collect();
     for thread in world.threads() {
         let id = Env::current().handles.scoped(|| thread.attached_carrier().map(thread_id));
@@ -64,7 +63,7 @@ fn with_ids(world: &World, ids: &[i64]) -> Vec<Option<Object>> {
 
 /// Zero stands for the current thread.
 fn cpu_times(env: &Env, ids: &[i64], time: CpuTime) -> Vec<i64> {
-    let find = |world: &World, _: &mut _| with_ids(world, ids);
+    let find = |world: &StoppedWorld, _: &mut _| with_ids(world, ids);
     let threads = if ids == [0] { vec![None] } else { safepoint::stop_the_world(env, &mut heap::lock(env), find) };
     let peer = |(&id, thread): (_, Option<_>)| if id == 0 { Some(env.peer()) } else { lifecycle::peer_of(thread?) };
     ids.iter()
@@ -83,7 +82,7 @@ struct Snapshot {
 }
 
 impl Snapshot {
-    fn of(world: &World, owners: &Owners, thread: Object, depth: usize) -> Option<Self> {
+    fn of(world: &StoppedWorld, owners: &Owners, thread: Object, depth: usize) -> Option<Self> {
         let usage = lifecycle::peer_of(thread)?.usage();
         let mut frames = backtrace::of_thread(world, thread)?;
         frames.truncate(depth);
@@ -113,7 +112,7 @@ impl Snapshot {
 
 /// For the threads with these ids, or for all. A negative depth is no limit.
 fn infos(env: &Env, ids: Option<Vec<i64>>, monitors: bool, synchronizers: bool, depth: i32) -> Result<ObjectArray> {
-    let take_snapshots = |world: &World| -> Vec<_> {
+    let take_snapshots = |world: &StoppedWorld| -> Vec<_> {
         let owners = Owners::new(world);
         let snapshot = |thread| Snapshot::of(world, &owners, thread, depth as usize);
         match ids {
@@ -139,7 +138,7 @@ fn fill_infos(env: &Env, ids: Vec<i64>, depth: i32, results: ObjectArray) -> Res
 
 /// Null if there are none.
 fn deadlocked_threads(env: &Env, with_synchronizers: bool) -> Result<Option<ObjectArray>> {
-    let find = |world: &World, _: &mut _| locks::deadlocked(world, with_synchronizers);
+    let find = |world: &StoppedWorld, _: &mut _| locks::deadlocked(world, with_synchronizers);
     let threads = safepoint::stop_the_world(env, &mut heap::lock(env), find);
     (!threads.is_empty()).then(|| ObjectArray::collect(env, class!("java/lang/Thread"), threads)).transpose()
 }

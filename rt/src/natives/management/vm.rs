@@ -6,7 +6,7 @@ use crate::class::{Class, unloading};
 use crate::natives::internal::runtime_arguments;
 use crate::natives::lang::available_processors;
 use crate::object::ObjectArray;
-use crate::{Env, Result, class, field, natives, platform};
+use crate::{Env, Result, class, field, natives, os};
 
 const MANAGEMENT: &str = "sun/management/VMManagementImpl";
 
@@ -19,7 +19,7 @@ natives! {
         "getVmArguments0" => runtime_arguments,
         "getAvailableProcessors" => available_processors,
         "getStartupTime" => start_time,
-        "getUptime0" => |_: &Env| platform::uptime().as_millis() as i64,
+        "getUptime0" => |_: &Env| os::uptime().as_millis() as i64,
         "getTotalClassCount" => |_: &Env| Class::count() as i64,
         "getUnloadedClassCount" => |_: &Env| unloading::count() as i64,
         "getVerboseClass" => |_: &Env| false,
@@ -47,8 +47,7 @@ fn declare_support(env: &Env) -> Result<()> {
 }
 
 fn start_time(_: &Env) -> i64 {
-    static NANOS: LazyLock<i128> =
-        LazyLock::new(|| platform::wall_clock_nanos() - platform::uptime().as_nanos() as i128);
+    static NANOS: LazyLock<i128> = LazyLock::new(|| os::wall_clock_nanos() - os::uptime().as_nanos() as i128);
     (*NANOS / 1_000_000) as i64
 }
 

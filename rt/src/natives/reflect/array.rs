@@ -3,8 +3,8 @@
 use jaot_abi::object::size_shift;
 use jaot_classfile::Storage;
 
-use crate::class::Class;
-use crate::object::{FromJava, IntoJava, Object, Primitive, Value};
+use crate::class::{Class, FromJava, IntoJava};
+use crate::object::{Object, Primitive, Value};
 use crate::{Env, Result, Thrown, natives};
 
 const ILLEGAL: &str = "java/lang/IllegalArgumentException";

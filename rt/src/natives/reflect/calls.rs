@@ -8,9 +8,9 @@ use jaot_abi::linking::{self, Class as _};
 use jaot_classfile::{Access, Storage};
 
 use super::members::reflected_method;
-use crate::class::{Class, MethodExt};
+use crate::class::{Class, IntoJava, MethodExt};
 use crate::interpreter::{Activation, Routine, Then};
-use crate::object::{IntoJava, Object, ObjectArray, Value};
+use crate::object::{Object, ObjectArray, Value};
 use crate::{Env, Result, class, field, method, natives};
 
 const METHOD: &str = "java/lang/reflect/Method";

@@ -4,8 +4,8 @@ use jaot_abi::linking::Class as _;
 use jaot_classfile::{Access, InnerClass, MAX_MAJOR_VERSION, Reader};
 
 use super::members::{attribute, generic_signature, symbol};
-use crate::class::Class;
-use crate::object::{IntoJava, JavaString, ObjectArray};
+use crate::class::{Class, IntoJava, JavaString};
+use crate::object::ObjectArray;
 use crate::{Env, Result, class, natives};
 
 natives! {

@@ -4,8 +4,8 @@ use jaot_abi::linking::Class as _;
 use jaot_classfile::{Constant, modified_utf8};
 
 use super::members::{reflect_field, reflect_method};
-use crate::class::Class;
-use crate::object::{JavaString, Object, ObjectArray, Value};
+use crate::class::{Class, JavaString};
+use crate::object::{Object, ObjectArray, Value};
 use crate::{Env, Result, class, field, heap, natives};
 
 const POOL: &str = "jdk/internal/reflect/ConstantPool";

@@ -9,9 +9,9 @@ use jaot_abi::linking::{self, Class as _};
 use jaot_classfile::{Access, Storage};
 
 use super::members::reflected_field;
-use crate::class::{self, MethodExt};
-use crate::object::{IntoJava, NamedMethod, Object, Stored, Value};
-use crate::{Env, Result, Thrown, field, method, natives};
+use crate::class::{IntoJava, MethodExt, NamedMethod};
+use crate::object::{Object, Stored, Value};
+use crate::{Env, Result, Thrown, class, field, method, natives};
 
 const ACCESSOR: &str = "jdk/internal/reflect/MethodHandleFieldAccessorImpl";
 const FIELD: &str = "java/lang/reflect/Field";

@@ -5,8 +5,8 @@ use jaot_abi::linking::Class as _;
 use jaot_classfile::{Access, Attributes, FieldType, Reader};
 
 use super::class::{class_array, indices, record_attribute};
-use crate::class::{Class, Field, Loader, Method};
-use crate::object::{ByteArray, JavaString, Object, ObjectArray};
+use crate::class::{Class, Field, JavaString, Loader, Method};
+use crate::object::{ByteArray, Object, ObjectArray};
 use crate::{Env, Result, class, field, heap, method, natives};
 
 const FIELD: &str = "java/lang/reflect/Field";

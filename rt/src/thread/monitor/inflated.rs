@@ -9,7 +9,7 @@ use std::time::Duration;
 use super::{SPINS, owner_id};
 use crate::Result;
 use crate::object::Global;
-use crate::platform::{futex_wait, futex_wake};
+use crate::os::{futex_wait, futex_wake};
 use crate::thread::status::Status;
 use crate::thread::{Env, Peer};
 

@@ -11,9 +11,8 @@ use rustc_hash::FxHashSet;
 
 use super::{INFLATED, Monitor, ONE_REENTRY, OWNER_SHIFT, REENTRY_MASK, TAG_MASK, THIN};
 use crate::Env;
-use crate::heap::Recent;
-use crate::object::{Object, Raw};
-use crate::thread::safepoint::World;
+use crate::object::{Object, Raw, Recent};
+use crate::thread::safepoint::StoppedWorld;
 
 const CHUNK_LENGTH: usize = 1 << 8;
 
@@ -128,7 +127,7 @@ fn inflate(object: Raw) -> u32 {
 }
 
 /// Before a full collection, takes from objects the monitors that no thread holds, wants or waits on.
-pub fn deflate_idle(world: &World) {
+pub fn deflate_idle(world: &StoppedWorld) {
     let awaited: FxHashSet<_> = world.threads().filter_map(|it| it.awaited.get()).map(std::ptr::from_ref).collect();
     let mut pool = POOL.lock().unwrap();
     pool.recent.clear();

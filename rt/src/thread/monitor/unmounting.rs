@@ -18,7 +18,7 @@ use crate::interpreter::{self, Activation, Body, Routine, Signature, Then};
 use crate::object::{Global, Object, Value};
 use crate::thread::continuation::{Entry, Suspension};
 use crate::thread::identity::VIRTUAL_THREAD;
-use crate::{Env, Result, field, method, platform};
+use crate::{Env, Result, arch, field, method};
 
 /// Values of `VirtualThread.state`.
 const RUNNING: i32 = 2;
@@ -34,7 +34,7 @@ const TICKET: usize = 0;
 const REENTRIES: usize = 1;
 
 /// Entering a monitor must not overflow the stack, so with less than this to spare the carrier waits.
-const STACK_NEEDED: usize = 4 * platform::SLACK;
+const STACK_NEEDED: usize = 4 * arch::SLACK;
 
 /// Takes the monitor of its parameter. It never throws.
 static ENTER: Routine = Routine { steps: &[enter], is_invisible: true };
@@ -54,7 +54,7 @@ static HAS_UNBLOCKED: Condvar = Condvar::new();
 
 /// Whether it is worth trying to unmount rather than to block.
 pub fn may_unmount(env: &Env) -> bool {
-    env.is_carrying() && !env.is_beyond_stack(platform::stack_pointer() - STACK_NEEDED)
+    env.is_carrying() && !env.is_beyond_stack(arch::stack_pointer() - STACK_NEEDED)
 }
 
 /// Puts in transit a call that enters the monitor.
@@ -64,7 +64,7 @@ pub(super) fn send_enter(env: &Env, object: Object) {
         let method = method!("java/lang/Object", "wait0", "(J)V").get();
         Body::of_routine(method, Signature::new(vec![Kind::Reference], None), &ENTER)
     });
-    interpreter::send(env, *BODY, platform::enter_address(), &[Value::Reference(Some(object))]);
+    interpreter::send(env, *BODY, arch::enter_address(), &[Value::Reference(Some(object))]);
 }
 
 fn state(thread: Object) -> &'static AtomicI32 {

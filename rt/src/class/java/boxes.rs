@@ -1,0 +1,111 @@
+//! Primitive values of a type that is known only at run time: their boxes, and widening conversions.
+
+use jaot_classfile::Storage;
+
+use crate::class::{Class, MethodExt, NamedField, NamedMethod};
+use crate::object::{Object, Stored, Value};
+use crate::{Env, Result, class, field, method};
+
+/// The class that boxes a primitive type.
+struct Wrapper {
+    class: Class,
+    value: &'static NamedField,
+    value_of: &'static NamedMethod,
+}
+
+impl Wrapper {
+    fn of(storage: Storage) -> Self {
+        macro_rules! wrapper {
+            ($class:literal, $letter:literal) => {
+                Self {
+                    class: class!($class),
+                    value: field!($class, "value"),
+                    value_of: method!($class, "valueOf", concat!("(", $letter, ")L", $class, ";")),
+                }
+            };
+        }
+        match storage {
+            Storage::Boolean => wrapper!("java/lang/Boolean", "Z"),
+            Storage::Byte => wrapper!("java/lang/Byte", "B"),
+            Storage::Char => wrapper!("java/lang/Character", "C"),
+            Storage::Short => wrapper!("java/lang/Short", "S"),
+            Storage::Int => wrapper!("java/lang/Integer", "I"),
+            Storage::Long => wrapper!("java/lang/Long", "J"),
+            Storage::Float => wrapper!("java/lang/Float", "F"),
+            Storage::Double => wrapper!("java/lang/Double", "D"),
+            Storage::Reference => panic!("a reference has no box"),
+        }
+    }
+}
+
+impl Value {
+    /// # Safety
+    /// `place` holds a value of this storage.
+    pub unsafe fn load(storage: Storage, place: *const u8) -> Self {
+        // SAFETY: the caller's promise.
+        unsafe {
+            match storage {
+                Storage::Boolean | Storage::Byte => Self::Int(i8::load(place).into()),
+                Storage::Char => Self::Int(u16::load(place).into()),
+                Storage::Short => Self::Int(i16::load(place).into()),
+                Storage::Int => Self::Int(i32::load(place)),
+                Storage::Long => Self::Long(i64::load(place)),
+                Storage::Float => Self::Float(f32::load(place)),
+                Storage::Double => Self::Double(f64::load(place)),
+                Storage::Reference => Self::Reference(Stored::load(place)),
+            }
+        }
+    }
+
+    /// # Safety
+    /// `place` holds a value of this storage, whose kind is this value's.
+    pub unsafe fn store(self, storage: Storage, place: *mut u8) {
+        let bits = self.to_bits();
+        // SAFETY: the caller's promise.
+        unsafe {
+            match (self, storage) {
+                (Self::Reference(object), _) => object.store(place),
+                (_, Storage::Boolean | Storage::Byte) => (bits as u8).store(place),
+                (_, Storage::Char | Storage::Short) => (bits as u16).store(place),
+                (_, Storage::Long | Storage::Double) => (bits as i64).store(place),
+                _ => (bits as i32).store(place),
+            }
+        }
+    }
+
+    /// Boxes a value of type `storage` as `valueOf` does. A reference stays as it is, and `void` becomes null.
+    pub fn boxed(self, env: &Env, storage: Option<Storage>) -> Result<Self> {
+        match storage {
+            None => Ok(Self::Reference(None)),
+            Some(Storage::Reference) => Ok(self),
+            Some(storage) => Wrapper::of(storage).value_of.get().invoke(env, &[self]),
+        }
+    }
+
+    /// Converts a value of type `from` by identity or by widening (JLS 5.1.2), if either applies.
+    pub fn widened(self, from: Storage, to: Storage) -> Option<Self> {
+        use Storage::{Boolean, Byte, Double, Float, Int, Long, Short};
+        Some(match (self, from, to) {
+            _ if from == to => self,
+            (_, Boolean, _) => return None,
+            (_, Byte, Short) | (Self::Int(_), _, Int) => self,
+            (Self::Int(value), _, Long) => Self::Long(value.into()),
+            (Self::Int(value), _, Float) => Self::Float(value as f32),
+            (Self::Int(value), _, Double) => Self::Double(value.into()),
+            (Self::Long(value), _, Float) => Self::Float(value as f32),
+            (Self::Long(value), _, Double) => Self::Double(value as f64),
+            (Self::Float(value), _, Double) => Self::Double(value.into()),
+            _ => return None,
+        })
+    }
+}
+
+impl Object {
+    /// The value in a box, if it has the primitive type `to` or widens to that.
+    pub fn unboxed(self, to: Storage) -> Option<Value> {
+        let class = self.class();
+        let from = [to].into_iter().chain(Storage::PRIMITIVES).find(|&storage| Wrapper::of(storage).class == class)?;
+        // SAFETY: the object is of the class that has this field.
+        unsafe { Value::load(from, self.raw().field(Wrapper::of(from).value.offset())) }.widened(from, to)
+    }
+}

@@ -1,0 +1,81 @@
+//! Calls from C to a method handle.
+
+use std::sync::Arc;
+
+use super::storage::{self, Location};
+use crate::arch::{self, CFrame};
+use crate::class::MethodExt;
+use crate::launch::crash;
+use crate::object::{Global, Object, Value};
+use crate::thread::foreign;
+use crate::{Env, Result, field, interpreter, natives};
+
+const REGISTERS: &str = "jdk/internal/foreign/abi/UpcallLinker$CallRegs";
+
+natives! {
+    "jdk/internal/foreign/abi/UpcallLinker" {
+        "makeUpcallStub" => make,
+    }
+    "jdk/internal/foreign/abi/UpcallStubs" {
+        "freeUpcallStub0" => free,
+    }
+}
+
+struct Upcall {
+    handle: Global,
+    arguments: Vec<Location>,
+    results: Vec<Location>,
+}
+
+/// Zero tells the JDK that there was no memory.
+fn make(env: &Env, handle: Object, _abi: Object, registers: Object) -> Result<i64> {
+    let arguments = Location::of_all(env, registers.get_present(field!(REGISTERS, "argRegs")))?;
+    let results = Location::of_all(env, registers.get_present(field!(REGISTERS, "retRegs")))?;
+    let upcall = Arc::into_raw(Arc::new(Upcall { handle: Global::new(handle), arguments, results }));
+    Ok(arch::callback(serve, upcall.expose_provenance()).unwrap_or(0) as i64)
+}
+
+fn free(_: &Env, address: i64) -> bool {
+    // SAFETY: the JDK frees what `make` gave it once, when its arena closes.
+    drop(unsafe { Arc::from_raw(arch::free_callback(address as usize) as *const Upcall) });
+    true
+}
+
+extern "C" fn serve(frame: &mut CFrame, upcall: usize) {
+    let env = foreign::current_or_adopted();
+    env.called_from_c(|| {
+        // SAFETY: the callback owns one count. This takes another, since the handle may close its own arena.
+        let upcall = unsafe {
+            Arc::increment_strong_count(upcall as *const Upcall);
+            Arc::from_raw(upcall as *const Upcall)
+        };
+        // The JDK ends the process if the target throws, so only an overflow of the stack on the way gets here.
+        if let Err(thrown) = upcall.run(env, frame) {
+            crash::abort(format_args!("an upcall threw {}", env.catch(thrown).class()));
+        }
+    });
+}
+
+impl Upcall {
+    fn run(&self, env: &Env, frame: &mut CFrame) -> Result<()> {
+        let handle = self.handle.get();
+        let entry = interpreter::member_method(interpreter::form_entry(handle.raw()));
+        let mut result_buffer = [0u64; 4];
+        let result_address = result_buffer.as_mut_ptr().expose_provenance() as u64;
+        let mut values = vec![Value::Reference(Some(handle))];
+        for (location, &kind) in self.arguments.iter().zip(&entry.body().signature.parameters[1..]) {
+            let bits = match *location {
+                // SAFETY: C code answers for passing the arguments that the function was described with.
+                Location::Place(place) => unsafe { *frame.at(place) },
+                _ => result_address,
+            };
+            values.push(Value::from_bits(Some(kind), bits));
+        }
+        frame.set_result(entry.invoke(env, &values)?.to_bits());
+        if self.results.len() > 1 {
+            // SAFETY: results are in registers.
+            storage::buffered(&self.results).for_each(|(place, at)| unsafe { *frame.at(place) = result_buffer[at] });
+        }
+        Ok(())
+    }
+}

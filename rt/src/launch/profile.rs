@@ -1,0 +1,87 @@
+//! Gathers and writes the [profile](jaot_abi::profile) of an instrumented executable.
+
+use std::collections::BTreeMap;
+use std::fmt::Write;
+use std::{env, fs};
+
+use jaot_abi::calls::MethodId;
+use jaot_abi::profile::{DEFAULT_PATH, HEADER, OTHER_RECEIVERS, Probe, ProbeSite, Receivers, VARIABLE};
+
+use crate::class::{Method, MethodExt};
+use crate::interpreter;
+use crate::object::{Record, statics};
+use crate::os::machine;
+use crate::program::image;
+
+pub fn is_gathered() -> bool {
+    !image::probes().is_empty()
+}
+
+/// Threads that race here lose counts, or give them to the wrong class.
+#[unsafe(no_mangle)]
+extern "C" fn jaot_note_receiver(offset: u32, class: u32) -> u32 {
+    // SAFETY: the offset is that of a receiver probe's data, which is all integers.
+    let Receivers { classes, counts, others } = unsafe { &mut *statics::value_at(offset).cast::<Receivers>() };
+    if Record::at(class).is_mortal() {
+        // It may be gone when the profile is written, and no build could use it.
+        *others += 1;
+        return 0;
+    }
+    let rarest = || (0..counts.len()).min_by_key(|&row| counts[row]).unwrap_or(0);
+    let row = classes.iter().position(|&known| known == class).unwrap_or_else(rarest);
+    if classes[row] == class || counts[row] == 0 {
+        (classes[row], counts[row]) = (class, counts[row] + 1);
+    } else {
+        // Strangers wear the rarest class down, so those that come first cannot keep out a common one.
+        (counts[row], *others) = (counts[row] - 1, *others + 2);
+    }
+    0
+}
+
+pub fn write() {
+    if machine::is_privileged() {
+        // Its starter could have it overwrite any file, by the variable or by a link in the current folder.
+        return eprintln!("jaot: a set-user-id or otherwise privileged process writes no profile");
+    }
+    let mut methods = BTreeMap::<u64, String>::new();
+    for method in interpreter::interpreted_methods() {
+        methods.insert(method.id().to_bits(), "interpreted\n".to_owned());
+    }
+    for site in image::probes() {
+        for (count, class) in counts(site).into_iter().filter(|&(count, _)| count != 0) {
+            let lines = methods.entry(MethodId::new(site.class, site.method).to_bits()).or_default();
+            let class = class.map_or(String::new(), |class| format!("\t{class}"));
+            _ = writeln!(lines, "{}\t{}\t{count}{class}", site.probe.keyword(), site.bci);
+        }
+    }
+    let mut text = format!("{HEADER}\n");
+    for (id, lines) in methods {
+        let method = Method::from_id(MethodId::from_bits(id));
+        let (class, info) = (method.class.name(), method.info());
+        let length = info.code.as_ref().map_or(0, |code| code.bytecode.len());
+        if [class, &info.name, &info.descriptor].into_iter().all(is_field) {
+            _ = write!(text, "method\t{class}\t{}\t{}\t{length}\n{lines}", info.name, info.descriptor);
+        }
+    }
+    let path = env::var_os(VARIABLE).unwrap_or(DEFAULT_PATH.into());
+    if let Err(error) = fs::write(&path, text) {
+        eprintln!("jaot: cannot write the profile to {} ({error}): set {VARIABLE} to a writable file", path.display());
+    }
+}
+
+fn is_field(text: &str) -> bool {
+    !text.contains(['\t', '\n', '\r'])
+}
+
+fn counts(site: &ProbeSite) -> Vec<(u64, Option<&'static str>)> {
+    let data = statics::value_at(site.offset);
+    if site.probe != Probe::Receiver {
+        // SAFETY: this probe's data is one count.
+        return vec![(unsafe { data.cast::<u64>().read_volatile() }, None)];
+    }
+    // SAFETY: as in `jaot_note_receiver`.
+    let Receivers { classes, counts, others } = unsafe { data.cast::<Receivers>().read_volatile() };
+    let name = |class| (class != 0).then(|| Record::at(class).class().name()).filter(|name| is_field(name));
+    let rows = counts.into_iter().zip(classes).chain([(others, 0)]);
+    rows.map(|(count, class)| (count, name(class).or(Some(OTHER_RECEIVERS)))).collect()
+}

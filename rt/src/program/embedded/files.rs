@@ -1,0 +1,113 @@
+//! The carried files, as a read-only tree under [`ROOT`]: the JDK's home folder and the application's jars. The jars
+//! also appear [beside the executable](installation).
+//!
+//! A native that takes a path asks [`find`] first.
+
+use std::io;
+
+pub use jaot_abi::package::ROOT;
+use jaot_abi::package::{JIMAGE_PATH, Table};
+use rustc_hash::FxBuildHasher;
+
+use super::{JAVA_HOME, installation, trust};
+use crate::os::path::collapse;
+
+/// When every file was last changed: 2000-01-01, in seconds since 1970. To `java.io.File`, zero means an error.
+const MODIFIED: i64 = 946_684_800;
+
+/// A carried file or folder.
+#[derive(Clone)]
+pub struct Node {
+    tree: Table<'static>,
+    path: Vec<u8>,
+    contents: Option<&'static [u8]>,
+}
+
+/// What `path` names; `None` if that is for the operating system to say.
+pub fn find(path: &[u8]) -> Option<io::Result<Node>> {
+    let path = normalize(path).or_else(|| Some(installation::jar_at(path)?.into()))?;
+    Some(Node::find(super::APPLICATION.files, path))
+}
+
+/// The canonical form of a path under [`ROOT`], whether or not it exists; `None` for any other path.
+fn normalize(path: &[u8]) -> Option<Vec<u8>> {
+    let is_inside = |path: &[u8]| matches!(path.strip_prefix(ROOT.as_bytes()), Some([] | [b'/', ..]));
+    is_inside(path).then(|| collapse(path)).filter(|normal| is_inside(normal))
+}
+
+impl Node {
+    fn find(tree: Table<'static>, path: Vec<u8>) -> io::Result<Self> {
+        let contents = tree.get(&path);
+        if contents.is_none() && tree.keys_with_prefix(&[&path[..], b"/"].concat()).next().is_none() {
+            return Err(io::Error::from_raw_os_error(libc::ENOENT));
+        }
+        Ok(Self { tree, path, contents })
+    }
+
+    /// Its canonical path.
+    pub fn path(&self) -> &[u8] {
+        installation::path_of_jar(&self.path).map_or(&self.path, str::as_bytes)
+    }
+
+    pub fn is_folder(&self) -> bool {
+        self.contents.is_none()
+    }
+
+    pub fn contents(&self) -> Option<&'static [u8]> {
+        if self.path == JIMAGE_PATH.as_bytes() {
+            Some(super::library::jimage())
+        } else if self.path.strip_prefix(JAVA_HOME.as_bytes()) == Some(trust::STORE_PATH.as_bytes()) {
+            trust::machine_store().or(self.contents)
+        } else {
+            self.contents
+        }
+    }
+
+    pub fn stat(&self) -> libc::stat {
+        // SAFETY: the structure holds only integers.
+        let mut stat: libc::stat = unsafe { std::mem::zeroed() };
+        // No real file is on device zero, so the JDK's file keys stay distinct.
+        stat.st_ino = std::hash::BuildHasher::hash_one(&FxBuildHasher, &self.path);
+        // These are the usual modes, since a copy gets them. It is the file system that is read-only.
+        stat.st_mode = if self.is_folder() { libc::S_IFDIR | 0o755 } else { libc::S_IFREG | 0o644 };
+        stat.st_nlink = 1;
+        stat.st_size = self.contents().map_or(0, |contents| contents.len() as i64);
+        (stat.st_atime, stat.st_mtime, stat.st_ctime) = (MODIFIED, MODIFIED, MODIFIED);
+        stat
+    }
+
+    /// The names in a folder, without `.` and `..`.
+    pub fn list(&self) -> io::Result<Vec<&'static [u8]>> {
+        if !self.is_folder() {
+            return Err(io::Error::from_raw_os_error(libc::ENOTDIR));
+        }
+        let prefix = [&self.path[..], b"/"].concat();
+        let below = self.tree.keys_with_prefix(&prefix);
+        let mut names: Vec<_> = below.filter_map(|path| path[prefix.len()..].split(|&b| b == b'/').next()).collect();
+        names.dedup();
+        Ok(names)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_paths_under_the_root_are_claimed() {
+        assert_eq!(normalize(b"/proc/jaot//jdk/./lib/../conf/").unwrap(), b"/proc/jaot/jdk/conf");
+        assert_eq!(normalize(b"/proc/jaot").unwrap(), b"/proc/jaot");
+        for outside in ["/proc/jaots", "/proc/jaot/..", "proc/jaot", "/"] {
+            assert_eq!(normalize(outside.as_bytes()), None);
+        }
+    }
+
+    #[test]
+    fn folders_are_implied_by_files() {
+        let bytes = Table::encode([("/r/a/1", ""), ("/r/a/2", ""), ("/r/a.txt", ""), ("/r/ab", "")]).unwrap();
+        let find = |path: &str| Node::find(Table::new(bytes.clone().leak()).unwrap(), path.into());
+        assert_eq!(find("/r").unwrap().list().unwrap(), [&b"a.txt"[..], b"a", b"ab"]);
+        assert_eq!(find("/r/ab").unwrap().list().unwrap_err().raw_os_error(), Some(libc::ENOTDIR));
+        assert_eq!(find("/r/b").err().unwrap().raw_os_error(), Some(libc::ENOENT));
+    }
+}

@@ -1,0 +1,216 @@
+//! The options that `java` would take, from all their [sources].
+
+mod sources;
+mod words;
+
+use std::io::{self, Write};
+use std::num::NonZeroUsize;
+use std::sync::LazyLock;
+
+use jaot_abi::options::{ADD_MODULES, JavaOption, Switch};
+use jaot_gc::machine::{self, HeapShare};
+
+use super::embedded;
+use crate::fatal;
+use sources::Source;
+
+/// HotSpot's on Linux x86-64.
+const DEFAULT_STACK_SIZE: usize = 1 << 20;
+pub const MIN_STACK_SIZE: usize = 128 << 10;
+
+/// How the keys start of the properties through which the VM hands the module options to the JDK.
+#[rustfmt::skip]
+const RESERVED_PROPERTIES: &[&str] = &[
+    "addexports", "addmods", "addopens", "addreads", "enable.native.access", "illegal.native.access", "limitmods",
+    "patch", "path", "upgrade.path",
+];
+
+#[derive(Debug, Default)]
+pub struct Options {
+    /// As they were given, less those that `java` keeps from the VM.
+    pub arguments: Vec<String>,
+    pub heap: jaot_gc::Options,
+    pub stack_size: usize,
+    pub properties: Vec<(String, String)>,
+    pub assertions: Assertions,
+    pub report_interpreted: bool,
+    pub enable_preview: bool,
+    pub verbose_gc: bool,
+    pub exit_on_out_of_memory: bool,
+    pub crash_on_out_of_memory: bool,
+    pub disable_explicit_gc: bool,
+    pub plain_null_messages: bool,
+    pub ignore_container: bool,
+    /// If the version is to be shown, whether that is on standard error.
+    pub show_version: Option<bool>,
+    /// The option that asks for settings to be shown.
+    pub show_settings: Option<String>,
+    initial_heap_size: usize,
+    max_ram: Option<usize>,
+    heap_share: HeapShare,
+}
+
+#[derive(Debug, Default)]
+pub struct Assertions {
+    pub by_default: bool,
+    in_boot_classes: bool,
+    /// Later entries override earlier ones.
+    pub classes: Vec<(String, bool)>,
+    pub packages: Vec<(String, bool)>,
+}
+
+impl Assertions {
+    fn set(&mut self, target: Option<&str>, is_enabled: bool) {
+        match target.map(|target| (target, target.strip_suffix("..."))) {
+            None => self.by_default = is_enabled,
+            Some((_, Some(package))) => self.packages.push((package.to_owned(), is_enabled)),
+            Some((class, None)) => self.classes.push((class.to_owned(), is_enabled)),
+        }
+    }
+
+    /// The class is named as by `Class.getName`.
+    pub fn are_enabled(&self, class: &str, is_boot: bool) -> bool {
+        let setting = |list: &[(String, bool)], name: &str| list.iter().rev().find(|it| it.0 == name).map(|it| it.1);
+        let parent = |name: &str| name.rfind('.');
+        let package = &class[..parent(class).unwrap_or(0)];
+        let mut packages = std::iter::successors(Some(package), |name| parent(name).map(|end| &name[..end]));
+        let specific =
+            setting(&self.classes, class).or_else(|| packages.find_map(|name| setting(&self.packages, name)));
+        specific.unwrap_or(if is_boot { self.in_boot_classes } else { self.by_default })
+    }
+}
+
+impl Options {
+    fn new(given: Vec<(Source, String)>) -> Result<Self, String> {
+        let mut options = Self { stack_size: DEFAULT_STACK_SIZE, ..Self::default() };
+        let ignores_unknown = JavaOption::ignores_unknown(given.iter().map(|(_, argument)| argument.as_str()));
+        for (source, argument) in given {
+            options.accept(source, argument, ignores_unknown).map_err(|error| source.locate(error))?;
+        }
+        options.fit_to_machine()?;
+        Ok(options)
+    }
+
+    /// Whether the boot layer may differ from the usual one.
+    pub fn changes_modules(&self) -> bool {
+        self.properties.iter().any(|(key, _)| key.starts_with("jdk.module."))
+    }
+
+    pub fn processor_count(&self) -> usize {
+        self.heap.processors.map_or_else(|| *machine::PROCESSORS, NonZeroUsize::get)
+    }
+
+    fn accept(&mut self, source: Source, argument: String, ignores_unknown: bool) -> Result<(), String> {
+        let is_for_launcher = sources::is_for_launcher(&argument);
+        let option = if is_for_launcher && !source.is_command_line() {
+            Err(format!("{argument} is an option of the command line: move it to JDK_JAVA_OPTIONS"))
+        } else {
+            JavaOption::parse(&argument)?.ok_or_else(|| format!("unknown option {argument}: {}", JavaOption::USAGE))
+        };
+        match option {
+            Err(_) if ignores_unknown => {}
+            Err(error) => return Err(error),
+            Ok(_) if is_reserved(&argument) => warn(source, format!("{argument} is ignored: the property is reserved")),
+            // The command line's class path replaces it.
+            Ok(JavaOption::Property { key: "java.class.path", .. }) if source < Source::Build => return Ok(()),
+            Ok(JavaOption::Modules { property: ADD_MODULES, value }) => self.add_modules(source, value),
+            Ok(option) => {
+                // The build has warned of its own.
+                if let Some(lack) = option.lack(&argument).filter(|_| source != Source::Build) {
+                    warn(source, lack.describe(&argument));
+                }
+                self.apply(option, &argument);
+            }
+        }
+        if !is_for_launcher {
+            self.arguments.push(argument);
+        }
+        Ok(())
+    }
+
+    /// A program does not fail to start for want of a module that the build found no use for.
+    fn add_modules(&mut self, source: Source, list: &str) {
+        for module in list.split(',') {
+            if embedded::library::lacks_module(module) {
+                warn(source, format!("{module} is not added: this executable lacks it, so add that to --modules"));
+            } else {
+                self.add_numbered(ADD_MODULES, module);
+            }
+        }
+    }
+
+    fn add_numbered(&mut self, property: &str, value: &str) {
+        let number = self.properties.iter().filter(|(key, _)| key.starts_with(property)).count();
+        self.properties.push((format!("{property}.{number}"), value.to_owned()));
+    }
+
+    fn apply(&mut self, option: JavaOption, argument: &str) {
+        match option {
+            JavaOption::Property { key, value } => self.properties.push((key.to_owned(), value.to_owned())),
+            JavaOption::Modules { property, value } => self.add_numbered(property, value),
+            JavaOption::MaxHeapSize(size) => self.heap.max_size = Some(size.get()),
+            JavaOption::InitialHeapSize(size) => self.initial_heap_size = size,
+            JavaOption::MaxRam(size) => self.max_ram = Some(size.get()),
+            JavaOption::MaxRamPercentage(percentage) => self.heap_share.usual = percentage,
+            JavaOption::MinRamPercentage(percentage) => self.heap_share.when_small = percentage,
+            JavaOption::StackSize(size) => {
+                self.stack_size = size.map_or(DEFAULT_STACK_SIZE, |size| size.get().max(MIN_STACK_SIZE));
+            }
+            JavaOption::Assertions { target, are_enabled } => self.assertions.set(target, are_enabled),
+            JavaOption::SystemAssertions { are_enabled } => self.assertions.in_boot_classes = are_enabled,
+            JavaOption::CollectEvery(size) => self.heap.collect_every = Some(size),
+            JavaOption::ProcessorCount(count) => self.heap.processors = count,
+            JavaOption::MaxDirectMemorySize(size) => {
+                self.properties.push(("sun.nio.MaxDirectMemorySize".to_owned(), size.to_string()));
+            }
+            JavaOption::Switch(switch, is_on) => self.set(switch, is_on),
+            JavaOption::EnablePreview => self.enable_preview = true,
+            JavaOption::ShowVersion { on_standard_error } => self.show_version = Some(on_standard_error),
+            JavaOption::ShowSettings => self.show_settings = Some(argument.to_owned()),
+            JavaOption::Tuning | JavaOption::Unsupported(_) => {}
+        }
+    }
+
+    fn set(&mut self, switch: Switch, is_on: bool) {
+        match switch {
+            Switch::CrashOnOutOfMemory => self.crash_on_out_of_memory = is_on,
+            Switch::DisableExplicitGc => self.disable_explicit_gc = is_on,
+            Switch::ExitOnOutOfMemory => self.exit_on_out_of_memory = is_on,
+            Switch::ExplainNulls => self.plain_null_messages = !is_on,
+            Switch::IgnoreUnrecognized => {}
+            Switch::ReportInterpreted => self.report_interpreted = is_on,
+            Switch::UseContainer => self.ignore_container = !is_on,
+            Switch::VerboseGc => self.verbose_gc = is_on,
+            Switch::VerifyHeap => self.heap.verify = is_on,
+        }
+    }
+
+    /// Settles the heap's limit and the number of processors, which several options have a say in.
+    fn fit_to_machine(&mut self) -> Result<(), String> {
+        let memory = if self.ignore_container { machine::physical_memory } else { machine::available_memory };
+        let share = || self.heap_share.of(self.max_ram.unwrap_or_else(memory)).max(self.initial_heap_size);
+        let max_size = self.heap.max_size.unwrap_or_else(share);
+        if self.initial_heap_size > max_size {
+            return Err("the initial heap size is larger than the maximum: lower -Xms, or raise -Xmx".to_owned());
+        }
+        self.heap.max_size = Some(max_size);
+        if self.ignore_container {
+            self.heap.processors = self.heap.processors.or_else(|| NonZeroUsize::new(machine::allowed_processors()));
+        }
+        Ok(())
+    }
+}
+
+fn is_reserved(argument: &str) -> bool {
+    argument.strip_prefix("-Djdk.module.").is_some_and(|key| RESERVED_PROPERTIES.iter().any(|it| key.starts_with(it)))
+}
+
+fn warn(source: Source, message: String) {
+    _ = writeln!(io::stderr(), "jaot: warning: {}", source.locate(message));
+}
+
+pub fn get() -> &'static Options {
+    static OPTIONS: LazyLock<Options> =
+        LazyLock::new(|| sources::gather().and_then(Options::new).unwrap_or_else(|error| fatal(error)));
+    &OPTIONS
+}
