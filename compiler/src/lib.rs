@@ -125,6 +125,7 @@ pub fn build(options: &BuildOptions, runtime: &[u8]) -> Result<()> {
         selection.close(program.catalog, runtime, &options.trim);
         library = executable::pack_library(&inputs.jdk, &selection)?;
     }
+    let profile = program.as_ref().and_then(|program| program.profile);
 
     progress.stage("Linking");
     let jars = CarriedJars::new(inputs, &selection)?;
@@ -141,7 +142,7 @@ pub fn build(options: &BuildOptions, runtime: &[u8]) -> Result<()> {
         progress.stage("Writing the report");
         report.replace_with_text(&report::page(&name.file_name().unwrap_or_default().to_string_lossy(), &contents)?)?;
     }
-    let summary = report::summary(&name, &contents, code.methods, &progress);
+    let summary = report::summary(&name, &contents, code.methods, profile, &progress);
     progress.finish(&summary);
     Ok(())
 }

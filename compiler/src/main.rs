@@ -35,6 +35,7 @@ Examples:
   jaot build app.jar -o app
   jaot build --class-path 'classes:lib/*' --main-class com.example.Main -o app
   jaot build app.jar -Xmx2g -Dlog.level=debug
+  jaot build app.jar --profile import.profile --profile queries.profile
   jaot build app.jar --static --report";
 
 const INSPECT_HELP: &str = "\

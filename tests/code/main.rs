@@ -5,17 +5,17 @@ mod support;
 
 mod frames;
 mod loops;
+mod profiles;
 
 use std::collections::HashSet;
 use std::ffi::OsStr;
-use std::fs;
 use std::process::Command;
 use std::sync::LazyLock;
 
 use tempfile::TempDir;
 
-use support::jaot::{self, Executable};
-use support::process::{BUILD_LIMIT, RUN_LIMIT, isolated, run};
+use support::jaot::Executable;
+use support::process::{RUN_LIMIT, isolated, run};
 use support::{jdk, repository, scratch};
 
 static CLASSES: LazyLock<TempDir> = LazyLock::new(|| {
@@ -61,51 +61,4 @@ fn nothing_of_the_build_is_frozen_into_the_snapshot() {
 
     let orders: HashSet<_> = (0..20).map(|_| output(executable.command().arg("salt"))).collect();
     assert!(orders.len() > 1, "every run has the same salt");
-}
-
-#[test]
-fn a_profile_is_never_wrong() {
-    let folder = scratch();
-    let profile = folder.path().join("profile");
-    let [usual, other] = ["usual", "other"].map(|argument| output(java("Shapes").arg(argument)));
-    let instrumented = build("Shapes", &["--instrument".as_ref()]);
-    assert_eq!(output(instrumented.command().arg("usual").env("JAOT_PROFILE", &profile)), usual);
-
-    let text = fs::read_to_string(&profile).unwrap();
-    assert!(text.lines().any(|line| line.starts_with("receiver") && line.ends_with("\t20000\tShapes$Square")));
-    let stale = text.replace("Shapes$Square", "java/lang/String").replace("java/util/ArrayList$Itr", "Gone");
-    for text in [text, stale] {
-        fs::write(&profile, text).unwrap();
-        let optimized = build("Shapes", &["--profile".as_ref(), profile.as_ref()]);
-        assert_eq!(output(optimized.command().arg("usual")), usual);
-        assert_eq!(output(optimized.command().arg("other")), other);
-    }
-}
-
-#[test]
-fn a_profile_of_the_first_format_is_read() {
-    let profile = repository().join("tests/code/format-1.profile");
-    let optimized = build("Shapes", &["--profile".as_ref(), profile.as_ref()]);
-    assert_eq!(output(optimized.command().arg("other")), output(java("Shapes").arg("other")));
-}
-
-#[test]
-fn lambdas_keep_the_names_that_stored_profiles_have_for_them() {
-    let names = output(&mut build("Listeners", &[]).command());
-    let [lambda, reference, repeated] = names.lines().collect::<Vec<_>>()[..] else { panic!("{names}") };
-    assert_eq!([lambda, reference], ["Listeners$$Lambda/0x0007", "Listeners$$Lambda/0x000b"]);
-    assert_ne!(repeated, reference);
-}
-
-#[test]
-fn a_file_that_is_no_profile_is_refused() {
-    let folder = scratch();
-    for (text, cause) in [("PK", "does not start with"), ("jaot profile 1\nblock\tmany\n", "line 2 is malformed")] {
-        fs::write(folder.path().join("bad"), text).unwrap();
-        let mut command = jaot::command();
-        command.current_dir(&folder).arg("build").args(inputs("Shapes")).args(["--profile", "bad"]);
-        let outcome = run(&mut command, BUILD_LIMIT);
-        assert_eq!(outcome.status.code(), Some(1));
-        assert!(outcome.stderr.contains(cause) && outcome.stderr.contains("--instrument"), "{}", outcome.stderr);
-    }
 }

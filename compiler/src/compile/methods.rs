@@ -11,7 +11,6 @@ use crate::classes::{Catalog, Method, MethodName, with_assumptions};
 use crate::environment::BuildEnvironment;
 use crate::inputs::Inputs;
 use crate::llvm::{self, Cpu};
-use crate::profile::Profile;
 use crate::progress::Progress;
 use crate::reachability::Reachability;
 use crate::reachability::dependencies::{self, Dependency};
@@ -65,7 +64,7 @@ impl Compiler {
         is_closed: bool,
     ) -> Result<Self> {
         let catalog = Catalog::new(&inputs.jdk, &inputs.class_path);
-        let profile = options.profile.as_deref().map(|path| Profile::read(path, catalog)).transpose()?;
+        let profile = options.gather_profile(catalog)?;
         let mut environment = BuildEnvironment::new(catalog, snapshot);
         environment.profile = profile.map(|it| &*Box::leak(Box::new(it)));
         environment.instruments = options.instrument;

@@ -20,6 +20,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use crate::classes::{Catalog, Class, Method, MethodName};
 use crate::inputs::Inputs;
 use crate::llvm::Cpu;
+use crate::profile::Profile;
 use crate::progress::Progress;
 use crate::reachability::{Reachability, seeds};
 use crate::snapshot::Snapshot;
@@ -31,13 +32,17 @@ const BACKLOG: usize = 4_000;
 
 #[derive(clap::Args, Default)]
 pub struct CodeOptions {
-    /// Make the executable write a profile to $JAOT_PROFILE (or jaot.profile) when it exits
+    /// Make the executable write a profile to $JAOT_PROFILE (or jaot.profile) when it exits or is told to stop
     #[arg(long, conflicts_with = "profile")]
     pub instrument: bool,
 
-    /// Optimise for what an instrumented executable did
+    /// Optimise for what an instrumented executable did; may be repeated
     #[arg(long, value_name = "FILE")]
-    pub profile: Option<PathBuf>,
+    pub profile: Vec<PathBuf>,
+
+    /// Ignore the profiles that jars have in META-INF/jaot
+    #[arg(long)]
+    pub no_jar_profiles: bool,
 
     /// Build faster: optimise none of the application's loops
     #[arg(long, conflicts_with = "profile")]
@@ -48,9 +53,17 @@ pub struct CodeOptions {
     pub cpu: Cpu,
 }
 
+impl CodeOptions {
+    fn gather_profile(&self, catalog: &Catalog) -> Result<Option<Profile>> {
+        let uses_jars = !(self.no_jar_profiles || self.instrument || self.quick);
+        Profile::gather(&self.profile, uses_jars.then_some(catalog.class_path), catalog)
+    }
+}
+
 /// All that is compiled, before it has a place.
 pub struct Program {
     pub catalog: &'static Catalog,
+    pub profile: Option<&'static Profile>,
     /// In the order that they are to lie in.
     pub functions: Vec<(Method, MachineCode)>,
     /// These get records even if no code refers to them.
@@ -74,7 +87,8 @@ pub fn compile(
     }
     seeds::plant(catalog, snapshot, &inputs.main_class, &mut reachability);
     let kept = trim::classes_to_keep(inputs, &trim.keep)?;
-    seeds::plant_requested(catalog, compiler.environment.profile, &kept, &mut reachability);
+    let profile = compiler.environment.profile;
+    seeds::plant_requested(catalog, profile, &kept, &mut reachability);
 
     let mut compiled = Vec::new();
     let mut backlog = Vec::new();
@@ -113,5 +127,5 @@ pub fn compile(
         (!is_first, !start_up.contains(&method), name)
     });
     let load = |(method, key)| (method, compiler.cache.get(key).expect("it was found or made above"));
-    Ok(Program { catalog, functions: compiled.into_par_iter().map(load).collect(), classes, assumptions })
+    Ok(Program { catalog, profile, functions: compiled.into_par_iter().map(load).collect(), classes, assumptions })
 }

@@ -38,7 +38,7 @@ const STUB_ALIGNMENT: u32 = 16;
 
 /// `has_lines` asks for the functions' source lines.
 pub fn lay_out(program: &Program, snapshot: &Snapshot, jars: &CarriedJars, has_lines: bool) -> Result<NativeCode> {
-    let Program { catalog, functions, classes, assumptions } = program;
+    let Program { catalog, functions, classes, assumptions, .. } = program;
     let mut builder = Builder::new(catalog);
     builder.code.methods = functions.len();
     let dispatchers = dispatchers(functions);

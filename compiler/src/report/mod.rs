@@ -8,6 +8,7 @@ use anyhow::Result;
 use indicatif::HumanCount;
 
 use crate::executable::Contents;
+use crate::profile::Profile;
 use crate::progress::Progress;
 
 const PAGE: &str = include_str!("page.html");
@@ -29,11 +30,18 @@ pub fn describe_size(contents: &Contents) -> String {
     format!("{} ({})", human_size(contents.size), parts.join(", "))
 }
 
-pub fn summary(path: &Path, contents: &Contents, methods: usize, progress: &Progress) -> String {
+pub fn summary(
+    path: &Path,
+    contents: &Contents,
+    methods: usize,
+    profile: Option<&Profile>,
+    progress: &Progress,
+) -> String {
     let (all, new) = (HumanCount(methods as u64), HumanCount(progress.new_methods()));
     let (time, size) = (progress.elapsed().as_secs_f64(), describe_size(contents));
+    let fits: String = profile.into_iter().flat_map(|it| &it.fits).map(|fit| format!("\n  {fit}")).collect();
     format!(
-        "Built {} in {time:.1} s\n  {all} methods compiled, {new} of them new to the cache\n  {size}",
+        "Built {} in {time:.1} s\n  {all} methods compiled, {new} of them new to the cache{fits}\n  {size}",
         path.display()
     )
 }
