@@ -5,8 +5,8 @@ use std::fs;
 use std::path::Path;
 
 use crate::support::jaot;
-use crate::support::process::{BUILD_LIMIT, Outcome, isolated, run};
-use crate::support::{jdk, scratch, write};
+use crate::support::process::{BUILD_LIMIT, Conversation, Outcome, isolated, run};
+use crate::support::{entries, jdk, scratch, write};
 use crate::{CLASSES, build, inputs, java, output};
 
 /// A profile of `Shapes usual`, which every later version must read.
@@ -79,6 +79,35 @@ fn a_profile_in_a_jar_counts_as_one_that_is_named() {
     let (outcome, unguided) = build(&["--no-jar-profiles"]);
     assert_eq!((fits(&outcome).len(), &*outcome.stderr), (0, ""));
     assert!(guided != unguided);
+}
+
+#[test]
+fn a_signal_to_stop_leaves_a_profile_whatever_the_shutdown_hooks_do() {
+    let executable = build("Stopped", &["--instrument".as_ref()]);
+    let cases = [(libc::SIGTERM, "hangs"), (libc::SIGINT, "hangs"), (libc::SIGHUP, "hangs"), (libc::SIGTERM, "halts")];
+    for (signal, hook) in cases {
+        let folder = scratch();
+        let [profile, earlier] = ["profile", "earlier"].map(|name| folder.path().join(name));
+        write(&earlier, STORED);
+        fs::hard_link(&earlier, &profile).unwrap();
+        // A shell's background job ignores SIGINT, and `nohup` SIGHUP. Children would inherit that.
+        let mut command = isolated("env");
+        command.arg("--default-signal").arg(executable.path()).arg(hook).env("JAOT_PROFILE", &profile);
+        let (reader, writer) = std::io::pipe().unwrap();
+        let mut server = Conversation::start(command.stdout(writer), reader);
+        server.read_until("ready\n");
+        // SAFETY: the process is this test's child, and has not been waited for.
+        unsafe { libc::kill(server.child.id() as i32, signal) };
+        server.read_until("stopping\n");
+        if hook == "halts" {
+            assert_eq!(server.child.wait().unwrap().code(), Some(7));
+        }
+        drop(server);
+
+        assert!(fs::read_to_string(&profile).unwrap().contains("method\tStopped\tserve\t()V\t9\nentry\t0\t1\n"));
+        assert_eq!(fs::read_to_string(&earlier).unwrap(), STORED, "the file was written in place");
+        assert_eq!(entries(folder.path()), [earlier, profile]);
+    }
 }
 
 #[test]

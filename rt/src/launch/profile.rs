@@ -2,7 +2,10 @@
 
 use std::collections::BTreeMap;
 use std::fmt::Write;
-use std::{env, fs};
+use std::io::{self, ErrorKind};
+use std::path::{Path, PathBuf};
+use std::sync::Mutex;
+use std::{env, fs, process};
 
 use jaot_abi::calls::MethodId;
 use jaot_abi::profile::{DEFAULT_PATH, HEADER, OTHER_RECEIVERS, Probe, ProbeSite, Receivers, VARIABLE};
@@ -38,11 +41,53 @@ extern "C" fn jaot_note_receiver(offset: u32, class: u32) -> u32 {
     0
 }
 
+/// Writes the profile so far, when a signal has asked the process to stop: it may be killed before it gets to exit.
+pub fn write_early() {
+    // What goes into a pipe cannot be replaced at exit.
+    if is_gathered() && !is_stream(&destination()) {
+        write();
+    }
+}
+
 pub fn write() {
+    // A signal may come while the process exits.
+    static TURN: Mutex<()> = Mutex::new(());
     if machine::is_privileged() {
         // Its starter could have it overwrite any file, by the variable or by a link in the current folder.
         return eprintln!("jaot: a set-user-id or otherwise privileged process writes no profile");
     }
+    let (_turn, path) = (TURN.lock(), destination());
+    if let Err(error) = replace(&path, &text()) {
+        eprintln!("jaot: cannot write the profile to {} ({error}): set {VARIABLE} to a writable file", path.display());
+    }
+}
+
+fn destination() -> PathBuf {
+    env::var_os(VARIABLE).unwrap_or(DEFAULT_PATH.into()).into()
+}
+
+fn is_stream(path: &Path) -> bool {
+    path.metadata().is_ok_and(|it| !it.is_file())
+}
+
+/// Changes a file in one step, so that a process that is killed meanwhile leaves the old profile and not half of one.
+fn replace(path: &Path, text: &str) -> io::Result<()> {
+    if is_stream(path) {
+        return fs::write(path, text);
+    }
+    // A symbolic link stays one.
+    let file = path.canonicalize().unwrap_or_else(|_| path.into());
+    let draft = file.with_added_extension(format!("{}.draft", process::id()));
+    let Err(error) = fs::write(&draft, text).and_then(|()| fs::rename(&draft, &file)) else { return Ok(()) };
+    _ = fs::remove_file(&draft);
+    match error.kind() {
+        // The file alone may be writable, as one that is mounted into a container is.
+        ErrorKind::PermissionDenied | ErrorKind::ReadOnlyFilesystem | ErrorKind::ResourceBusy => fs::write(file, text),
+        _ => Err(error),
+    }
+}
+
+fn text() -> String {
     let mut methods = BTreeMap::<u64, String>::new();
     for method in interpreter::interpreted_methods() {
         methods.insert(method.id().to_bits(), "interpreted\n".to_owned());
@@ -63,10 +108,7 @@ pub fn write() {
             _ = write!(text, "method\t{class}\t{}\t{}\t{length}\n{lines}", info.name, info.descriptor);
         }
     }
-    let path = env::var_os(VARIABLE).unwrap_or(DEFAULT_PATH.into());
-    if let Err(error) = fs::write(&path, text) {
-        eprintln!("jaot: cannot write the profile to {} ({error}): set {VARIABLE} to a writable file", path.display());
-    }
+    text
 }
 
 fn is_field(text: &str) -> bool {

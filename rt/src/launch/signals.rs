@@ -4,7 +4,7 @@ use std::ffi::{c_int, c_void};
 use std::sync::atomic::AtomicU32;
 use std::sync::atomic::Ordering::SeqCst;
 
-use super::faults;
+use super::{faults, profile};
 use crate::os::signal::{self, Handler};
 use crate::os::{chaining, futex_wait, futex_wake, keeping_errno};
 use crate::thread::{dump, lifecycle};
@@ -116,6 +116,9 @@ fn dispatch(env: &Env) {
 }
 
 fn dispatch_one(env: &Env, signal: c_int) {
+    if matches!(signal, libc::SIGHUP | libc::SIGINT | libc::SIGTERM) {
+        profile::write_early();
+    }
     if signal == libc::SIGQUIT {
         dump::print_all(env);
     } else if method!("jdk/internal/misc/Signal", "dispatch", "(I)V").call::<()>(env, (signal,)).is_err() {
