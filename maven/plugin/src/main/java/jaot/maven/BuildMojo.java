@@ -1,9 +1,10 @@
 package jaot.maven;
 
-import java.io.BufferedReader;
 import java.io.File;
 import java.io.IOException;
 import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.Collections;
 import java.util.List;
 import java.util.jar.Attributes;
 import java.util.jar.JarFile;
@@ -15,10 +16,13 @@ import org.apache.maven.plugins.annotations.Parameter;
 import org.apache.maven.plugins.annotations.ResolutionScope;
 import org.apache.maven.project.MavenProject;
 
-/** Builds the project's jar and its run-time dependencies into an executable. */
+/** Builds the project's jar and its run-time dependencies into an executable, and trains it first if asked to. */
 @Mojo(name = "build", defaultPhase = LifecyclePhase.PACKAGE, requiresDependencyResolution = ResolutionScope.RUNTIME,
         threadSafe = true)
 public class BuildMojo extends AbstractMojo {
+    private static final String PROFILE_SUFFIX = ".profile";
+    private static final List<String> TAKING_NO_PROFILE = List.of("--instrument", "--interpret", "--quick");
+
     @Parameter(defaultValue = "${project}", readonly = true)
     private MavenProject project;
 
@@ -42,6 +46,30 @@ public class BuildMojo extends AbstractMojo {
     @Parameter(property = "jaot.options")
     private List<String> options = List.of();
 
+    /** The folder of the project's profiles. A build uses each file there whose name ends in .profile. */
+    @Parameter(property = "jaot.profiles", defaultValue = "${project.basedir}/src/main/jaot")
+    private File profiles;
+
+    /** Whether to run an instrumented executable first, and keep its profile among the project's. */
+    @Parameter(property = "jaot.train", defaultValue = "false")
+    private boolean train;
+
+    /** The name of the profile that training writes. Each kind of work can have its own. */
+    @Parameter(property = "jaot.trainingName", defaultValue = "training")
+    private String trainingName;
+
+    /** The program's arguments in the training run. */
+    @Parameter(property = "jaot.trainingArguments")
+    private List<String> trainingArguments = List.of();
+
+    /** A command that gives a server work in the training run. The server is stopped when the command ends. */
+    @Parameter(property = "jaot.trainingLoad")
+    private List<String> trainingLoad = List.of();
+
+    /** The training run is stopped after this long. */
+    @Parameter(property = "jaot.trainingSeconds", defaultValue = "600")
+    private int trainingSeconds;
+
     /** Build nothing. */
     @Parameter(property = "jaot.skip", defaultValue = "false")
     private boolean skip;
@@ -50,10 +78,19 @@ public class BuildMojo extends AbstractMojo {
     public void execute() throws MojoFailureException {
         // A parent project may declare the plug-in for its modules.
         if (skip || project.getPackaging().equals("pom")) return;
-        List<String> line = new ArrayList<>(List.of(command, "build", "--output", output.getPath()));
-        line.addAll(inputs());
-        line.addAll(options);
-        run(line);
+        if (train) {
+            File instrumented = new File(project.getBuild().getDirectory(), output.getName() + "-instrumented");
+            build(instrumented, List.of("--instrument"));
+            new Training(project.getBasedir(), trainingArguments, trainingLoad, trainingSeconds, getLog())
+                    .record(instrumented.toPath(), new File(profiles, trainingName + PROFILE_SUFFIX).toPath());
+        }
+        build(output, profileOptions());
+    }
+
+    private List<String> profileOptions() {
+        File[] files = profiles.listFiles((folder, name) -> name.endsWith(PROFILE_SUFFIX));
+        if (files == null || !Collections.disjoint(options, TAKING_NO_PROFILE)) return List.of();
+        return Arrays.stream(files).sorted().map(file -> "--profile=" + file).toList();
     }
 
     private List<String> inputs() throws MojoFailureException {
@@ -81,18 +118,13 @@ public class BuildMojo extends AbstractMojo {
         }
     }
 
-    private void run(List<String> line) throws MojoFailureException {
-        getLog().debug(String.join(" ", line));
-        try {
-            Process jaot = new ProcessBuilder(line).directory(project.getBasedir()).redirectErrorStream(true).start();
-            List<String> said = new ArrayList<>();
-            try (BufferedReader reader = jaot.inputReader()) {
-                reader.lines().peek(said::add).forEach(getLog()::info);
-            }
-            if (jaot.onExit().join().exitValue() != 0) {
-                String error = said.stream().filter(text -> text.startsWith("error: ")).findFirst().orElse("see above");
-                throw new MojoFailureException("jaot failed: " + error);
-            }
+    private void build(File executable, List<String> moreOptions) throws MojoFailureException {
+        List<String> line = new ArrayList<>(List.of(command, "build", "--output", executable.getPath()));
+        line.addAll(inputs());
+        line.addAll(moreOptions);
+        line.addAll(options);
+        try (Child jaot = new Child(new ProcessBuilder(line).directory(project.getBasedir()), getLog())) {
+            if (jaot.await() != 0) throw new MojoFailureException("jaot failed: " + jaot.error());
         } catch (IOException e) {
             throw new MojoFailureException("cannot run " + command + ": install jaot, or set jaot.command", e);
         }
