@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 
 use crate::error::require;
+use crate::format::version::{JAVA_11, JAVA_17};
 use crate::{
     Attributes, BootstrapMethod, Code, ConstantPool, FieldType, FormatError, InnerClass, MethodType, Reader, Result,
     modified_utf8,
@@ -148,7 +149,8 @@ impl<'a> ClassFile<'a> {
     }
 
     pub fn nest_host(&self) -> Option<&str> {
-        self.pool.class_name(self.attributes.find_index(&self.pool, "NestHost")?).ok()
+        let index = self.attributes.find_index(&self.pool, "NestHost").filter(|_| self.major_version >= JAVA_11)?;
+        self.pool.class_name(index).ok()
     }
 
     pub fn inner_classes(&self) -> Vec<InnerClass> {
@@ -161,9 +163,18 @@ impl<'a> ClassFile<'a> {
         self.inner_classes().into_iter().find(|row| self.pool.class_name(row.inner) == Ok(&self.name))
     }
 
-    /// The classes in an attribute that lists them: `NestMembers` or `PermittedSubclasses`.
-    pub fn class_list(&self, attribute: &str) -> Option<Vec<&str>> {
-        let contents = self.attributes.find(&self.pool, attribute)?;
+    pub fn nest_members(&self) -> Vec<&str> {
+        self.class_list("NestMembers", JAVA_11).unwrap_or_default()
+    }
+
+    /// `None` unless the class is sealed.
+    pub fn permitted_subclasses(&self) -> Option<Vec<&str>> {
+        self.class_list("PermittedSubclasses", JAVA_17)
+    }
+
+    /// An attribute means nothing in a class file that is older than the version which brought it.
+    fn class_list(&self, attribute: &str, since: u16) -> Option<Vec<&str>> {
+        let contents = self.attributes.find(&self.pool, attribute).filter(|_| self.major_version >= since)?;
         Reader::new(contents).list(|reader| self.pool.class_name(reader.u16()?)).ok()
     }
 }

@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use jaot_abi::linking::{Field, Method};
 use jaot_abi::profile::Probe;
-use jaot_classfile::{Access, InvokeKind, Storage};
+use jaot_classfile::{InvokeKind, Storage};
 use jaot_ir::{ClassId, Const, Identified};
 
 use crate::{ArrayType, Body, Heat, Type};
@@ -33,10 +33,6 @@ pub trait Class: Identified {
 
     fn is_interface(self) -> bool {
         self.file().is_interface()
-    }
-
-    fn is_instantiable(self) -> bool {
-        !self.file().access.intersects(Access::INTERFACE | Access::ABSTRACT)
     }
 }
 

@@ -1,5 +1,6 @@
 //! Reference types: classes, interfaces and arrays.
 
+use jaot_abi::linking::ARRAY_INTERFACES;
 use jaot_classfile::{Access, Storage};
 use jaot_ir::ClassId;
 
@@ -18,10 +19,6 @@ pub struct ArrayType<C: 'static> {
     pub element: Storage,
     /// The component type, unless it is primitive.
     pub component: Option<Type<C>>,
-}
-
-impl<C> ArrayType<C> {
-    pub const INTERFACES: [&str; 2] = ["java/lang/Cloneable", "java/io/Serializable"];
 }
 
 impl<C: Class> Type<C> {
@@ -80,9 +77,7 @@ impl<C: Class> Type<C> {
         match (self, other) {
             (Self::Class(class), Self::Class(other)) => class.is_subtype_of(other),
             (Self::Class(_), Self::Array(_)) => false,
-            (Self::Array(_), Self::Class(class)) => {
-                other.is_object() || ArrayType::<C>::INTERFACES.contains(&class.name())
-            }
+            (Self::Array(_), Self::Class(class)) => other.is_object() || ARRAY_INTERFACES.contains(&class.name()),
             (Self::Array(array), Self::Array(other)) => match (array.component, other.component) {
                 (Some(component), Some(other)) => component.is_subtype_of(other),
                 _ => array.element == other.element,

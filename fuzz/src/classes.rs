@@ -9,7 +9,7 @@ pub const OBJECT: &str = "java/lang/Object";
 /// Parses a class, and asks of it all that may be asked of one that has not been checked.
 pub fn parser(bytes: &[u8]) -> bool {
     let Ok(class) = ClassFile::parse(bytes) else { return false };
-    _ = (class.modifiers(), class.source_file(), class.nest_host(), class.class_list("NestMembers"));
+    _ = (class.modifiers(), class.source_file(), class.nest_host(), class.nest_members(), class.permitted_subclasses());
     _ = class.attributes.annotation_values(&class.pool);
     for field in &class.fields {
         _ = (field.field_type().class_name(), field.attributes.annotations(&class.pool));

@@ -1,4 +1,4 @@
-//! Access control (JVMS 5.4.4). Modules and nests need class loading, so the caller answers for those.
+//! Access control (JVMS 5.4.4). Modules, and loading a nest's host, are the caller's affair.
 
 use jaot_classfile::Access;
 
@@ -8,9 +8,28 @@ pub fn same_runtime_package<C: Class>(one: C, other: C) -> bool {
     one.has_same_loader(other) && one.file().package() == other.file().package()
 }
 
-/// `is_exported` tells whether the module of `from` reads that of `class`, and is exported its package.
-pub fn is_class_visible<C: Class>(from: C, class: C, is_exported: impl FnOnce() -> bool) -> bool {
-    same_runtime_package(from, class) || class.file().access.contains(Access::PUBLIC) && is_exported()
+/// Whether one class may name another.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Visibility {
+    Always,
+    Never,
+    /// If the first one's module reads the other's, and that exports the package to it.
+    IfExported,
+}
+
+pub fn visibility<C: Class>(from: C, class: C) -> Visibility {
+    if same_runtime_package(from, class) {
+        Visibility::Always
+    } else if class.file().access.contains(Access::PUBLIC) {
+        Visibility::IfExported
+    } else {
+        Visibility::Never
+    }
+}
+
+/// Whether the class that `member` claims as its nest's host agrees. If it does not, `member` is its own host.
+pub fn is_nest_host_of<C: Class>(host: C, member: C) -> bool {
+    same_runtime_package(host, member) && host.file().nest_members().contains(&&*member.file().name)
 }
 
 /// Whether `from` may use a member of `owner` that it reached through a reference naming the class `named`.

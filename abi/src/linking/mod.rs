@@ -1,20 +1,27 @@
-//! The JVM's linking rules (JVMS 5.4), over any representation of a loaded class.
+//! The JVM's rules for deriving, linking and initialising classes (JVMS 5.3 to 5.5), over any representation of a loaded
+//! class. The compiler and the runtime each have one, and both follow these rules.
 //!
 //! Offsets and slots depend only on a class and its supertypes, so they are the same in every program.
 
 mod access;
 mod dispatch;
+mod initialization;
 mod layout;
+mod record_plan;
 mod resolution;
+mod supertypes;
 
 use std::fmt::Debug;
 use std::hash::Hash;
 
-pub use access::{is_class_visible, is_member_accessible, same_runtime_package};
+pub use access::{Visibility, is_member_accessible, is_nest_host_of, same_runtime_package, visibility};
 pub use dispatch::{Dispatch, SelectionError, Slot, interface_methods, select, select_special};
+pub use initialization::{constant_values, initialized_before, initialized_with, initializer};
 use jaot_classfile::{Access, ClassFile, Member};
 pub use layout::Layout;
+pub use record_plan::{ARRAY_INTERFACES, Places, RecordPlan, Selection};
 pub use resolution::{is_signature_polymorphic, resolve_field, resolve_method};
+pub use supertypes::{Incompatibility, check_supertypes};
 
 /// A handle to a class or interface (not an array) whose supertypes are loaded.
 pub trait Class: Copy + Eq + Hash + Debug + 'static {
@@ -33,6 +40,10 @@ pub trait Class: Copy + Eq + Hash + Debug + 'static {
     /// The class and its superclasses, `Object` last.
     fn ancestry(self) -> impl Iterator<Item = Self> {
         std::iter::successors(Some(self), |class| class.superclass())
+    }
+
+    fn is_instantiable(self) -> bool {
+        !self.file().access.intersects(Access::INTERFACE | Access::ABSTRACT)
     }
 
     fn is_subclass_of(self, other: Self) -> bool {

@@ -14,6 +14,10 @@ pub fn resolve_field<C: Class>(class: C, name: &str, descriptor: &str) -> Option
 
 /// Resolves a method of a class or an interface. A signature-polymorphic method matches any descriptor.
 pub fn resolve_method<C: Class>(class: C, name: &str, descriptor: &str) -> Option<Method<C>> {
+    if name == "<init>" {
+        // Constructors are not inherited.
+        return class.declared_method(name, descriptor);
+    }
     let declared = |owner: C| {
         let polymorphic =
             || owner.declared_methods().find(|&it| is_signature_polymorphic(it) && it.info().name == name);

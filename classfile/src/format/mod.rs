@@ -15,7 +15,7 @@ use crate::error::require;
 use crate::{Access, ClassFile, FormatError, Member, Result};
 
 /// Major versions, by the release of Java that brought them.
-mod version {
+pub(crate) mod version {
     pub const JAVA_1_4: u16 = 48;
     pub const JAVA_5: u16 = 49;
     pub const JAVA_6: u16 = 50;

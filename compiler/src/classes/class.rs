@@ -7,7 +7,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use jaot_abi::linking::{self, Dispatch, Layout};
 use jaot_abi::snapshot;
-use jaot_classfile::{Access, ClassFile};
+use jaot_classfile::ClassFile;
 use jaot_ir::{ClassId, Identified};
 
 use super::initialization::Initializer;
@@ -126,10 +126,6 @@ impl Class {
         self.file().is_interface()
     }
 
-    pub fn is_instantiable(self) -> bool {
-        !self.file().access.intersects(Access::INTERFACE | Access::ABSTRACT)
-    }
-
     /// The class itself, its superclasses and its superinterfaces.
     pub fn supertypes(self) -> impl Iterator<Item = Self> {
         self.ancestry().chain(self.dispatch().interfaces.iter().copied())
@@ -138,7 +134,7 @@ impl Class {
     /// What its static fields start with, if its initialiser is pure and its supertypes have nothing to do first.
     pub fn preset(self) -> Option<&'static Preset> {
         let is_eligible = || {
-            let is_alone = self.initialization_chain().all(|it| it == self || !it.initializes_eagerly());
+            let is_alone = linking::initialized_with(self).all(|it| it == self || !it.initializes_eagerly());
             is_alone && self.loader() != Loader::Adopter && !snapshot::is_initialized(self.name())
         };
         self.0.preset.get_or_init(|| Preset::of(self).filter(|_| is_eligible())).as_ref()

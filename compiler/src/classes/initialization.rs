@@ -3,6 +3,7 @@
 //! A check is a load and a branch, but its slow path runs arbitrary code, which costs a loop most of its
 //! optimisations. So initialisation that nobody could observe is put off until a static field is really needed.
 
+use jaot_abi::linking::{constant_values, initialized_with, initializer};
 use jaot_classfile::{Access, Constant, Instruction};
 
 use super::{Class, Linked, Loader, Method};
@@ -50,8 +51,7 @@ impl Initializer {
         if class.starts_initialized() {
             return Self::Nothing;
         }
-        let file = class.file();
-        if let Some(method) = class.declared_method("<clinit>", "()V") {
+        if let Some(method) = initializer(class) {
             let only = |allowed: fn(Class, Instruction) -> bool| {
                 let mut instructions = method.info().code.iter().flat_map(|code| code.instructions());
                 instructions.all(|it| it.is_ok_and(|(_, it)| allowed(class, it)))
@@ -66,13 +66,7 @@ impl Initializer {
                 Self::Observable
             };
         }
-        let has_constant =
-            |field: &jaot_classfile::Member| field.attributes.find(&file.pool, "ConstantValue").is_some();
-        if file.fields.iter().any(|field| field.is_static() && has_constant(field)) {
-            Self::Unobservable
-        } else {
-            Self::Nothing
-        }
+        if constant_values(class).next().is_some() { Self::Unobservable } else { Self::Nothing }
     }
 }
 
@@ -109,18 +103,9 @@ fn is_quiet(class: Class, instruction: Instruction) -> bool {
 }
 
 impl Class {
-    /// The class and the supertypes that are initialised with it.
-    pub fn initialization_chain(self) -> impl Iterator<Item = Self> {
-        let has_default_method =
-            |interface: Self| interface.declared_methods().any(|method| !method.is(Access::ABSTRACT | Access::STATIC));
-        self.supertypes().filter(move |&supertype| {
-            supertype == self || !self.is_interface() && (!supertype.is_interface() || has_default_method(supertype))
-        })
-    }
-
     /// Whether creating an instance or calling a static method must initialise it first.
     pub fn initializes_eagerly(self) -> bool {
-        self.initialization_chain().any(|class| class.initializer() >= Initializer::Contained)
+        initialized_with(self).any(|class| class.initializer() >= Initializer::Contained)
     }
 
     /// Whether touching one of its static fields must initialise it first.
@@ -134,7 +119,7 @@ impl Class {
     pub fn is_initialized_during(self, running: Method) -> bool {
         let owner = running.class;
         let is_inherited = owner == self || !owner.is_interface() && owner.is_subclass_of(self);
-        let is_contained = || self.initialization_chain().all(|class| class.initializer() <= Initializer::Contained);
+        let is_contained = || initialized_with(self).all(|class| class.initializer() <= Initializer::Contained);
         owner.initializes_eagerly() && (owner == self && running.is(Access::STATIC) || is_inherited && is_contained())
     }
 }

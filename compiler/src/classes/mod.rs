@@ -18,7 +18,8 @@ pub use assumptions::{is_certain, with_assumptions};
 pub use class::{Class, Field, Loader, Method, Source};
 use jaot_abi::jdk::call_site_of;
 pub use jaot_abi::linking::Class as Linked;
-use jaot_classfile::{Access, ClassFile, FieldType, check_format};
+use jaot_abi::linking::check_supertypes;
+use jaot_classfile::{ClassFile, FieldType, check_format};
 use jaot_ir::ClassId;
 pub use jaot_ir::{Identified, MethodName};
 pub use preset::{Preset, PresetValue};
@@ -135,20 +136,14 @@ impl Catalog {
         }
     }
 
-    /// JVMS 5.3.5.
     fn has_legal_supertypes(&self, class: Class) -> bool {
-        let Some(superclass) = class.superclass() else { return false };
-        let permits = |supertype: Class| {
-            let permitted = supertype.file().class_list("PermittedSubclasses");
-            permitted.is_none_or(|names| names.contains(&class.name()) && supertype.has_same_loader(class))
-                && supertype.loader() <= class.loader()
-                && !self.jdk.lacks(supertype.name())
-                && self.is_visible(class, supertype)
+        // Outside the JDK, each loader's classes are one unnamed module.
+        let shares_module = |supertype: Class| supertype.has_same_loader(class);
+        let check_access = |supertype: Class| {
+            let is_found = supertype.loader() <= class.loader() && !self.jdk.lacks(supertype.name());
+            (is_found && self.is_visible(class, supertype)).then_some(()).ok_or(())
         };
-        !superclass.file().access.intersects(Access::INTERFACE | Access::FINAL)
-            && permits(superclass)
-            && class.interfaces().iter().all(|&interface| interface.is_interface() && permits(interface))
-            && class.dispatch().overrides_final.is_none()
+        class.superclass().is_some() && check_supertypes(class, shares_module, check_access, drop).is_ok()
     }
 }
 

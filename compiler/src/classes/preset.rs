@@ -2,6 +2,7 @@
 //!
 //! Such a class starts out initialised, with its arrays in the executable's first heap.
 
+use jaot_abi::linking::{constant_values, initializer};
 use jaot_classfile::{Constant, FieldType, Instruction, StackOp, Storage};
 use rustc_hash::FxHashMap;
 
@@ -37,13 +38,11 @@ const ZERO: PresetValue = PresetValue::Bits(0);
 impl Preset {
     /// `None` unless the class, which has been verified, has an initialiser that is pure.
     pub(super) fn of(class: Class) -> Option<Self> {
-        let (file, code) = (class.file(), class.declared_method("<clinit>", "()V")?.info().code.as_ref()?);
+        let code = initializer(class)?.info().code.as_ref()?;
         let mut run =
             Run { class, preset: Self::default(), stack: Vec::new(), room: code.bytecode.len() + SPARE_ELEMENTS };
-        for (index, field) in (0..).zip(&file.fields).filter(|(_, field)| field.is_static()) {
-            if let Some(constant) = field.attributes.find_index(&file.pool, "ConstantValue") {
-                run.preset.fields.insert(index, run.constant(constant)?);
-            }
+        for (field, constant) in constant_values(class) {
+            run.preset.fields.insert(field.index, run.constant(constant)?);
         }
         for instruction in code.instructions() {
             match instruction.ok()?.1 {

@@ -1,6 +1,6 @@
 //! Resolving a class's symbolic references, with access checks (JVMS 5.4.3).
 
-use jaot_abi::linking::{is_class_visible, is_member_accessible, resolve_field, resolve_method, same_runtime_package};
+use jaot_abi::linking::{Visibility, is_member_accessible, is_nest_host_of, resolve_field, resolve_method, visibility};
 use jaot_classfile::{Access, InvokeKind};
 
 use super::{Catalog, Class, Field, Linked, Method, Type, assumptions};
@@ -37,15 +37,17 @@ impl Catalog {
         let is_array_clone = named.class().is_none() && reference.name == "clone";
         let is_usable = class.is_interface() == reference.is_interface
             && method.info().is_static() == (kind == InvokeKind::Static)
-            && (reference.name != "<init>" || method.class == class)
             && (is_array_clone || self.is_accessible(from, class, method.class, method.info().access));
         is_usable.then_some((named, method))
     }
 
     /// Packages that the JDK exports only when told to at run time count as invisible, so the runtime decides.
     pub(super) fn is_visible(&self, from: Class, class: Class) -> bool {
-        let is_exported = || !class.is_library() || self.jdk.is_exported(class.file().package());
-        from.is_trusted() || is_class_visible(from, class, is_exported)
+        match visibility(from, class) {
+            _ if from.is_trusted() => true,
+            Visibility::IfExported => !class.is_library() || self.jdk.is_exported(class.file().package()),
+            visibility => visibility == Visibility::Always,
+        }
     }
 
     fn is_accessible(&self, from: Class, named: Class, owner: Class, access: Access) -> bool {
@@ -55,10 +57,6 @@ impl Catalog {
 
     fn nest_host(&self, class: Class) -> Class {
         let claimed = class.file().nest_host().and_then(|name| self.load(name, None));
-        let confirms = |&host: &Class| {
-            let members = host.file().class_list("NestMembers").unwrap_or_default();
-            same_runtime_package(host, class) && members.contains(&class.name())
-        };
-        claimed.filter(confirms).unwrap_or(class)
+        claimed.filter(|&host| is_nest_host_of(host, class)).unwrap_or(class)
     }
 }

@@ -54,9 +54,9 @@ impl Builder {
             }
         }
         for statics in &snapshot.statics {
-            let placed = self.class_named(&statics.class);
-            self.first_values.push((placed.static_values, statics.values.clone()));
-            self.first_root_slots.push(references.slots(placed.static_references, statics.references.iter().copied()));
+            let places = self.class_named(&statics.class).places;
+            self.first_values.push((places.static_values, statics.values.clone()));
+            self.first_root_slots.push(references.slots(places.static_references, statics.references.iter().copied()));
         }
         let module_slots = take(&mut self.root_slots, 4 * snapshot.modules.len() as u32);
         self.first_root_slots.push(references.slots(module_slots, snapshot.modules.iter().map(|module| module.object)));
@@ -117,6 +117,6 @@ impl Builder {
         let class = self.catalog.core_class(PROCESSOR_COUNT.0);
         let index =
             class.file().find_field(PROCESSOR_COUNT.1, "I").expect("the map has counted processors since Java 8");
-        self.class(Type::Class(class)).static_values + Field { class, index }.offset()
+        self.class(Type::Class(class)).places.static_values + Field { class, index }.offset()
     }
 }

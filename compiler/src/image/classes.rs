@@ -1,24 +1,19 @@
 //! Class records, with their vtables and interface tables, and the templates that describe them.
 
 use anyhow::Result;
-use jaot_abi::calls::Entry;
 use jaot_abi::image::{Origin, Slice, Template, name_hash};
-use jaot_abi::linking::{interface_methods, select};
-use jaot_abi::record::{self, RecordContents, RecordFlags, Shape};
-use jaot_classfile::Storage;
+use jaot_abi::linking::{Places, RecordPlan};
+use jaot_abi::record::{self, RecordFlags};
 
 use super::stubs::Stub;
 use super::{Builder, take};
-use crate::classes::{ArrayType, Class, Linked, Loader, Method, Source, Type};
+use crate::classes::{Class, Linked, Loader, Source, Type};
 use crate::executable::CarriedJars;
 
 #[derive(Clone, Copy)]
 pub struct Placed {
     pub record: u32,
-    pub static_references: u32,
-    pub static_values: u32,
-    pub mirror: u32,
-    template: u32,
+    pub places: Places,
 }
 
 impl Builder {
@@ -26,7 +21,7 @@ impl Builder {
         self.class(self.catalog.type_named(name).expect("code names only classes that exist"))
     }
 
-    fn record_of(&mut self, class: Class) -> u32 {
+    pub(super) fn record_of(&mut self, class: Class) -> u32 {
         self.class(Type::Class(class)).record
     }
 
@@ -38,66 +33,32 @@ impl Builder {
         if let Some(Source::Generated(host)) = class.map(Class::source) {
             self.record_of(host);
         }
-        // An array has the methods of Object.
-        let behaviour = class.unwrap_or_else(|| catalog.core_class("java/lang/Object"));
-        let mut superclasses: Vec<u32> =
-            behaviour.ancestry().filter(|&it| Some(it) != class).map(|it| self.record_of(it)).collect();
-        superclasses.reverse();
-        let has_instances = behaviour.is_instantiable();
-        let interfaces = match class {
-            Some(class) => class.dispatch().interfaces.clone(),
-            None => ArrayType::INTERFACES.map(|name| catalog.core_class(name)).into(),
-        };
-        let table = |this: &mut Self, interface| {
-            let methods = interface_methods(interface).filter(|_| has_instances);
-            (this.record_of(interface), methods.map(|method| this.selected_entry(behaviour, method)).collect())
-        };
-        let interfaces: Vec<_> = interfaces.into_iter().map(|interface| table(self, interface)).collect();
-        let vtable: Vec<Entry> =
-            behaviour.dispatch().vtable.iter().filter(|_| has_instances).map(|&it| self.entry(it)).collect();
-        let component = of.component().map_or(0, |component| self.class(component).record);
-
-        let layout = behaviour.layout();
-        let placed = Placed {
-            mirror: take(&mut self.root_slots, 4),
-            static_references: take(&mut self.root_slots, layout.static_references_size),
-            static_values: take(&mut self.static_values, layout.static_values_size),
-            template: self.image.add_zeros(size_of::<Template>(), 4),
-            record: self.image.align(record::ALIGNMENT),
-        };
-        let (instance_size, shape, element, flags) = match of {
-            Type::Class(_) => (layout.instance_size(), layout.shape, Storage::Reference, layout.flags),
-            Type::Array(array) => (0, Shape::Array, array.element, RecordFlags::CLONEABLE),
+        let mut plan = match of {
+            Type::Class(class) => RecordPlan::of_class(class, |it| self.record_of(it)),
+            Type::Array(array) => {
+                let component = array.component.map(|component| self.class(component).record);
+                RecordPlan::of_array(array.element, component, |name| catalog.core_class(name), |it| self.record_of(it))
+            }
         };
         let is_adoptable = of.element_class().is_some_and(|class| class.loader() == Loader::Adopter);
-        let contents = RecordContents {
-            instance_size,
-            shape,
-            element,
-            flags: if is_adoptable { flags | RecordFlags::ADOPTABLE } else { flags },
-            superclasses: &superclasses,
-            interfaces: &interfaces,
-            vtable: &vtable,
-            component,
-            reference_runs: &layout.reference_runs,
-            static_references: placed.static_references,
-            static_values: placed.static_values,
-            mirror: placed.mirror,
-            template: placed.template,
+        plan.flags.set(RecordFlags::ADOPTABLE, is_adoptable);
+        let places = Places {
+            mirror: take(&mut self.root_slots, 4),
+            static_references: take(&mut self.root_slots, plan.static_references_size),
+            static_values: take(&mut self.static_values, plan.static_values_size),
+            template: self.image.add_zeros(size_of::<Template>(), 4),
         };
-        self.image.add_bytes(&contents.encode(placed.record), record::ALIGNMENT);
+        let placed = Placed { record: self.image.align(record::ALIGNMENT), places };
+        let bytes = plan.encode(placed.record, places, |selection| match selection {
+            Ok(selected) => self.entry(selected),
+            Err(unimplemented) => self.stub(Stub::FailedSelection(unimplemented)),
+        });
+        self.image.add_bytes(&bytes, record::ALIGNMENT);
         self.classes.insert(of, placed);
         if let Some((class, preset)) = class.and_then(|class| Some((class, class.preset()?))) {
-            self.lay_out_preset(class, placed, preset);
+            self.lay_out_preset(class, places, preset);
         }
         placed
-    }
-
-    fn selected_entry(&mut self, receiver: Class, method: Method) -> Entry {
-        match select(receiver, method) {
-            Ok(selected) => self.entry(selected),
-            Err(_) => self.stub(Stub::FailedSelection(method)),
-        }
     }
 
     /// Fills in every template, now that all entries are known, and gives the table that finds them by name and the
@@ -137,7 +98,7 @@ impl Builder {
                 assumed: self.image.add(&assumed),
                 gates: self.image.add(&gates),
             };
-            self.image.set(placed.template, &template);
+            self.image.set(placed.places.template, &template);
         }
         Ok([table, archive])
     }

@@ -220,11 +220,11 @@ impl Builder {
             Symbol::Literal(text) => Target::Number(self.literal(text)),
             Symbol::Singleton(name) => Target::Number(self.singleton(name.key())),
             Symbol::StaticReferences(name) => {
-                Target::Runtime(ROOT_SLOTS_SYMBOL, self.class_named(name.key()).static_references)
+                Target::Runtime(ROOT_SLOTS_SYMBOL, self.class_named(name.key()).places.static_references)
             }
-            Symbol::MirrorSlot(name) => Target::Runtime(ROOT_SLOTS_SYMBOL, self.class_named(name.key()).mirror),
+            Symbol::MirrorSlot(name) => Target::Runtime(ROOT_SLOTS_SYMBOL, self.class_named(name.key()).places.mirror),
             Symbol::StaticValues(name) => {
-                Target::Runtime(STATIC_VALUES_SYMBOL, self.class_named(name.key()).static_values)
+                Target::Runtime(STATIC_VALUES_SYMBOL, self.class_named(name.key()).places.static_values)
             }
             Symbol::Probe(name, bci, probe) => {
                 let (class, offset) = (

@@ -1,17 +1,17 @@
 //! Lays out the static fields and the arrays of [preset](crate::classes::Preset) classes.
 
 use jaot_abi::calls::INITIALIZED_FLAG;
+use jaot_abi::linking::Places;
 use jaot_abi::memory::{HEAP, compress};
 use jaot_abi::object::{CLASS_OFFSET, ELEMENTS_OFFSET, LENGTH_OFFSET, array_size, size_shift};
 use jaot_classfile::Storage;
 
 use super::Builder;
 use super::boot::put;
-use super::classes::Placed;
 use crate::classes::{Class, Field, Linked, Preset, PresetValue, Type};
 
 impl Builder {
-    pub(super) fn lay_out_preset(&mut self, class: Class, placed: Placed, preset: &Preset) {
+    pub(super) fn lay_out_preset(&mut self, class: Class, places: Places, preset: &Preset) {
         let mut arrays = Vec::new();
         for array in &preset.arrays {
             let Some(of @ Type::Array(array_type)) = self.catalog.type_named(&array.class) else {
@@ -38,8 +38,8 @@ impl Builder {
             let area = if storage == Storage::Reference { &mut references } else { &mut values };
             put(area, field.offset(), &self.encode(value, storage, &arrays));
         }
-        self.first_root_slots.push((placed.static_references, references));
-        self.first_values.push((placed.static_values, values));
+        self.first_root_slots.push((places.static_references, references));
+        self.first_values.push((places.static_values, values));
     }
 
     fn encode(&mut self, value: PresetValue, storage: Storage, arrays: &[(u32, Storage)]) -> Vec<u8> {

@@ -10,7 +10,7 @@ pub mod seeds;
 use std::collections::hash_map::Entry;
 
 use indexmap::IndexSet;
-use jaot_abi::linking::select;
+use jaot_abi::linking::{initialized_before, initializer, select};
 use jaot_classfile::Access;
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
@@ -213,8 +213,8 @@ impl Reachability {
             return;
         }
         if !class.starts_initialized() {
-            class.initialization_chain().skip(1).for_each(|supertype| self.initialize(supertype));
-            class.declared_method("<clinit>", "()V").into_iter().for_each(|initializer| self.call(initializer));
+            initialized_before(class).into_iter().for_each(|supertype| self.initialize(supertype));
+            initializer(class).into_iter().for_each(|initializer| self.call(initializer));
         }
         self.guessed.extend(self.conditional.remove(&class).into_iter().flatten().map(|it| (self.cause, it)));
         if !class.is_library() {

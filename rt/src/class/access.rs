@@ -1,7 +1,7 @@
 //! Access control (JVMS 5.4.4), with HotSpot's messages.
 
 use jaot_abi::image::Origin;
-use jaot_abi::linking::{self, Class as _, same_runtime_package};
+use jaot_abi::linking::{self, Class as _, Visibility};
 use jaot_classfile::Access;
 
 use super::{Class, Loader, Source, modules};
@@ -24,11 +24,13 @@ impl Class {
 
     pub(super) fn class_access_denial(self, env: &Env, other: Class) -> Result<Option<Denial>> {
         let other = other.element();
-        if self.is_trusted() || other.is_primitive() || same_runtime_package(self, other) {
+        if self.is_trusted() || other.is_primitive() {
             return Ok(None);
         }
-        if !other.file().access.contains(Access::PUBLIC) {
-            return Ok(Some(Denial { modular: None }));
+        match linking::visibility(self, other) {
+            Visibility::Always => return Ok(None),
+            Visibility::Never => return Ok(Some(Denial { modular: None })),
+            Visibility::IfExported => {}
         }
         // The forms that java.lang.invoke spins name whatever a checked method handle refers to.
         if self.loader() == Loader::BOOT {
@@ -96,9 +98,7 @@ impl Class {
     }
 
     fn claimed_nest_host(self, env: &Env) -> Option<Class> {
-        let name = self.has_file().then(|| self.file()).filter(|file| file.major_version >= 55)?.nest_host()?;
-        let host = self.loader().load(env, name).ok().filter(|host| host.has_file())?;
-        (same_runtime_package(self, host) && host.file().class_list("NestMembers")?.contains(&self.name()))
-            .then_some(host)
+        let name = self.has_file().then(|| self.file())?.nest_host()?;
+        self.loader().load(env, name).ok().filter(|&host| host.has_file() && linking::is_nest_host_of(host, self))
     }
 }

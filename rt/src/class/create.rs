@@ -3,19 +3,16 @@
 use std::sync::OnceLock;
 use std::sync::atomic::Ordering;
 
-use jaot_abi::calls::{Entry, MethodId};
+use jaot_abi::calls::MethodId;
 use jaot_abi::image::{Origin, Template};
-use jaot_abi::linking::{self, Class as _};
-use jaot_abi::record::{RecordContents, RecordFlags, Shape};
+use jaot_abi::linking::{ARRAY_INTERFACES, Class as _, Places, RecordPlan};
+use jaot_abi::record::Shape;
 use jaot_classfile::{ClassFile, Storage};
 
-use super::{Class, Description, Form, Loader, Method, Owner, Source};
+use super::{Class, Description, Form, Loader, Method, Owner, Source, required};
 use crate::object::{Record, Space};
 use crate::program::{embedded, image};
 use crate::{class, fatal};
-
-/// The method that a class selects for a call, or the one for which it selects none.
-type Selection = Result<Method, Method>;
 
 impl Record {
     /// Attaches a description to a record in the image.
@@ -70,7 +67,7 @@ impl Class {
                 let find = |name| image::find_template(name).expect("a template's supertypes are templates").class();
                 self.file().interfaces.iter().map(|name| find(name)).collect()
             }
-            Form::Array(_) => vec![class!("java/lang/Cloneable"), class!("java/io/Serializable")],
+            Form::Array(_) => ARRAY_INTERFACES.map(required).into(),
             Form::Primitive(_) => Vec::new(),
         }
     }
@@ -101,52 +98,28 @@ impl Class {
 
     /// Gives a class from [`Class::describe_file`] its record.
     pub(super) fn complete(self) -> Class {
-        let (layout, dispatch) = (self.layout(), self.dispatch());
-        let mut superclasses: Vec<_> = self.ancestry().skip(1).map(|class| class.record().address()).collect();
-        superclasses.reverse();
-        let has_instances = !self.is_abstract();
-        let table = |interface| {
-            let methods = linking::interface_methods(interface).take(if has_instances { usize::MAX } else { 0 });
-            methods.map(|method| linking::select(self, method).map_err(|_| method)).collect::<Vec<_>>()
-        };
-        let tables: Vec<_> = dispatch.interfaces.iter().map(|&interface| (interface, table(interface))).collect();
+        self.complete_with(&RecordPlan::of_class(self, record_of))
+    }
+
+    fn complete_with(self, plan: &RecordPlan<Class>) -> Class {
         let owner = self.owner();
-        let fixed = RecordContents {
-            instance_size: layout.instance_size(),
-            shape: layout.shape,
-            flags: layout.flags,
-            superclasses: &superclasses,
-            reference_runs: &layout.reference_runs,
-            static_references: owner.allocate(Space::RootSlots, |_| layout.static_references_size),
-            ..bare_record(owner, layout.static_values_size)
-        };
-        let encode = |address, entry: &dyn Fn(Selection) -> Entry| {
-            let entries = |table: &[Selection]| table.iter().copied().map(entry).collect();
-            let interfaces: Vec<_> = tables.iter().map(|(it, table)| (it.record().address(), entries(table))).collect();
-            let vtable: Vec<_> = dispatch.vtable.iter().copied().map(Ok).map(entry).collect();
-            RecordContents { interfaces: &interfaces, vtable: &vtable, ..fixed }.encode(address)
+        let places = Places {
+            static_references: owner.allocate(Space::RootSlots, |_| plan.static_references_size),
+            static_values: owner.allocate(Space::StaticValues, |_| plan.static_values_size),
+            mirror: owner.root(None).0,
+            template: 0,
         };
         // The entries of its own methods depend on where the record lies, but its size does not depend on them.
-        let address = owner.allocate(Space::Records, |address| encode(address, &|_| 0).len() as u32);
-        let entry = |selection| match selection {
+        let address = owner.allocate(Space::Records, |address| plan.encode(address, places, |_| 0).len() as u32);
+        let record = plan.encode(address, places, |selection| match selection {
             Ok(Method { class, index }) => {
-                class.entry_of(MethodId::new(if class == self { address } else { class.record().address() }, index))
+                class.entry_of(MethodId::new(if class == self { address } else { record_of(class) }, index))
             }
             Err(Method { class, index }) => {
-                owner.stub(MethodId { class: class.record().address(), index, selection_failed: 1 }.to_bits())
+                owner.stub(MethodId { class: record_of(class), index, selection_failed: 1 }.to_bits())
             }
-        };
-        self.install(address, &encode(address, &entry))
-    }
-
-    /// Gives a class that has no methods of its own its record.
-    fn complete_with(self, contents: &RecordContents) -> Class {
-        let address = self.owner().allocate(Space::Records, |address| contents.encode(address).len() as u32);
-        self.install(address, &contents.encode(address))
-    }
-
-    fn install(self, address: u32, record: &[u8]) -> Class {
-        // SAFETY: the caller has just allocated this many bytes there.
+        });
+        // SAFETY: this many bytes have just been allocated there.
         unsafe { Space::Records.pointer(address).copy_from_nonoverlapping(record.as_ptr(), record.len()) };
         self.attach(Record::at(address))
     }
@@ -157,7 +130,7 @@ impl Class {
         *CLASSES[storage.map_or(Storage::PRIMITIVES.len(), |storage| storage as usize)].get_or_init(|| {
             let name = storage.map_or("void", Storage::keyword);
             let description = Description::new(name, Form::Primitive(storage), Source::Carried(Origin::Library), None);
-            description.into_class().complete_with(&bare_record(Owner::PERMANENT, FLAG_ONLY))
+            description.into_class().complete_with(&RecordPlan::of_primitive())
         })
     }
 
@@ -182,40 +155,12 @@ impl Class {
         let description =
             Description::new(owner.keep(name), Form::Array(self), Source::Carried(Origin::Array), Some(object));
         let class = Description { owner, ..description }.into_class();
-        let contents = RecordContents {
-            shape: Shape::Array,
-            element: self.storage().expect("there are no arrays of void"),
-            flags: RecordFlags::CLONEABLE,
-            superclasses: &[object.record().address()],
-            interfaces: &class.interfaces().iter().map(|it| (it.record().address(), Vec::new())).collect::<Vec<_>>(),
-            vtable: &(0..object.dispatch().vtable.len() as u32)
-                .map(|it| object.record().virtual_entry(it))
-                .collect::<Vec<_>>(),
-            component: if self.is_primitive() { 0 } else { self.record().address() },
-            ..bare_record(owner, FLAG_ONLY)
-        };
-        class.complete_with(&contents)
+        let element = self.storage().expect("there are no arrays of void");
+        let component = (!self.is_primitive()).then(|| record_of(self));
+        class.complete_with(&RecordPlan::of_array(element, component, required, record_of))
     }
 }
 
-/// The size of the static values of a class that has no static fields.
-const FLAG_ONLY: u32 = 8;
-
-/// A record with nothing but a mirror and static values.
-fn bare_record(owner: Owner, static_values_size: u32) -> RecordContents<'static> {
-    RecordContents {
-        instance_size: 0,
-        shape: Shape::Instance,
-        element: Storage::Reference,
-        flags: RecordFlags::empty(),
-        superclasses: &[],
-        interfaces: &[],
-        vtable: &[],
-        component: 0,
-        reference_runs: &[],
-        static_references: 0,
-        static_values: owner.allocate(Space::StaticValues, |_| static_values_size),
-        mirror: owner.root(None).0,
-        template: 0,
-    }
+fn record_of(class: Class) -> u32 {
+    class.record().address()
 }

@@ -3,7 +3,7 @@
 use std::cell::RefCell;
 use std::sync::atomic::{AtomicU64, Ordering};
 
-use jaot_abi::linking::{Class as _, same_runtime_package};
+use jaot_abi::linking::{self, Class as _, Incompatibility};
 use jaot_classfile::{Access, ClassFile, check_format};
 
 use super::{Class, Loader, Owner, Source, modules, unloading};
@@ -147,67 +147,47 @@ fn hidden_name(name: &str) -> String {
 
 impl Class {
     fn check_supertypes(self, env: &Env) -> Result<()> {
-        let superclass = self.superclass().expect("only Object has no superclass");
-        let incompatible = |message: String| Err(env.throw(INCOMPATIBLE, message));
-        if superclass.is_interface() {
-            return incompatible(format!("class {self} has interface {superclass} as super class"));
-        }
-        if superclass.file().access.contains(Access::FINAL) {
-            return incompatible(format!("class {self} cannot inherit from final class {superclass}"));
-        }
-        if let Some(&class) = self.interfaces().iter().find(|interface| !interface.is_interface()) {
-            let place = modules::locate(class);
-            return incompatible(format!(
-                "class {self} can not implement {class}, because it is not an interface ({place})"
-            ));
-        }
-        for &supertype in [superclass].iter().chain(self.interfaces()) {
-            if !supertype.permits(self) {
-                let relation = match (supertype.is_interface(), self.file().is_interface()) {
-                    (false, _) => "inherit from sealed class",
-                    (true, false) => "implement sealed interface",
-                    (true, true) => "extend sealed interface",
-                };
-                return incompatible(format!("class {self} cannot {relation} {supertype}"));
-            }
-            if let Some(denial) = self.class_access_denial(env, supertype)? {
-                let role = match (supertype.is_interface(), supertype.is_abstract()) {
-                    (true, _) => "superinterface",
-                    (false, true) => "abstract superclass",
-                    (false, false) => "superclass",
-                };
-                let message = denial.modular.map_or_else(
-                    || {
-                        format!(
-                            "class {self} cannot access its {role} {supertype} ({})",
-                            modules::locate_both(self, supertype)
-                        )
-                    },
-                    |reason| {
-                        format!(
-                            "{} check failed: {reason}",
-                            role.trim_start_matches("abstract ").to_owned() + " access"
-                        )
-                    },
-                );
-                return Err(env.throw("java/lang/IllegalAccessError", message));
-            }
-        }
-        if let Some(method) = self.dispatch().overrides_final {
-            let (name, descriptor) = (&method.info().name, &method.info().descriptor);
-            let owner = superclass.ancestry().find(|class| class.declared_method(name, descriptor).is_some());
-            let owner = owner.unwrap_or(superclass);
-            return incompatible(format!("class {self} overrides final method {owner}.{name}{descriptor}"));
-        }
-        Ok(())
+        linking::check_supertypes(
+            self,
+            |supertype| supertype.module() == self.module(),
+            |supertype| self.check_supertype_access(env, supertype),
+            |fault| env.throw(INCOMPATIBLE, format!("class {self} {}", self.describe_incompatibility(fault))),
+        )
     }
 
-    fn permits(self, subtype: Class) -> bool {
-        let permitted = self.file().class_list("PermittedSubclasses").filter(|_| self.file().major_version >= 61);
-        permitted.is_none_or(|names| {
-            let is_visible = subtype.file().access.contains(Access::PUBLIC) || same_runtime_package(self, subtype);
-            names.contains(&subtype.name()) && is_visible && self.module() == subtype.module()
-        })
+    /// The rest of HotSpot's message, after the class's name.
+    fn describe_incompatibility(self, fault: Incompatibility<Class>) -> String {
+        match fault {
+            Incompatibility::InterfaceAsSuperclass(other) => format!("has interface {other} as super class"),
+            Incompatibility::FinalSuperclass(other) => format!("cannot inherit from final class {other}"),
+            Incompatibility::ClassAsInterface(other) => {
+                format!("can not implement {other}, because it is not an interface ({})", modules::locate(other))
+            }
+            Incompatibility::Sealed(other) => match (other.is_interface(), self.file().is_interface()) {
+                (false, _) => format!("cannot inherit from sealed class {other}"),
+                (true, false) => format!("cannot implement sealed interface {other}"),
+                (true, true) => format!("cannot extend sealed interface {other}"),
+            },
+            Incompatibility::OverridesFinal(method) => {
+                let (name, descriptor) = (&method.info().name, &method.info().descriptor);
+                let owner = self.ancestry().skip(1).find(|class| class.declared_method(name, descriptor).is_some());
+                format!("overrides final method {}.{name}{descriptor}", owner.expect("the method is inherited"))
+            }
+        }
+    }
+
+    fn check_supertype_access(self, env: &Env, supertype: Class) -> Result<()> {
+        let Some(denial) = self.class_access_denial(env, supertype)? else { return Ok(()) };
+        let role = if supertype.is_interface() { "superinterface" } else { "superclass" };
+        let message = match denial.modular {
+            Some(reason) => format!("{role} access check failed: {reason}"),
+            None => {
+                let adjective = if supertype.is_abstract() && !supertype.is_interface() { "abstract " } else { "" };
+                let place = modules::locate_both(self, supertype);
+                format!("class {self} cannot access its {adjective}{role} {supertype} ({place})")
+            }
+        };
+        Err(env.throw("java/lang/IllegalAccessError", message))
     }
 
     /// What HotSpot's messages call it.

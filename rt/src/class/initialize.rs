@@ -1,10 +1,10 @@
 //! Linking (JVMS 5.4) and initialisation (5.5).
 
 use jaot_abi::image::{ConstantValue, Initialization, Slice};
-use jaot_abi::linking::{Class as _, same_runtime_package};
-use jaot_classfile::{Access, ClassFile, Hierarchy, Storage, VerifyError, verify};
+use jaot_abi::linking::{self, Class as _, same_runtime_package};
+use jaot_classfile::{ClassFile, Hierarchy, Storage, VerifyError, verify};
 
-use super::{Class, Field, MethodExt, Source};
+use super::{Class, MethodExt, Source};
 use crate::object::{Object, Raw, Record, RootSlot, statics};
 use crate::program::image;
 use crate::{Env, Result, Thrown, class, field, interpreter, method};
@@ -133,15 +133,12 @@ impl Class {
             return self.follow(env, &template.initialization);
         }
         self.set_constant_values(env)?;
-        if !self.is_interface() {
-            self.superclass().map_or(Ok(()), |superclass| superclass.initialize(env))?;
-            self.initialize_interfaces(env)?;
-        }
+        linking::initialized_before(self).into_iter().try_for_each(|supertype| supertype.initialize(env))?;
         self.run_initializer(env)
     }
 
     fn run_initializer(self, env: &Env) -> Result<()> {
-        self.declared_method("<clinit>", "()V").map_or(Ok(()), |method| method.invoke(env, &[]).map(drop))
+        linking::initializer(self).map_or(Ok(()), |method| method.invoke(env, &[]).map(drop))
     }
 
     /// Does the same for a template, without reading its class file.
@@ -160,25 +157,10 @@ impl Class {
         }
     }
 
-    /// Initialises the superinterfaces that have default methods.
-    fn initialize_interfaces(self, env: &Env) -> Result<()> {
-        for &interface in self.interfaces() {
-            interface.initialize_interfaces(env)?;
-            if !interface.is_initialized()
-                && interface.declared_methods().any(|it| !it.is(Access::ABSTRACT | Access::STATIC))
-            {
-                interface.initialize(env)?;
-            }
-        }
-        Ok(())
-    }
-
     fn set_constant_values(self, env: &Env) -> Result<()> {
-        let file = self.file();
-        for (index, info) in file.fields.iter().enumerate().filter(|(_, info)| info.is_static()) {
-            let Some(constant) = info.attributes.find_index(&file.pool, "ConstantValue") else { continue };
-            let storage = info.field_type().storage();
-            let place = self.static_address(storage, Field { class: self, index: index as u16 }.offset());
+        for (field, constant) in linking::constant_values(self) {
+            let storage = field.info().field_type().storage();
+            let place = self.static_address(storage, field.offset());
             let value = self.load_constant(env, constant)?.value();
             if value.kind() != Some(storage.kind()) {
                 let message = format!("Inconsistent constant value type in class file {}", self.name());

@@ -30,7 +30,7 @@ pub use define::{Definition, Hidden};
 use jaot_abi::image::Origin;
 use jaot_abi::linking::{self, Class as _, Dispatch, Layout};
 use jaot_abi::record::{RecordFlags, Shape};
-use jaot_classfile::{Access, ClassFile, Storage};
+use jaot_classfile::{ClassFile, Storage};
 pub use java::{FromJava, IntoArguments, IntoJava, JavaString, NamedClass, NamedField, NamedMethod};
 pub use loader::{Loader, required};
 pub use method::{Method, MethodExt, describe_method, describe_type};
@@ -188,7 +188,7 @@ impl Class {
     }
 
     pub fn is_abstract(self) -> bool {
-        !self.has_file() || self.file().access.intersects(Access::ABSTRACT | Access::INTERFACE)
+        !self.has_file() || !self.is_instantiable()
     }
 
     pub fn component(self) -> Option<Class> {

@@ -169,8 +169,7 @@ impl Class {
 
     /// Finds a method of `named` and checks that `from`, if given, may use it.
     pub fn find_method(env: &Env, from: Option<Class>, named: Class, name: &str, descriptor: &str) -> Result<Method> {
-        let found = linking::resolve_method(named.method_holder(), name, descriptor);
-        let Some(method) = found.filter(|method| name != "<init>" || method.class == named) else {
+        let Some(method) = linking::resolve_method(named.method_holder(), name, descriptor) else {
             let message = format!("'{}'", describe_method(&format!("{named}.{name}"), descriptor));
             return Err(env.throw("java/lang/NoSuchMethodError", message));
         };

@@ -5,7 +5,7 @@ import java.lang.classfile.CodeBuilder;
 import java.lang.classfile.Label;
 import java.lang.classfile.Opcode;
 import java.lang.classfile.TypeKind;
-import java.lang.classfile.attribute.ConstantValueAttribute;
+import java.lang.classfile.attribute.*;
 import java.lang.classfile.instruction.*;
 import java.lang.constant.ClassDesc;
 import java.lang.constant.ConstantDesc;
@@ -24,6 +24,9 @@ import java.util.regex.Pattern;
  * class NAME VERSION FLAG...
  * extends NAME
  * implements NAME...
+ * permits NAME...
+ * nest-host NAME
+ * nest-members NAME...
  * field NAME DESCRIPTOR FLAG...
  * constant NAME DESCRIPTOR VALUE       a public static final field
  * method NAME DESCRIPTOR FLAG...       followed by its code:
@@ -37,6 +40,8 @@ import java.util.regex.Pattern;
  */
 final class Assembler {
     private static final Pattern WORD = Pattern.compile("\"[^\"]*\"|#.*|\\S+");
+    private static final Set<String> DECLARATIONS =
+            Set.of("extends", "implements", "permits", "nest-host", "nest-members", "field", "constant", "method");
 
     private final CodeBuilder code;
     private final Map<String, Label> labels = new HashMap<>();
@@ -55,7 +60,7 @@ final class Assembler {
             byte[] bytes = ClassFile.of().build(type(header.get(1)), builder -> {
                 int major = Integer.parseInt(header.get(2));
                 builder.withVersion(major, major == ClassFile.JAVA_1_VERSION ? 3 : 0).withFlags(flags(header));
-                for (var member : sections(rest(section, 1), Set.of("extends", "implements", "field", "constant", "method"))) {
+                for (var member : sections(rest(section, 1), DECLARATIONS)) {
                     declare(builder, member.getFirst(), rest(member, 1));
                 }
             });
@@ -79,7 +84,10 @@ final class Assembler {
         String name = header.get(1);
         switch (header.getFirst()) {
             case "extends" -> builder.withSuperclass(type(name));
-            case "implements" -> builder.withInterfaceSymbols(rest(header, 1).stream().map(Assembler::type).toList());
+            case "implements" -> builder.withInterfaceSymbols(types(rest(header, 1)));
+            case "permits" -> builder.with(PermittedSubclassesAttribute.ofSymbols(types(rest(header, 1))));
+            case "nest-host" -> builder.with(NestHostAttribute.of(type(name)));
+            case "nest-members" -> builder.with(NestMembersAttribute.ofSymbols(types(rest(header, 1))));
             case "field" -> builder.withField(name, ClassDesc.ofDescriptor(header.get(2)), flags(header));
             case "constant" -> builder.withField(name, ClassDesc.ofDescriptor(header.get(2)), field -> field
                     .withFlags(AccessFlag.PUBLIC, AccessFlag.STATIC, AccessFlag.FINAL)
@@ -88,6 +96,10 @@ final class Assembler {
                 if (!body.isEmpty()) method.withCode(code -> body.forEach(new Assembler(code)::line));
             });
         }
+    }
+
+    private static List<ClassDesc> types(List<String> names) {
+        return names.stream().map(Assembler::type).toList();
     }
 
     private void line(List<String> words) {
