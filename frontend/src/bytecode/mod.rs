@@ -65,6 +65,8 @@ struct Walk<'a, 'e, C: 'static> {
     /// Exceptions on their way to the current block's handlers, and on their way out of the method.
     unwinding: Vec<Arrival<State<C>>>,
     escaping: Vec<Block>,
+    /// Those that leave a synchronized method before it has its lock, and so must not release it.
+    escaping_unlocked: Vec<Block>,
 }
 
 /// A loop's header that has been translated.
@@ -93,6 +95,7 @@ impl<'a, 'e, C: Class> Walk<'a, 'e, C> {
             returns: Vec::new(),
             unwinding: Vec::new(),
             escaping: Vec::new(),
+            escaping_unlocked: Vec::new(),
         }
     }
 
@@ -104,7 +107,7 @@ impl<'a, 'e, C: Class> Walk<'a, 'e, C> {
             }
             self.leave(arguments)
         });
-        (result, self.escaping)
+        (result, [self.escaping, self.escaping_unlocked].concat())
     }
 
     fn enter(&mut self, arguments: &[Operand<C>]) -> Flow {
@@ -117,7 +120,7 @@ impl<'a, 'e, C: Class> Walk<'a, 'e, C> {
             let is_static = self.method.is(Access::STATIC);
             let lock = if is_static { self.code.mirror(Type::Class(self.method.class)) } else { arguments[0] };
             self.code.perform(Op::MonitorEnter, &[lock.value]);
-            self.route_exceptions();
+            self.escaping_unlocked = self.code.take_thrown();
             self.lock = Some(lock.value);
         }
         probes::count(self.code, Probe::Entry);
