@@ -1,61 +1,89 @@
-//! The order of the blocks in the code: likely ways fall through, and unlikely blocks come last.
+//! The order of the blocks in the code.
+//!
+//! Busy blocks are chained along their most frequent edges, so that those fall through (Pettis and Hansen, "Profile
+//! Guided Code Positioning"). That also rotates a loop whose test is at the top. The other blocks stay in the order of
+//! the schedule, where most jumps are short.
 
-use fixedbitset::FixedBitSet;
+use jaot_ir::{Block, Exit, Function, Loop};
 
-use jaot_ir::{Block, Dominators, Exit, Function, Loop, Order};
+use crate::flow::Flow;
 
-/// A branch's target is cold at odds of one to this many.
-const COLD_ODDS: i32 = 15;
+/// A jump that falls through saves an instruction, where a branch that does only saves being taken.
+const JUMP_BONUS: f32 = 1.25;
+/// An edge needs this share of its target's runs to draw the target away from its other predecessors.
+const MIN_SHARE: f32 = 0.6;
+/// A loop whose header runs less often for each call is not worth padding.
+const MIN_ALIGNED_FREQUENCY: f32 = 4.0;
 
-/// The blocks that fail, or that only those and unlikely branches lead to.
-pub fn cold_blocks(function: &Function, order: &Order) -> FixedBitSet {
-    let mut cold = order.failing_blocks(function);
-    for &block in &order.blocks[1..] {
-        let is_unlikely = |from: Block| match function[from].exit {
-            Exit::Branch { targets: [yes, _], chance: Some(chance), .. } => {
-                let [own, other] = if block == yes { chance } else { chance.opposite() }.odds();
-                own * COLD_ODDS < other
-            }
-            _ => false,
+pub struct Placed {
+    pub block: Block,
+    /// Whether it is the top of a hot inner loop.
+    pub is_aligned: bool,
+}
+
+/// `is_empty` tells the blocks that do nothing but jump.
+pub fn arrange(function: &Function, flow: &Flow, schedule: &[Block], is_empty: impl Fn(Block) -> bool) -> Vec<Placed> {
+    let mut edges = Vec::new();
+    for (position, &from) in schedule.iter().enumerate().filter(|&(_, &block)| flow.is_busy(block)) {
+        let bonus = match function[from].exit {
+            Exit::Switch { .. } => continue,
+            Exit::Jump(..) | Exit::Catch(_) if !is_empty(from) => JUMP_BONUS,
+            _ => 1.0,
         };
-        let is_cold = cold.contains(block.index())
-            || order.earlier_predecessors(block).all(|from| cold.contains(from.index()) || is_unlikely(from));
-        cold.set(block.index(), is_cold);
-    }
-    cold
-}
-
-/// Depth first, but a block waits for all the warm ones that lead to it.
-pub fn arrange(function: &Function, order: &Order, cold: &FixedBitSet) -> Vec<Block> {
-    let is_warm = |block: &Block| !cold.contains(block.index());
-    let depths = loop_depths(function, order);
-    let mut awaited = vec![0; function.blocks.len()];
-    for &block in order.blocks.iter().filter(|it| is_warm(it)) {
-        awaited[block.index()] = order.earlier_predecessors(block).filter(is_warm).count();
-    }
-    let (mut arranged, mut ready) = (Vec::with_capacity(order.blocks.len()), vec![Function::ENTRY]);
-    while let Some(block) = ready.pop() {
-        arranged.push(block);
-        let exit = &function[block].exit;
-        let mut onward = exit.successors().to_vec();
-        if !matches!(exit, Exit::Branch { chance: Some(chance), .. } if chance.odds()[0] < chance.odds()[1]) {
-            onward.reverse();
-        }
-        onward.sort_by_key(|it| depths[it.index()]);
-        for next in onward.into_iter().filter(|it| is_warm(it) && order.position(*it) > order.position(block)) {
-            awaited[next.index()] -= 1;
-            ready.extend((awaited[next.index()] == 0).then_some(next));
+        let successors = function[from].exit.successors();
+        for &to in successors.iter().filter(|&&to| flow.is_cold(from) == flow.is_cold(to)) {
+            let frequency = flow.frequency(if successors.len() == 1 { from } else { to });
+            if frequency >= MIN_SHARE * flow.frequency(to) || schedule.get(position + 1) == Some(&to) {
+                edges.push((frequency * bonus, from, to));
+            }
         }
     }
-    arranged.extend(order.blocks.iter().filter(|it| !is_warm(it)));
-    arranged
+    edges.sort_by(|one, other| other.0.total_cmp(&one.0));
+    let mut chains = Chains::new(function.blocks.len());
+    edges.into_iter().for_each(|(_, from, to)| chains.link(from, to));
+
+    let is_hot = |found: &Loop| function.is_hot && flow.frequency(found.header) >= MIN_ALIGNED_FREQUENCY;
+    let mut wants_alignment: Vec<_> = flow.loops.iter().map(|found| found.is_innermost && is_hot(found)).collect();
+    let place = |block| {
+        let is_aligned = flow.innermost(block).is_some_and(|index| std::mem::take(&mut wants_alignment[index]));
+        Placed { block, is_aligned }
+    };
+    chains.in_order_of(schedule).into_iter().map(place).collect()
 }
 
-fn loop_depths(function: &Function, order: &Order) -> Vec<u32> {
-    let mut depths = vec![0; function.blocks.len()];
-    if order.has_loops() {
-        let loops = Loop::all(order, &Dominators::new(order)).into_iter();
-        loops.flat_map(|found| found.blocks).for_each(|block| depths[block.index()] += 1);
+/// Runs of blocks that are to follow one another.
+struct Chains {
+    next: Vec<Option<Block>>,
+    previous: Vec<Option<Block>>,
+    /// For the first block of a chain the last, and for the last the first.
+    other_end: Vec<Block>,
+}
+
+impl Chains {
+    fn new(count: usize) -> Self {
+        let other_end = (0..count).map(Block::from_index).collect();
+        Self { next: vec![None; count], previous: vec![None; count], other_end }
     }
-    depths
+
+    /// Does nothing unless the one ends a chain and the other starts a different one.
+    fn link(&mut self, from: Block, to: Block) {
+        let (first, last) = (self.other_end[from.index()], self.other_end[to.index()]);
+        if self.next[from.index()].is_none() && self.previous[to.index()].is_none() && first != to {
+            (self.next[from.index()], self.previous[to.index()]) = (Some(to), Some(from));
+            (self.other_end[first.index()], self.other_end[last.index()]) = (last, first);
+        }
+    }
+
+    /// Puts each chain where the earliest of its blocks is.
+    fn in_order_of(&self, schedule: &[Block]) -> Vec<Block> {
+        let (mut blocks, mut is_placed) = (Vec::with_capacity(schedule.len()), vec![false; self.next.len()]);
+        for &block in schedule {
+            if !is_placed[block.index()] {
+                let first = std::iter::successors(Some(block), |it| self.previous[it.index()]).last();
+                let chain = std::iter::successors(first, |it| self.next[it.index()]);
+                blocks.extend(chain.inspect(|it| is_placed[it.index()] = true));
+            }
+        }
+        blocks
+    }
 }

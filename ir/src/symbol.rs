@@ -15,7 +15,7 @@ pub enum Symbol {
     Method(MethodName),
     /// The method's stub, even if it has code.
     Stub(MethodName),
-    /// Code that looks a method up in its receiver's class, and goes on there. It checks the receiver for null.
+    /// Code that looks a method up in its receiver's class, and gives the address to call. It checks for null.
     Dispatcher(Lookup),
     /// A stub that initialises a class.
     Initializer(ClassId),

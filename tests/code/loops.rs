@@ -33,7 +33,6 @@ fn a_method_of_very_many_loops_builds_in_a_few_seconds() {
     const MAX_SECONDS: u32 = 10;
     // The JDK's share is then in the cache.
     build("Shapes", &[]);
-    // The baseline generator takes the one, and LLVM the other.
     for element in ["int", "float"] {
         let folder = scratch();
         let loops = (0..1500).map(|number| format!("for (int i = 0; i < a.length; i++) a[i] += i + {number};\n"));

@@ -14,11 +14,11 @@ use super::scratch;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Heat {
-    /// A small jar: much inlining, and LLVM.
+    /// A small jar: much inlining, and LLVM for loops.
     Small,
-    /// The same with `--quick`: the baseline generator wherever it can.
+    /// The same with `--quick`: jaot's own back end for all of the application.
     Quick,
-    /// A large jar: little inlining, and mostly the baseline generator.
+    /// A large jar: little inlining, and mostly the compact forms of allocation, locks and dispatch.
     Large,
     /// With a profile by which all that the application ran is hot.
     Profiled,

@@ -100,16 +100,20 @@ impl Compiler {
         let Some((function, tier)) = function else { return (self.remember(by_name, Summary::default()), None) };
         let code = (tier != Tier::Interpreter).then(|| Key::of(&(&function, tier)));
         let [dependencies, rare] = dependencies::of(self.catalog, method, &function);
-        let summary = self.remember(by_name, Summary { dependencies, rare, code, assumed });
+        let mut summary = Summary { dependencies, rare, code, assumed };
         match code.filter(|&key| !self.cache.contains(key)) {
-            Some(key) if tier == Tier::Baseline => {
-                self.cache.put(key, &jaot_codegen::compile(&function));
+            Some(key) if tier == Tier::Codegen => {
+                match jaot_codegen::compile(function) {
+                    Ok(code) => self.cache.put(key, &code),
+                    // The interpreter runs it.
+                    Err(_) => summary.code = None,
+                }
                 progress.add_finished_method();
             }
-            Some(_) => return (summary, Some(function)),
+            Some(_) => return (self.remember(by_name, summary), Some(function)),
             None => {}
         }
-        (summary, None)
+        (self.remember(by_name, summary), None)
     }
 
     fn remember(&self, key: Option<Key>, summary: Summary) -> Summary {
@@ -131,10 +135,9 @@ impl Compiler {
             units.last_mut().expect("one was just added").extend([(key, function)]);
         }
         units.into_iter().par_bridge().try_for_each(|(keys, functions)| {
-            keys.into_iter()
-                .zip(llvm::compile(&functions, self.cpu)?)
-                .for_each(|(key, code)| self.cache.put(key, &code));
-            progress.finish_methods(functions.len());
+            let codes = llvm::compile(functions, self.cpu)?;
+            keys.iter().zip(codes).for_each(|(&key, code)| self.cache.put(key, &code));
+            progress.finish_methods(keys.len());
             Ok(())
         })
     }

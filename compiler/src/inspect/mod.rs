@@ -83,13 +83,13 @@ fn describe_compiled(
     catalog: &'static Catalog,
     runtime: &[u8],
     target: &Target,
-    describe: impl Fn(&Function) -> Result<String>,
+    describe: impl Fn(Function) -> Result<String>,
 ) -> Result<String> {
     let (methods, snapshot) = (methods(catalog, target)?, Box::leak(Box::new(snapshot::usual(catalog.jdk, runtime)?)));
     let environment = BuildEnvironment::new(catalog, snapshot);
     let descriptions = methods.into_iter().map(|method| {
         let text = match compile::optimized(&environment, method, false) {
-            Some((function, _)) => describe(&function)?,
+            Some((function, _)) => describe(function)?,
             None => format!("; {} is left to the runtime", MethodName::from(method)),
         };
         Ok(text.lines().map(|line| printable(line) + "\n").collect::<String>())

@@ -13,68 +13,79 @@ mod roots;
 mod stack_maps;
 mod unit;
 
-use anyhow::{Result, anyhow, ensure};
+use anyhow::{Result, anyhow};
 pub use cpu::Cpu;
 use inkwell::context::Context;
 use inkwell::targets::FileType;
-use pipeline::{Backend, Effort};
+use pipeline::Backend;
 use unit::Unit;
 
 use jaot_codegen::MachineCode;
 use jaot_ir::Function;
 
-pub fn compile(functions: &[Function], cpu: Cpu) -> Result<Vec<MachineCode>> {
-    let effort = |function: &Function| if function.is_unwieldy() { Effort::Least } else { Effort::Due };
-    let mut codes = Vec::new();
-    for alike in functions.chunk_by(|one, other| effort(one) == effort(other)) {
-        codes.extend(compile_with(alike, cpu, effort(&alike[0]))?);
-    }
-    Ok(codes)
+/// A function whose [frame] LLVM will not leave alone goes to jaot's own back end instead.
+pub fn compile(mut functions: Vec<Function>, cpu: Cpu) -> Result<Vec<MachineCode>> {
+    functions.iter_mut().for_each(jaot_codegen::expand);
+    let codes = compile_unit(&functions, cpu)?;
+    let or_own = |(code, function): (Option<_>, _)| code.map_or_else(|| Ok(jaot_codegen::compile(function)?), Ok);
+    codes.into_iter().zip(functions).map(or_own).collect()
 }
 
-fn compile_with(functions: &[Function], cpu: Cpu, effort: Effort) -> Result<Vec<MachineCode>> {
-    let (context, backend) = (Context::create(), Backend::new(effort)?);
+fn compile_unit(functions: &[Function], cpu: Cpu) -> Result<Vec<Option<MachineCode>>> {
+    let (context, backend) = (Context::create(), Backend::new()?);
     let mut unit = Unit::new(&context, &backend);
-    let (mut sources, mut lowered, mut unsealed) = (Vec::new(), Vec::new(), Vec::new());
-    let mut add = |index: usize, cpu| -> Result<bool> {
-        let result = lower::lower(&mut unit, &functions[index], lowered.len(), cpu)?;
-        let is_vectorized = backend.optimize(result.llvm, &functions[index])?;
-        unsealed.extend((!frame::seal(&unit.builder, result.llvm)).then_some(index));
-        sources.push(&functions[index]);
-        lowered.push(result);
-        Ok(is_vectorized)
-    };
-    let mut doubled = Vec::new();
-    for index in 0..functions.len() {
-        doubled.extend((add(index, cpu)? && cpu == Cpu::Portable).then_some(index));
+    // For each function of the module, the index of its source and the processor that it is for.
+    let (mut versions, mut lowered) = (Vec::new(), Vec::new());
+    for (index, function) in functions.iter().enumerate() {
+        for version in [cpu, Cpu::Wide] {
+            let result = lower::lower(&mut unit, function, lowered.len(), version)?;
+            let is_vectorized = backend.optimize(result.llvm, function)?;
+            if !frame::seal(&unit.builder, result.llvm) {
+                // SAFETY: no other function refers to it, and it is not used again.
+                unsafe { result.llvm.delete() };
+                break;
+            }
+            versions.push((index, version));
+            lowered.push(result);
+            if !is_vectorized || cpu != Cpu::Portable {
+                break;
+            }
+        }
     }
-    doubled.iter().try_for_each(|&index| add(index, Cpu::Wide).map(drop))?;
 
     let object = backend.machine.write_to_memory_buffer(&unit.module, FileType::Object).map_err(failure)?;
-    let (mut codes, entangled) = extract::extract(object.as_slice(), &unit.symbols_by_name, &sources, lowered)?;
-    for (&index, wide) in doubled.iter().zip(codes.split_off(functions.len())) {
-        codes[index].wide = Some(wide.into());
+    let sources: Vec<_> = versions.iter().map(|&(index, _)| &functions[index]).collect();
+    let (extracted, entangled) = extract::extract(object.as_slice(), &unit.symbols_by_name, &sources, lowered)?;
+    let mut codes: Vec<Option<MachineCode>> = functions.iter().map(|_| None).collect();
+    for (&(index, _), code) in versions.iter().zip(extracted) {
+        match &mut codes[index] {
+            Some(portable) => portable.wide = Some(code.into()),
+            none => *none = Some(code),
+        }
     }
     // Alone, these take no constants but their own.
-    for index in entangled.into_iter().filter(|_| functions.len() > 1) {
-        let index = index.checked_sub(functions.len()).map_or(index, |wide| doubled[wide]);
-        codes[index] = compile_with(&functions[index..=index], cpu, effort)?.remove(0);
-    }
-    for index in unsealed {
-        ensure!(effort != Effort::Least, "LLVM takes the address of a slot in {}", functions[index].method);
-        codes[index] = compile_with(&functions[index..=index], cpu, Effort::Least)?.remove(0);
+    for (index, _) in entangled.into_iter().filter(|_| functions.len() > 1).map(|it| versions[it]) {
+        codes[index] = compile_unit(&functions[index..=index], cpu)?.remove(0);
     }
     Ok(codes)
 }
 
-/// The LLVM IR of a function, after LLVM's own optimisations.
-pub fn to_text(function: &Function) -> Result<String> {
-    let (context, backend) = (Context::create(), Backend::new(Effort::Due)?);
+/// The LLVM IR of a function, as LLVM's code generator would get it.
+pub fn to_text(mut function: Function) -> Result<String> {
+    if function.is_unwieldy() {
+        return Ok(format!("; {} has too many loops for LLVM", function.method));
+    }
+    jaot_codegen::expand(&mut function);
+    let (context, backend) = (Context::create(), Backend::new()?);
     let mut unit = Unit::new(&context, &backend);
-    let lowered = lower::lower(&mut unit, function, 0, Cpu::Portable)?;
+    let lowered = lower::lower(&mut unit, &function, 0, Cpu::Portable)?;
     unit.module.verify().map_err(failure)?;
-    backend.optimize(lowered.llvm, function)?;
-    Ok(unit.module.to_string())
+    backend.optimize(lowered.llvm, &function)?;
+    let note = match frame::seal(&unit.builder, lowered.llvm) {
+        true => "",
+        false => "; This takes an address in its frame, so jaot's own back end compiles the method instead.\n",
+    };
+    Ok(format!("{note}{}", unit.module.to_string()))
 }
 
 /// The version of the LLVM that is loaded, which affects the code.

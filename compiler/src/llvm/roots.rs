@@ -5,7 +5,7 @@
 //! knowledge of the collector.
 //!
 //! A *resident* reference is stored in its slot once, where it is defined, and loaded at each use. That is what
-//! a register allocator would do around calls anyway. The others cross only the slow paths in a function with loops:
+//! a register allocator would do around calls anyway. The others cross only calls of helpers, which are slow paths:
 //! they stay in registers, and are stored and loaded again on the slow path alone.
 
 use fixedbitset::FixedBitSet;
@@ -34,7 +34,6 @@ impl Roots {
         let mut roots = Self::default();
         let mut residents = FixedBitSet::with_capacity(liveness.references.len());
         let mut slotted = residents.clone();
-        let has_loops = order.has_loops();
         liveness.walk_backwards(|block, value, live_after| {
             let op = function[value].op;
             if !op.is_safepoint() {
@@ -49,8 +48,7 @@ impl Roots {
                 return;
             };
             slotted.union_with(live);
-            let is_usually_called = matches!(op, Op::Call(_) | Op::Helper(_));
-            if let Some(kept) = if is_usually_called || !has_loops { Some(live) } else { for_handler } {
+            if let Some(kept) = if matches!(op, Op::Call(_)) { Some(live) } else { for_handler } {
                 residents.union_with(kept);
             }
             roots.live_across.insert(value, live.ones().map(|number| liveness.references[number]).collect());

@@ -88,7 +88,7 @@ impl<'ctx> Unit<'ctx> {
         let name = format!("{}#{}", readable(symbol), self.declared.len());
         let is_function = match symbol {
             Symbol::Runtime(name) => ![ROOT_SLOTS_SYMBOL, CODE_SYMBOL].contains(&name),
-            _ => matches!(symbol, Symbol::Method(_) | Symbol::Stub(_) | Symbol::Dispatcher(_) | Symbol::Helper(_)),
+            _ => matches!(symbol, Symbol::Method(_) | Symbol::Stub(_) | Symbol::Helper(_)),
         };
         let global = if is_function {
             self.module.add_function(&name, self.context.void_type().fn_type(&[], false), None).as_global_value()

@@ -118,6 +118,9 @@ impl<'ctx> Lowering<'_, 'ctx> {
         let result_type = self.unit.register_type(kind);
         // The flag says that no input gives poison.
         let (name, takes_flag) = match builtin {
+            Builtin::Reinterpret if kind == Kind::Reference => {
+                return Ok(self.to_pointer(operands[0].into_int_value())?.into());
+            }
             Builtin::Reinterpret => return Ok(self.ir().build_bit_cast(operands[0], result_type, "")?),
             Builtin::MultiplyHigh | Builtin::UnsignedMultiplyHigh => {
                 return self.multiply_high(&operands, builtin == Builtin::MultiplyHigh);

@@ -4,14 +4,16 @@
 use std::mem::offset_of;
 
 use anyhow::Result;
+use inkwell::IntPredicate;
 use inkwell::attributes::{Attribute, AttributeLoc};
 use inkwell::types::AnyType;
 use inkwell::values::{BasicMetadataValueEnum, BasicValueEnum, PointerValue};
 use jaot_abi::calls::Helper;
 use jaot_abi::image::CODE_SYMBOL;
-use jaot_abi::thread::ThreadState;
+use jaot_abi::thread::{POLL_REQUESTED, ThreadState};
 use jaot_classfile::Kind;
 
+use super::memory::instruction;
 use super::{Lowering, Odds, Safepoint, function_type};
 use crate::llvm::Cpu;
 use crate::llvm::raw::Statepoint;
@@ -32,7 +34,7 @@ impl<'ctx> Lowering<'_, 'ctx> {
     ) -> Result<Option<BasicValueEnum<'ctx>>> {
         let (target, arguments) = match callee {
             Callee::Direct(symbol) => (self.unit.symbol(symbol), arguments),
-            Callee::Selected(_, lookup) => (self.unit.symbol(Symbol::Dispatcher(lookup)), arguments),
+            Callee::Selected(method, _) => unreachable!("expansion looks {method} up"),
             Callee::Indirect => {
                 let (code, entry) = (self.unit.symbol(Symbol::Runtime(CODE_SYMBOL)), self.get_int(arguments[0])?);
                 (self.index(self.unit.context.i8_type(), code, entry)?, &arguments[1..])
@@ -66,8 +68,8 @@ impl<'ctx> Lowering<'_, 'ctx> {
         let condition = self.get_condition(arguments[0])?;
         let (passed, failed) = (self.new_block(), self.unit.context.append_basic_block(self.llvm, ""));
         match expected {
-            true => self.branch(condition, [passed, failed], Odds::ALWAYS)?,
-            false => self.branch(condition, [failed, passed], Odds::NEVER)?,
+            true => self.branch(condition, [passed, failed], Some(Odds::ALWAYS))?,
+            false => self.branch(condition, [failed, passed], Some(Odds::NEVER))?,
         }
         self.ir().position_at_end(failed);
         let (target, details) = (self.unit.symbol(Symbol::Helper(failure as u8)), self.get_all(&arguments[1..])?);
@@ -77,6 +79,20 @@ impl<'ctx> Lowering<'_, 'ctx> {
             None => self.ir().build_unreachable()?,
         };
         self.ir().position_at_end(passed);
+        Ok(())
+    }
+
+    pub(super) fn poll(&mut self) -> Result<()> {
+        let limit = self.read_thread(self.unit.long, offset_of!(ThreadState, stack_limit))?;
+        instruction(limit).set_volatile(true)?;
+        let requested = self.long(POLL_REQUESTED as i64);
+        let is_requested = self.ir().build_int_compare(IntPredicate::EQ, limit.into_int_value(), requested, "")?;
+        let [onward, stop] = [(); 2].map(|()| self.new_block());
+        self.branch(is_requested, [stop, onward], Some(Odds::NEVER))?;
+        self.ir().position_at_end(stop);
+        self.helper(Helper::Poll, &[], None)?;
+        self.ir().build_unconditional_branch(onward)?;
+        self.ir().position_at_end(onward);
         Ok(())
     }
 
@@ -147,7 +163,7 @@ impl<'ctx> Lowering<'_, 'ctx> {
         let Some(handler) = self.handler else { return Ok(()) };
         let exception = self.read_thread(self.unit.pointer, offset_of!(ThreadState, exception))?;
         let (returned, next) = (self.ir().build_is_null(exception.into_pointer_value(), "")?, self.new_block());
-        self.branch(returned, [next, handler], Odds::ALWAYS)?;
+        self.branch(returned, [next, handler], Some(Odds::ALWAYS))?;
         self.ir().position_at_end(next);
         Ok(())
     }

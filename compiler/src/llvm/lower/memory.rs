@@ -1,4 +1,4 @@
-//! Loads and stores: compressed references, the write barrier and Java's memory model.
+//! Loads and stores: compressed references and Java's memory model.
 //!
 //! A racy plain load is `undef` to LLVM, so fields and references are `unordered` atomics. That would stop
 //! vectorisation, so primitive elements are plain, and their loads are frozen.
@@ -7,8 +7,8 @@ use anyhow::Result;
 use inkwell::types::BasicType;
 use inkwell::values::{BasicValue, BasicValueEnum, InstructionValue, IntValue, PointerValue};
 use inkwell::{AddressSpace, AtomicOrdering, AtomicRMWBinOp};
-use jaot_abi::memory::{CARD_DIRTY, CARD_SHIFT, CARD_TABLE, REFERENCE_SHIFT};
-use jaot_abi::object::{ELEMENTS_OFFSET, LENGTH_OFFSET, size_shift};
+use jaot_abi::memory::{CARD_TABLE, REFERENCE_SHIFT};
+use jaot_abi::object::{CLASS_OFFSET, ELEMENTS_OFFSET, LENGTH_OFFSET, size_shift};
 use jaot_classfile::{Kind, Storage};
 
 use super::Lowering;
@@ -26,6 +26,11 @@ impl<'ctx> Lowering<'_, 'ctx> {
         }
         let address = self.address(access, arguments)?;
         let loaded = self.read(self.unit.memory_type(access.storage), address, region(access))?;
+        if matches!(access.location, Location::Record(_)) {
+            let context = self.unit.context;
+            instruction(loaded).set_metadata(context.metadata_node(&[]), context.get_kind_id("invariant.load"))?;
+            return self.expand(loaded, access.storage);
+        }
         let is_atomic = order(instruction(loaded), access)?;
         self.expand(if is_atomic { loaded } else { raw::freeze(self.ir(), loaded) }, access.storage)
     }
@@ -37,8 +42,7 @@ impl<'ctx> Lowering<'_, 'ctx> {
         }
         let address = self.address(access, arguments)?;
         let stored = self.write(address, self.shrink(value, access.storage)?, region(access))?;
-        order(stored, access)?;
-        self.write_barrier(access, address, arguments)
+        order(stored, access).map(drop)
     }
 
     /// Lowers the atomic read-modify-write operations.
@@ -56,7 +60,6 @@ impl<'ctx> Lowering<'_, 'ctx> {
                 "",
             )?,
         };
-        self.write_barrier(access, address, arguments)?;
         self.expand(old, access.storage)
     }
 
@@ -86,9 +89,14 @@ impl<'ctx> Lowering<'_, 'ctx> {
         Ok(length.into_int_value())
     }
 
-    fn address(&mut self, access: Access, arguments: &[Value]) -> Result<PointerValue<'ctx>> {
+    pub(super) fn class_of(&mut self, object: Value) -> Result<BasicValueEnum<'ctx>> {
+        let address = self.get_pointer(object).and_then(|object| self.offset(object, CLASS_OFFSET))?;
+        self.read(self.unit.int, address, Some(Region::Header))
+    }
+
+    pub(super) fn address(&mut self, access: Access, arguments: &[Value]) -> Result<PointerValue<'ctx>> {
         match access.location {
-            Location::Field { offset, .. } => {
+            Location::Field { offset, .. } | Location::Header(offset) => {
                 self.get_pointer(arguments[0]).and_then(|object| self.offset(object, offset))
             }
             Location::Static { block, offset } => {
@@ -109,28 +117,16 @@ impl<'ctx> Lowering<'_, 'ctx> {
                 let (base, offset) = (self.get_pointer(arguments[0])?, self.get_int(arguments[1])?);
                 self.to_pointer(self.ir().build_int_add(self.to_number(base)?, offset, "")?)
             }
-            Location::Header(_) | Location::Record(_) | Location::Card => unreachable!("nothing is expanded"),
+            Location::Record(offset) => {
+                let start = self.get_int(arguments[0])?;
+                self.offset(self.to_pointer(start)?, offset)
+            }
+            Location::Card => {
+                let number = self.get_int(arguments[0])?;
+                self.to_pointer(self.ir().build_int_add(number, self.long(CARD_TABLE.start as i64), "")?)
+            }
             Location::Thread(_) => unreachable!("the thread is in another address space"),
         }
-    }
-
-    fn write_barrier(&mut self, access: Access, slot: PointerValue<'ctx>, arguments: &[Value]) -> Result<()> {
-        let stores_constant = arguments.last().is_some_and(|&it| self.function.constant(it).is_some());
-        let is_in_heap =
-            matches!(access.location, Location::Field { fresh: false, .. } | Location::Element(_) | Location::Raw);
-        // Null and the image's objects are never young.
-        if access.storage != Storage::Reference || stores_constant || !is_in_heap {
-            return Ok(());
-        }
-        let mut card = self.ir().build_right_shift(self.to_number(slot)?, self.long(CARD_SHIFT.into()), false, "")?;
-        if access.location == Location::Raw {
-            let base = self.get_pointer(arguments[0])?;
-            let is_static = self.ir().build_is_null(base, "")?;
-            card = self.ir().build_select(is_static, self.long(0), card, "")?.into_int_value();
-        }
-        let address = self.to_pointer(self.ir().build_int_add(card, self.long(CARD_TABLE.start as i64), "")?)?;
-        self.write(address, self.unit.context.i8_type().const_int(CARD_DIRTY.into(), false), Some(Region::Cards))?;
-        Ok(())
     }
 
     /// From the form in memory to the form in registers.
@@ -156,7 +152,7 @@ impl<'ctx> Lowering<'_, 'ctx> {
         Ok(self.ir().build_int_truncate_or_bit_cast(int, self.unit.memory_type(storage).into_int_type(), "")?.into())
     }
 
-    fn to_number(&self, pointer: PointerValue<'ctx>) -> Result<IntValue<'ctx>> {
+    pub(super) fn to_number(&self, pointer: PointerValue<'ctx>) -> Result<IntValue<'ctx>> {
         Ok(self.ir().build_ptr_to_int(pointer, self.unit.long, "")?)
     }
 
@@ -228,7 +224,9 @@ pub fn instruction(loaded: BasicValueEnum) -> InstructionValue {
 
 fn region(access: Access) -> Option<Region> {
     match access.location {
-        Location::Raw => None,
+        Location::Raw | Location::Record(_) => None,
+        Location::Header(_) => Some(Region::Header),
+        Location::Card => Some(Region::Cards),
         Location::Field { class, offset, .. } => Some(Region::Java(Location::Field { class, offset, fresh: false })),
         other => Some(Region::Java(other)),
     }
@@ -236,8 +234,11 @@ fn region(access: Access) -> Option<Region> {
 
 /// Gives a load or store its alignment and ordering, and returns whether it is atomic.
 fn order(instruction: InstructionValue, access: Access) -> Result<bool> {
-    let may_be_plain =
-        matches!(access.location, Location::Element(_) | Location::Raw) && access.storage != Storage::Reference;
+    let may_be_plain = match access.location {
+        Location::Element(_) | Location::Raw => access.storage != Storage::Reference,
+        Location::Header(_) | Location::Card => true,
+        _ => false,
+    };
     let is_atomic = access.order != MemoryOrder::Plain || !may_be_plain;
     let is_aligned = is_atomic || access.location != Location::Raw;
     instruction.set_alignment(if is_aligned { 1 << size_shift(access.storage) } else { 1 })?;

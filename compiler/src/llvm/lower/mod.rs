@@ -1,10 +1,9 @@
-//! Lowers one function from SSA form to LLVM IR. Values become LLVM registers, and block parameters become phis.
+//! Lowers one [expanded](jaot_codegen::expand) function to LLVM IR. Values become LLVM registers, and block parameters
+//! become phis.
 
 mod arithmetic;
 mod calls;
 mod memory;
-mod objects;
-mod types;
 
 use std::mem::offset_of;
 
@@ -186,7 +185,6 @@ impl<'ctx> Lowering<'_, 'ctx> {
         let instruction = &self.function[self.current];
         let (op, arguments) = (instruction.op, &instruction.arguments[..]);
         Ok(Some(match op {
-            Op::Parameter | Op::Const(_) | Op::Address(_) => unreachable!("{op:?} is in a block"),
             Op::Arithmetic(operator) => self.arithmetic(operator, arguments[0], arguments[1])?,
             Op::Negate => self.negate(arguments[0])?,
             Op::Convert(storage) => self.convert(arguments[0], storage)?,
@@ -195,11 +193,8 @@ impl<'ctx> Lowering<'_, 'ctx> {
             Op::Builtin(builtin) => self.builtin(builtin, arguments)?,
 
             Op::Length => self.length(arguments[0])?.into(),
-            Op::ClassOf => self.get_pointer(arguments[0]).and_then(|object| self.class_of(object))?.into(),
-            Op::InstanceOf { test, if_null } => self.instance_of(arguments[0], test, if_null)?.into(),
-            Op::Storable => self.storable(arguments[0], arguments[1])?.into(),
-            Op::VtableEntry { slot, .. } => self.vtable_entry(arguments[0], slot)?.into(),
-            Op::InterfaceEntry { slot, method } => self.interface_entry(arguments[0], method.class, slot)?.into(),
+            Op::ClassOf => self.class_of(arguments[0])?,
+            Op::Address(access) => self.address(access, arguments).and_then(|it| self.to_number(it))?.into(),
 
             Op::Load(access) => self.load(access, arguments)?,
             Op::Store(access) => return self.store(access, arguments).map(|()| None),
@@ -211,19 +206,8 @@ impl<'ctx> Lowering<'_, 'ctx> {
             // Being an argument has kept it live up to here.
             Op::KeepAlive => return Ok(None),
 
-            Op::New { class, size } => self.new_instance(class, size)?,
-            Op::NewArray(element) => self.new_array(element, arguments[0], arguments[1])?,
-            Op::Mirror => self.mirror(arguments[0])?,
-            Op::Initialize(class) => return self.initialize(class).map(|()| None),
-            Op::RegisterFinalizer => return self.register_finalizer(arguments[0]).map(|()| None),
-            Op::MonitorEnter | Op::MonitorExit => {
-                return self.monitor(op == Op::MonitorEnter, arguments[0]).map(|()| None);
-            }
-
             Op::Check { expected, failure } => return self.check(expected, failure, arguments).map(|()| None),
             Op::Poll => return self.poll().map(|()| None),
-            Op::Link(cell) => self.link(cell)?,
-            Op::Appendix(cell) => self.appendix(cell)?,
             Op::Call(callee) => return self.call(callee, arguments, instruction.kind),
             Op::Helper(helper) => {
                 return self.get_all(arguments).and_then(|it| self.helper(helper, &it, instruction.kind));
@@ -233,6 +217,7 @@ impl<'ctx> Lowering<'_, 'ctx> {
                 self.leaf(name, &arguments, self.function.kind(self.current), op.is_pure())?
             }
             Op::Move => return self.move_bytes(arguments).map(|()| None),
+            _ => unreachable!("expansion leaves no {op:?} in a block"),
         }))
     }
 
@@ -359,42 +344,6 @@ impl<'ctx> Lowering<'_, 'ctx> {
         }
         Ok(())
     }
-
-    /// Builds `if condition { yes } else { no }`, whose arms either both give a value or both give none.
-    fn choose(
-        &mut self,
-        condition: IntValue<'ctx>,
-        odds: Option<Odds>,
-        yes: impl FnOnce(&mut Self) -> Result<Option<BasicValueEnum<'ctx>>>,
-        no: impl FnOnce(&mut Self) -> Result<Option<BasicValueEnum<'ctx>>>,
-    ) -> Result<Option<BasicValueEnum<'ctx>>> {
-        let [merge, no_block, yes_block] = [(); 3].map(|()| self.new_block());
-        self.branch(condition, [yes_block, no_block], odds)?;
-        self.ir().position_at_end(yes_block);
-        let (yes, yes_end) = (yes(self)?, self.here());
-        self.ir().build_unconditional_branch(merge)?;
-        self.ir().position_at_end(no_block);
-        let (no, no_end) = (no(self)?, self.here());
-        self.ir().build_unconditional_branch(merge)?;
-        self.ir().position_at_end(merge);
-        let Some((yes, no)) = yes.zip(no) else { return Ok(None) };
-        let phi = self.ir().build_phi(yes.get_type(), "")?;
-        phi.add_incoming(&[(&yes, yes_end), (&no, no_end)]);
-        Ok(Some(phi.as_basic_value()))
-    }
-
-    /// Gives `known` if the condition holds, and otherwise what `compute` builds.
-    fn shortcut(
-        &mut self,
-        condition: IntValue<'ctx>,
-        odds: Option<Odds>,
-        known: impl BasicValue<'ctx>,
-        compute: impl FnOnce(&mut Self) -> Result<BasicValueEnum<'ctx>>,
-    ) -> Result<BasicValueEnum<'ctx>> {
-        let known = known.as_basic_value_enum();
-        let chosen = self.choose(condition, odds, |_| Ok(Some(known)), |this| compute(this).map(Some))?;
-        Ok(chosen.expect("both arms give a value"))
-    }
 }
 
 /// The weights of a branch's two targets.
@@ -402,13 +351,18 @@ impl<'ctx> Lowering<'_, 'ctx> {
 struct Odds([i32; 2]);
 
 impl Odds {
-    const ALWAYS: Option<Self> = Some(Self([1 << 20, 1]));
-    const NEVER: Option<Self> = Some(Self([1, 1 << 20]));
+    const ALWAYS: Self = Self([1 << 20, 1]);
+    const NEVER: Self = Self([1, 1 << 20]);
 }
 
 impl From<Chance> for Odds {
     fn from(chance: Chance) -> Self {
-        Self(chance.odds())
+        // A chance cannot say "never", so the least of them stands for that.
+        match chance.odds() {
+            [1, _] => Self::NEVER,
+            [_, 1] => Self::ALWAYS,
+            odds => Self(odds),
+        }
     }
 }
 

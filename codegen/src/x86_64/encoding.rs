@@ -1,30 +1,36 @@
-//! The encodings of the x86-64 instructions that the baseline generator uses (Intel's manual, volume 2).
+//! The encodings of instructions (Intel's manual, volume 2).
 
 use jaot_classfile::Kind;
-
-use super::assembler::{Assembler, Label};
 use jaot_ir::Symbol;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[rustfmt::skip]
-pub enum Register { Rax, Rcx, Rdx, Rbx, Rsp, Rbp, Rsi, Rdi, R8, R9, R10, R11, R12, R13, R14, R15 }
+use super::assembler::{Assembler, Label};
+use super::registers::{R11, RAX, RBP, RSP, is_xmm, number};
+use crate::allocator::Register;
 
-impl Register {
-    pub fn at(self, displacement: impl TryInto<i32>) -> Operand {
-        let displacement = displacement.try_into().ok().expect("offsets are small");
-        Operand::Memory { base: self, index: None, displacement }
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Memory {
+    base: Register,
+    /// It comes with the log2 of its scale.
+    index: Option<(Register, u32)>,
+    displacement: i32,
+}
+
+impl Memory {
+    pub fn at(base: Register, displacement: i32) -> Operand {
+        Operand::Memory(Self { base, index: None, displacement })
+    }
+
+    pub fn indexed(base: Register, index: Register, scale: u32, displacement: i32) -> Operand {
+        Operand::Memory(Self { base, index: Some((index, scale)), displacement })
     }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Operand {
     Register(Register),
-    /// An index comes with the log2 of its scale.
-    Memory {
-        base: Register,
-        index: Option<(Register, u32)>,
-        displacement: i32,
-    },
+    Memory(Memory),
+    /// The memory at a label. No immediate may follow it in an instruction.
+    Local(Label),
     /// The memory at so many bytes into a symbol of the executable.
     Global(Symbol, u32),
     /// A field of the [`ThreadState`](jaot_abi::thread::ThreadState).
@@ -61,11 +67,20 @@ pub enum Width {
 
 impl From<Kind> for Width {
     fn from(kind: Kind) -> Self {
-        if kind == Kind::Int { Self::Dword } else { Self::Qword }
+        if matches!(kind, Kind::Int | Kind::Float) { Self::Dword } else { Self::Qword }
     }
 }
 
 impl Width {
+    pub fn bits(self) -> u32 {
+        u8::BITS << self as u32
+    }
+
+    /// What makes an SSE instruction work on one float or one double.
+    fn scalar_prefix(self) -> u8 {
+        if self == Self::Qword { 0xf2 } else { 0xf3 }
+    }
+
     /// Most instructions have a form for bytes just below the usual one.
     fn opcode(self, usual: u8) -> u8 {
         usual - u8::from(self == Self::Byte)
@@ -77,9 +92,12 @@ impl Width {
 pub struct Condition(pub u8);
 
 impl Condition {
+    pub const OVERFLOW: Self = Self(0x0);
     pub const BELOW: Self = Self(0x2);
     pub const EQUAL: Self = Self(0x4);
     pub const ABOVE: Self = Self(0x7);
+    /// The parity flag, which a comparison with NaN sets.
+    pub const UNORDERED: Self = Self(0xa);
     pub const LESS: Self = Self(0xc);
     pub const GREATER: Self = Self(0xf);
 
@@ -109,9 +127,41 @@ pub enum Binary {
 
 #[derive(Clone, Copy)]
 pub enum Shift {
+    RotateLeft = 0,
     Left = 4,
     Right = 5,
     SignedRight = 7,
+}
+
+/// The last three take `rax` for their other operand, and write `rax` and `rdx`.
+#[derive(Clone, Copy)]
+pub enum Unary {
+    Not = 2,
+    Negate = 3,
+    Multiply = 4,
+    SignedMultiply = 5,
+    SignedDivide = 7,
+}
+
+/// The instructions for one float or one double.
+#[derive(Clone, Copy)]
+pub enum Scalar {
+    Load = 0x10,
+    Store = 0x11,
+    SquareRoot = 0x51,
+    Add = 0x58,
+    Mul = 0x59,
+    ChangePrecision = 0x5a,
+    Sub = 0x5c,
+    Div = 0x5e,
+}
+
+/// The instructions for a whole `xmm` register.
+#[derive(Clone, Copy)]
+pub enum Bitwise {
+    Copy = 0x28,
+    And = 0x54,
+    Xor = 0x57,
 }
 
 /// The instructions that exchange a register with memory atomically.
@@ -124,7 +174,9 @@ pub enum Atomic {
 }
 
 const TWO_BYTE: u8 = 0x0f;
+const LEA: u8 = 0x8d;
 const LOCK: u8 = 0xf0;
+const OPERAND_SIZE: u8 = 0x66;
 const GS: u8 = 0x65;
 const REX: u8 = 0x40;
 
@@ -132,20 +184,34 @@ const REX: u8 = 0x40;
 type Immediate = (Operand, usize);
 
 impl Assembler {
-    /// It may change the flags, and it goes through `r11` where no one instruction will do.
+    /// It goes through `r11` where no one instruction will do. Only a constant may change the flags.
     pub fn mov(&mut self, width: Width, target: impl Into<Operand>, source: impl Into<Operand>) {
         match (target.into(), source.into()) {
             (target, source) if target == source => {}
+            (Operand::Register(target), source) if is_xmm(target) => self.mov_to_xmm(width, target, source),
+            (target @ Operand::Register(_), Operand::Register(source)) if is_xmm(source) => {
+                self.prefixed(OPERAND_SIZE, width, 0x7e, source, target);
+            }
+            (target, Operand::Register(source)) if is_xmm(source) => self.scalar(Scalar::Store, width, source, target),
             (Operand::Register(target), source) if source.is_constant() => self.mov_constant(width, target, source),
-            (Operand::Register(target), source) => self.plain(width, &[width.opcode(0x8b)], target as u8, source),
-            (target, Operand::Register(source)) => self.plain(width, &[width.opcode(0x89)], source as u8, target),
+            (Operand::Register(target), source) => self.plain(width, &[width.opcode(0x8b)], number(target), source),
+            (target, Operand::Register(source)) => self.plain(width, &[width.opcode(0x89)], number(source), target),
             (target, source) if source.is_constant() && !source.is_wide_number() => {
                 self.encode(width, &[width.opcode(0xc7)], 0, target, Some((source, 1 << (width as u8).min(2))));
             }
             (target, source) => {
-                self.mov(width, Register::R11, source);
-                self.mov(width, target, Register::R11);
+                self.mov(width, R11, source);
+                self.mov(width, target, R11);
             }
+        }
+    }
+
+    fn mov_to_xmm(&mut self, width: Width, target: Register, source: Operand) {
+        match source {
+            Operand::Number(0) => self.bitwise(Bitwise::Xor, target, target),
+            Operand::Register(source) if is_xmm(source) => self.bitwise(Bitwise::Copy, target, source),
+            Operand::Register(_) => self.prefixed(OPERAND_SIZE, width, 0x6e, target, source),
+            _ => self.scalar(Scalar::Load, width, target, source),
         }
     }
 
@@ -158,8 +224,8 @@ impl Assembler {
         if size == 8 && !constant.is_wide_number() {
             return self.encode(width, &[0xc7], 0, target.into(), Some((constant, 4)));
         }
-        self.rex(u8::from(size == 8) << 3 | target as u8 >> 3, false);
-        self.bytes(&[0xb8 | target as u8 & 7]);
+        self.rex(u8::from(size == 8) << 3 | number(target) >> 3, false);
+        self.bytes(&[0xb8 | number(target) & 7]);
         self.immediate((constant, size));
     }
 
@@ -172,20 +238,11 @@ impl Assembler {
             (Width::Dword, true) => (Width::Qword, &[0x63]),
             (Width::Dword, false) | (Width::Qword, _) => (from, &[0x8b]),
         };
-        self.plain(width, opcode, target as u8, source.into());
+        self.plain(width, opcode, number(target), source.into());
     }
 
     pub fn lea(&mut self, width: Width, target: Register, address: Operand) {
-        self.plain(width, &[0x8d], target as u8, address);
-    }
-
-    pub fn lea_label(&mut self, target: Register, label: Label) {
-        const RELATIVE: u8 = 0x05;
-        self.rex(8 | target as u8 >> 3 << 2, false);
-        self.bytes(&[0x8d, (target as u8 & 7) << 3 | RELATIVE]);
-        let end = self.label();
-        self.distance(end, label);
-        self.bind(end);
+        self.plain(width, &[LEA], number(target), address);
     }
 
     /// At most one of the two is in memory.
@@ -194,7 +251,7 @@ impl Assembler {
         match (target.into(), source.into()) {
             (target, source) if source.is_constant() => {
                 let immediate = shortest(source);
-                if immediate.1 == 4 && target == Register::Rax.into() {
+                if immediate.1 == 4 && target == RAX.into() {
                     self.rex(u8::from(width == Width::Qword) << 3, false);
                     self.bytes(&[row | 5]);
                     return self.immediate(immediate);
@@ -202,8 +259,8 @@ impl Assembler {
                 let opcode = if immediate.1 == 1 && width != Width::Byte { 0x83 } else { width.opcode(0x81) };
                 self.encode(width, &[opcode], op as u8, target, Some(immediate));
             }
-            (Operand::Register(target), source) => self.plain(width, &[width.opcode(row | 3)], target as u8, source),
-            (target, Operand::Register(source)) => self.plain(width, &[width.opcode(row | 1)], source as u8, target),
+            (Operand::Register(target), source) => self.plain(width, &[width.opcode(row | 3)], number(target), source),
+            (target, Operand::Register(source)) => self.plain(width, &[width.opcode(row | 1)], number(source), target),
             operands => unreachable!("no instruction takes {operands:?}"),
         }
     }
@@ -211,36 +268,78 @@ impl Assembler {
     pub fn cmp(&mut self, width: Width, left: impl Into<Operand>, right: impl Into<Operand>) {
         match (left.into(), right.into()) {
             // The flags come out the same.
-            (left @ Operand::Register(register), Operand::Number(0)) => self.test(width, left, register),
+            (left @ Operand::Register(_), Operand::Number(0)) => self.test(width, left, left),
             (left, right) => self.binary(Binary::Cmp, width, left, right),
         }
     }
 
-    pub fn test(&mut self, width: Width, left: Operand, right: Register) {
-        self.plain(width, &[0x85], right as u8, left);
+    /// The right operand is not in memory.
+    pub fn test(&mut self, width: Width, left: Operand, right: Operand) {
+        match right {
+            Operand::Register(right) => self.plain(width, &[width.opcode(0x85)], number(right), left),
+            Operand::Number(0..=127) => self.encode(Width::Byte, &[0xf6], 0, left, Some((right, 1))),
+            _ => self.encode(width, &[0xf7], 0, left, Some((right, 4))),
+        }
     }
 
     pub fn multiply(&mut self, width: Width, target: Register, source: Operand) {
-        match source.is_constant() {
-            true => self.multiply_by_constant(width, target, target.into(), source),
-            false => self.plain(width, &[TWO_BYTE, 0xaf], target as u8, source),
-        }
+        self.plain(width, &[TWO_BYTE, 0xaf], number(target), source);
     }
 
     pub fn multiply_by_constant(&mut self, width: Width, target: Register, source: Operand, factor: Operand) {
         let immediate = shortest(factor);
-        self.encode(width, &[if immediate.1 == 1 { 0x6b } else { 0x69 }], target as u8, source, Some(immediate));
+        self.encode(width, &[if immediate.1 == 1 { 0x6b } else { 0x69 }], number(target), source, Some(immediate));
     }
 
-    /// Divides `rax`, leaving the quotient there and the remainder in `rdx`.
-    pub fn divide(&mut self, width: Width, divisor: Register) {
+    pub fn unary(&mut self, op: Unary, width: Width, operand: Register) {
+        self.plain(width, &[0xf7], op as u8, operand.into());
+    }
+
+    pub fn extend_rax_into_rdx(&mut self, width: Width) {
         self.rex(u8::from(width == Width::Qword) << 3, false);
         self.bytes(&[0x99]);
-        self.plain(width, &[0xf7], 7, divisor.into());
     }
 
-    pub fn negate(&mut self, width: Width, target: Register) {
-        self.plain(width, &[0xf7], 3, target.into());
+    /// Finds the highest or the lowest bit that is set, or else sets the zero flag.
+    pub fn scan_bits(&mut self, is_highest: bool, width: Width, target: Register, source: Operand) {
+        self.plain(width, &[TWO_BYTE, 0xbc | u8::from(is_highest)], number(target), source);
+    }
+
+    pub fn count_bits(&mut self, width: Width, register: Register) {
+        self.prefixed(0xf3, width, 0xb8, register, register.into());
+    }
+
+    pub fn swap_bytes(&mut self, width: Width, register: Register) {
+        self.rex(u8::from(width == Width::Qword) << 3 | number(register) >> 3, false);
+        self.bytes(&[TWO_BYTE, 0xc8 | number(register) & 7]);
+    }
+
+    /// Here and in the next, a number is read from the function's constants.
+    pub fn scalar(&mut self, op: Scalar, width: Width, register: Register, operand: Operand) {
+        let operand = self.pooled(operand);
+        self.prefixed(width.scalar_prefix(), Width::Dword, op as u8, register, operand);
+    }
+
+    pub fn compare_floats(&mut self, width: Width, left: Register, right: Operand) {
+        // The prefix that makes integers narrower makes floats wider.
+        let (width, right) = (if width == Width::Qword { Width::Word } else { Width::Dword }, self.pooled(right));
+        self.plain(width, &[TWO_BYTE, 0x2e], number(left), right);
+    }
+
+    fn pooled(&mut self, operand: Operand) -> Operand {
+        if let Operand::Number(bits) = operand { Operand::Local(self.constant(bits)) } else { operand }
+    }
+
+    pub fn bitwise(&mut self, op: Bitwise, target: Register, source: Register) {
+        self.plain(Width::Dword, &[TWO_BYTE, op as u8], number(target), source.into());
+    }
+
+    pub fn convert_from_integer(&mut self, to: Width, target: Register, from: Width, source: Operand) {
+        self.prefixed(to.scalar_prefix(), from, 0x2a, target, source);
+    }
+
+    pub fn truncate(&mut self, to: Width, target: Register, from: Width, source: Register) {
+        self.prefixed(from.scalar_prefix(), to, 0x2c, target, source.into());
     }
 
     /// With no distance, it takes the one in `cl`.
@@ -254,8 +353,8 @@ impl Assembler {
         self.plain(Width::Byte, &[TWO_BYTE, 0x90 | condition.0], 0, target.into());
     }
 
-    pub fn mov_if(&mut self, condition: Condition, width: Width, target: Register, source: Register) {
-        self.plain(width, &[TWO_BYTE, 0x40 | condition.0], target as u8, source.into());
+    pub fn mov_if(&mut self, condition: Condition, width: Width, target: Register, source: Operand) {
+        self.plain(width, &[TWO_BYTE, 0x40 | condition.0], number(target), source);
     }
 
     pub fn atomic(&mut self, op: Atomic, width: Width, place: Operand, register: Register) {
@@ -265,24 +364,18 @@ impl Assembler {
             Atomic::CompareExchange => &[TWO_BYTE, width.opcode(0xb1)],
         };
         self.bytes(&[LOCK]);
-        self.plain(width, opcode, register as u8, place);
+        self.plain(width, opcode, number(register), place);
     }
 
     /// Any locked instruction is a full fence, and is quicker than `mfence`.
     pub fn full_fence(&mut self) {
         self.bytes(&[LOCK]);
-        self.binary(Binary::Or, Width::Dword, Register::Rsp.at(0), Operand::Number(0));
+        self.binary(Binary::Or, Width::Dword, Memory::at(RSP, 0), Operand::Number(0));
     }
 
     pub fn call(&mut self, target: Symbol) {
         self.bytes(&[0xe8]);
         self.symbol(target, -4);
-    }
-
-    pub fn jump_to_symbol(&mut self, target: Symbol) {
-        self.bytes(&[0xe9]);
-        self.symbol(target, -4);
-        self.stop();
     }
 
     pub fn call_register(&mut self, target: Register) {
@@ -297,9 +390,9 @@ impl Assembler {
     pub fn enter(&mut self, frame_size: u32) {
         const PUSH_RBP: u8 = 0x55;
         self.bytes(&[PUSH_RBP]);
-        self.mov(Width::Qword, Register::Rbp, Register::Rsp);
+        self.mov(Width::Qword, RBP, RSP);
         if frame_size > 0 {
-            self.binary(Binary::Sub, Width::Qword, Register::Rsp, Operand::Number(frame_size.into()));
+            self.binary(Binary::Sub, Width::Qword, RSP, Operand::Number(frame_size.into()));
         }
     }
 
@@ -317,21 +410,38 @@ impl Assembler {
         self.stop();
     }
 
+    /// An instruction with two bytes of opcode, and a prefix that counts as a third.
+    fn prefixed(&mut self, prefix: u8, width: Width, opcode: u8, register: Register, operand: Operand) {
+        self.note_access(operand);
+        self.bytes(&[prefix]);
+        self.plain(width, &[TWO_BYTE, opcode], number(register), operand);
+    }
+
+    /// Comes before the first byte of an instruction that reads or writes the operand.
+    fn note_access(&mut self, operand: Operand) {
+        if matches!(operand, Operand::Memory(Memory { base, .. }) if base != RBP) {
+            self.bind_access();
+        }
+    }
+
     fn plain(&mut self, width: Width, opcode: &[u8], field: u8, operand: Operand) {
         self.encode(width, opcode, field, operand, None);
     }
 
     /// Writes an instruction that has a ModR/M byte, whose middle `field` is a register or more of the opcode.
     fn encode(&mut self, width: Width, opcode: &[u8], field: u8, operand: Operand, immediate: Option<Immediate>) {
+        if opcode != [LEA] {
+            self.note_access(operand);
+        }
         if matches!(operand, Operand::Thread(_)) {
             self.bytes(&[GS]);
         }
         if width == Width::Word {
-            self.bytes(&[0x66]);
+            self.bytes(&[OPERAND_SIZE]);
         }
         let (base, index) = match operand {
-            Operand::Register(register) => (register as u8, 0),
-            Operand::Memory { base, index, .. } => (base as u8, index.map_or(0, |(index, _)| index as u8)),
+            Operand::Register(register) => (number(register), 0),
+            Operand::Memory(Memory { base, index, .. }) => (number(base), index.map_or(0, |(index, _)| number(index))),
             _ => (0, 0),
         };
         // Without the prefix, these numbers would mean `ah`, `ch`, `dh` and `bh`.
@@ -351,20 +461,20 @@ impl Assembler {
 
     /// Writes ModR/M, SIB and displacement. `trailing` bytes of the instruction come after them.
     fn address(&mut self, field: u8, operand: Operand, trailing: i32) {
-        const SIB: u8 = Register::Rsp as u8;
-        const NO_BASE: u8 = Register::Rbp as u8;
+        const SIB: u8 = RSP.0;
+        const NO_BASE: u8 = RBP.0;
         match operand {
-            Operand::Register(register) => self.bytes(&[0xc0 | field | register as u8 & 7]),
-            Operand::Memory { base, index, displacement } => {
-                let base = base as u8 & 7;
+            Operand::Register(register) => self.bytes(&[0xc0 | field | number(register) & 7]),
+            Operand::Memory(Memory { base, index, displacement }) => {
+                let base = number(base) & 7;
                 let (mode, size) = match displacement {
                     0 if base != NO_BASE => (0x00, 0),
                     -128..=127 => (0x40, 1),
                     _ => (0x80, 4),
                 };
-                match index.or((base == SIB).then_some((Register::Rsp, 0))) {
+                match index.or((base == SIB).then_some((RSP, 0))) {
                     Some((index, scale)) => {
-                        self.bytes(&[mode | field | SIB, (scale as u8) << 6 | (index as u8 & 7) << 3 | base]);
+                        self.bytes(&[mode | field | SIB, (scale as u8) << 6 | (number(index) & 7) << 3 | base]);
                     }
                     None => self.bytes(&[mode | field | base]),
                 }
@@ -373,6 +483,12 @@ impl Assembler {
             Operand::Global(symbol, offset) => {
                 self.bytes(&[field | NO_BASE]);
                 self.symbol(symbol, offset as i32 - 4 - trailing);
+            }
+            Operand::Local(label) => {
+                self.bytes(&[field | NO_BASE]);
+                let end = self.label();
+                self.distance(end, label);
+                self.bind(end);
             }
             Operand::Thread(offset) => {
                 self.bytes(&[field | SIB, SIB << 3 | NO_BASE]);

@@ -4,17 +4,18 @@
 
 use std::ops::Range;
 
-use indexmap::IndexSet;
+use indexmap::{IndexMap, IndexSet};
+use jaot_ir::{Block, Symbol};
 use rustc_hash::FxBuildHasher;
 
-use super::x86::Condition;
-use crate::machine_code::{MachineCode, Relocation};
-use jaot_ir::{Block, Symbol};
+use super::encoding::Condition;
+use crate::layout::Placed;
+use crate::{MachineCode, Relocation};
 
 /// How far a jump is followed through others. A chain can be a cycle.
 const MAX_HOPS: usize = 8;
 
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Label(usize);
 
 /// Each block has a label and a section of its own.
@@ -27,9 +28,18 @@ impl From<Block> for Label {
 #[derive(Clone, Copy)]
 pub struct Section(usize);
 
+impl Section {
+    /// It comes before the blocks, and the next two after them.
+    pub const PROLOGUE: Self = Self(0);
+    pub const OUT_OF_LINE: Self = Self(1);
+    /// Jump tables and constants.
+    pub const DATA: Self = Self(2);
+    const FIRST_BLOCK: usize = 3;
+}
+
 impl From<Block> for Section {
     fn from(block: Block) -> Self {
-        Self(block.index())
+        Self(Self::FIRST_BLOCK + block.index())
     }
 }
 
@@ -40,12 +50,13 @@ enum Piece {
     Distance(Label, Label),
     Label(Label),
     Jump(Option<Condition>, Label),
+    /// Instructions that do nothing, up to a multiple of [`Assembler::ALIGNMENT`].
+    Padding,
     /// Control never runs past this point.
     Stop,
 }
 
 pub struct Assembler {
-    /// After those of the blocks comes one for slow paths and tables.
     sections: Vec<Vec<Piece>>,
     current: Section,
     label_count: usize,
@@ -53,6 +64,8 @@ pub struct Assembler {
     /// Their offsets are into `bytes`.
     relocations: Vec<Relocation>,
     symbols: IndexSet<Symbol, FxBuildHasher>,
+    constants: IndexMap<i64, Label, FxBuildHasher>,
+    next_access: Option<Label>,
 }
 
 pub struct Assembled {
@@ -73,19 +86,26 @@ impl Assembled {
 }
 
 impl Assembler {
+    /// What hot functions and loops start at a multiple of.
+    pub const ALIGNMENT: u32 = 16;
+
     pub fn new(blocks: usize) -> Self {
         Self {
-            sections: (0..=blocks).map(|_| Vec::new()).collect(),
-            current: Section(0),
+            sections: (0..Section::FIRST_BLOCK + blocks).map(|_| Vec::new()).collect(),
+            current: Section::PROLOGUE,
             label_count: blocks,
             bytes: Vec::new(),
             relocations: Vec::new(),
             symbols: IndexSet::default(),
+            constants: IndexMap::default(),
+            next_access: None,
         }
     }
 
-    pub fn out_of_line(&self) -> Section {
-        Section(self.sections.len() - 1)
+    pub fn only_jumps(&self, block: Block) -> bool {
+        self.sections[Section::from(block).0]
+            .iter()
+            .all(|piece| matches!(piece, Piece::Label(_) | Piece::Jump(None, _)))
     }
 
     /// Goes on at the end of another section, and gives the one that it leaves.
@@ -106,6 +126,29 @@ impl Assembler {
         let label = self.label();
         self.bind(label);
         label
+    }
+
+    /// Gives the label of the next instruction that reads or writes through a register other than `rbp`.
+    pub fn label_next_access(&mut self) -> Label {
+        let label = self.label();
+        assert!(self.next_access.replace(label).is_none(), "no access has stood in for the last null check");
+        label
+    }
+
+    pub fn bind_access(&mut self) {
+        self.next_access.take().into_iter().for_each(|label| self.bind(label));
+    }
+
+    /// The label of eight bytes of data.
+    pub fn constant(&mut self, bits: i64) -> Label {
+        if let Some(&label) = self.constants.get(&bits) {
+            return label;
+        }
+        let section = self.switch_to(Section::DATA);
+        let label = self.here();
+        self.bytes(&bits.to_le_bytes());
+        self.switch_to(section);
+        *self.constants.entry(bits).or_insert(label)
     }
 
     pub fn jump(&mut self, target: impl Into<Label>) {
@@ -144,10 +187,15 @@ impl Assembler {
         self.sections[self.current.0].push(piece);
     }
 
-    /// Joins the blocks in this order. Besides the first, control comes from outside to the `entered` labels.
-    pub fn finish(mut self, blocks: Vec<Block>, entered: impl Iterator<Item = Label>) -> Assembled {
-        let sections = blocks.into_iter().map(Section::from).chain([self.out_of_line()]);
-        let mut pieces: Vec<_> = sections.flat_map(|it| std::mem::take(&mut self.sections[it.0])).collect();
+    /// Joins the blocks in this order. Besides the start, control comes from outside to the `entered` labels.
+    pub fn finish(mut self, blocks: &[Placed], entered: impl Iterator<Item = Label>) -> Assembled {
+        let mut pieces = Vec::with_capacity(self.sections.iter().map(Vec::len).sum());
+        pieces.append(&mut self.sections[Section::PROLOGUE.0]);
+        for placed in blocks {
+            pieces.extend(placed.is_aligned.then_some(Piece::Padding));
+            pieces.append(&mut self.sections[Section::from(placed.block).0]);
+        }
+        [Section::OUT_OF_LINE, Section::DATA].into_iter().for_each(|it| pieces.append(&mut self.sections[it.0]));
         let destinations = destinations(&pieces, self.label_count);
         let mut is_target = vec![false; self.label_count];
         entered.for_each(|label| is_target[destinations[label.0].0] = true);
@@ -160,7 +208,8 @@ impl Assembler {
         }
         let pieces = without_needless_jumps(pieces, is_target);
         let (sizes, offsets) = measure(&pieces, self.label_count);
-        Assembled { code: self.write(&pieces, &sizes, &offsets), offsets, destinations }
+        let alignment = if blocks.iter().any(|placed| placed.is_aligned) { Self::ALIGNMENT } else { 1 };
+        Assembled { code: MachineCode { alignment, ..self.write(&pieces, &sizes, &offsets) }, offsets, destinations }
     }
 
     fn write(self, pieces: &[Piece], sizes: &[u32], offsets: &[u32]) -> MachineCode {
@@ -185,10 +234,30 @@ impl Assembler {
                         (Some(Condition(code)), false) => bytes.extend([0x0f, 0x80 | code].into_iter().chain(distance)),
                     }
                 }
+                Piece::Padding => pad(&mut bytes, size as usize),
                 Piece::Label(_) | Piece::Stop => {}
             }
         }
         MachineCode::new(bytes, 1, self.symbols.into_iter().collect(), relocations)
+    }
+}
+
+/// Fills so many bytes with as few instructions as will do.
+fn pad(bytes: &mut Vec<u8>, mut size: usize) {
+    const NO_OPERATIONS: [&[u8]; 8] = [
+        &[0x90],
+        &[0x66, 0x90],
+        &[0x0f, 0x1f, 0x00],
+        &[0x0f, 0x1f, 0x40, 0x00],
+        &[0x0f, 0x1f, 0x44, 0x00, 0x00],
+        &[0x66, 0x0f, 0x1f, 0x44, 0x00, 0x00],
+        &[0x0f, 0x1f, 0x80, 0x00, 0x00, 0x00, 0x00],
+        &[0x0f, 0x1f, 0x84, 0x00, 0x00, 0x00, 0x00, 0x00],
+    ];
+    while size > 0 {
+        let longest = NO_OPERATIONS[size.min(NO_OPERATIONS.len()) - 1];
+        bytes.extend(longest);
+        size -= longest.len();
     }
 }
 
@@ -200,6 +269,7 @@ fn destinations(pieces: &[Piece], label_count: usize) -> Vec<Label> {
         match *piece {
             Piece::Label(label) => onward[label.0] = next_jump,
             Piece::Jump(None, target) => next_jump = Some(target),
+            Piece::Padding => {}
             _ => next_jump = None,
         }
     }
@@ -220,7 +290,7 @@ fn without_needless_jumps(mut pieces: Vec<Piece>, mut is_target: Vec<bool>) -> V
         is_reached = match piece {
             Piece::Label(label) => is_reached || is_target[label.0],
             Piece::Jump(None, _) | Piece::Stop => false,
-            Piece::Jump(..) => is_reached,
+            Piece::Jump(..) | Piece::Padding => is_reached,
             Piece::Bytes(_) | Piece::Distance(..) => true,
         };
         !is_dead
@@ -229,9 +299,8 @@ fn without_needless_jumps(mut pieces: Vec<Piece>, mut is_target: Vec<bool>) -> V
     // From the end, so that what follows a jump is final. `kept` is backwards too.
     let mut kept: Vec<Piece> = Vec::with_capacity(pieces.len());
     let starts_at = |kept: &[Piece], target: Label| {
-        let mut labels =
-            kept.iter().rev().map_while(|it| if let Piece::Label(label) = it { Some(*label) } else { None });
-        labels.any(|label| label == target)
+        let mut start = kept.iter().rev().take_while(|it| matches!(it, Piece::Label(_) | Piece::Padding));
+        start.any(|it| matches!(*it, Piece::Label(label) if label == target))
     };
     for piece in pieces.into_iter().rev() {
         if let Piece::Jump(condition, target) = piece {
@@ -261,16 +330,18 @@ fn measure(pieces: &[Piece], label_count: usize) -> (Vec<u32>, Vec<u32>) {
         Piece::Bytes(range) => range.len() as u32,
         Piece::Distance(..) => 4,
         Piece::Jump(..) => SHORT_JUMP_SIZE,
-        Piece::Label(_) | Piece::Stop => 0,
+        Piece::Label(_) | Piece::Padding | Piece::Stop => 0,
     };
     let (mut sizes, mut offsets) = (pieces.iter().map(least_size).collect::<Vec<_>>(), vec![0; label_count]);
     loop {
         let mut end = 0;
-        for (piece, size) in pieces.iter().zip(&sizes) {
-            end += size;
-            if let Piece::Label(label) = piece {
-                offsets[label.0] = end;
+        for (piece, size) in pieces.iter().zip(&mut sizes) {
+            match piece {
+                Piece::Label(label) => offsets[label.0] = end,
+                Piece::Padding => *size = u32::next_multiple_of(end, Assembler::ALIGNMENT) - end,
+                _ => {}
             }
+            end += *size;
         }
         let (mut end, mut has_grown) = (0, false);
         for (piece, size) in pieces.iter().zip(&mut sizes) {

@@ -1,0 +1,274 @@
+//! Chooses the instructions that become part of others: conditions, and operands in memory above all.
+
+use fixedbitset::FixedBitSet;
+use jaot_abi::calls::leaf;
+use jaot_classfile::{Kind, Operator, Storage};
+use jaot_ir::{Access, Builtin, Callee, Const, Exit, Function, Location, MemoryOrder, Op, Order, Predicate, Value};
+use smallvec::{SmallVec, smallvec};
+
+use super::registers::{C, JAVA, TARGET};
+use crate::allocator::{self, Bank, Place, Register};
+use crate::grouped::Grouped;
+
+/// The instructions that a step could absorb, if one of them came just before it.
+type Candidates = SmallVec<[Value; 2]>;
+
+pub struct Selection<'a> {
+    function: &'a Function,
+    absorbed: FixedBitSet,
+    /// The ints that become part of an address, and so must have zeros in the upper half of their register.
+    addressing: FixedBitSet,
+    /// For each value, how often it is used, and how often as a condition.
+    uses: Vec<u32>,
+    tests: Vec<u32>,
+}
+
+impl allocator::Selection for Selection<'_> {
+    fn is_absorbed(&self, value: Value) -> bool {
+        self.absorbed.contains(value.index())
+    }
+
+    fn argument_registers(&self, value: Value) -> Option<impl Iterator<Item = Option<Register>>> {
+        let instruction = &self.function[value];
+        let (convention, target) = match instruction.op {
+            Op::Call(callee) => (&JAVA, (callee == Callee::Indirect).then_some(Place::Register(TARGET))),
+            _ => c_function(self.function, value).map(|_| (&C, None))?,
+        };
+        let kinds = instruction.arguments[usize::from(target.is_some())..].iter().map(|&it| self.function.kind(it));
+        let places = target.into_iter().chain(convention.places(kinds, Place::Outgoing));
+        Some(places.map(|place| if let Place::Register(register) = place { Some(register) } else { None }))
+    }
+}
+
+impl<'a> Selection<'a> {
+    pub fn new(function: &'a Function, order: &Order) -> Self {
+        let (none, zeros) = (FixedBitSet::with_capacity(function.values.len()), vec![0; function.values.len()]);
+        let mut selection =
+            Self { function, absorbed: none.clone(), addressing: none, uses: zeros.clone(), tests: zeros };
+        for data in order.blocks.iter().map(|&block| &function[block]) {
+            for instruction in data.instructions.iter().map(|&value| &function[value]) {
+                selection.count(&instruction.arguments, matches!(instruction.op, Op::Check { .. }));
+            }
+            selection.count(data.exit.operands(), matches!(data.exit, Exit::Branch { .. }));
+        }
+        for data in order.blocks.iter().rev().map(|&block| &function[block]) {
+            selection.absorb_in(&data.instructions, &data.exit);
+        }
+        selection.follow_addressing(order);
+        selection
+    }
+
+    pub fn is_addressing(&self, value: Value) -> bool {
+        self.addressing.contains(value.index())
+    }
+
+    fn count(&mut self, arguments: &[Value], starts_with_condition: bool) {
+        arguments.iter().for_each(|argument| self.uses[argument.index()] += 1);
+        if starts_with_condition {
+            self.tests[arguments[0].index()] += 1;
+        }
+    }
+
+    fn is_used_once(&self, value: Value) -> bool {
+        self.uses[value.index()] == 1
+    }
+
+    /// A load is only absorbed by the very next step, so it keeps its place among the accesses to memory.
+    fn absorb_in(&mut self, instructions: &[Value], exit: &Exit) {
+        let mut candidates = match *exit {
+            Exit::Branch { condition, .. } => self.candidates_of_condition(condition),
+            _ => Candidates::new(),
+        };
+        for (position, &value) in instructions.iter().enumerate().rev() {
+            let (instruction, index) = (&self.function[value], value.index());
+            if self.uses[index] == 0 && instruction.op.is_removable() {
+                instruction.arguments.iter().for_each(|argument| self.uses[argument.index()] -= 1);
+                self.absorbed.insert(index);
+                continue;
+            }
+            self.note_addressing(value);
+            self.absorb_arithmetic(value, &instructions[..position]);
+            if self.absorbed.contains(index) {
+                continue;
+            }
+            if matches!(instruction.op, Op::Test(_)) && self.uses[index] == self.tests[index] {
+                self.absorbed.insert(index);
+            } else if candidates.contains(&value) && self.is_used_once(value) {
+                self.absorbed.insert(index);
+                candidates.clear();
+            } else {
+                candidates = self.candidates_of(value);
+            }
+        }
+    }
+
+    fn candidates_of(&self, value: Value) -> Candidates {
+        let instruction = &self.function[value];
+        let whole = |operands: &[Value]| operands.iter().copied().filter(|&it| self.is_whole_load(it)).collect();
+        match (instruction.op, instruction.kind.map(Bank::from)) {
+            (Op::Check { .. }, _) => self.candidates_of_condition(instruction.arguments[0]),
+            (Op::Test(predicate), _) => {
+                let [left, right] = [0, 1].map(|side| instruction.arguments[side]);
+                if predicate == Predicate::Equal && self.is_comparable_in_memory(left, right) {
+                    smallvec![left]
+                } else if Bank::from(self.function.kind(left)) == Bank::Integer {
+                    whole(&instruction.arguments)
+                } else {
+                    Candidates::new()
+                }
+            }
+            (Op::Arithmetic(operator), _) if is_commutative(operator) => whole(&instruction.arguments),
+            (Op::Arithmetic(Operator::Sub), _) | (Op::Arithmetic(Operator::Div), Some(Bank::Float)) => {
+                whole(&instruction.arguments[1..])
+            }
+            _ => Candidates::new(),
+        }
+    }
+
+    fn candidates_of_condition(&self, condition: Value) -> Candidates {
+        match self.function[condition].op {
+            Op::Test(_) if self.is_used_once(condition) => self.candidates_of(condition),
+            Op::Storable | Op::Pure(leaf::IS_SUBTYPE) => smallvec![condition],
+            _ => Candidates::new(),
+        }
+    }
+
+    /// Whether it reads a number that needs no widening.
+    fn is_whole_load(&self, value: Value) -> bool {
+        let storage = read_by(self.function, value).filter(|it| it.location != Location::Raw).map(|it| it.storage);
+        matches!(storage, Some(Storage::Int | Storage::Long | Storage::Float | Storage::Double))
+    }
+
+    /// Whether it reads something narrow that the constant has the same bits as, if the two are equal.
+    fn is_comparable_in_memory(&self, value: Value, constant: Value) -> bool {
+        let storage = read_by(self.function, value).filter(|it| it.location != Location::Raw).map(|it| it.storage);
+        matches!(
+            (storage, self.function.constant(constant)),
+            (Some(Storage::Reference), Some(Const::Null))
+                | (Some(Storage::Boolean | Storage::Byte | Storage::Char | Storage::Short), Some(Const::Int(0..=127)))
+        )
+    }
+
+    /// Marks the arithmetic that is part of an instruction. `before` is what comes before that in its block.
+    fn absorb_arithmetic(&mut self, value: Value, before: &[Value]) {
+        let function = self.function;
+        let arguments = &function[value].arguments[..];
+        let parts = match function[value].op {
+            Op::Test(Predicate::Equal) if self.is_used_once(value) && is_zero(function, arguments[1]) => {
+                if function[arguments[0]].op == Op::Arithmetic(Operator::And) { &arguments[..1] } else { &[] }
+            }
+            Op::Arithmetic(Operator::Or) if rotation(function, value).is_some() => arguments,
+            Op::Arithmetic(Operator::Mul) if widened_symbol(function, arguments[1]).is_some() => &arguments[1..],
+            Op::Store(access) => {
+                before.last_chunk::<2>().filter(|it| self.is_update(access, arguments, **it)).map_or(&[][..], |it| it)
+            }
+            _ => &[],
+        };
+        if parts.iter().all(|&part| self.is_used_once(part)) {
+            self.absorbed.extend(parts.iter().map(|part| part.index()));
+        }
+    }
+
+    /// Whether a store puts back the sum or the difference of something and what has just been loaded from there.
+    fn is_update(&self, access: Access, arguments: &[Value], [load, change]: [Value; 2]) -> bool {
+        let (function, (address, stored)) = (self.function, arguments.split_at(arguments.len() - 1));
+        (access.order, stored) == (MemoryOrder::Plain, &[change])
+            && matches!(access.storage, Storage::Int | Storage::Long)
+            && access.location != Location::Raw
+            && matches!(function[change].op, Op::Arithmetic(Operator::Add | Operator::Sub))
+            && function[change].arguments[0] == load
+            && (function[load].op, &function[load].arguments[..]) == (Op::Load(access), address)
+    }
+
+    fn note_addressing(&mut self, value: Value) {
+        let instruction = &self.function[value];
+        if let Op::Load(it)
+        | Op::Store(it)
+        | Op::Address(it)
+        | Op::CompareExchange(it)
+        | Op::Exchange(it)
+        | Op::FetchAdd(it) = instruction.op
+            && matches!(it.location, Location::Element(_) | Location::Record(_))
+        {
+            self.addressing.insert(instruction.arguments[it.location.argument_count() - 1].index());
+        }
+    }
+
+    /// An argument may stay in its register as it becomes a parameter.
+    fn follow_addressing(&mut self, order: &Order) {
+        let function = self.function;
+        let is_parameter = |&index: &usize| function.values[index].op == Op::Parameter;
+        let mut pending: Vec<_> = self.addressing.ones().filter(is_parameter).collect();
+        if pending.is_empty() {
+            return;
+        }
+        let mut passed = Vec::new();
+        for &block in &order.blocks {
+            if let Exit::Jump(target, arguments) = &function[block].exit {
+                passed.extend(
+                    function[*target].parameters.iter().map(|it| it.index() as u32).zip(arguments.iter().copied()),
+                );
+            }
+        }
+        let arguments = Grouped::new(function.values.len(), &passed);
+        while let Some(parameter) = pending.pop() {
+            pending.extend(arguments.get(parameter).iter().map(|it| it.index()).filter(|&it| !self.addressing.put(it)));
+        }
+    }
+}
+
+pub fn is_commutative(operator: Operator) -> bool {
+    matches!(operator, Operator::Add | Operator::Mul | Operator::And | Operator::Or | Operator::Xor)
+}
+
+fn is_zero(function: &Function, value: Value) -> bool {
+    matches!(function.constant(value), Some(Const::Int(0) | Const::Long(0)))
+}
+
+/// What an instruction reads, if it is a load of any sort. Its arguments are the location's.
+pub fn read_by(function: &Function, value: Value) -> Option<Access> {
+    let header = |offset| Access::plain(Location::Header(offset), Storage::Int);
+    match function[value].op {
+        Op::Load(access) => Some(access),
+        Op::ClassOf => Some(header(jaot_abi::object::CLASS_OFFSET)),
+        Op::Length => Some(header(jaot_abi::object::LENGTH_OFFSET)),
+        _ => None,
+    }
+}
+
+/// For an `or` of two shifts that make up a rotation, what is rotated and how far to the left.
+pub fn rotation(function: &Function, or: Value) -> Option<(Value, u32)> {
+    let bits = if function.kind(or) == Kind::Long { i64::BITS } else { i32::BITS };
+    let shift = |operator| {
+        let part =
+            function[or].arguments.iter().map(|&it| &function[it]).find(|it| it.op == Op::Arithmetic(operator))?;
+        Some((part.arguments[0], function.int_constant(part.arguments[1])? as u32 % bits))
+    };
+    let (left, right) = (shift(Operator::Shl)?, shift(Operator::Ushr)?);
+    (left.0 == right.0 && left.1 + right.1 == bits).then_some(left)
+}
+
+/// The symbol that a value is, as a long.
+pub fn widened_symbol(function: &Function, value: Value) -> Option<Value> {
+    let source = *function[value].arguments.first().filter(|_| function[value].op == Op::Convert(Storage::Long))?;
+    matches!(function.constant(source), Some(Const::Symbol(_))).then_some(source)
+}
+
+/// The function with the C convention that an instruction calls. Rounding in one instruction needs SSE4.1.
+pub fn c_function(function: &Function, value: Value) -> Option<&'static str> {
+    let by_kind = |float, double| match function.kind(value) {
+        Kind::Float => Some(float),
+        Kind::Double => Some(double),
+        _ => None,
+    };
+    match function[value].op {
+        Op::Pure(leaf::IS_SUBTYPE) => None,
+        Op::Leaf(name) | Op::Pure(name) => Some(name),
+        Op::Move => Some("memmove"),
+        Op::Arithmetic(Operator::Rem) => by_kind("fmodf", "fmod"),
+        Op::Builtin(Builtin::Floor) => by_kind("floorf", "floor"),
+        Op::Builtin(Builtin::Ceiling) => by_kind("ceilf", "ceil"),
+        Op::Builtin(Builtin::RoundToEven) => by_kind("rintf", "rint"),
+        _ => None,
+    }
+}
