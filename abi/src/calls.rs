@@ -121,6 +121,8 @@ listed_enum! {
         Link,
         /// `(MemberName, receiver) -> entry`: selects the target of `linkToVirtual` or `linkToInterface`.
         SelectMember,
+        /// `(object, &ProxyPlan)`: makes the cast that a proxy's method applies to what its handler returns.
+        CastProxyResult,
         /// `(exception)`, which is not null. This and the rest never return normally.
         Throw,
         /// `()`
@@ -137,6 +139,8 @@ listed_enum! {
         ThrowNotImplemented,
         /// `()`: the thread [has a fault](crate::thread::ThreadState::has_memory_fault).
         ThrowMemoryFault,
+        /// `(exception, &ProxyPlan)`: throws it on, wrapped unless the proxy's method may throw it.
+        ThrowFromProxy,
     }
 }
 

@@ -1,4 +1,9 @@
-//! Every place where jaot departs from the JDK's class files. The compiler checks these against the user's JDK.
+//! Where jaot gives the JDK's classes another meaning than their files do: the methods that it replaces, the fields that
+//! it adds, and the classes that stand in for call sites. The compiler checks the first two against the user's JDK.
+//!
+//! Much else in jaot knows the JDK by name, and keeps its meaning: the runtime's natives, the compiler's intrinsics, the
+//! [kernels](crate::kernels), the classes of the [snapshot](crate::snapshot), and the [plans](crate::reflection) that
+//! run in place of a proxy's bytecode.
 
 use jaot_classfile::{ClassFile, Storage};
 
@@ -28,6 +33,7 @@ pub const REPLACED_METHODS: &[(&str, &str, &str)] = &[
     // What a carried jar's manifest names does not lie where the manifest says.
     ("jdk/internal/loader/URLClassPath$JarLoader", "getClassPath", "()[Ljava/net/URL;"),
     // Reflection calls methods and reaches fields directly, where the JDK would first build a method handle for each.
+    // The accessors' methods are intrinsics too, and leave only the unusual cases to the runtime.
     (
         "jdk/internal/reflect/ReflectionFactory",
         "newMethodAccessor",
@@ -69,9 +75,12 @@ pub const REPLACED_METHODS: &[(&str, &str, &str)] = &[
 ];
 
 const ACCESSOR_FACTORY: &str = "jdk/internal/reflect/MethodHandleAccessorFactory";
-const METHOD_ACCESSOR: &str = "jdk/internal/reflect/DirectMethodHandleAccessor";
-const CONSTRUCTOR_ACCESSOR: &str = "jdk/internal/reflect/DirectConstructorHandleAccessor";
-const FIELD_ACCESSOR: &str = "jdk/internal/reflect/MethodHandleFieldAccessorImpl";
+pub const METHOD_ACCESSOR: &str = "jdk/internal/reflect/DirectMethodHandleAccessor";
+pub const CONSTRUCTOR_ACCESSOR: &str = "jdk/internal/reflect/DirectConstructorHandleAccessor";
+pub const FIELD_ACCESSOR: &str = "jdk/internal/reflect/MethodHandleFieldAccessorImpl";
+/// Bits of a field accessor's `fieldFlags`.
+pub const FIELD_IS_READ_ONLY: i32 = 1;
+pub const FIELD_IS_STATIC: i32 = 2;
 
 pub fn is_replaced(class: &str, name: &str, descriptor: &str) -> bool {
     REPLACED_METHODS.contains(&(class, name, descriptor))
@@ -88,6 +97,9 @@ pub struct InjectedField {
 /// The address of the record that a `Class` stands for.
 pub const CLASS_RECORD: InjectedField =
     InjectedField { class: "java/lang/Class", name: "record", storage: Storage::Int };
+/// That of the class of its arrays, once `Array.newInstance` has made one.
+pub const ARRAY_RECORD: InjectedField =
+    InjectedField { class: "java/lang/Class", name: "arrayRecord", storage: Storage::Int };
 /// The bits of a resolved method's [`MethodId`](crate::calls::MethodId).
 pub const METHOD_ID: InjectedField =
     InjectedField { class: "java/lang/invoke/ResolvedMethodName", name: "id", storage: Storage::Long };
@@ -103,9 +115,17 @@ pub const LOADER_DATA: InjectedField =
 /// The runtime's own data for a module.
 pub const MODULE_DATA: InjectedField =
     InjectedField { class: "java/lang/Module", name: "moduleData", storage: Storage::Long };
+/// The `int[]` with an accessor's [`CallPlan`](crate::reflection::CallPlan), once it has one.
+pub const METHOD_PLAN: InjectedField =
+    InjectedField { class: METHOD_ACCESSOR, name: "plan", storage: Storage::Reference };
+pub const CONSTRUCTOR_PLAN: InjectedField =
+    InjectedField { class: CONSTRUCTOR_ACCESSOR, name: "plan", storage: Storage::Reference };
+/// Where an accessor's field is, as `Unsafe` would have it.
+pub const FIELD_OFFSET: InjectedField = InjectedField { class: FIELD_ACCESSOR, name: "offset", storage: Storage::Long };
 
 pub const INJECTED_FIELDS: &[InjectedField] = &[
     CLASS_RECORD,
+    ARRAY_RECORD,
     METHOD_ID,
     METHOD_ENTRY,
     MEMBER_INDEX,
@@ -115,7 +135,9 @@ pub const INJECTED_FIELDS: &[InjectedField] = &[
     InjectedField { class: METHOD_ACCESSOR, name: "method", storage: Storage::Reference },
     InjectedField { class: CONSTRUCTOR_ACCESSOR, name: "constructor", storage: Storage::Reference },
     InjectedField { class: CONSTRUCTOR_ACCESSOR, name: "instantiated", storage: Storage::Reference },
-    InjectedField { class: FIELD_ACCESSOR, name: "offset", storage: Storage::Long },
+    METHOD_PLAN,
+    CONSTRUCTOR_PLAN,
+    FIELD_OFFSET,
     // A suspended continuation's frames, and the references in them.
     InjectedField { class: "jdk/internal/vm/StackChunk", name: "words", storage: Storage::Reference },
     InjectedField { class: "jdk/internal/vm/StackChunk", name: "references", storage: Storage::Reference },

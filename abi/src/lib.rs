@@ -16,6 +16,7 @@ pub mod options;
 pub mod package;
 pub mod profile;
 pub mod record;
+pub mod reflection;
 pub mod sites;
 pub mod snapshot;
 pub mod thread;

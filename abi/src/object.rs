@@ -15,6 +15,9 @@ pub const HEADER_SIZE: u32 = 8;
 pub const LENGTH_OFFSET: u32 = 8;
 pub const ELEMENTS_OFFSET: u32 = 16;
 
+/// The collector puts objects up to this size in the nursery, so that a store into a new one needs no barrier.
+pub const MAX_YOUNG_SIZE: u32 = 512;
+
 /// The status word holds the identity hash or the lock. This is as much as compiled code knows of it:
 ///
 /// - With a zero tag the object is unlocked, and the remaining bits are its hash, or zero if it has none yet.

@@ -1,6 +1,7 @@
 //! The part of a thread that compiled code uses. The `gs` segment register points at it.
 
 use crate::memory::Address;
+use crate::reflection::Arguments;
 
 /// [`ThreadState::stack_limit`] when the runtime wants the thread's attention, to stop it for a collection, say.
 pub const POLL_REQUESTED: usize = usize::MAX;
@@ -19,7 +20,7 @@ pub struct ThreadState {
     pub allocation_end: Address,
     /// The exception being delivered to a call site that has a handler; the handler clears it.
     pub exception: Address,
-    /// What the last [helper](crate::calls::Helper) returned. Not a root: it is read at once.
+    /// What the last [helper](crate::calls::Helper) returned, or a word on its way to another type. Not a root: it is read at once.
     pub helper_result: usize,
     /// `Thread.currentThread()`.
     pub current_thread: Address,
@@ -34,4 +35,12 @@ pub struct ThreadState {
     pub has_memory_fault: u32,
     /// Whether the processor is an x86-64-v3, and so runs the AVX2 version of a method that has one.
     pub has_wide_vectors: bool,
+    /// A bit for each of the integers in `arguments` that is a root. Those of a proxy's method are, until it has
+    /// gathered them or thrown.
+    pub reference_arguments: u32,
+    /// The address of the [plan](crate::reflection::ProxyPlan) of the proxy's method that is being entered.
+    pub proxy_plan: usize,
+    /// The address of the next field, for code that indexes it.
+    pub arguments_address: usize,
+    pub arguments: Arguments,
 }

@@ -56,6 +56,28 @@ impl Storage {
     pub fn keyword(self) -> &'static str {
         ["boolean", "byte", "char", "short", "int", "long", "float", "double", "object"][self as usize]
     }
+
+    /// The class whose instances box it, if it is primitive.
+    pub fn wrapper(self) -> Option<&'static str> {
+        Some(match self {
+            Self::Boolean => "java/lang/Boolean",
+            Self::Byte => "java/lang/Byte",
+            Self::Char => "java/lang/Character",
+            Self::Short => "java/lang/Short",
+            Self::Int => "java/lang/Integer",
+            Self::Long => "java/lang/Long",
+            Self::Float => "java/lang/Float",
+            Self::Double => "java/lang/Double",
+            Self::Reference => return None,
+        })
+    }
+
+    /// Whether an identity or widening primitive conversion exists (JLS 5.1.2).
+    pub fn widens_to(self, other: Self) -> bool {
+        use Storage::*;
+        let rank = |primitive| [Byte, Short, Int, Long, Float, Double].iter().position(|&it| it == primitive);
+        self == other || rank(if self == Char { Short } else { self }).is_some_and(|own| rank(other) > Some(own))
+    }
 }
 
 /// A well-formed field descriptor, such as `I` or `[Ljava/lang/String;`.

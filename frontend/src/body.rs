@@ -20,6 +20,7 @@ pub struct Body {
     /// The JDK's own annotations for its compilers.
     pub(crate) force_inline: bool,
     pub(crate) dont_inline: bool,
+    pub(crate) is_caller_sensitive: bool,
 }
 
 #[derive(Clone, Default)]
@@ -43,8 +44,9 @@ impl Body {
         };
         let mut body = Self {
             traits: vec![Traits::default(); blocks.len()],
-            force_inline: is_marked("Ljdk/internal/vm/annotation/ForceInline;"),
+            force_inline: is_marked("Ljdk/internal/vm/annotation/ForceInline;") || is_field_updater(method.class),
             dont_inline: is_marked("Ljdk/internal/vm/annotation/DontInline;"),
+            is_caller_sensitive: is_marked("Ljdk/internal/reflect/CallerSensitive;"),
             blocks,
             ..Self::default()
         };
@@ -108,6 +110,13 @@ impl Body {
             self.traits[index].is_cold = only_throws[index] || !is_reached[index];
         }
     }
+}
+
+/// Whether it implements one of the atomic field updaters. Their methods stand for a single access, as a `VarHandle`'s
+/// do, and lack only the annotation that gets those inlined.
+pub fn is_field_updater<C: Class>(class: C) -> bool {
+    let is_base = |name: &str| name.starts_with("java/util/concurrent/atomic/") && name.ends_with("FieldUpdater");
+    class.is_library() && class.superclass().is_some_and(|it| is_base(it.name()))
 }
 
 fn instructions<'a>(block: &'a Block<'static>) -> impl Iterator<Item = Instruction<'static>> + 'a {

@@ -49,7 +49,8 @@ pub fn translate<C: Class>(environment: &dyn Environment<C>, method: Method<C>) 
         Err(Stop::DeadEnd) => {}
         Err(Stop::Untranslatable) => return None,
     }
-    Some(Function { is_hot: place.function_heat >= Heat::Warm, ..code.function })
+    // An intrinsic that is a whole function serves every caller.
+    Some(Function { is_hot: place.function_heat >= Heat::Warm || !runs_bytecode(method), ..code.function })
 }
 
 /// Whether calling the method runs its bytecode.

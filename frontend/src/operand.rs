@@ -2,7 +2,7 @@
 
 use jaot_ir::Value;
 
-use crate::{Class, Type};
+use crate::{Class, Flow, Type};
 
 /// The knowledge is about references, and says nothing of numbers.
 #[derive(Clone, Copy, PartialEq)]
@@ -68,4 +68,14 @@ impl<C: Class> Operand<C> {
 
 pub fn values<C>(operands: &[Operand<C>]) -> Vec<Value> {
     operands.iter().map(|operand| operand.value).collect()
+}
+
+/// The outcome of code that gives this value.
+pub fn giving<C: Class>(value: Value) -> Flow<Returned<C>> {
+    Ok(Some(Operand::plain(value)))
+}
+
+/// The value that comes of paths which are all [`giving`] one.
+pub fn given<C>(result: Returned<C>) -> Value {
+    result.expect("each path gives a value").value
 }

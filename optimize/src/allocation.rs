@@ -6,10 +6,8 @@
 
 use jaot_classfile::Storage;
 
+use jaot_abi::object::MAX_YOUNG_SIZE;
 use jaot_ir::{Access, Exit, Function, Location, Op, Value};
-
-/// The collector puts objects up to this size in the nursery.
-const MAX_YOUNG_SIZE: u32 = 512;
 
 pub fn sink_and_drop_barriers(function: &mut Function) {
     for index in 0..function.blocks.len() {

@@ -62,3 +62,22 @@ fn nothing_of_the_build_is_frozen_into_the_snapshot() {
     let orders: HashSet<_> = (0..20).map(|_| output(executable.command().arg("salt"))).collect();
     assert!(orders.len() > 1, "every run has the same salt");
 }
+
+#[test]
+fn reflection_and_proxies_stay_in_compiled_code() {
+    const ROUNDS: u32 = 50_000;
+    let expected = output(java("Reflecting").arg(ROUNDS.to_string()));
+    let executable = build("Reflecting", &[]);
+    let outcome =
+        run(executable.command().arg(ROUNDS.to_string()).env("JAOT_OPTIONS", "-XX:+ReportInterpreted"), RUN_LIMIT)
+            .expect_success();
+    assert_eq!(outcome.stdout, expected);
+    let busy = outcome.stderr.lines().filter_map(|row| {
+        let [calls, _, method, ..] = row.split_whitespace().collect::<Vec<_>>()[..] else { return None };
+        (calls.parse::<u32>().ok()? >= ROUNDS).then_some(method)
+    });
+    let mut busy: Vec<_> = busy.collect();
+    busy.sort_unstable();
+    // The one native that the program calls itself shows that natives are counted.
+    assert_eq!(busy, ["Reflecting$Target.mix(JD)D", "java/lang/String.intern()Ljava/lang/String;"]);
+}

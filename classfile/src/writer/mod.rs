@@ -49,6 +49,11 @@ impl ClassWriter {
         self.fields.row().u16(access.bits()).u16(self.pool.utf8(name)).u16(self.pool.utf8(descriptor)).u16(0);
     }
 
+    pub fn native_method(&mut self, access: Access, name: &str, descriptor: &str) {
+        let method = self.methods.row().u16((access | Access::NATIVE).bits());
+        method.u16(self.pool.utf8(name)).u16(self.pool.utf8(descriptor)).u16(0);
+    }
+
     /// Adds a method whose code `body` assembles.
     pub fn method(&mut self, access: Access, name: &str, descriptor: &str, body: impl FnOnce(&mut Assembler)) {
         let code = Assembler::new(&mut self.pool, access, descriptor).and_then(|mut assembler| {

@@ -14,7 +14,7 @@ mod objects;
 mod types;
 
 use builder::Builder;
-use jaot_abi::calls::leaf;
+use jaot_abi::calls::{Helper, leaf};
 use jaot_classfile::Operator;
 use jaot_ir::{Block, Callee, Exit, Function, Op, Value};
 use types::Tables;
@@ -150,6 +150,7 @@ impl<'a> Expander<'a> {
 
             _ if !self.is_inline => return false,
             Op::New { class, size } => Some(self.builder.new_instance(class, size)),
+            Op::Helper(Helper::New) => Some(self.builder.new_instance_of(arguments[0])),
             Op::NewArray(element) => Some(self.builder.new_array(element, arguments[0], arguments[1])),
             Op::Mirror => Some(self.builder.mirror(arguments[0])),
             Op::Call(Callee::Selected(_, lookup)) => {

@@ -47,6 +47,13 @@ impl Builder<'_> {
         self.allocate(Helper::New, size, &[class])
     }
 
+    /// For a class that is known only at run time.
+    pub fn new_instance_of(&mut self, class: Value) -> Value {
+        let size = self.read_record(Storage::Int, class, offset_of!(ClassRecord, instance_size));
+        let size = self.convert(size, Storage::Long);
+        self.allocate(Helper::New, size, &[class])
+    }
+
     pub fn new_array(&mut self, element: Storage, class: Value, length: Value) -> Value {
         // Taken as unsigned, a negative length is too large for any buffer, and so goes to the helper.
         let size = match self.function.int_constant(length) {

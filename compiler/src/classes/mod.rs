@@ -19,12 +19,14 @@ pub use class::{Class, Field, Loader, Method, Source};
 use jaot_abi::jdk::call_site_of;
 pub use jaot_abi::linking::Class as Linked;
 use jaot_abi::linking::check_supertypes;
+use jaot_abi::reflection::PROXY_CALLS;
 use jaot_classfile::{ClassFile, FieldType, check_format};
 use jaot_ir::ClassId;
 pub use jaot_ir::{Identified, MethodName};
 pub use preset::{Preset, PresetValue};
 use rustc_hash::FxHashMap;
 
+use crate::desugar;
 use crate::inputs::{ClassPath, Jdk};
 
 pub type Type = jaot_frontend::Type<Class>;
@@ -125,6 +127,9 @@ impl Catalog {
         if let Some((host, index)) = call_site_of(name) {
             let host = self.class(host)?;
             return Some((Source::Generated(host), self.write_stand_in(host, index, name)?.leak()));
+        }
+        if name == PROXY_CALLS {
+            return Some((Source::Generated(self.class(desugar::PROXY)?), desugar::proxy_calls().leak()));
         }
         let package = name.rsplit_once('/').map_or("", |(package, _)| package);
         if self.jdk.module_of_package(package).is_some() || name.starts_with("java/") {

@@ -10,37 +10,20 @@ const NUMBER: &str = "java/lang/Number";
 
 /// The class whose instances box a primitive.
 pub fn wrapper(primitive: Storage) -> &'static str {
-    match primitive {
-        Storage::Boolean => "java/lang/Boolean",
-        Storage::Byte => "java/lang/Byte",
-        Storage::Char => "java/lang/Character",
-        Storage::Short => "java/lang/Short",
-        Storage::Int => "java/lang/Integer",
-        Storage::Long => "java/lang/Long",
-        Storage::Float => "java/lang/Float",
-        Storage::Double => "java/lang/Double",
-        Storage::Reference => OBJECT,
-    }
+    primitive.wrapper().unwrap_or(OBJECT)
 }
 
 fn wrapped(class: &str) -> Option<Storage> {
     Storage::PRIMITIVES.into_iter().find(|&primitive| wrapper(primitive) == class)
 }
 
-/// Whether an identity or widening primitive conversion exists (JLS 5.1.2).
-fn widens(from: Storage, to: Storage) -> bool {
-    use Storage::*;
-    let rank = |primitive| [Byte, Short, Int, Long, Float, Double].iter().position(|&other| other == primitive);
-    from == to || rank(if from == Char { Short } else { from }).is_some_and(|from| rank(to) > Some(from))
-}
-
 /// Whether `LambdaMetafactory` would convert one type to the other, supposing that any two classes are related.
 /// Only a result may be unboxed from a type that is not a wrapper.
 pub fn is_adaptable(from: FieldType, to: FieldType, is_result: bool) -> bool {
     match (from.class_name(), to.class_name()) {
-        (None, None) => widens(from.storage(), to.storage()),
+        (None, None) => from.storage().widens_to(to.storage()),
         (None, Some(to)) => wrapped(to).is_none_or(|primitive| primitive == from.storage()),
-        (Some(from), None) => wrapped(from).map_or(is_result, |primitive| widens(primitive, to.storage())),
+        (Some(from), None) => wrapped(from).map_or(is_result, |primitive| primitive.widens_to(to.storage())),
         (Some(_), Some(_)) => true,
     }
 }

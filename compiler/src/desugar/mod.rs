@@ -7,6 +7,7 @@
 mod concatenation;
 mod conversion;
 mod lambda;
+mod proxy;
 mod record;
 mod site;
 mod switch;
@@ -14,6 +15,7 @@ mod switch;
 use jaot_abi::jdk::LAMBDA_METAFACTORY;
 use jaot_classfile::ClassFile;
 
+pub use proxy::{PROXY, proxy_calls};
 use site::Site;
 
 /// The `static final` field that holds the only instance of a lambda that captures nothing. No other call site class

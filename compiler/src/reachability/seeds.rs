@@ -21,6 +21,7 @@ const CALLED: &[(&str, &[&str])] = &[
     ("jdk/internal/loader/BootLoader", &["definePackage"]),
     ("java/lang/reflect/InvocationHandler", &["invoke"]),
     ("java/lang/reflect/Proxy", &["<init>"]),
+    (jaot_abi::reflection::PROXY_CALLS, &["*"]),
     ("java/lang/ref/Finalizer", &["register"]),
     ("jdk/internal/misc/Signal", &["dispatch"]),
     ("jdk/internal/misc/MethodFinder", &["findMainMethod"]),

@@ -9,6 +9,8 @@ mod calls;
 mod fields;
 mod objects;
 mod paths;
+mod raw;
+mod records;
 
 pub use fields::field_access;
 use jaot_abi::calls::Helper;
@@ -17,6 +19,7 @@ use jaot_classfile::{Access as Modifiers, Constant, FieldType, Kind, Operator, S
 use jaot_ir::{Access, Block, ClassId, Const, Exit, Frame, FrameId, Function, Instance, Op, Predicate, Symbol, Value};
 use jaot_optimize::{Folded, fold};
 pub use paths::{Arrival, Outcome};
+pub use raw::{Address, thread_access};
 use rustc_hash::FxHashMap;
 
 use crate::operand::{Operand, Returned};
@@ -200,6 +203,13 @@ impl<'e, C: Class> Builder<'e, C> {
 
     pub fn test(&mut self, predicate: Predicate, left: Value, right: Value) -> Value {
         self.compute(Op::Test(predicate), &[left, right], Kind::Int)
+    }
+
+    /// Whether the `int` has all of these bits.
+    pub fn has_bits(&mut self, flags: Value, bits: i32) -> Value {
+        let bits = self.int(bits);
+        let common = self.arithmetic(Operator::And, flags, bits);
+        self.test(Predicate::Equal, common, bits)
     }
 
     /// Throws through `failure` unless the condition is as `expected`.

@@ -1,6 +1,7 @@
 //! Where control divides, and where it meets again.
 
-use jaot_ir::{Block, Chance, Const, Exit, Value};
+use jaot_classfile::{Kind, Operator};
+use jaot_ir::{Block, Chance, Const, Exit, Predicate, Value};
 
 use super::Builder;
 use crate::operand::{Operand, Returned};
@@ -49,6 +50,60 @@ impl<C: Class> Builder<'_, C> {
             outcomes.extend(unless_dead(slow(self))?.map(|result| self.outcome(result)));
         }
         self.merge_outcomes(outcomes)
+    }
+
+    /// Builds `arm` for each case, and merges their results. Any other key goes to `otherwise`.
+    pub fn choose<Case: Copy>(
+        &mut self,
+        key: Value,
+        cases: impl IntoIterator<Item = (i32, Case)>,
+        mut arm: impl FnMut(&mut Self, Case) -> Flow<Returned<C>>,
+        otherwise: impl FnOnce(&mut Self) -> Flow<Returned<C>>,
+    ) -> Flow<Returned<C>> {
+        let mut cases: Vec<_> = cases.into_iter().collect();
+        cases.sort_by_key(|&(number, _)| number);
+        let targets: Vec<Block> = (0..=cases.len()).map(|_| self.function.add_block()).collect();
+        let numbers = cases.iter().map(|&(number, _)| number).zip(1..).collect();
+        self.finish_block(Exit::Switch { key, cases: numbers, targets: targets.clone() });
+        let mut outcomes = Vec::new();
+        for (&block, (_, case)) in targets[1..].iter().zip(cases) {
+            self.block = block;
+            outcomes.extend(unless_dead(arm(self, case))?.map(|result| self.outcome(result)));
+        }
+        self.block = targets[0];
+        outcomes.extend(unless_dead(otherwise(self))?.map(|result| self.outcome(result)));
+        self.merge_outcomes(outcomes)
+    }
+
+    /// Builds `arm` once for a true condition and once for a false one, and merges their results.
+    pub fn either(
+        &mut self,
+        condition: Value,
+        mut arm: impl FnMut(&mut Self, bool) -> Flow<Returned<C>>,
+    ) -> Flow<Returned<C>> {
+        let mut outcomes = Vec::new();
+        for (block, is_true) in self.branch(condition, None).into_iter().zip([true, false]) {
+            let Some(block) = block else { continue };
+            self.block = block;
+            outcomes.extend(unless_dead(arm(self, is_true))?.map(|result| self.outcome(result)));
+        }
+        self.merge_outcomes(outcomes)
+    }
+
+    /// A loop over `0..count`. It has no poll, so the count must be small.
+    pub fn repeat(&mut self, count: Value, round: impl FnOnce(&mut Self, Value) -> Flow) -> Flow {
+        let [header, body, end] = [(); 3].map(|()| self.function.add_block());
+        let (index, zero, one) = (self.function.add_parameter(header, Kind::Int), self.int(0), self.int(1));
+        self.finish_block(Exit::Jump(header, vec![zero]));
+        self.block = header;
+        let condition = self.test(Predicate::Less, index, count);
+        self.finish_block(Exit::Branch { condition, targets: [body, end], chance: None });
+        self.block = body;
+        round(self, index)?;
+        let next = self.arithmetic(Operator::Add, index, one);
+        self.finish_block(Exit::Jump(header, vec![next]));
+        self.block = end;
+        Ok(())
     }
 
     /// Continues in a block that all of these jump to.

@@ -6,6 +6,7 @@ mod atomics;
 mod handles;
 mod lang;
 mod math;
+mod reflection;
 mod setup;
 
 pub use arrays::clone_array;
@@ -29,7 +30,8 @@ pub fn expand<C: Class>(
     if !method.class.is_library() {
         return None;
     }
-    if let Some(result) = arrays::kernel(code, method, arguments).or_else(|| setup::expand(code, method, arguments)) {
+    let special = arrays::kernel(code, method, arguments).or_else(|| setup::expand(code, method, arguments));
+    if let Some(result) = special.or_else(|| reflection::expand(code, method, arguments)) {
         return Some(result);
     }
     match method.class.name() {

@@ -5,6 +5,7 @@ use jaot_classfile::Access;
 use jaot_ir::Chance;
 
 use super::{CallSite, Heat};
+use crate::body::is_field_updater;
 use crate::operand::Operand;
 use crate::{Class, StaticFinal, Type};
 
@@ -120,8 +121,11 @@ impl<C: Class> CallSite<'_, '_, C> {
         }
         let mut guesses =
             likely.map(|it| vec![it]).or_else(|| self.plausible_guesses(known, resolved)).unwrap_or_default();
-        let is_eager = heat >= Heat::Warm || self.place.is_in_loop;
-        guesses.retain(|it| self.body_to_inline(it.target, arguments).is_some_and(|body| is_eager || body.size == 0));
+        let is_eager =
+            |target: Method<C>| heat >= Heat::Warm || self.place.is_in_loop || is_field_updater(target.class);
+        guesses.retain(|it| {
+            self.body_to_inline(it.target, arguments).is_some_and(|body| is_eager(it.target) || body.size == 0)
+        });
         guesses
     }
 

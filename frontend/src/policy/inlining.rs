@@ -88,6 +88,9 @@ impl<C: Class> CallSite<'_, '_, C> {
         if heat == Heat::Cold {
             // Even a trivial body may bring others with it.
             usize::from(body.blocks.len() == 1)
+        } else if body.force_inline && body.is_caller_sensitive {
+            // Only inlined does it know its caller without a walk of the stack.
+            FORCED_SIZE
         } else if self.code.function.values.len() > limits.budget {
             TRIVIAL_SIZE
         } else if body.force_inline {

@@ -17,6 +17,7 @@ mod method;
 mod mirror;
 pub mod modules;
 mod owner;
+pub mod proxy;
 mod resolve;
 pub mod throw;
 pub mod unloading;

@@ -6,6 +6,7 @@ use std::sync::atomic::Ordering;
 use jaot_abi::calls::{Entry, MethodId};
 use jaot_abi::jdk;
 use jaot_abi::linking::Class as _;
+use jaot_abi::reflection::ProxyPlan;
 use jaot_classfile::flow::Liveness;
 use jaot_classfile::{Access, Code, Handler, InvokeKind, Kind, MethodType};
 
@@ -78,6 +79,8 @@ pub struct Body {
     bcis: Vec<u16>,
     /// Worked out when a frame is first stopped.
     liveness: OnceLock<Liveness>,
+    /// Threads would fight over the counters of the natives, so those are kept only for a report.
+    pub counts_native_calls: bool,
     pub calls: Counter,
     pub back_edges: Counter,
 }
@@ -103,6 +106,8 @@ impl Body {
             ops: Vec::new(),
             bcis: Vec::new(),
             liveness: OnceLock::new(),
+            counts_native_calls: matches!(implementation, Implementation::Native(_) | Implementation::Routine(_))
+                && crate::program::options::get().report_interpreted,
             calls: Counter::default(),
             back_edges: Counter::default(),
         }
@@ -182,6 +187,10 @@ impl Body {
         if let Implementation::Jni(binding) = self.implementation { Some(binding) } else { None }
     }
 
+    pub fn runs_bytecode(&self) -> bool {
+        matches!(self.implementation, Implementation::Bytecode)
+    }
+
     pub fn is_routine(&self, routine: &Routine) -> bool {
         matches!(self.implementation, Implementation::Routine(own) if std::ptr::eq(own, routine))
     }
@@ -194,7 +203,7 @@ impl Body {
     fn publish(self) -> &'static Body {
         let body = self.method.class.owner().keep(self);
         let is_gate = matches!(body.ops[..], [Op::Invoke(_, Site { index: link::GATE, .. }), _]);
-        if matches!(body.implementation, Implementation::Bytecode) && !is_gate {
+        if body.runs_bytecode() && !is_gate || body.counts_native_calls {
             counters::add(body);
         }
         body
@@ -216,11 +225,14 @@ impl Body {
         (id.selection_failed == 0).then(|| Method::from_id(id).body())
     }
 
-    /// The body behind an entry, if that is one of the runtime's own stubs.
+    /// The body behind an entry, if that is one of the runtime's own stubs and leads to the interpreter.
     #[inline(always)]
     pub fn of_entry(entry: Entry) -> Option<&'static Body> {
         let stub = stubs::word_at(entry)?;
         let word = stub.load(Ordering::Acquire);
+        if word & ProxyPlan::TAG != 0 {
+            return None;
+        }
         let body = Self::of_word(word)?;
         if word & BODY_TAG == 0 {
             stub.store(body.to_word(), Ordering::Release);

@@ -90,6 +90,9 @@ pub fn begin(env: &Env, frame: Frame) -> Result<Option<u64>> {
     if body.locking != Locking::None {
         locking::begin(env, frame)?;
     }
+    if body.counts_native_calls {
+        body.calls.increment();
+    }
     match body.implementation {
         Implementation::Bytecode => {
             body.calls.increment();

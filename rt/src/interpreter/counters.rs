@@ -36,7 +36,11 @@ pub fn forget_dead() {
 /// The methods that the interpreter has run.
 pub fn interpreted_methods() -> Vec<Method> {
     let bodies = INTERPRETED.lock().unwrap();
-    bodies.iter().filter(|body| !body.is_fragment && body.calls.get() > 0).map(|body| body.method).collect()
+    bodies
+        .iter()
+        .filter(|body| body.runs_bytecode() && !body.is_fragment && body.calls.get() > 0)
+        .map(|body| body.method)
+        .collect()
 }
 
 /// Prints what `-XX:+ReportInterpreted` asks for.
@@ -48,7 +52,9 @@ pub fn report_interpreted() {
     eprintln!("{:>12} {:>12}  interpreted method", "calls", "back edges");
     for (calls, back_edges, body) in rows {
         let (class, info) = (body.method.class, body.method.info());
-        let part = if body.is_fragment {
+        let part = if !body.runs_bytecode() {
+            " (native)".to_owned()
+        } else if body.is_fragment {
             format!(" (only the instruction at {})", body.bci_of(body.ops.as_ptr()))
         } else {
             String::new()

@@ -3,10 +3,12 @@
 use std::sync::atomic::{AtomicI32, AtomicU32, Ordering};
 
 use jaot_abi::calls::{Helper, LinkCell};
+use jaot_abi::reflection::ProxyPlan;
 use jaot_classfile::Kind;
 
 use super::Signature;
 use crate::arch::{self, Places};
+use crate::class::proxy;
 use crate::object::{Array, Object, Raw, Record};
 use crate::program::sites;
 use crate::thread::{Link, LogicalFrame, monitor};
@@ -35,6 +37,8 @@ fn perform(env: &Env, helper: Helper, first: usize, second: usize) -> Result<usi
     let record = |address: usize| Record::at(address as u32);
     let object = |address| Object::from_raw(Raw::at(address)).ok_or_else(|| env.throw_null_pointer());
     let address = |object: Object| object.raw().address();
+    // SAFETY: compiled code passes the plan that it follows, and keeps its class loaded.
+    let proxy_plan = |address| unsafe { &*(address as *const ProxyPlan) };
     if env.has_memory_fault() && helper != Helper::MonitorExit && (helper != Helper::Poll || env.may_throw_from_poll())
     {
         return Err(env.throw_memory_fault());
@@ -57,6 +61,10 @@ fn perform(env: &Env, helper: Helper, first: usize, second: usize) -> Result<usi
         Helper::Link => link(env, first as *mut LinkCell).map(|()| 0),
         Helper::SelectMember => {
             interpreter::select_member(env, Raw::at(first), Raw::at(second)).map(|entry| entry as usize)
+        }
+        Helper::CastProxyResult => proxy::cast_result(env, proxy_plan(second), object(first)?).map(|()| 0),
+        Helper::ThrowFromProxy => {
+            Err(env.throw_made(proxy::escaping_exception(env, proxy_plan(second), object(first)?)))
         }
         Helper::Throw => Err(env.throw_raw(Raw::at(first))),
         Helper::ThrowNullPointer => Err(env.throw_null_pointer()),

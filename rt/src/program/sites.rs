@@ -6,6 +6,7 @@ use std::sync::atomic::{AtomicPtr, Ordering};
 use jaot_abi::calls::MethodId;
 use jaot_abi::image::Slice;
 use jaot_abi::record;
+use jaot_abi::reflection::PROXY_CALLS;
 use jaot_abi::sites::{self, FunctionSites};
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
@@ -20,6 +21,8 @@ pub struct Site {
     pub roots: Box<[u32]>,
     /// The method that is running, and those that it is inlined into, each with its bytecode index.
     pub frames: Box<[(MethodId, u16)]>,
+    /// Whether the method is one of [`PROXY_CALLS`], whose frame stands for that of a proxy's method.
+    pub is_for_proxy: bool,
 }
 
 /// The site that returns to `address`, if that is in compiled code.
@@ -66,5 +69,7 @@ fn unpack(return_address: usize) -> Option<Site> {
         (MethodId::new(record::with_number(class), index), position.bci)
     });
     let handler = site.handler.map(|handler| image::code_base() + (row.start + handler) as usize);
-    Some(Site { return_address, handler, roots: site.roots.into(), frames: frames.collect() })
+    let frames: Box<[_]> = frames.collect();
+    let is_for_proxy = Some(frames[0].0.class) == image::find_template(PROXY_CALLS).map(|record| record.address());
+    Some(Site { return_address, handler, roots: site.roots.into(), frames, is_for_proxy })
 }

@@ -121,6 +121,10 @@ pub fn suspended_frames(continuation: Object) -> Vec<LogicalFrame> {
     let end = memory.as_mut_ptr_range().end.expose_provenance() / size_of::<i64>() * size_of::<i64>();
     // SAFETY: the memory is there for this.
     let innermost = unsafe { chunk.copy_frames(end, Link::END) };
+    // A proxy's frame is known by one of its references, and those in the copy are stale.
+    // SAFETY: the element is one of an `Object[]`.
+    let mut objects = chunk.elements().map(|element| unsafe { *element });
+    stack::visit_frames(innermost.as_link(), end, |root| root.set(objects.next().expect("each root was stored")));
     stack::logical_frames(innermost.as_link()).collect()
 }
 

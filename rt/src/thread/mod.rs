@@ -132,6 +132,7 @@ impl Env {
             registers: unsafe { std::mem::zeroed() },
         }));
         env.this.set(env);
+        env.with_state(|state| state.arguments_address = (&raw mut state.arguments).expose_provenance());
         env
     }
 
@@ -209,7 +210,10 @@ impl Env {
     pub fn visit_roots(&self, visitor: &mut impl RootVisitor) {
         self.with_state(|state| {
             let ThreadState { exception, current_thread, carrier_thread, scoped_value_cache, .. } = state;
-            [exception, current_thread, carrier_thread, scoped_value_cache].map(|root| visitor.visit_address(root))
+            let fixed = [exception, current_thread, carrier_thread, scoped_value_cache];
+            let words = state.arguments.integers.iter_mut().enumerate();
+            let references = words.filter(|(index, _)| state.reference_arguments >> index & 1 != 0);
+            references.map(|(_, root)| root).chain(fixed).for_each(|root| visitor.visit_address(root));
         });
         for root in self.handles.roots().chain([self.pending.as_ptr()]) {
             // SAFETY: the thread is not using its roots.

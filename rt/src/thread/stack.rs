@@ -2,6 +2,8 @@
 //! Rust, which lead past the Rust frames to the Java frames beyond. A frame's kind shows in the address that returns to it.
 
 use jaot_abi::calls::MethodId;
+use jaot_abi::object::HEADER_SIZE;
+use jaot_abi::reflection::ProxyPlan;
 use jaot_gc::RootVisitor;
 use smallvec::SmallVec;
 
@@ -93,6 +95,12 @@ pub enum Root {
 }
 
 impl Root {
+    /// One of the [roots](Site::roots) of a compiled frame.
+    #[inline]
+    fn in_frame(frame_pointer: usize, offset: u32) -> Self {
+        Self::Whole((frame_pointer - offset as usize) as *mut usize)
+    }
+
     #[inline]
     pub fn get(self) -> Raw {
         // SAFETY: a root comes from a walk of live frames, which their thread is not using.
@@ -139,18 +147,36 @@ fn is_start_of_virtual_thread(frame: Frame) -> bool {
     Entry::at(frame).is_some_and(Entry::is_virtual_thread)
 }
 
+/// The proxy's method that a compiled frame stands for, which its [badge](ProxyPlan::badge) tells.
+fn proxy_frame(frame_pointer: usize, site: &Site) -> Option<LogicalFrame> {
+    let (calls, step) = site.frames[0];
+    let mut roots = site.roots.iter().map(|&offset| Root::in_frame(frame_pointer, offset).get());
+    let badge = roots.find(|root| !root.is_null() && root.record().address() == calls.class)?;
+    // SAFETY: a badge holds the address of its plan, and the frame keeps the plan's class loaded.
+    let plan = unsafe { &**badge.field::<*const ProxyPlan>(HEADER_SIZE) };
+    Some(LogicalFrame { method: Method::from_id(plan.method), bci: plan.steps[usize::from(step)] })
+}
+
 /// The frames of one Java thread from `innermost` on, hidden ones included.
 pub fn logical_frames(innermost: Link) -> impl Iterator<Item = LogicalFrame> {
     let mut physical = physical_frames(innermost);
     let mut inlined = <&[(MethodId, u16)]>::default().iter();
+    let mut native: Option<Method> = None;
     let frames = std::iter::from_fn(move || {
         loop {
             if let Some(frame) = inlined.next() {
                 return Some(LogicalFrame::from(frame));
             }
-            match physical.next()?.1 {
+            let ((frame_pointer, frame), callee) = (physical.next()?, native.take());
+            match frame {
+                PhysicalFrame::Compiled(site) if site.is_for_proxy => {
+                    return Some(proxy_frame(frame_pointer, site).unwrap_or_else(|| (&site.frames[0]).into()));
+                }
+                // An intrinsic's code and the native that it falls back on are one activation.
+                PhysicalFrame::Compiled(site) if callee.is_some_and(|it| it.id() == site.frames[0].0) => {}
                 PhysicalFrame::Compiled(site) => inlined = site.frames.iter(),
                 PhysicalFrame::Interpreted(frame) if !frame.body().is_fragment => {
+                    native = (!frame.body().runs_bytecode()).then_some(frame.body().method);
                     return Some(LogicalFrame { method: frame.body().method, bci: frame.bci() });
                 }
                 PhysicalFrame::Interpreted(frame) if is_start_of_virtual_thread(frame) => return None,
@@ -176,8 +202,7 @@ pub(super) fn visit_frames(innermost: Link, end: usize, mut visit: impl FnMut(Ro
                 frame.roots().map(Root::Compressed).for_each(&mut visit);
             }
             PhysicalFrame::Compiled(site) => {
-                let root = |&offset| Root::Whole((frame_pointer - offset as usize) as *mut usize);
-                site.roots.iter().map(root).for_each(&mut visit);
+                site.roots.iter().map(|&offset| Root::in_frame(frame_pointer, offset)).for_each(&mut visit);
             }
         }
     }

@@ -7,6 +7,7 @@ use std::arch::{asm, global_asm};
 use std::mem::offset_of;
 
 use jaot_abi::calls::{FLOAT_ARGUMENT_REGISTERS, INTEGER_ARGUMENT_REGISTERS};
+use jaot_abi::reflection::ProxyPlan;
 use jaot_abi::thread::ThreadState;
 use jaot_classfile::Kind;
 
@@ -112,14 +113,14 @@ const UPCALL_LINK_OFFSET: usize = 56;
 
 global_asm!(
     r#"
-.macro each_argument operation
+.macro each_argument operation, integers={integers}, floats={floats}
     .set .Lplace, 0
     .irp register, r12, r13, r14, r15, rdi, rsi, rdx, rcx, r8, r9, r11, rax
-        \operation mov, \register, {integers}+.Lplace
+        \operation mov, \register, \integers+.Lplace
         .set .Lplace, .Lplace + 8
     .endr
     .irp number, 0, 1, 2, 3, 4, 5, 6, 7
-        \operation movq, xmm\number, {floats}+8*\number
+        \operation movq, xmm\number, \floats+8*\number
     .endr
 .endm
 .macro save move, register, place
@@ -160,6 +161,8 @@ global_asm!(
 .cfi_def_cfa rbp, 16
 .cfi_offset rbp, -16
 routine jaot_enter
+    test r10b, {proxy_tag}
+    jnz .Lenter_proxy
     push rbp
     mov rbp, rsp
     each_argument save
@@ -191,6 +194,15 @@ jaot_resume:
     sub rsp, rax
     mov eax, {resume}
     jmp .Linterpret
+
+// The proxy stays in its register, as the one argument of the compiled code.
+.Lenter_proxy:
+    each_argument save, {proxy_integers}, {proxy_floats}
+    sub r10, {proxy_tag}
+    mov gs:[{proxy_plan}], r10
+    mov eax, [r10 + {plan_references}]
+    mov gs:[{reference_arguments}], eax
+    jmp [r10 + {plan_code}]
 
 routine jaot_upcall
     push rbp
@@ -280,6 +292,13 @@ jaot_helper_return:
     stack_pointer = const Env::REGISTERS_OFFSET + offset_of!(Registers, stack_pointer),
     stacked_count = const Env::REGISTERS_OFFSET + offset_of!(Registers, stacked_count),
     stacked = const Env::REGISTERS_OFFSET + offset_of!(Registers, stacked),
+    proxy_tag = const ProxyPlan::TAG,
+    proxy_integers = const offset_of!(ThreadState, arguments.integers),
+    proxy_floats = const offset_of!(ThreadState, arguments.floats),
+    proxy_plan = const offset_of!(ThreadState, proxy_plan),
+    reference_arguments = const offset_of!(ThreadState, reference_arguments),
+    plan_references = const offset_of!(ProxyPlan, references),
+    plan_code = const offset_of!(ProxyPlan, code),
     in_xmm = const ARGUMENTS_IN_XMM,
     helper_result = const offset_of!(ThreadState, helper_result),
     slack = const SLACK,

@@ -84,18 +84,15 @@ impl Value {
 
     /// Converts a value of type `from` by identity or by widening (JLS 5.1.2), if either applies.
     pub fn widened(self, from: Storage, to: Storage) -> Option<Self> {
-        use Storage::{Boolean, Byte, Double, Float, Int, Long, Short};
-        Some(match (self, from, to) {
-            _ if from == to => self,
-            (_, Boolean, _) => return None,
-            (_, Byte, Short) | (Self::Int(_), _, Int) => self,
-            (Self::Int(value), _, Long) => Self::Long(value.into()),
-            (Self::Int(value), _, Float) => Self::Float(value as f32),
-            (Self::Int(value), _, Double) => Self::Double(value.into()),
-            (Self::Long(value), _, Float) => Self::Float(value as f32),
-            (Self::Long(value), _, Double) => Self::Double(value as f64),
-            (Self::Float(value), _, Double) => Self::Double(value.into()),
-            _ => return None,
+        use Storage::{Double, Float, Long};
+        from.widens_to(to).then_some(match (self, to) {
+            (Self::Int(value), Long) => Self::Long(value.into()),
+            (Self::Int(value), Float) => Self::Float(value as f32),
+            (Self::Int(value), Double) => Self::Double(value.into()),
+            (Self::Long(value), Float) => Self::Float(value as f32),
+            (Self::Long(value), Double) => Self::Double(value as f64),
+            (Self::Float(value), Double) => Self::Double(value.into()),
+            _ => self,
         })
     }
 }

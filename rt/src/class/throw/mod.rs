@@ -82,7 +82,7 @@ impl Env {
     pub fn deliver(&self, _: Thrown, mut frame_pointer: usize) -> usize {
         let exception = self.pending.take().address();
         debug_assert_ne!(exception, 0);
-        self.with_state(|state| state.exception = exception);
+        self.with_state(|state| (state.exception, state.reference_arguments) = (exception, 0));
         loop {
             let link = Link::of_frame(frame_pointer);
             let Some(site) = sites::at(link.return_address) else { return frame_pointer };

@@ -15,7 +15,7 @@ const STRONG: i32 = 4;
 natives! {
     "java/lang/ClassLoader" {
         "defineClass0" => define_for_lookup,
-        "defineClass1" => define_class,
+        "defineClass1" => define_from_source,
         "defineClass2" => define_from_buffer,
         "findBootstrapClass" => |env: &Env, name: Option<String>| find_loaded(env, Loader::BOOT, name),
         "findLoadedClass0" => |env: &Env, this: Object, name: Option<String>| find_loaded(env, Loader::of(Some(this)), name),
@@ -61,6 +61,25 @@ pub fn define_class(
     let bytes = bytes_of(env, array, offset, length)?;
     Loader::of(loader)
         .define(env, Definition { name: internal(name).as_deref(), bytes, protection_domain, hidden: None })
+}
+
+#[expect(clippy::too_many_arguments, reason = "they are the native's")]
+fn define_from_source(
+    env: &Env,
+    loader: Option<Object>,
+    name: Option<String>,
+    array: ByteArray,
+    offset: i32,
+    length: i32,
+    protection_domain: Option<Object>,
+    source: Option<String>,
+) -> Result<Class> {
+    let class = define_class(env, loader, name, array, offset, length, protection_domain)?;
+    // Any source that a loader names comes from a protection domain.
+    if protection_domain.is_none() && source.as_deref() == Some("__dynamic_proxy__") {
+        class::proxy::plan_methods(env, class)?;
+    }
+    Ok(class)
 }
 
 fn define_from_buffer(

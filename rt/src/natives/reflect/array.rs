@@ -5,7 +5,7 @@ use jaot_classfile::Storage;
 
 use crate::class::{Class, FromJava, IntoJava};
 use crate::object::{Object, Primitive, Value};
-use crate::{Env, Result, Thrown, natives};
+use crate::{Env, Result, Thrown, field, natives};
 
 const ILLEGAL: &str = "java/lang/IllegalArgumentException";
 /// JVMS 4.3.2.
@@ -111,8 +111,11 @@ fn array_class(env: &Env, component: Class, lengths: &[i32]) -> Result<Class> {
     Ok(lengths.iter().fold(component, |class, _| class.array_class()))
 }
 
-fn new_array(env: &Env, component: Class, length: i32) -> Result<Object> {
-    env.new_array(array_class(env, component, &[length])?, length as usize)
+fn new_array(env: &Env, component: Object, length: i32) -> Result<Object> {
+    let class = array_class(env, Class::of_mirror(component), &[length])?;
+    // Compiled code makes the next ones.
+    component.set(field!("java/lang/Class", "arrayRecord"), class.record().address() as i32);
+    env.new_array(class, length as usize)
 }
 
 fn new_multi_array(env: &Env, component: Class, lengths: Vec<i32>) -> Result<Object> {

@@ -3,19 +3,22 @@
 //! The JDK's accessors call through a method handle, which takes milliseconds to make and then is interpreted. So the
 //! factories are [replaced](jaot_abi::jdk::REPLACED_METHODS) by ones that leave the handle out, and the hidden method
 //! that would call it by one that calls the member. The accessors' checks, exceptions and frames remain the JDK's.
+//!
+//! Compiled code has its own version of that method, which follows a [plan](super::plans). The one here takes the calls
+//! that have no plan, and those whose arguments do not fit.
 
+use jaot_abi::jdk::{CONSTRUCTOR_ACCESSOR, METHOD_ACCESSOR};
 use jaot_abi::linking::{self, Class as _};
 use jaot_classfile::{Access, Storage};
 
 use super::members::reflected_method;
+use super::plans;
 use crate::class::{Class, IntoJava, MethodExt};
 use crate::interpreter::{Activation, Routine, Then};
 use crate::object::{Object, ObjectArray, Value};
 use crate::{Env, Result, class, field, method, natives};
 
 const METHOD: &str = "java/lang/reflect/Method";
-const METHOD_ACCESSOR: &str = "jdk/internal/reflect/DirectMethodHandleAccessor";
-const CONSTRUCTOR_ACCESSOR: &str = "jdk/internal/reflect/DirectConstructorHandleAccessor";
 
 natives! {
     "jdk/internal/reflect/ReflectionFactory" {
@@ -49,6 +52,7 @@ fn new_method_accessor(env: &Env, _: Object, method: Object, is_caller_sensitive
     let new = method!(METHOD_ACCESSOR, "<init>", "(Ljava/lang/reflect/Method;Ljava/lang/invoke/MethodHandle;Z)V");
     let accessor = new.construct(env, (method, None::<Object>, false))?;
     accessor.set(field!(METHOD_ACCESSOR, "method"), Some(method));
+    plans::plan_invocation(env, accessor)?;
     Ok(accessor)
 }
 
@@ -66,6 +70,7 @@ fn new_constructor_accessor(env: &Env, class: Class, constructor: Object) -> Res
     let accessor = new.construct(env, (constructor, None::<Object>))?;
     accessor.set(field!(CONSTRUCTOR_ACCESSOR, "constructor"), Some(constructor));
     accessor.set(field!(CONSTRUCTOR_ACCESSOR, "instantiated"), Some(class.mirror(env)?));
+    plans::plan_construction(env, accessor)?;
     Ok(accessor)
 }
 
@@ -74,6 +79,7 @@ fn accessed_method(env: &Env, activation: Activation) -> Result<Object> {
 }
 
 fn invoke(env: &Env, activation: Activation) -> Result<Then> {
+    plans::plan_invocation(env, activation.parameter(env, 0)?)?;
     let (method, receiver) = (accessed_method(env, activation)?, activation.parameter(env, 1)?);
     let target = reflected_method(method);
     let values = method_arguments(env, method, receiver, activation.parameter(env, 2)?)?;
@@ -104,6 +110,7 @@ fn boxed(env: &Env, method: Object, result: Value) -> Result<Value> {
 
 fn construct(env: &Env, activation: Activation) -> Result<Then> {
     let accessor: Object = activation.parameter(env, 0)?;
+    plans::plan_construction(env, accessor)?;
     let constructor: Object = accessor.get_present(field!(CONSTRUCTOR_ACCESSOR, "constructor"));
     let class = accessor.get_class(field!(CONSTRUCTOR_ACCESSOR, "instantiated"));
     let parameters = constructor.get_present(field!("java/lang/reflect/Constructor", "parameterTypes"));

@@ -2,9 +2,11 @@
 //!
 //! As with [calls](super::calls), the JDK's accessors are made without method handles, and the two methods of each
 //! that would use them are replaced. Conversions, and the wording of every exception, remain the JDK's.
+//! Compiled code has its own version of those methods, and calls these only to have them throw.
 
 use std::sync::atomic::{Ordering, fence};
 
+use jaot_abi::jdk::{FIELD_ACCESSOR as ACCESSOR, FIELD_IS_READ_ONLY, FIELD_IS_STATIC};
 use jaot_abi::linking::{self, Class as _};
 use jaot_classfile::{Access, Storage};
 
@@ -13,13 +15,8 @@ use crate::class::{IntoJava, MethodExt, NamedMethod};
 use crate::object::{Object, Stored, Value};
 use crate::{Env, Result, Thrown, class, field, method, natives};
 
-const ACCESSOR: &str = "jdk/internal/reflect/MethodHandleFieldAccessorImpl";
 const FIELD: &str = "java/lang/reflect/Field";
 const COMPLAINT: &str = "(Ljava/lang/Object;)Ljava/lang/IllegalArgumentException;";
-
-/// Bits of an accessor's `fieldFlags`.
-const READ_ONLY: i32 = 1;
-const STATIC: i32 = 2;
 
 natives! {
     "jdk/internal/reflect/MethodHandleAccessorFactory" { "newFieldAccessor" => new_accessor }
@@ -56,6 +53,8 @@ fn new_accessor(env: &Env, reflected: Object, is_read_only: bool) -> Result<Obje
     let constructor = class.declared_method("<init>", NEW).expect("the accessors have the same constructor");
     constructor.invoke(env, &[accessor_value, reflected, no_handle, no_handle, is_read_only, is_static])?;
     accessor.set(field!(ACCESSOR, "offset"), class::unsafe_offset(field));
+    // The JDK shares an accessor between threads without a lock.
+    fence(Ordering::Release);
     Ok(accessor)
 }
 
@@ -70,7 +69,7 @@ fn reflected(accessor: Object) -> Object {
 /// Where the field is, until the next safepoint. `complain` makes the exception for an object that lacks it.
 fn place(env: &Env, accessor: Object, object: Option<Object>, complain: &NamedMethod) -> Result<*mut u8> {
     let offset = accessor.get::<i64>(field!(ACCESSOR, "offset"));
-    if has_flag(accessor, STATIC) {
+    if has_flag(accessor, FIELD_IS_STATIC) {
         return Ok(offset as *mut u8);
     }
     // The JDK tells by its stack trace whom to blame for a null, so it must be found where a method handle finds it.
@@ -91,7 +90,7 @@ fn get<T: Stored>(env: &Env, accessor: Object, object: Option<Object>) -> Result
 }
 
 fn set<T: Stored + IntoJava>(env: &Env, accessor: Object, object: Option<Object>, value: T) -> Result<()> {
-    if has_flag(accessor, READ_ONLY) {
+    if has_flag(accessor, FIELD_IS_READ_ONLY) {
         ensure_object(env, accessor, object)?;
         return Err(refuse(env, accessor, "throwFinalFieldIllegalAccessException", value));
     }
@@ -108,10 +107,10 @@ fn set<T: Stored + IntoJava>(env: &Env, accessor: Object, object: Option<Object>
 
 fn set_reference(env: &Env, accessor: Object, object: Option<Object>, value: Option<Object>) -> Result<()> {
     let is_of = |object: Object, class| object.is_instance_of(reflected(accessor).get_class(class));
-    if !has_flag(accessor, STATIC) && !object.is_some_and(|object| is_of(object, field!(FIELD, "clazz"))) {
+    if !has_flag(accessor, FIELD_IS_STATIC) && !object.is_some_and(|object| is_of(object, field!(FIELD, "clazz"))) {
         ensure_object(env, accessor, object)?;
     }
-    if !has_flag(accessor, READ_ONLY) && value.is_some_and(|value| !is_of(value, field!(FIELD, "type"))) {
+    if !has_flag(accessor, FIELD_IS_READ_ONLY) && value.is_some_and(|value| !is_of(value, field!(FIELD, "type"))) {
         return Err(refuse(env, accessor, "throwSetIllegalArgumentException", value));
     }
     set(env, accessor, object, value)

@@ -6,6 +6,7 @@ mod class;
 mod constant_pool;
 mod fields;
 mod members;
+mod plans;
 
 pub use calls::{CONSTRUCT, INVOKE};
 pub use members::{
