@@ -9,12 +9,11 @@ use std::sync::atomic::{AtomicU64, Ordering};
 
 use jaot_abi::calls::Entry;
 
-use super::enter_address;
+use super::{STUB_SIZE, stub_code};
 use crate::fatal;
 use crate::os::{PAGE_SIZE, make_executable};
 use crate::program::image;
 
-const STUB_SIZE: usize = 16;
 const CAPACITY: usize = 4 << 20;
 
 #[repr(C, align(4096))]
@@ -66,10 +65,7 @@ impl Stubs {
 
 fn fill_page(first: usize) {
     for (index, word) in WORDS.iter().enumerate().skip(first).take(PAGE_SIZE / STUB_SIZE) {
-        let from = |end: usize, target: usize| (target.wrapping_sub(stub(index).addr() + end) as i32).to_le_bytes();
-        let ([a, b, c, d], [e, f, g, h]) = (from(7, word.as_ptr().addr()), from(12, enter_address()));
-        // mov r10, [rip + word]; jmp jaot_enter; int3...
-        let code = [0x4c, 0x8b, 0x15, a, b, c, d, 0xe9, e, f, g, h, 0xcc, 0xcc, 0xcc, 0xcc];
+        let code = stub_code(stub(index).addr(), word.as_ptr().addr());
         // SAFETY: no stub of this page has been handed out.
         unsafe { stub(index).write(code) };
     }

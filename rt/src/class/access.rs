@@ -36,7 +36,7 @@ impl Class {
         if self.loader() == Loader::BOOT {
             return Ok(None);
         }
-        let (Some(from), Some(to)) = (self.module(), other.module()) else { return Ok(None) };
+        let (Some(from), Some(to)) = (self.module(env), other.module(env)) else { return Ok(None) };
         if from == to {
             return Ok(None);
         }
@@ -65,7 +65,7 @@ impl Class {
         let Some(denial) = self.class_access_denial(env, other)? else { return Ok(()) };
         let other = other.element();
         let plain =
-            || format!("failed to access class {other} from class {self} ({})", modules::locate_both(other, self));
+            || format!("failed to access class {other} from class {self} ({})", modules::locate_both(env, other, self));
         Err(env.throw(ILLEGAL_ACCESS, denial.modular.unwrap_or_else(plain)))
     }
 
@@ -84,7 +84,7 @@ impl Class {
         }
         let flags = [(Access::ABSTRACT, "abstract "), (Access::PROTECTED, "protected "), (Access::PRIVATE, "private ")];
         let flags: String = flags.iter().filter(|(flag, _)| access.contains(*flag)).map(|(_, word)| *word).collect();
-        let place = modules::locate_both(self, owner);
+        let place = modules::locate_both(env, self, owner);
         Err(env.throw(ILLEGAL_ACCESS, format!("class {self} tried to access {flags}{} ({place})", describe())))
     }
 

@@ -4,21 +4,20 @@
 //! the same bytes with the same supertypes, and each method's code stays behind a [`Gate`] until its first call shows
 //! that the guesses in it were right. Wherever one was wrong, the bytecode is interpreted.
 //!
-//! An adopted class is [owned](super::owner) as the loader's other classes are. When they are unloaded its record and
-//! its code stay in the image, where nothing leads to them, and no other loader adopts it.
+//! An adopted class is [owned](crate::heap::Owner) as the loader's other classes are. When they are unloaded its
+//! record and its code stay in the image, where nothing leads to them, and no other loader adopts it.
 
 use std::cell::Cell;
-use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::atomic::Ordering;
 use std::sync::{Mutex, Once};
 
 use jaot_abi::calls::Entry;
 use jaot_abi::image::{Gate, Origin, Slice};
 use jaot_abi::linking::Class as _;
-use jaot_abi::record::RecordFlags;
 use jaot_classfile::ClassFile;
 
 use super::{Class, Loader, Method, Source};
-use crate::object::{Raw, Record, RootSlot, statics};
+use crate::object::{Record, statics};
 use crate::program::image;
 use crate::{Env, arch};
 
@@ -33,8 +32,8 @@ thread_local! {
 impl Loader {
     /// The template that was compiled from exactly this file, if it is still free.
     pub(super) fn adoptable(self, file: &ClassFile) -> Option<Class> {
-        let record = image::find_template(&file.name)?;
-        let is_candidate = image::template_of(record)?.origin == Origin::Nested
+        let record = Record::find_template(&file.name)?;
+        let is_candidate = record.as_template()?.origin == Origin::Nested
             && !self.is_built_in()
             && !self.0.packages.read().unwrap().contains_key(file.package());
         let class = is_candidate.then(|| record.class())?;
@@ -74,7 +73,7 @@ impl Loader {
         if IS_LOADING_AHEAD.replace(true) {
             return None;
         }
-        let found = env.handles.scoped(|| self.find(env, name).map_err(|thrown| _ = env.catch(thrown)));
+        let found = env.scope(|env| self.find(env, name).map_err(|thrown| _ = env.catch(thrown)));
         IS_LOADING_AHEAD.set(false);
         found.ok()?
     }
@@ -87,22 +86,19 @@ pub fn has_begun() -> bool {
 }
 
 /// Tells units of the templates that have become theirs since the last call.
-pub(super) fn hand_over_templates() {
+pub fn hand_over_templates() {
     static UNCLAIMED: Mutex<Option<Vec<Record>>> = Mutex::new(None);
     if has_begun() {
-        let adoptable = || image::templates().filter(|record| record.is_adoptable()).collect();
-        UNCLAIMED.lock().unwrap().get_or_insert_with(adoptable).retain(|&record| {
-            record.adopter().and_then(|it| it.owner().with_unit(|unit| unit.templates.push(record))).is_none()
-        });
+        let adoptable = || Record::templates().filter(|record| record.is_adoptable()).collect();
+        UNCLAIMED
+            .lock()
+            .unwrap()
+            .get_or_insert_with(adoptable)
+            .retain(|&record| !record.adopter().is_some_and(|loader| loader.owner().take_template(record)));
     }
 }
 
 impl Record {
-    #[inline(always)]
-    pub fn is_adoptable(self) -> bool {
-        self.flags.contains(RecordFlags::ADOPTABLE)
-    }
-
     /// The loader that has adopted this class, its elements or its host.
     #[inline]
     pub fn adopter(self) -> Option<Loader> {
@@ -110,17 +106,10 @@ impl Record {
         while record.component != 0 {
             record = Record::at(record.component);
         }
-        if let host @ 1.. = image::template_of(record)?.host {
+        if let host @ 1.. = record.as_template()?.host {
             record = Record::at(host);
         }
         record.is_described().then(|| record.class().0.loader.get().copied())?
-    }
-
-    /// The root slots that the compiler gave a template.
-    pub(super) fn root_slots(self) -> impl Iterator<Item = RootSlot> {
-        let size = image::template_of(self).map_or(0, |template| template.static_references_size);
-        let fields = (self.static_references..self.static_references + size).step_by(size_of::<Raw>());
-        fields.chain([self.mirror]).map(RootSlot)
     }
 }
 
@@ -130,16 +119,16 @@ impl Class {
     }
 
     /// Whether it is nested, or was generated for a class that is.
-    pub(super) fn is_adopted(self) -> bool {
+    pub fn is_adopted(self) -> bool {
         self.generated_for().unwrap_or(self).is_nested()
     }
 }
 
 /// Opens the gate of a method of an adopted class and gives its code, unless it has none that is right.
-pub(super) fn open_gate(env: &Env, Method { class, index }: Method) -> Option<Entry> {
+pub fn open_gate(env: &Env, Method { class, index }: Method) -> Option<Entry> {
     let gate = image::items::<Gate>(class.template()?.gates).iter().find(|gate| gate.method == index.into())?;
     class.loader().confirms(env, gate.assumed).then(|| {
-        cell(gate.cell).store(image::entry_address(gate.code), Ordering::Release);
+        statics::word_at(gate.cell).store(image::entry_address(gate.code), Ordering::Release);
         gate.code
     })
 }
@@ -148,11 +137,7 @@ pub(super) fn open_gate(env: &Env, Method { class, index }: Method) -> Option<En
 fn close_gates() {
     let cells = image::gate_cells();
     for position in 0..cells.length {
-        cell(cells.address + position * size_of::<usize>() as u32).store(arch::enter_address(), Ordering::Release);
+        statics::word_at(cells.address + position * size_of::<usize>() as u32)
+            .store(arch::enter_address(), Ordering::Release);
     }
-}
-
-fn cell(offset: u32) -> &'static AtomicUsize {
-    // SAFETY: the compiler set this aligned word of the static values aside for a gate.
-    unsafe { AtomicUsize::from_ptr(statics::value_at(offset).cast()) }
 }

@@ -55,7 +55,7 @@ impl Partition {
 
 static PARTITIONS: Mutex<FxHashMap<String, Partition>> = Mutex::new(FxHashMap::with_hasher(FxBuildHasher));
 
-pub(super) fn forget_dead() {
+pub fn forget_dead() {
     PARTITIONS.lock().unwrap().retain(|_, partition| {
         for mut group in std::mem::take(partition).groups {
             group.loaders.retain(|loader| !loader.owner().is_dead());
@@ -100,7 +100,7 @@ impl Loader {
         let agreed = group.filter(|_| self.recorded(class.name()).is_none()).map(|it| *it.class.get_or_insert(class));
         let Some(rival) = agreed.filter(|&agreed| agreed != class) else { return Ok(self.record(class)) };
         drop(table);
-        let (loader, place) = (self.describe(), modules::locate(rival));
+        let (loader, place) = (self.describe(env), modules::locate(env, rival));
         Err(violation(env, format!("loader {loader} cannot have a second class named {class} ({place})")))
     }
 }
@@ -120,7 +120,7 @@ impl Class {
             return Ok(());
         }
         let Some(name) = contestable_names(descriptor).find(|name| !constrain(name, loaders)) else { return Ok(()) };
-        let (name, member, place) = (name.replace('/', "."), describe(), modules::locate_both(self, owner));
+        let (name, member, place) = (name.replace('/', "."), describe(), modules::locate_both(env, self, owner));
         Err(violation(env, format!("{self} and {owner} mean different classes by {name} in {member} ({place})")))
     }
 

@@ -1,7 +1,6 @@
 //! Making records and descriptions: for templates, class files, array classes and primitive types.
 
 use std::sync::OnceLock;
-use std::sync::atomic::Ordering;
 
 use jaot_abi::calls::MethodId;
 use jaot_abi::image::{Origin, Template};
@@ -9,7 +8,8 @@ use jaot_abi::linking::{ARRAY_INTERFACES, Class as _, Places, RecordPlan};
 use jaot_abi::record::Shape;
 use jaot_classfile::{ClassFile, Storage};
 
-use super::{Class, Description, Form, Loader, Method, Owner, Source, required};
+use super::{Class, Description, Form, Loader, Method, Source, required};
+use crate::heap::Owner;
 use crate::object::{Record, Space};
 use crate::program::{embedded, image};
 use crate::{class, fatal};
@@ -17,8 +17,8 @@ use crate::{class, fatal};
 impl Record {
     /// Attaches a description to a record in the image.
     #[cold]
-    pub fn describe_template(self) -> Class {
-        let template = image::template_of(self).expect("only a template lacks a description");
+    pub(super) fn describe_template(self) -> Class {
+        let template = self.as_template().expect("only a template lacks a description");
         let form = match (self.shape, self.component) {
             (Shape::Array, 0) => Form::Array(Class::primitive(Some(self.element))),
             (Shape::Array, component) => Form::Array(Record::at(component).class()),
@@ -35,18 +35,12 @@ impl Class {
     /// Returns the class that the record ends up with, which is another thread's if that was first.
     fn attach(self, record: Record) -> Class {
         self.0.record.get_or_init(|| record);
-        let description = std::ptr::from_ref(self.0).cast_mut();
-        _ = record.description().compare_exchange(
-            std::ptr::null_mut(),
-            description,
-            Ordering::AcqRel,
-            Ordering::Acquire,
-        );
+        record.describe_as(self.0);
         record.class()
     }
 
     pub(super) fn template(self) -> Option<&'static Template> {
-        image::template_of(*self.0.record.get()?)
+        self.0.record.get()?.as_template()
     }
 
     pub(super) fn parse_template(self) -> ClassFile<'static> {
@@ -64,7 +58,7 @@ impl Class {
     pub(super) fn template_interfaces(self) -> Vec<Class> {
         match self.form() {
             Form::File => {
-                let find = |name| image::find_template(name).expect("a template's supertypes are templates").class();
+                let find = |name| Record::find_template(name).expect("a template's supertypes are templates").class();
                 self.file().interfaces.iter().map(|name| find(name)).collect()
             }
             Form::Array(_) => ARRAY_INTERFACES.map(required).into(),
@@ -119,9 +113,7 @@ impl Class {
                 owner.stub(MethodId { class: record_of(class), index, selection_failed: 1 }.to_bits())
             }
         });
-        // SAFETY: this many bytes have just been allocated there.
-        unsafe { Space::Records.pointer(address).copy_from_nonoverlapping(record.as_ptr(), record.len()) };
-        self.attach(Record::at(address))
+        self.attach(Record::install(address, &record))
     }
 
     /// `None` is `void`.
@@ -148,7 +140,7 @@ impl Class {
     fn make_array_class(self) -> Class {
         let name = format!("[{}", self.descriptor());
         let is_own = |array: &Record| self.is_primitive() || array.component == self.record().address();
-        if let Some(template) = image::find_template(&name).filter(is_own) {
+        if let Some(template) = Record::find_template(&name).filter(is_own) {
             return template.class();
         }
         let (object, owner) = (class!("java/lang/Object"), self.owner());

@@ -6,10 +6,11 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use jaot_abi::linking::{self, Class as _, Incompatibility};
 use jaot_classfile::{Access, ClassFile, check_format};
 
-use super::{Class, Loader, Owner, Source, modules, unloading};
+use super::{Class, Loader, Source, modules};
+use crate::heap::{self, Owner, unloading};
 use crate::object::Object;
 use crate::program::options;
-use crate::{Env, Result, field, heap};
+use crate::{Env, Result, field};
 
 const INCOMPATIBLE: &str = "java/lang/IncompatibleClassChangeError";
 
@@ -18,14 +19,14 @@ pub struct Definition<'a> {
     /// The name that it must have, in internal form. A hidden class is given this name instead.
     pub name: Option<&'a str>,
     pub bytes: Vec<u8>,
-    pub protection_domain: Option<Object>,
-    pub hidden: Option<Hidden>,
+    pub protection_domain: Option<Object<'a>>,
+    pub hidden: Option<Hidden<'a>>,
 }
 
-pub struct Hidden {
+pub struct Hidden<'s> {
     /// The class whose nest it joins.
     pub nestmate: Option<Class>,
-    pub class_data: Option<Object>,
+    pub class_data: Option<Object<'s>>,
     /// Whether it lasts as long as its loader, and not only while it is in use.
     pub is_strong: bool,
 }
@@ -43,7 +44,7 @@ impl Loader {
         }
         let owner = Owner::mortal();
         let outcome = self.derive(env, definition, owner);
-        owner.set_key(outcome.as_ref().ok().and_then(|class| class.keep_alive()));
+        owner.set_key(outcome.as_ref().ok().and_then(|class| class.keep_alive(env)));
         outcome
     }
 
@@ -87,7 +88,7 @@ impl Loader {
         mirror.set(field!("java/lang/Class", "protectionDomain"), protection_domain);
         if let Some(Hidden { nestmate, class_data, .. }) = hidden {
             let host = nestmate.map_or(class, |nestmate| nestmate.nest_host(env));
-            owner.depend_on(host);
+            host.keep_for(owner);
             class.0.nest_host.get_or_init(|| host);
             mirror.set(field!("java/lang/Class", "classData"), class_data);
         } else if self.record_consistently(env, class)? != class {
@@ -107,7 +108,7 @@ impl Loader {
     }
 
     fn throw_duplicate(self, env: &Env, class: Class) -> crate::Thrown {
-        let (loader, sort, place) = (self.describe(), class.sort(), modules::locate(class));
+        let (loader, sort, place) = (self.describe(env), class.sort(), modules::locate(env, class));
         let message = format!("loader {loader} attempted duplicate {sort} definition for {class}. ({place})");
         env.throw("java/lang/LinkageError", message)
     }
@@ -149,19 +150,19 @@ impl Class {
     fn check_supertypes(self, env: &Env) -> Result<()> {
         linking::check_supertypes(
             self,
-            |supertype| supertype.module() == self.module(),
+            |supertype| supertype.module(env) == self.module(env),
             |supertype| self.check_supertype_access(env, supertype),
-            |fault| env.throw(INCOMPATIBLE, format!("class {self} {}", self.describe_incompatibility(fault))),
+            |fault| env.throw(INCOMPATIBLE, format!("class {self} {}", self.describe_incompatibility(env, fault))),
         )
     }
 
     /// The rest of HotSpot's message, after the class's name.
-    fn describe_incompatibility(self, fault: Incompatibility<Class>) -> String {
+    fn describe_incompatibility(self, env: &Env, fault: Incompatibility<Class>) -> String {
         match fault {
             Incompatibility::InterfaceAsSuperclass(other) => format!("has interface {other} as super class"),
             Incompatibility::FinalSuperclass(other) => format!("cannot inherit from final class {other}"),
             Incompatibility::ClassAsInterface(other) => {
-                format!("can not implement {other}, because it is not an interface ({})", modules::locate(other))
+                format!("can not implement {other}, because it is not an interface ({})", modules::locate(env, other))
             }
             Incompatibility::Sealed(other) => match (other.is_interface(), self.file().is_interface()) {
                 (false, _) => format!("cannot inherit from sealed class {other}"),
@@ -183,7 +184,7 @@ impl Class {
             Some(reason) => format!("{role} access check failed: {reason}"),
             None => {
                 let adjective = if supertype.is_abstract() && !supertype.is_interface() { "abstract " } else { "" };
-                let place = modules::locate_both(self, supertype);
+                let place = modules::locate_both(env, self, supertype);
                 format!("class {self} cannot access its {adjective}{role} {supertype} ({place})")
             }
         };

@@ -1,13 +1,13 @@
 //! Linking (JVMS 5.4) and initialisation (5.5).
 
-use jaot_abi::image::{ConstantValue, Initialization, Slice};
+use jaot_abi::image::{Initialization, Slice};
 use jaot_abi::linking::{self, Class as _, same_runtime_package};
-use jaot_classfile::{ClassFile, Hierarchy, Storage, VerifyError, verify};
+use jaot_classfile::{ClassFile, Hierarchy, VerifyError, verify};
 
-use super::{Class, MethodExt, Source};
-use crate::object::{Object, Raw, Record, RootSlot, statics};
+use super::{Class, Execution, MethodExt, Source, field_place};
+use crate::object::{Object, Record, RootSlot, statics};
 use crate::program::image;
-use crate::{Env, Result, Thrown, class, field, interpreter, method};
+use crate::{Env, Result, Runtime, Thrown, class, field, method};
 
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
 pub(super) enum State {
@@ -83,11 +83,11 @@ impl Class {
     /// Returns when the class is initialised, or at once if this thread is initialising it.
     #[inline]
     pub fn initialize(self, env: &Env) -> Result<()> {
-        if self.is_initialized() { Ok(()) } else { env.handles.scoped(|| self.initialize_slowly(env)) }
+        if self.is_initialized() { Ok(()) } else { env.scope(|env| self.initialize_slowly(env)) }
     }
 
     fn initialize_slowly(self, env: &Env) -> Result<()> {
-        self.keep_alive();
+        self.keep_alive(env);
         self.link(env)?;
         // An interface's initialiser may evaluate this very lambda, which must not then be half made.
         if let Some(template) = self.generated_for().and(self.template()) {
@@ -103,7 +103,7 @@ impl Class {
             drop(state);
             match seen {
                 State::Initializing(thread) if thread != env.id() => env.blocking(|| self.await_initializer()),
-                State::Failed(cause) => return Err(self.throw_erroneous(env, cause.get())),
+                State::Failed(cause) => return Err(self.throw_erroneous(env, cause.get(env))),
                 _ => return Ok(()),
             }
         }
@@ -143,31 +143,25 @@ impl Class {
 
     /// Does the same for a template, without reading its class file.
     fn follow(self, env: &Env, steps: &Initialization) -> Result<()> {
-        for &ConstantValue { offset, size, bits } in image::items(steps.constants) {
-            let (storage, size) =
-                if size == 0 { (Storage::Reference, size_of::<Raw>()) } else { (Storage::Long, size as usize) };
-            // SAFETY: the field has this size. The compiler's literals never move.
-            unsafe { self.static_address(storage, offset).copy_from(bits.as_ptr().cast(), size) }
-        }
+        self.record().set_constant_values();
         initialize_all(env, steps.supertypes)?;
         match steps.initializer {
             0 => Ok(()),
             ..0 => self.run_initializer(env),
-            entry => interpreter::call_entry(env, entry),
+            entry => Runtime::call_entry(env, entry),
         }
     }
 
     fn set_constant_values(self, env: &Env) -> Result<()> {
         for (field, constant) in linking::constant_values(self) {
             let storage = field.info().field_type().storage();
-            let place = self.static_address(storage, field.offset());
-            let value = self.load_constant(env, constant)?.value();
+            let place = field_place(env, None, field);
+            let value = self.load_constant(env, constant)?.value(env);
             if value.kind() != Some(storage.kind()) {
                 let message = format!("Inconsistent constant value type in class file {}", self.name());
                 return Err(env.throw("java/lang/ClassFormatError", message));
             }
-            // SAFETY: the field has this storage.
-            unsafe { value.store(storage, place) };
+            place.set(value);
         }
         Ok(())
     }
@@ -189,7 +183,7 @@ impl Class {
 const INITIALIZER_ERROR: &str = "java/lang/ExceptionInInitializerError";
 
 /// An error that tells of the exception and has its stack trace, but keeps nothing else alive.
-fn summarize_failure(env: &Env, exception: Object) -> Result<Object> {
+fn summarize_failure<'s>(env: &'s Env, exception: Object<'s>) -> Result<Object<'s>> {
     let detail = exception.get::<Option<Object>>(field!("java/lang/Throwable", "detailMessage"));
     let detail = detail.map_or(String::new(), |text| format!(": {}", text.cast::<crate::class::JavaString>()));
     let thread: String = method!("java/lang/Thread", "getName", "()Ljava/lang/String;").call(env, (env.thread(),))?;

@@ -11,9 +11,10 @@ use jaot_abi::image::Origin;
 use jaot_classfile::{ClassFile, FieldType};
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
-use super::{Class, Form, JavaString, Owner, Source, modules};
+use super::{Class, Form, JavaString, Source, modules};
+use crate::heap::Owner;
 use crate::object::{Object, Record, RootSlot};
-use crate::program::{embedded, image};
+use crate::program::embedded;
 use crate::{Env, Result, class, fatal, field, method};
 
 #[derive(Clone, Copy)]
@@ -50,25 +51,25 @@ impl Loader {
     pub fn of(object: Option<Object>) -> Self {
         static ASSIGNING: Mutex<()> = Mutex::new(());
         let Some(object) = object else { return Self::BOOT };
-        let data = field!("java/lang/ClassLoader", "loaderData");
-        if object.get::<i64>(data) == 0 {
+        Self::stored_in(object).unwrap_or_else(|| {
             let _guard = ASSIGNING.lock().unwrap();
-            if object.get::<i64>(data) == 0 {
-                let loader = match object.class().name() {
-                    "jdk/internal/loader/ClassLoaders$PlatformClassLoader" => Self::PLATFORM,
-                    "jdk/internal/loader/ClassLoaders$AppClassLoader" => Self::APPLICATION,
-                    _ => {
-                        let owner = Owner::mortal();
-                        owner.set_key(Some(object));
-                        Self(owner.keep(LoaderData::new(owner)))
-                    }
-                };
-                loader.0.object.get_or_init(|| loader.owner().root(Some(object)));
-                object.set(data, std::ptr::from_ref(loader.0).expose_provenance() as i64);
+            Self::stored_in(object).unwrap_or_else(|| Self::assign(object))
+        })
+    }
+
+    fn assign(object: Object) -> Self {
+        let loader = match object.class().name() {
+            "jdk/internal/loader/ClassLoaders$PlatformClassLoader" => Self::PLATFORM,
+            "jdk/internal/loader/ClassLoaders$AppClassLoader" => Self::APPLICATION,
+            _ => {
+                let owner = Owner::mortal();
+                owner.set_key(Some(object));
+                Self(owner.keep(LoaderData::new(owner)))
             }
-        }
-        // SAFETY: the field was set above, to data that lasts as long as the object.
-        Self(unsafe { &*(object.get::<i64>(data) as *const LoaderData) })
+        };
+        loader.0.object.get_or_init(|| loader.owner().root(Some(object)));
+        loader.store_in(object);
+        loader
     }
 
     /// Makes the JDK's platform and application loaders known, once it has created them.
@@ -87,8 +88,8 @@ impl Loader {
         self.0.object.get().copied().unwrap_or_default()
     }
 
-    pub fn object(self) -> Option<Object> {
-        self.keeper().get()
+    pub fn object(self, env: &Env) -> Option<Object<'_>> {
+        self.keeper().get(env)
     }
 
     /// The built-in loader at a [position](Self::position).
@@ -106,16 +107,16 @@ impl Loader {
     }
 
     /// As HotSpot's messages have it.
-    pub fn describe(self) -> String {
+    pub fn describe(self, env: &Env) -> String {
         let name =
-            self.object().and_then(|it| it.get::<Option<JavaString>>(field!("java/lang/ClassLoader", "nameAndId")));
+            self.object(env).and_then(|it| it.get::<Option<JavaString>>(field!("java/lang/ClassLoader", "nameAndId")));
         name.map_or("'bootstrap'".to_owned(), |name| name.to_string())
     }
 
     /// The classes of the JDK that this loader has defined and that are in use.
     pub fn library_classes(self) -> impl Iterator<Item = Class> {
         let recorded: Vec<_> = self.0.classes.read().unwrap().values().copied().collect();
-        let used = image::templates().filter(|record| record.is_described()).map(Record::class);
+        let used = Record::templates().filter(|record| record.is_described()).map(Record::class);
         used.chain(recorded).filter(move |it| it.is_library() && it.loader() == self)
     }
 
@@ -126,7 +127,7 @@ impl Loader {
     /// Records a class under its name, and returns the one that was there first.
     pub(super) fn record(self, class: Class) -> Class {
         *self.0.classes.write().unwrap().entry(class.name()).or_insert_with(|| {
-            self.owner().depend_on(class);
+            class.keep_for(self.owner());
             class
         })
     }
@@ -139,8 +140,8 @@ impl Loader {
         if !self.is_built_in() {
             return None;
         }
-        if let Some(record) = image::find_template(name)
-            && image::template_of(record)?.origin == Origin::ClassPath
+        if let Some(record) = Record::find_template(name)
+            && record.as_template()?.origin == Origin::ClassPath
         {
             return (self == Self::APPLICATION).then(|| record.class());
         }
@@ -168,8 +169,8 @@ impl Loader {
         if let Some(class) = self.find_carried(env, name)? {
             return Ok(Some(class));
         }
-        env.handles.scoped(|| {
-            let Some(object) = self.object() else { return Ok(None) };
+        env.scope(|env| {
+            let Some(object) = self.object(env) else { return Ok(None) };
             let load = method!("java/lang/ClassLoader", "loadClass", "(Ljava/lang/String;)Ljava/lang/Class;");
             let class: Option<Class> = load.call(env, (object, name.replace('/', ".")))?;
             let class = class.filter(|class| class.name() == name && !class.is_hidden());
@@ -235,8 +236,8 @@ impl Class {
 
 /// A class of the JDK, whichever built-in loader it belongs to. This runs no Java code.
 pub fn library_class(name: &str) -> Option<Class> {
-    if let Some(record) = image::find_template(name) {
-        return (image::template_of(record)?.origin == Origin::Library).then(|| record.class());
+    if let Some(record) = Record::find_template(name) {
+        return (record.as_template()?.origin == Origin::Library).then(|| record.class());
     }
     let loader = modules::library_loader(name.rsplit_once('/')?.0)?;
     if let Some(class) = loader.recorded(name) {

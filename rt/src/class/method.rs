@@ -6,20 +6,17 @@ use jaot_abi::calls::{Entry, MethodId};
 use jaot_abi::linking::{self, Class as _};
 use jaot_classfile::{Access, FieldType, MethodType};
 
-use super::{Class, Loader, adoption};
-use crate::interpreter::{self, Body};
+use super::{Class, Execution, Loader};
 use crate::object::{Record, Value};
 use crate::program::image;
-use crate::{Env, Result};
+use crate::{Env, Result, Runtime};
 
 pub type Method = linking::Method<Class>;
 
 /// What has been worked out about a method so far.
 #[derive(Default)]
 pub(super) struct MethodState {
-    body: OnceLock<&'static Body>,
-    /// For a method of an adopted class, what is called until `body` is settled.
-    gate: OnceLock<&'static Body>,
+    execution: <Runtime as Execution>::MethodState,
     stub: OnceLock<Entry>,
     is_hidden: OnceLock<bool>,
 }
@@ -29,6 +26,11 @@ impl Class {
     fn method_state(self, index: u16) -> &'static MethodState {
         let new = || self.file().methods.iter().map(|_| MethodState::default()).collect();
         &self.0.methods.get_or_init(new)[usize::from(index)]
+    }
+
+    #[inline]
+    pub fn execution_state(self, index: u16) -> &'static <Runtime as Execution>::MethodState {
+        &self.method_state(index).execution
     }
 
     fn image_entry(self, index: u16) -> Option<Entry> {
@@ -50,17 +52,14 @@ pub trait MethodExt: Sized {
     fn entry(self) -> Entry;
     /// Its entry, if that is not a stub.
     fn compiled_entry(self) -> Option<Entry>;
-    fn body(self) -> &'static Body;
-    /// Links an adopted class, and settles whether this method of it is to run compiled or interpreted.
-    fn pass_gate(self, env: &Env) -> Result<&'static Body>;
     /// Whether stack traces omit it.
     fn is_hidden(&self) -> bool;
     /// The method that a virtual or interface call of this one runs on an instance of `receiver`.
     fn select(self, env: &Env, receiver: Class) -> Result<Self>;
     /// Calls exactly this method, receiver first, having initialised the class of a static one.
-    fn invoke(self, env: &Env, arguments: &[Value]) -> Result<Value>;
+    fn invoke<'s>(self, env: &'s Env, arguments: &[Value]) -> Result<Value<'s>>;
     /// Like `invoke`, but selects by the receiver, if there is one.
-    fn invoke_virtual(self, env: &Env, arguments: &[Value]) -> Result<Value>;
+    fn invoke_virtual<'s>(self, env: &'s Env, arguments: &[Value]) -> Result<Value<'s>>;
     /// As HotSpot's messages have it: `void java.lang.Object.wait(long, int)`.
     fn describe(self) -> String;
 }
@@ -84,18 +83,6 @@ impl MethodExt for Method {
     }
 
     #[inline]
-    fn body(self) -> &'static Body {
-        let state = self.class.method_state(self.index);
-        state.body.get().copied().unwrap_or_else(|| first_body(self, state))
-    }
-
-    fn pass_gate(self, env: &Env) -> Result<&'static Body> {
-        self.class.link(env)?;
-        let code = adoption::open_gate(env, self);
-        Ok(self.class.method_state(self.index).body.get_or_init(|| Body::prepare(self, code)))
-    }
-
-    #[inline]
     fn is_hidden(&self) -> bool {
         let class = self.class;
         let is_annotated =
@@ -109,16 +96,16 @@ impl MethodExt for Method {
             .map_err(|error| env.throw_selection_error(error, self, receiver))
     }
 
-    fn invoke(self, env: &Env, arguments: &[Value]) -> Result<Value> {
+    fn invoke<'s>(self, env: &'s Env, arguments: &[Value]) -> Result<Value<'s>> {
         if self.is(Access::STATIC) {
             self.class.initialize(env)?;
         }
-        interpreter::call(env, self.body(), arguments)
+        Runtime::call(env, self, arguments)
     }
 
-    fn invoke_virtual(self, env: &Env, arguments: &[Value]) -> Result<Value> {
+    fn invoke_virtual<'s>(self, env: &'s Env, arguments: &[Value]) -> Result<Value<'s>> {
         match arguments.first().filter(|_| !self.is(Access::STATIC)) {
-            Some(&Value::Reference(Some(receiver))) => interpreter::call_virtual(env, self.body(), receiver, arguments),
+            Some(&Value::Reference(Some(receiver))) => Runtime::call_virtual(env, self, receiver, arguments),
             Some(_) => Err(env.throw_null_pointer()),
             None => self.invoke(env, arguments),
         }
@@ -126,16 +113,6 @@ impl MethodExt for Method {
 
     fn describe(self) -> String {
         describe_method(&format!("{}.{}", self.class, self.info().name), &self.info().descriptor)
-    }
-}
-
-#[cold]
-fn first_body(method: Method, state: &MethodState) -> &'static Body {
-    let code = method.compiled_entry();
-    if code.is_none() && method.info().code.is_some() && method.class.is_adopted() {
-        state.gate.get_or_init(|| Body::gate(method))
-    } else {
-        state.body.get_or_init(|| Body::prepare(method, code))
     }
 }
 

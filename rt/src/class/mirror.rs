@@ -13,8 +13,9 @@ use crate::{Env, Result, class, field};
 /// The classes whose mirrors were made before their module, `java.base`.
 static EARLY: Mutex<Vec<Class>> = Mutex::new(Vec::new());
 
-pub(super) fn adopt_early_mirrors(base: Object) {
-    for mirror in std::mem::take(&mut *EARLY.lock().unwrap()).into_iter().filter_map(|class| class.mirror_slot().get())
+pub(super) fn adopt_early_mirrors(env: &Env, base: Object) {
+    for mirror in
+        std::mem::take(&mut *EARLY.lock().unwrap()).into_iter().filter_map(|class| class.mirror_slot().get(env))
     {
         mirror.set(field!("java/lang/Class", "module"), Some(base));
     }
@@ -32,20 +33,20 @@ impl Class {
     }
 
     #[inline]
-    pub fn mirror(self, env: &Env) -> Result<Object> {
-        self.mirror_slot().get().map_or_else(|| self.make_mirror(env), Ok)
+    pub fn mirror(self, env: &Env) -> Result<Object<'_>> {
+        self.mirror_slot().get(env).map_or_else(|| self.make_mirror(env), Ok)
     }
 
-    fn make_mirror(self, env: &Env) -> Result<Object> {
+    fn make_mirror(self, env: &Env) -> Result<Object<'_>> {
         let component = self.component().map(|component| component.mirror(env)).transpose()?;
         let mirror = env.allocate(class!("java/lang/Class"))?;
-        let module = self.module();
+        let module = self.module(env);
         if module.is_none() {
             EARLY.lock().unwrap().push(self);
         }
         mirror.set(field!("java/lang/Class", "record"), self.record().address() as i32);
         mirror.set(field!("java/lang/Class", "module"), module);
-        mirror.set(field!("java/lang/Class", "classLoader"), self.loader().object());
+        mirror.set(field!("java/lang/Class", "classLoader"), self.loader().object(env));
         mirror.set(field!("java/lang/Class", "componentType"), component);
         mirror.set(field!("java/lang/Class", "modifiers"), self.modifiers());
         mirror.set(field!("java/lang/Class", "primitive"), self.is_primitive());

@@ -3,43 +3,50 @@
 //! A class is a [`Record`], which compiled code and the collector read, and a description, which the runtime attaches
 //! to the record on first use. A template's description is filled in piece by piece, as it is asked for.
 //! All of it belongs to an [`Owner`], which decides how long it lasts.
+//!
+//! Loading, linking and throwing run Java code, so this layer also has the ways in which Rust code [uses](java) the
+//! JDK's classes. It leaves the running itself to a later layer's [`Execution`].
 
 mod access;
 pub mod adoption;
-mod constraints;
+mod calls;
+pub mod constraints;
 mod create;
 mod define;
+mod execution;
 mod initialize;
 pub mod invoke;
 mod java;
+mod keepers;
 mod loader;
 mod method;
 mod mirror;
 pub mod modules;
-mod owner;
 pub mod proxy;
+pub mod reflection;
 mod resolve;
 pub mod throw;
-pub mod unloading;
 
 use std::fmt;
 use std::hash::{Hash, Hasher};
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Condvar, Mutex, OnceLock};
 
+pub use calls::{check_static, select_special};
 pub use define::{Definition, Hidden};
+pub use execution::{Execution, LogicalFrame};
 use jaot_abi::image::Origin;
 use jaot_abi::linking::{self, Class as _, Dispatch, Layout};
 use jaot_abi::record::{RecordFlags, Shape};
 use jaot_classfile::{ClassFile, Storage};
-pub use java::{FromJava, IntoArguments, IntoJava, JavaString, NamedClass, NamedField, NamedMethod};
+pub use java::*;
 pub use loader::{Loader, required};
 pub use method::{Method, MethodExt, describe_method, describe_type};
-pub use owner::Owner;
 pub use resolve::{Linked, Loadable};
 
-use crate::object::Record;
-pub use crate::object::statics::unsafe_offset;
+use crate::Runtime;
+use crate::heap::Owner;
+use crate::object::{Described, Object, Record};
 
 pub type Field = linking::Field<Class>;
 
@@ -47,7 +54,7 @@ pub type Field = linking::Field<Class>;
 ///
 /// What [`linking::Class`] offers (`file`, `layout`, `dispatch`) exists only if it [has a file](Class::has_file).
 #[derive(Clone, Copy)]
-pub struct Class(pub &'static Description);
+pub struct Class(&'static Description);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Form {
@@ -91,6 +98,27 @@ pub struct Description {
     state: Mutex<initialize::State>,
     /// Signalled when initialisation ends, if any thread has waited for that.
     settled: OnceLock<Condvar>,
+}
+
+impl Described for Runtime {
+    type Description = Description;
+}
+
+impl Record {
+    #[inline(always)]
+    pub fn class(self) -> Class {
+        self.description().map_or_else(|| self.describe_template(), Class)
+    }
+}
+
+impl Object<'_> {
+    pub fn class(self) -> Class {
+        self.record().class()
+    }
+
+    pub fn is_instance_of(self, class: Class) -> bool {
+        self.record().is_assignable_to(class.record())
+    }
 }
 
 impl Description {

@@ -5,9 +5,10 @@ use std::sync::{OnceLock, RwLock};
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::{Class, JavaString, Loader};
-use crate::field;
+use crate::heap::Owner;
 use crate::object::{Object, RootSlot};
 use crate::program::embedded::library::module_of_package;
+use crate::{Env, field};
 
 const BASE: &str = "java.base";
 
@@ -24,7 +25,7 @@ pub fn library_loader(package: &str) -> Option<Loader> {
 }
 
 /// Records a named module. Its packages are in internal form.
-pub fn define(module: Object, packages: impl Iterator<Item = String>) {
+pub fn define(env: &Env, module: Object, packages: impl Iterator<Item = String>) {
     let loader = Loader::of(module.get(field!("java/lang/Module", "loader")));
     let (name, slot) = (name_of(module), loader.owner().root(Some(module)));
     let packages: Vec<_> = packages.collect();
@@ -33,7 +34,7 @@ pub fn define(module: Object, packages: impl Iterator<Item = String>) {
         Some(library) if loader.is_built_in() && name.as_deref() == Some(library) => {
             LIBRARY.write().unwrap().insert(library, (loader, slot));
             if library == BASE {
-                super::mirror::adopt_early_mirrors(module);
+                super::mirror::adopt_early_mirrors(env, module);
             }
         }
         _ => loader.0.packages.write().unwrap().extend(packages.into_iter().map(|package| (package, slot))),
@@ -41,10 +42,10 @@ pub fn define(module: Object, packages: impl Iterator<Item = String>) {
 }
 
 /// The JDK's modules in the boot layer, in order of name.
-pub fn library_modules() -> Vec<(&'static str, Loader, Object)> {
+pub fn library_modules(env: &Env) -> Vec<(&'static str, Loader, Object<'_>)> {
     let library = LIBRARY.read().unwrap();
     let mut modules: Vec<_> =
-        library.iter().filter_map(|(&name, &(loader, slot))| Some((name, loader, slot.get()?))).collect();
+        library.iter().filter_map(|(&name, &(loader, slot))| Some((name, loader, slot.get(env)?))).collect();
     modules.sort_unstable_by_key(|&(name, ..)| name);
     modules
 }
@@ -55,7 +56,7 @@ pub fn restore(modules: impl Iterator<Item = (&'static str, Loader, RootSlot)>) 
 }
 
 pub fn set_boot_unnamed(module: Object) {
-    BOOT_UNNAMED.get_or_init(|| RootSlot::new(Some(module)));
+    BOOT_UNNAMED.get_or_init(|| Owner::PERMANENT.root(Some(module)));
 }
 
 fn name_of(module: Object) -> Option<String> {
@@ -64,42 +65,42 @@ fn name_of(module: Object) -> Option<String> {
 
 impl Class {
     /// `None` only early in boot, before there are modules.
-    pub fn module(self) -> Option<Object> {
+    pub fn module(self, env: &Env) -> Option<Object<'_>> {
         let (loader, package) = (self.loader(), self.package());
         let library = if self.element().is_primitive() { Some(BASE) } else { module_of_package(package) };
         if let Some(name) = library.filter(|_| loader.is_built_in()) {
             match LIBRARY.read().unwrap().get(name) {
-                Some(&(owner, module)) if owner == loader => return module.get(),
+                Some(&(owner, module)) if owner == loader => return module.get(env),
                 None if name == BASE => return None,
                 _ => {}
             }
         }
         let named = loader.0.packages.read().unwrap().get(package).copied();
-        match (named, loader.object()) {
-            (Some(module), _) => module.get(),
+        match (named, loader.object(env)) {
+            (Some(module), _) => module.get(env),
             (None, Some(object)) => object.get(field!("java/lang/ClassLoader", "unnamedModule")),
-            (None, None) => BOOT_UNNAMED.get()?.get(),
+            (None, None) => BOOT_UNNAMED.get()?.get(env),
         }
     }
 
-    fn place(self) -> String {
-        let module = match self.module().map(name_of) {
+    fn place(self, env: &Env) -> String {
+        let module = match self.module(env).map(name_of) {
             Some(None) => "unnamed module".to_owned(),
             name => format!("module {}", name.flatten().as_deref().unwrap_or(BASE)),
         };
-        format!("{module} of loader {}", self.loader().describe())
+        format!("{module} of loader {}", self.loader().describe(env))
     }
 }
 
 /// Says where a class is, as HotSpot's messages do.
-pub fn locate(class: Class) -> String {
-    format!("{class} is in {}", class.place())
+pub fn locate(env: &Env, class: Class) -> String {
+    format!("{class} is in {}", class.place(env))
 }
 
-pub fn locate_both(one: Class, other: Class) -> String {
-    if one.module() == other.module() {
-        format!("{one} and {other} are in {}", other.place())
+pub fn locate_both(env: &Env, one: Class, other: Class) -> String {
+    if one.module(env) == other.module(env) {
+        format!("{one} and {other} are in {}", other.place(env))
     } else {
-        format!("{}; {}", locate(one), locate(other))
+        format!("{}; {}", locate(env, one), locate(env, other))
     }
 }

@@ -6,26 +6,24 @@
 use std::sync::atomic::{AtomicU32, Ordering};
 
 use jaot_abi::linking::{self, Class as _};
-use jaot_abi::object::HEADER_SIZE;
 use jaot_abi::reflection::{PROXY_CALLS, PROXY_RESULTS, Parameter, ProxyPlan, TypeCode, Words};
 use jaot_classfile::{Access, FieldType, Instruction, InvokeKind, Kind, Storage};
 
-use super::{Class, Method, MethodExt};
+use super::{Class, Field, Method, MethodExt, field_place};
 use crate::arch::stubs;
-use crate::object::{Object, Record, statics};
+use crate::object::{Object, Record, Value, statics};
 use crate::program::image;
 use crate::{Env, Result, class, method};
 
 /// Makes the methods of a new proxy class run compiled. One whose arguments do not all fit in registers is left as it is.
 pub fn plan_methods(env: &Env, class: Class) -> Result<()> {
-    let Some(calls) = image::find_template(PROXY_CALLS) else { return Ok(()) };
+    let Some(calls) = Record::find_template(PROXY_CALLS) else { return Ok(()) };
     for method in class.declared_methods().filter(|method| method.is_virtual()) {
         let (Some(plan), Some(stub)) = (plan(method, calls), stubs::word_at(method.entry())) else { continue };
         let (owner, badge) = (class.owner(), env.allocate_record(calls)?);
         let slot = statics::reference_at(owner.root(Some(badge)).0).expose_provenance();
         let plan = std::ptr::from_ref(owner.keep(ProxyPlan { badge: slot, ..plan })).expose_provenance();
-        // SAFETY: a badge has this one field.
-        unsafe { badge.raw().field::<usize>(HEADER_SIZE).write(plan) };
+        field_place(env, Some(badge), Field { class: calls.class(), index: 0 }).set(Value::Long(plan as i64));
         stub.store(plan as u64 | ProxyPlan::TAG, Ordering::Release);
     }
     Ok(())
@@ -55,7 +53,7 @@ fn plan(method: Method, calls: Record) -> Option<ProxyPlan> {
     let result_class = if result.is_some() { Class::primitive(None) } else { class!("java/lang/Object") };
     Some(ProxyPlan {
         code: image::entry_address(code),
-        reflected: class.static_address(Storage::Reference, field.offset()).expose_provenance(),
+        reflected: class.record().static_address(Storage::Reference, field.offset()).expose_provenance(),
         badge: 0,
         method: method.id(),
         steps: [call_of(InvokeKind::Interface)?, call_of(InvokeKind::Virtual).unwrap_or(0)],
@@ -82,7 +80,7 @@ pub fn cast_result(env: &Env, plan: &ProxyPlan, result: Object) -> Result<()> {
 }
 
 /// What the method's own handlers make of an exception. Those that name a class throw it on, and any other wraps it.
-pub fn escaping_exception(env: &Env, plan: &ProxyPlan, exception: Object) -> Result<Object> {
+pub fn escaping_exception<'s>(env: &'s Env, plan: &ProxyPlan, exception: Object<'s>) -> Result<Object<'s>> {
     let method = Method::from_id(plan.method);
     for handler in method.info().code.iter().flat_map(|code| code.handlers.iter()) {
         let Some(index) = handler.catch_type else {

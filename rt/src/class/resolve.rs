@@ -6,10 +6,9 @@ use jaot_classfile::{Constant, FieldType, Kind, MemberRef, modified_utf8};
 use rustc_hash::FxHashMap;
 
 use super::invoke::{self, Linkage};
-use super::{Class, Field, Method, MethodExt, describe_method, describe_type};
+use super::{Class, Field, JavaString, Method, MethodExt, describe_method, describe_type};
 use crate::object::{Record, RootSlot, Value};
-use crate::program::image;
-use crate::{Env, Result, class, heap};
+use crate::{Env, Result, class};
 
 /// A constant that `ldc` pushes.
 #[derive(Clone, Copy)]
@@ -20,10 +19,10 @@ pub enum Loadable {
 }
 
 impl Loadable {
-    pub fn value(self) -> Value {
+    pub fn value(self, env: &Env) -> Value<'_> {
         match self {
             Self::Primitive(kind, bits) => Value::from_bits(Some(kind), bits),
-            Self::Reference(slot) => Value::Reference(slot.get()),
+            Self::Reference(slot) => Value::Reference(slot.get(env)),
         }
     }
 }
@@ -63,14 +62,14 @@ impl Class {
         env: &Env,
         table: fn(&mut Resolutions) -> &mut Table<T>,
         key: Key,
-        resolve: impl FnOnce() -> Result<T>,
+        resolve: impl FnOnce(&Env) -> Result<T> + Send,
     ) -> Result<T> {
-        env.handles.scoped(|| {
+        env.scope(|env| {
             let known = table(&mut self.0.resolved.lock().unwrap()).get(&key).copied();
             let outcome = match known {
                 Some(outcome) => outcome,
                 None => {
-                    let outcome = match resolve().map_err(|thrown| env.catch(thrown)) {
+                    let outcome = match resolve(env).map_err(|thrown| env.catch(thrown)) {
                         Ok(resolved) => Ok(resolved),
                         Err(error) if error.is_instance_of(class!("java/lang/LinkageError")) => {
                             Err(self.owner().root(Some(error)))
@@ -80,7 +79,7 @@ impl Class {
                     *table(&mut self.0.resolved.lock().unwrap()).entry(key).or_insert(outcome)
                 }
             };
-            outcome.map_err(|error| env.throw_object(error.get().expect("an error is not null")))
+            outcome.map_err(|error| env.throw_object(error.get(env).expect("an error is not null")))
         })
     }
 
@@ -100,13 +99,13 @@ impl Class {
             env,
             |it| &mut it.classes,
             Key::Constant(index),
-            || {
+            |env| {
                 let name = self.well_formed(env, self.file().pool.class_name(index))?;
                 if name == self.file().name {
                     return Ok(self);
                 }
                 // Only generated classes can name each other.
-                let template = self.generated_for().and_then(|_| image::find_template(name)).map(Record::class);
+                let template = self.generated_for().and_then(|_| Record::find_template(name)).map(Record::class);
                 if let Some(generated) = template.filter(|class| class.generated_for().is_some()) {
                     return Ok(generated);
                 }
@@ -121,7 +120,7 @@ impl Class {
             env,
             |it| &mut it.fields,
             Key::Constant(index),
-            || {
+            |env| {
                 let MemberRef { class_index, name, descriptor, .. } = self.member(env, index)?;
                 Self::find_field(env, Some(self), self.resolve_class(env, class_index)?, name, descriptor)
             },
@@ -133,7 +132,7 @@ impl Class {
             env,
             |it| &mut it.methods,
             Key::Constant(index),
-            || {
+            |env| {
                 let MemberRef { class_index, name, descriptor, is_interface, .. } = self.member(env, index)?;
                 let named = self.resolve_class(env, class_index)?;
                 named.check_sort(env, is_interface)?;
@@ -184,7 +183,7 @@ impl Class {
 
     /// Resolves any constant that `ldc` can push.
     pub fn resolve_constant(self, env: &Env, index: u16) -> Result<Loadable> {
-        self.resolve_once(env, |it| &mut it.constants, Key::Constant(index), || self.load_constant(env, index))
+        self.resolve_once(env, |it| &mut it.constants, Key::Constant(index), |env| self.load_constant(env, index))
     }
 
     pub(super) fn load_constant(self, env: &Env, index: u16) -> Result<Loadable> {
@@ -192,7 +191,7 @@ impl Class {
         let value = match pool.get(index) {
             Constant::String { .. } => {
                 let units = modified_utf8::decode(self.well_formed(env, pool.string(index))?).collect();
-                Value::Reference(Some(*heap::intern_text(env, units)?))
+                Value::Reference(Some(*JavaString::interned(env, units)?))
             }
             Constant::Class { .. } => {
                 let class = self.resolve_class(env, index)?;
@@ -212,9 +211,9 @@ impl Class {
             env,
             |it| &mut it.sites,
             Key::CallSite { method: method.index, bci },
-            || {
+            |env| {
                 let name = || call_site_class(self.file(), method.index, bci, index);
-                let stand_in = self.template().and_then(|_| image::find_template(&name()));
+                let stand_in = self.template().and_then(|_| Record::find_template(&name()));
                 let is_usable = |&class: &Class| !self.is_nested() || self.loader().agrees_on(env, class);
                 let stand_in = stand_in.map(Record::class).filter(is_usable);
                 let method =
@@ -228,12 +227,12 @@ impl Class {
     }
 
     pub fn link_polymorphic(self, env: &Env, index: u16) -> Result<Linked> {
-        let link = || invoke::link_polymorphic(env, self, index).map(|linkage| self.retain(linkage));
+        let link = |env: &Env| invoke::link_polymorphic(env, self, index).map(|linkage| self.retain(linkage));
         self.resolve_once(env, |it| &mut it.sites, Key::Constant(index), link)
     }
 
     fn retain(self, Linkage { method, appendix }: Linkage) -> Linked {
-        self.owner().depend_on(method.class);
+        method.class.keep_for(self.owner());
         Linked { method, appendix: appendix.map(|object| self.owner().root(Some(object))) }
     }
 }

@@ -1,18 +1,14 @@
-//! Making objects and arrays.
+//! Taking memory for objects and arrays.
 
 use std::sync::atomic::{Ordering, fence};
 
 use jaot_abi::memory::Address;
 use jaot_abi::object::{self, CLASS_OFFSET, HEADER_SIZE, LENGTH_OFFSET};
-use jaot_abi::record::RecordFlags;
 use jaot_gc::{Cause, MAX_BUFFERED_SIZE};
 
-use crate::class::Class;
-use crate::object::{Object, ObjectArray, Raw, Record};
-use crate::{Env, Result, method};
-
-/// HotSpot's limit.
-const MAX_ARRAY_LENGTH: usize = i32::MAX as usize - 2;
+use super::Classes;
+use crate::object::{Object, Raw, Record};
+use crate::{Env, Result, Runtime};
 
 impl Env {
     #[inline(always)]
@@ -39,7 +35,7 @@ impl Env {
     #[inline(never)]
     fn reserve_slowly(&self, record: Record, size: usize) -> Result<Address> {
         if record.is_mortal() {
-            record.class().keep_alive();
+            Runtime::keep_alive(self, record);
         }
         let is_buffered = size <= MAX_BUFFERED_SIZE;
         let mut heap = super::lock(self);
@@ -49,7 +45,7 @@ impl Env {
             }
             if super::collect(self, &mut heap, Cause::Allocation(size)).is_err() {
                 drop(heap);
-                return Err(self.throw_out_of_memory());
+                return Err(Runtime::throw_out_of_memory(self));
             }
         };
         drop(heap);
@@ -67,96 +63,37 @@ impl Env {
         self.bump(record.instance_size as usize).map(|address| with_header(address, record))
     }
 
-    /// A zeroed instance, whatever the state of its class.
-    pub fn allocate(&self, class: Class) -> Result<Object> {
-        self.allocate_record(class.record())
-    }
-
-    pub fn allocate_record(&self, record: Record) -> Result<Object> {
-        Ok(handle(with_header(self.reserve(record, record.instance_size as usize)?, record)))
-    }
-
-    /// Makes the object's finalizer due, if it has one.
-    #[inline]
-    pub fn register_finalizer(&self, object: Object) -> Result<()> {
-        if !object.raw().record().flags.contains(RecordFlags::FINALIZABLE) {
-            return Ok(());
-        }
-        method!("java/lang/ref/Finalizer", "register", "(Ljava/lang/Object;)V").call(self, (object,))
-    }
-
-    /// A zeroed instance of a class that is initialised first.
-    pub fn new_object(&self, class: Class) -> Result<Object> {
-        class.initialize(self)?;
-        self.allocate(class)
-    }
-
-    /// Like [`Env::new_object`], for a class that need not be fit to have instances.
-    pub fn instantiate(&self, class: Class) -> Result<Object> {
-        if class.is_abstract() {
-            return Err(self.throw("java/lang/InstantiationException", class.java_name()));
-        }
-        if class == crate::class!("java/lang/Class") {
-            return Err(self.throw("java/lang/IllegalAccessException", class.java_name()));
-        }
-        self.new_object(class)
+    pub fn allocate_record(&self, record: Record) -> Result<Object<'_>> {
+        Ok(self.hold(with_header(self.reserve(record, record.instance_size as usize)?, record)))
     }
 
     #[inline]
-    fn allocate_array(&self, record: Record, length: usize) -> Result<Raw> {
-        if length > MAX_ARRAY_LENGTH {
-            return Err(self.throw("java/lang/OutOfMemoryError", "Requested array size exceeds VM limit"));
-        }
-        let address = self.reserve(record, object::array_size(record.element, length as u32))?;
+    pub fn allocate_array(&self, record: Record, length: u32) -> Result<Object<'_>> {
+        let address = self.reserve(record, object::array_size(record.element, length))?;
         // SAFETY: the memory is this array's.
-        unsafe { *Raw::at(address).field(LENGTH_OFFSET) = length as u32 };
-        Ok(with_header(address, record))
-    }
-
-    pub fn new_array(&self, array_class: Class, length: usize) -> Result<Object> {
-        self.allocate_array(array_class.record(), length).map(handle)
-    }
-
-    fn check_length(&self, length: i32) -> Result<usize> {
-        usize::try_from(length).map_err(|_| self.throw("java/lang/NegativeArraySizeException", length.to_string()))
-    }
-
-    /// As `newarray` and `anewarray` do it.
-    #[inline]
-    pub fn new_array_checked(&self, record: Record, length: i32) -> Result<Raw> {
-        self.allocate_array(record, self.check_length(length)?)
-    }
-
-    /// As `multianewarray` does it.
-    pub fn new_multi_array(&self, array_class: Class, lengths: &[i32]) -> Result<Object> {
-        lengths.iter().try_for_each(|&length| self.check_length(length).map(drop))?;
-        let array = self.new_array(array_class, lengths[0] as usize)?;
-        if let (Some(component), [_, inner @ ..]) = (array_class.component(), lengths)
-            && !inner.is_empty()
-        {
-            let array: ObjectArray = array.cast();
-            for index in 0..array.len() {
-                self.scope(|| self.new_multi_array(component, inner).map(|row| array.set(index, Some(row))))?;
-            }
-        }
-        Ok(array)
+        unsafe { *Raw::at(address).field(LENGTH_OFFSET) = length };
+        Ok(self.hold(with_header(address, record)))
     }
 
     /// A shallow copy.
-    pub fn clone_object(&self, original: Object) -> Result<Object> {
+    pub fn allocate_copy<'s>(&'s self, original: Object<'s>) -> Result<Object<'s>> {
         // SAFETY: a handle refers to an object.
-        let size = unsafe { jaot_gc::object_size(original.raw().address()) };
-        let address = self.reserve(original.raw().record(), size)?;
-        let (from, to) = (original.raw().field::<u8>(HEADER_SIZE), Raw::at(address).field::<u8>(HEADER_SIZE));
+        let size = unsafe { jaot_gc::object_size(original.address()) };
+        let address = self.reserve(original.record(), size)?;
+        let [from, to] = [original.address(), address].map(|it| Raw::at(it).field::<u8>(HEADER_SIZE));
         // SAFETY: both objects have this size.
         unsafe {
             to.copy_from_nonoverlapping(from, size - HEADER_SIZE as usize);
-            if size > MAX_BUFFERED_SIZE && original.raw().record().element == jaot_classfile::Storage::Reference {
+            if size > MAX_BUFFERED_SIZE && original.record().element == jaot_classfile::Storage::Reference {
                 jaot_gc::write_barrier_range(address..address + size);
             }
         }
-        let copy = handle(with_header(address, original.raw().record()));
-        self.register_finalizer(copy).map(|()| copy)
+        Ok(self.hold(with_header(address, original.record())))
+    }
+
+    #[inline(always)]
+    fn hold(&self, new: Raw) -> Object<'_> {
+        Object::from_raw(self, new).expect("a new object is not null")
     }
 }
 
@@ -167,8 +104,4 @@ fn with_header(address: Address, record: Record) -> Raw {
     unsafe { *object.field(CLASS_OFFSET) = record.address() };
     fence(Ordering::Release);
     object
-}
-
-fn handle(object: Raw) -> Object {
-    Object::from_raw(object).expect("a new object is not null")
 }

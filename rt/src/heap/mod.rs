@@ -1,26 +1,44 @@
-//! The runtime's side of the heap: allocating, and showing the collector the roots.
+//! The runtime's side of the heap: allocating, stopping the world, and showing the collector the roots.
 //!
-//! The lock on the heap is also the right to [stop the world](crate::thread::safepoint).
+//! The lock on the heap is also the right to [stop the world](safepoint). The memory of classes has [owners](Owner)
+//! here too, since a collection is what frees it.
 
+#[expect(unsafe_code, reason = "it writes new objects' headers")]
 mod allocate;
-mod copy;
 pub mod log;
-mod strings;
+#[expect(unsafe_code, reason = "it lends what a collection will free")]
+mod owner;
+#[expect(unsafe_code, reason = "the collector trusts it")]
+mod roots;
+#[expect(unsafe_code, reason = "it lends stopped threads")]
+pub mod safepoint;
+#[expect(unsafe_code, reason = "it maps and reads whole objects")]
+pub mod snapshot;
+#[expect(unsafe_code, reason = "its table is weak")]
+pub mod strings;
+#[expect(unsafe_code, reason = "it frees classes")]
+pub mod unloading;
 
 use std::sync::atomic::{AtomicU32, Ordering};
 use std::sync::{Mutex, MutexGuard, OnceLock};
 
-pub use copy::array_copy;
-use jaot_abi::memory::Address;
-use jaot_gc::{Cause, Extent, Heap, Marking, OutOfMemory, ReferenceFields, RootVisitor, Statistics};
-pub use strings::{intern, intern_text, is_interned};
+use jaot_gc::{Cause, Heap, OutOfMemory, ReferenceFields, Statistics};
+pub use owner::Owner;
+pub use roots::{Holders, Survivors};
 
-use crate::class::unloading;
-use crate::object::{Global, Object, Raw, statics};
+use self::safepoint::StoppedWorld;
+use crate::object::{Object, Raw, Record};
 use crate::program::options;
-use crate::thread::monitor;
-use crate::thread::safepoint::{self, StoppedWorld};
-use crate::{Env, fatal, field, os};
+use crate::{Env, Runtime, Thrown, fatal, os};
+
+/// What the heap needs to know of classes.
+pub trait Classes {
+    /// Keeps a mortal class loaded until the scope ends.
+    fn keep_alive(env: &Env, record: Record);
+    fn throw_out_of_memory(env: &Env) -> Thrown;
+    /// It is called with the world stopped.
+    fn reference_fields() -> ReferenceFields;
+}
 
 const WORTH_TRIMMING: usize = 1 << 20;
 
@@ -47,10 +65,10 @@ pub fn lock(env: &Env) -> MutexGuard<'static, Heap> {
 
 fn collect(env: &Env, heap: &mut MutexGuard<Heap>, cause: Cause) -> Result<(), OutOfMemory> {
     let before = heap.statistics();
-    let outcome = safepoint::stop_the_world(env, heap, |world, heap| {
+    let outcome = safepoint::stop_holding(env, heap, |world, heap| {
         world.threads().for_each(Env::drop_allocation_buffer);
         let tables = size_of_tables();
-        let outcome = heap.collect(cause, &mut Roots(world));
+        let outcome = heap.collect(cause, &mut roots::Roots(world));
         // What is freed goes to the arena of the thread that took it, where no other thread would use it.
         if tables >= size_of_tables() + WORTH_TRIMMING {
             os::trim_arenas();
@@ -67,7 +85,7 @@ fn collect(env: &Env, heap: &mut MutexGuard<Heap>, cause: Cause) -> Result<(), O
 
 /// The bytes outside the heap that a collection may free.
 fn size_of_tables() -> usize {
-    monitor::size() + strings::size() + unloading::size()
+    Runtime::size_of_tables() + strings::size() + unloading::size()
 }
 
 pub fn collect_fully(env: &Env) {
@@ -79,20 +97,28 @@ pub fn statistics(env: &Env) -> Statistics {
     lock(env).statistics()
 }
 
-/// Shows `body` every object, with the world stopped. It costs a full collection, since eden cannot be listed.
-pub fn survey<R>(env: &Env, body: impl FnOnce(&StoppedWorld, &mut dyn Iterator<Item = Raw>) -> R) -> R {
+/// Shows `body` every object that `is_wanted`, with the world stopped. It costs a full collection, since eden cannot be
+/// listed.
+pub fn survey<'s, R>(
+    env: &'s Env,
+    is_wanted: impl Fn(Object) -> bool + Sync,
+    body: impl FnOnce(&StoppedWorld<'s>, Vec<Object<'s>>) -> R,
+) -> R {
     // Nobody can allocate between the two stops: each thread has lost its buffer, and a new one takes the lock.
     let mut heap = lock(env);
     _ = collect(env, &mut heap, Cause::Explicit);
-    safepoint::stop_the_world(env, &mut heap, |world, heap| body(world, &mut heap.old_objects().map(Raw::at)))
+    safepoint::stop_holding(env, &mut heap, |world, heap| {
+        let wanted = heap.old_objects().map(Raw::at).filter(|object| object.inspect(&is_wanted));
+        body(world, wanted.filter_map(|object| Object::from_raw(env, object)).collect())
+    })
 }
 
 pub fn has_pending_references(env: &Env) -> bool {
     lock(env).has_pending_references()
 }
 
-pub fn take_pending_references(env: &Env) -> Option<Object> {
-    Object::from_raw(Raw::at(lock(env).take_pending_references()))
+pub fn take_pending_references(env: &Env) -> Option<Object<'_>> {
+    Object::from_raw(env, Raw::at(lock(env).take_pending_references()))
 }
 
 pub fn await_pending_references(env: &Env) {
@@ -102,61 +128,5 @@ pub fn await_pending_references(env: &Env) {
             return;
         }
         env.blocking(|| os::futex_wait(&PENDING_EVENTS, seen, None));
-    }
-}
-
-/// Looking these up runs no Java code, so it is safe with the world stopped.
-fn reference_fields() -> ReferenceFields {
-    ReferenceFields {
-        referent: field!("java/lang/ref/Reference", "referent").offset(),
-        discovered: field!("java/lang/ref/Reference", "discovered").offset(),
-        next: field!("java/lang/ref/Reference", "next").offset(),
-    }
-}
-
-struct Roots<'a>(&'a StoppedWorld);
-
-// SAFETY: the world is stopped, and every reference that outlasts a safepoint is in one of these places.
-unsafe impl jaot_gc::Vm for Roots<'_> {
-    fn strong_roots(&mut self, extent: Extent, visitor: &mut impl RootVisitor) {
-        let [permanent, _] = statics::roots();
-        // SAFETY: no other thread is running.
-        visitor.visit_all(unsafe { &mut *permanent });
-        Global::visit_roots(extent, visitor);
-        self.0.threads().for_each(|thread| thread.visit_roots(visitor));
-    }
-
-    fn weak_roots(&mut self, extent: Extent, survivor: &mut impl FnMut(Address) -> Option<Address>) {
-        let mut survivor = |object: Raw| survivor(object.address()).map(Raw::at);
-        strings::sweep(extent, &mut survivor);
-        monitor::sweep(extent, &mut survivor);
-        crate::jni::sweep(extent, &mut survivor);
-    }
-
-    fn begin_full_collection(&mut self) {
-        Global::forget_recent();
-        strings::forget_recent();
-        crate::jni::forget_recent();
-        monitor::deflate_idle(self.0);
-        unloading::begin();
-    }
-
-    fn class_roots(&mut self, visitor: &mut impl RootVisitor) {
-        let [_, mortal] = statics::roots();
-        // SAFETY: no other thread is running.
-        visitor.visit_all(unsafe { &mut *mortal });
-    }
-
-    fn trace_classes(&mut self, marking: &mut impl Marking) {
-        unloading::trace(self.0, marking);
-    }
-
-    fn unload_classes(&mut self) -> usize {
-        // SAFETY: the collector calls this once it has marked.
-        unsafe { unloading::unload() }
-    }
-
-    fn reference_fields(&self) -> ReferenceFields {
-        reference_fields()
     }
 }

@@ -3,13 +3,11 @@
 use std::sync::Mutex;
 
 use hashbrown::HashTable;
-use jaot_abi::image::literal_hash;
 use jaot_gc::Extent;
 
-use crate::class::JavaString;
+use crate::Env;
 use crate::object::{Object, Raw, Recent};
 use crate::program::image;
-use crate::{Env, Result};
 
 static TABLE: Mutex<Table> = Mutex::new(Table { entries: HashTable::new(), recent: Recent::new() });
 
@@ -41,65 +39,42 @@ fn spread(hash: u32) -> u64 {
     u64::from(hash) << 32 | u64::from(hash ^ hash >> 16)
 }
 
-fn handle(string: Raw) -> JavaString {
-    Object::from_raw(string).expect("an interned string is not null").cast()
+/// The text of a string that is looked for.
+pub trait Text: Sync {
+    /// Its [`literal_hash`](jaot_abi::image::literal_hash).
+    fn hash(&self) -> u32;
+    fn is_that_of(&self, string: Object) -> bool;
 }
 
-struct Text<'a> {
-    units: &'a [u16],
-    hash: u32,
+fn is_match(text: &impl Text, string: Raw) -> bool {
+    string.inspect(|string| text.is_that_of(string))
 }
 
-impl<'a> Text<'a> {
-    fn new(units: &'a [u16]) -> Self {
-        Self { units, hash: literal_hash(units.iter().copied()) }
-    }
-
-    fn is_that_of(&self, string: Raw) -> bool {
-        Env::current().handles.scoped(|| handle(string).to_utf16() == self.units)
-    }
-
-    fn find_literal(&self) -> Option<Raw> {
-        image::literals(self.hash).find(|&literal| self.is_that_of(literal))
-    }
-
-    fn find_in(&self, table: &Table) -> Option<Raw> {
-        let is_same = |entry: &Entry| entry.hash == self.hash && self.is_that_of(entry.string);
-        table.entries.find(spread(self.hash), is_same).map(|entry| entry.string)
-    }
-
-    fn find(&self) -> Option<JavaString> {
-        self.find_literal().or_else(|| self.find_in(&TABLE.lock().unwrap())).map(handle)
-    }
-
-    /// Gives the string that is in the table already, if there is one.
-    fn insert(&self, string: JavaString) -> JavaString {
-        let mut table = TABLE.lock().unwrap();
-        self.find_in(&table).map(handle).unwrap_or_else(|| {
-            let entry = Entry { hash: self.hash, string: string.raw() };
-            table.entries.insert_unique(entry.key(), entry, Entry::key);
-            table.recent.push(entry);
-            string
-        })
+impl Table {
+    fn find(&self, text: &impl Text) -> Option<Raw> {
+        let is_same = |entry: &Entry| entry.hash == text.hash() && is_match(text, entry.string);
+        self.entries.find(spread(text.hash()), is_same).map(|entry| entry.string)
     }
 }
 
-pub fn intern(string: JavaString) -> JavaString {
-    let units = string.to_utf16();
-    let text = Text::new(&units);
-    text.find_literal().map_or_else(|| text.insert(string), handle)
+pub fn find_literal<'s>(env: &'s Env, text: &impl Text) -> Option<Object<'s>> {
+    Object::from_raw(env, image::literals(text.hash()).map(Raw).find(|&literal| is_match(text, literal))?)
 }
 
-pub fn is_interned(string: JavaString) -> bool {
-    Text::new(&string.to_utf16()).find().is_some_and(|interned| *interned == *string)
+pub fn find<'s>(env: &'s Env, text: &impl Text) -> Option<Object<'s>> {
+    find_literal(env, text).or_else(|| Object::from_raw(env, TABLE.lock().unwrap().find(text)?))
 }
 
-pub fn intern_text(env: &Env, units: Vec<u16>) -> Result<JavaString> {
-    let text = Text::new(&units);
-    match text.find() {
-        Some(string) => Ok(string),
-        None => JavaString::from_utf16(env, &units).map(|string| text.insert(string)),
-    }
+/// Adds a string that is no literal, and gives the one that is in the table then.
+pub fn insert<'s>(env: &'s Env, text: &impl Text, string: Object<'s>) -> Object<'s> {
+    let mut table = TABLE.lock().unwrap();
+    table.find(text).and_then(|found| Object::from_raw(env, found)).unwrap_or_else(|| {
+        // SAFETY: the table is swept by every collection.
+        let entry = Entry { hash: text.hash(), string: unsafe { string.raw() } };
+        table.entries.insert_unique(entry.key(), entry, Entry::key);
+        table.recent.push(entry);
+        string
+    })
 }
 
 pub(super) fn size() -> usize {

@@ -1,12 +1,10 @@
 //! Methods made ready to call.
 
 use std::sync::OnceLock;
-use std::sync::atomic::Ordering;
 
-use jaot_abi::calls::{Entry, MethodId};
+use jaot_abi::calls::Entry;
 use jaot_abi::jdk;
 use jaot_abi::linking::Class as _;
-use jaot_abi::reflection::ProxyPlan;
 use jaot_classfile::flow::Liveness;
 use jaot_classfile::{Access, Code, Handler, InvokeKind, Kind, MethodType};
 
@@ -14,14 +12,11 @@ use super::counters::{self, Counter};
 use super::locking::{LEDGER_SLOTS, Locking};
 use super::op::{Jump, Op, Site};
 use super::routine::Routine;
-use super::{decode, frame, link};
-use crate::arch::stubs;
+use super::{Binding, Native, Natives, decode, frame, link};
 use crate::class::{Class, Method, MethodExt};
-use crate::jni::Binding;
-use crate::natives::Native;
 use crate::object::RootSlot;
 use crate::program::image;
-use crate::{fatal, natives};
+use crate::{Runtime, fatal};
 
 /// What a call passes and gets back.
 #[derive(Clone)]
@@ -85,9 +80,6 @@ pub struct Body {
     pub back_edges: Counter,
 }
 
-/// Marks a stub's word as the address of a body, and not a [`MethodId`].
-const BODY_TAG: u64 = 1 << 63;
-
 /// Room for an appendix or an exception, beyond what the bytecode needs.
 const SPARE_SLOTS: usize = 1;
 
@@ -118,14 +110,14 @@ impl Body {
         Self { entry_depth: locals, frame_size: frame::frame_size(locals as usize + operands + SPARE_SLOTS), ..self }
     }
 
-    /// [`MethodExt::body`] remembers the result.
+    /// [`Runnable::body`] remembers the result.
     pub fn prepare(method: Method, compiled: Option<Entry>) -> &'static Body {
         let (class, info) = (method.class, method.info());
         let signature = Signature::of(method);
         let is_replaced = || jdk::is_replaced(class.name(), &info.name, &info.descriptor) && class.is_boot();
         // An intrinsic's code calls the native of the same name for its slow path.
         let body = if method.is(Access::NATIVE) || is_replaced() {
-            if let Some(routine) = natives::find_routine(class.name(), &info.name).filter(|_| class.is_library()) {
+            if let Some(routine) = Runtime::find_routine(class.name(), &info.name).filter(|_| class.is_library()) {
                 return Self::of_routine(method, signature, routine);
             }
             let implementation = match class.is_library() {
@@ -165,7 +157,7 @@ impl Body {
         Self { is_fragment: true, ops, bcis: vec![bci; 2], ..body }.publish()
     }
 
-    /// What [passes the gate](MethodExt::pass_gate) of a method, and then calls it.
+    /// What [passes the gate](Runnable::pass_gate) of a method, and then calls it.
     pub fn gate(method: Method) -> &'static Body {
         let site = Site::new(method.class.owner(), link::GATE);
         Self::fragment(method, 0, Op::Invoke(Some(InvokeKind::Static), site), Signature::of(method))
@@ -209,37 +201,6 @@ impl Body {
         body
     }
 
-    /// What tells `jaot_enter` to run this.
-    pub fn to_word(&'static self) -> u64 {
-        std::ptr::from_ref(self).expose_provenance() as u64 | BODY_TAG
-    }
-
-    /// The body that a stub's word stands for; `None` if it stands for a failure to select one.
-    #[inline(always)]
-    pub fn of_word(word: u64) -> Option<&'static Body> {
-        if word & BODY_TAG != 0 {
-            // SAFETY: `to_word` made it.
-            return Some(unsafe { &*((word & !BODY_TAG) as *const Body) });
-        }
-        let id = MethodId::from_bits(word);
-        (id.selection_failed == 0).then(|| Method::from_id(id).body())
-    }
-
-    /// The body behind an entry, if that is one of the runtime's own stubs and leads to the interpreter.
-    #[inline(always)]
-    pub fn of_entry(entry: Entry) -> Option<&'static Body> {
-        let stub = stubs::word_at(entry)?;
-        let word = stub.load(Ordering::Acquire);
-        if word & ProxyPlan::TAG != 0 {
-            return None;
-        }
-        let body = Self::of_word(word)?;
-        if word & BODY_TAG == 0 {
-            stub.store(body.to_word(), Ordering::Release);
-        }
-        Some(body)
-    }
-
     /// The method's code, if that is what this runs.
     fn code(&self) -> Option<&'static Code<'static>> {
         (!self.bcis.is_empty() && !self.is_fragment).then(|| self.method.info().code.as_ref())?
@@ -268,7 +229,7 @@ impl Body {
 
 fn find_native(method: Method, signature: &Signature) -> Option<Native> {
     let (class, info) = (method.class, method.info());
-    let native = natives::find(class.name(), &info.name, &info.descriptor)?;
+    let native = Runtime::find(class.name(), &info.name, &info.descriptor)?;
     let declared = signature.parameters.iter().map(|&kind| Some(kind));
     if !declared.take(native.parameters.len()).eq(native.parameters.iter().copied()) {
         fatal(format!("the runtime's {} takes {:?}", method.describe(), native.parameters));

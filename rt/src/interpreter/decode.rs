@@ -3,7 +3,7 @@
 use jaot_classfile::{Code, Condition, Instruction, Kind, Operator, StackOp, Storage};
 
 use super::op::{Jump, Op, Site, SwitchTable};
-use crate::class::Owner;
+use crate::heap::Owner;
 
 /// A method's instructions, and the bci of each; `None` if the bytecode is malformed.
 pub fn decode_method(owner: Owner, code: &Code<'static>, result: Option<Storage>) -> Option<(Vec<Op>, Vec<u16>)> {

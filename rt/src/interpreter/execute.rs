@@ -7,13 +7,14 @@ use jaot_classfile::{Kind, Storage};
 use super::frame::Slot;
 use super::machine::Machine;
 use super::op::Op;
-use super::{Next, link, locking};
+use super::{link, locking};
 use crate::Result;
+use crate::arch::Next;
 use crate::class::{Class, Loadable};
-use crate::object::Raw;
+use crate::object::{Object, Raw};
 
 impl Machine<'_> {
-    /// Runs until it needs the platform's loop. After an error the thread's top frame is the one that threw.
+    /// Runs until it needs the loop in assembly. After an error the thread's top frame is the one that threw.
     #[inline(never)]
     pub fn execute(self) -> Result<Next> {
         // A copy that never has its address taken, and so can live in registers.
@@ -37,14 +38,13 @@ impl Machine<'_> {
             }};
         }
         loop {
-            // SAFETY: branches were checked when they were decoded, and the bytecode does not run off its end.
-            match *unsafe { &*m.op } {
+            match *m.instruction() {
                 Op::Nop => {}
                 Op::Push(word) => m.push_slot(Slot::of_word(word)),
                 Op::Push2(bits) => m.push_bits(Kind::Long, bits),
                 Op::Constant(site) => match *m.linked(site, link::constant)? {
                     Loadable::Primitive(kind, bits) => m.push_bits(kind, bits),
-                    Loadable::Reference(slot) => m.push(slot.raw()),
+                    Loadable::Reference(slot) => m.push_root(slot),
                 },
                 Op::Load(index) => {
                     let slot = *m.local(index);
@@ -227,15 +227,16 @@ impl Machine<'_> {
                 Op::Throw => return Err(m.throw()),
                 Op::MonitorEnter => {
                     let (object, frame) = (m.pop(), m.frame);
-                    if let Some(next) = m.slowly(move |env| locking::enter(env, frame, object))? {
+                    if let Some(next) =
+                        m.slowly(move |env| locking::enter(env, frame, Object::from_raw(env, object)))?
+                    {
                         return Ok(next);
                     }
                 }
                 Op::Step(step) => transfer!(m.step(step)),
                 Op::MonitorExit => {
-                    let object = m.pop();
-                    let (object, frame) = (m.non_null(object)?, m.frame);
-                    m.slowly(move |env| locking::exit(env, frame, object))?;
+                    let (object, frame) = (m.pop(), m.frame);
+                    m.slowly(move |env| locking::exit(env, frame, Object::from_raw(env, object)))?;
                 }
             }
             m.advance();

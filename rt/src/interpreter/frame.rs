@@ -14,9 +14,9 @@ use jaot_classfile::Kind;
 
 use super::body::{Body, Signature};
 use super::op::Op;
-use crate::arch::{self, Places};
+use crate::Env;
+use crate::arch::{self, Link, Places};
 use crate::object::{Object, Raw, Value};
-use crate::thread::Link;
 
 /// A local variable or an operand: 32 bits of a primitive in the low half, or a reference in the high half.
 /// So the collector needs no map of a frame, and moving a slot needs no type. A long or a double takes two.
@@ -163,7 +163,9 @@ impl Frame {
     #[inline(always)]
     pub fn initialize(self, body: &'static Body) {
         let (op, depth, size) = (body.ops.as_ptr(), body.entry_depth, body.frame_size);
-        let header = Header { body, op, depth, size, lock: Raw::NULL, keeper: body.keeper.raw(), awaited: None };
+        // SAFETY: the field is a root.
+        let keeper = unsafe { body.keeper.raw() };
+        let header = Header { body, op, depth, size, lock: Raw::NULL, keeper, awaited: None };
         // SAFETY: the stack has room for a frame of this size.
         unsafe {
             ((self.0 - size_of::<Header>()) as *mut Header).write(header);
@@ -201,10 +203,10 @@ impl Frame {
     }
 
     /// Goes on at `op`, with one operand.
-    pub fn enter_handler(self, op: *const Op, operand: Raw) {
+    pub fn enter_handler(self, op: *const Op, operand: Object) {
         let depth = self.body().entry_depth as usize;
         // SAFETY: every frame has room for an operand.
-        unsafe { self.locals().add(depth).write(Slot::of_reference(operand)) };
+        unsafe { self.locals().add(depth).write(Slot::of_reference(operand.raw())) };
         self.save_position(op, depth + 1);
     }
 
@@ -219,22 +221,46 @@ impl Frame {
     }
 
     /// The receiver of a method that has not started.
-    pub fn receiver(self) -> Object {
+    pub fn receiver(self, env: &Env) -> Object<'_> {
         // SAFETY: the slot is a root, and the method has not started changing it.
-        unsafe { Object::from_root(Slot::root(self.locals())) }.expect("the caller checked the receiver")
+        unsafe { Object::from_root(env, Slot::root(self.locals())) }.expect("the caller checked the receiver")
     }
 
-    pub fn lock(self) -> Raw {
-        self.header(|header| header.lock)
+    pub fn lock(self, env: &Env) -> Option<Object<'_>> {
+        Object::from_raw(env, self.header(|header| header.lock))
     }
 
-    pub fn set_lock(self, lock: Raw) {
-        self.header(|header| header.lock = lock);
+    pub fn set_lock(self, lock: Object) {
+        // SAFETY: the field is a root.
+        self.header(|header| header.lock = unsafe { lock.raw() });
     }
 
     #[inline(always)]
-    pub fn take_lock(self) -> Option<Raw> {
-        self.header(|header| Some(std::mem::take(&mut header.lock)).filter(|lock| !lock.is_null()))
+    pub fn take_lock(self, env: &Env) -> Option<Object<'_>> {
+        Object::from_raw(env, self.header(|header| std::mem::take(&mut header.lock)))
+    }
+
+    /// Where a value of this kind starts at `index` among the locals and operands. Panics if the frame has no room.
+    fn slots(self, index: usize, kind: Kind) -> *mut Slot {
+        assert!(frame_size(index + kind.slots()) <= self.header(|header| header.size));
+        self.locals().wrapping_add(index)
+    }
+
+    pub fn local(self, env: &Env, index: usize, kind: Kind) -> Value<'_> {
+        // SAFETY: the slots are in the frame, and the reference in any slot is null or a root.
+        let bits = unsafe { Slot::read(self.slots(index, kind), kind) };
+        match kind {
+            Kind::Reference => Value::Reference(Object::from_raw(env, Raw(bits as u32))),
+            _ => Value::from_bits(Some(kind), bits),
+        }
+    }
+
+    /// Does nothing with `void`.
+    pub fn set_local(self, index: usize, value: Value) {
+        if let Some(kind) = value.kind() {
+            // SAFETY: the slots are in the frame.
+            unsafe { Slot::write(self.slots(index, kind), kind, value.to_bits()) };
+        }
     }
 
     /// Where this frame returns to.
@@ -263,9 +289,9 @@ impl Frame {
     }
 
     /// What a native method was called with, the receiver first.
-    pub fn arguments(self) -> impl Iterator<Item = Value> {
+    pub fn arguments(self, env: &Env) -> impl Iterator<Item = Value<'_>> {
         let mut arguments = Arguments::of(self);
-        self.body().signature.parameters.iter().map(move |&kind| arguments.take(Some(kind)))
+        self.body().signature.parameters.iter().map(move |&kind| arguments.take(env, Some(kind)))
     }
 
     /// Nulls the references that the method will never use again, which leaves primitives as they are.
@@ -295,14 +321,14 @@ impl Arguments {
     }
 
     #[inline(always)]
-    pub fn take(&mut self, kind: Option<Kind>) -> Value {
+    pub fn take<'s>(&mut self, env: &'s Env, kind: Option<Kind>) -> Value<'s> {
         let Some(kind) = kind else { return Value::Void };
         let slot = self.0;
         self.0 = slot.wrapping_add(kind.slots());
         // SAFETY: the native's parameters were checked against its descriptor, and its frame outlives the call.
         unsafe {
             match kind {
-                Kind::Reference => Value::Reference(Object::from_root(Slot::root(slot))),
+                Kind::Reference => Value::Reference(Object::from_root(env, Slot::root(slot))),
                 _ => Value::from_bits(Some(kind), Slot::read(slot, kind)),
             }
         }

@@ -1,14 +1,14 @@
 //! Linking instructions: what JVMS chapter 6 lists as each one's linking exceptions, beyond resolving its constant.
 
-use jaot_abi::calls::{Entry, MethodId};
+use jaot_abi::calls::Entry;
 use jaot_abi::linking::{self, Class as _, Slot};
 use jaot_classfile::{Access, Constant, FieldType, Instruction, InvokeKind, Kind, MethodType, Storage};
 
 use super::body::{Body, Signature};
-use super::decode;
-use crate::class::{Class, Linked, Loadable, Method, MethodExt};
-use crate::object::{Raw, Record, RootSlot, Value, statics};
-use crate::{Env, Result, field};
+use super::{Runnable, decode};
+use crate::class::{Class, Linked, Loadable, Method, MethodExt, check_static, select_special};
+use crate::object::{Record, RootSlot, Value, statics};
+use crate::{Env, Result};
 
 const INCOMPATIBLE: &str = "java/lang/IncompatibleClassChangeError";
 
@@ -89,7 +89,8 @@ pub fn field<const IS_STATIC: bool, const IS_STORE: bool>(env: &Env, origin: Ori
         }
     }
     let (storage, offset) = (field.info().field_type().storage(), field.offset());
-    let place = if IS_STATIC { field.class.static_address(storage, offset).expose_provenance() } else { offset as _ };
+    let place =
+        if IS_STATIC { field.class.record().static_address(storage, offset).expose_provenance() } else { offset as _ };
     Ok(FieldLink { place, storage, is_volatile: field.is(Access::VOLATILE), owner: Prerequisite::new(field.class) })
 }
 
@@ -152,30 +153,6 @@ pub fn call(env: &Env, origin: Origin, kind: Option<InvokeKind>) -> Result<CallL
     Ok(CallLink { signature: Signature::of(method), target, interface })
 }
 
-/// Checks that a method is static if and only if the call is.
-pub fn check_static(env: &Env, method: Method, kind: InvokeKind) -> Result<()> {
-    if method.is(Access::STATIC) != (kind == InvokeKind::Static) {
-        let expectation = match kind {
-            InvokeKind::Static => "Expected static",
-            InvokeKind::Virtual => "Expecting non-static",
-            InvokeKind::Special | InvokeKind::Interface => "Expected instance not static",
-        };
-        return Err(env.throw(INCOMPATIBLE, format!("{expectation} method '{}'", method.describe())));
-    }
-    Ok(())
-}
-
-/// What an `invokespecial` in `from` runs.
-pub fn select_special(env: &Env, from: Class, named: Class, method: Method) -> Result<Method> {
-    match linking::select_special(from, named.method_holder(), method) {
-        Ok(selected) if !selected.is(Access::ABSTRACT) => Ok(selected),
-        Ok(_) | Err(linking::SelectionError::Unimplemented) => {
-            Err(env.throw("java/lang/AbstractMethodError", format!("'{}'", method.describe())))
-        }
-        Err(error) => Err(env.throw_selection_error(error, method, named)),
-    }
-}
-
 fn polymorphic_call(env: &Env, origin: Origin, method: Method) -> Result<CallLink> {
     let from = origin.method.class;
     let signature = || {
@@ -205,42 +182,12 @@ fn polymorphic_call(env: &Env, origin: Origin, method: Method) -> Result<CallLin
     Ok(CallLink { signature: Signature::new(parameters, result), target, interface: None })
 }
 
-#[inline]
-fn reference_in(object: Raw, field: &crate::class::NamedField) -> Raw {
-    // SAFETY: the JDK's own forms make these calls, with the objects that the fields belong to.
-    unsafe { *object.field(field.offset()) }
-}
-
-/// The `MemberName` that `invokeBasic` calls.
-#[inline]
-pub fn form_entry(handle: Raw) -> Raw {
-    let form = reference_in(handle, field!("java/lang/invoke/MethodHandle", "form"));
-    reference_in(form, field!("java/lang/invoke/LambdaForm", "vmentry"))
-}
-
-/// The method of a resolved `MemberName`.
-#[inline]
-pub fn member_method(member: Raw) -> Method {
-    let resolved = reference_in(member, field!("java/lang/invoke/MemberName", "method"));
-    let offset = field!("java/lang/invoke/ResolvedMethodName", "id").offset();
-    // SAFETY: as in `reference_in`.
-    Method::from_id(MethodId::from_bits(unsafe { *resolved.field(offset) }))
-}
-
-/// Where `linkToVirtual` or `linkToInterface` goes. It collects only if it throws.
-pub fn select_member(env: &Env, member: Raw, receiver: Raw) -> Result<Entry> {
-    select_entry(env, member_method(member), receiver)
-}
-
 /// Where a virtual or interface call of `method` goes. It collects only if it throws.
-pub fn select_entry(env: &Env, method: Method, receiver: Raw) -> Result<Entry> {
-    if receiver.is_null() {
-        return Err(env.throw_null_pointer());
-    }
+pub fn select_entry(env: &Env, method: Method, receiver: Record) -> Result<Entry> {
     match method.slot() {
         Slot::Direct => Ok(method.entry()),
-        Slot::Vtable(slot) => Ok(receiver.record().virtual_entry(slot)),
-        Slot::Interface(slot) => (receiver.record().interface_entry(method.class.record(), slot))
+        Slot::Vtable(slot) => Ok(receiver.virtual_entry(slot)),
+        Slot::Interface(slot) => (receiver.interface_entry(method.class.record(), slot))
             .ok_or_else(|| env.throw_not_implemented(receiver.class(), method.class)),
     }
 }

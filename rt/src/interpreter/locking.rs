@@ -5,12 +5,13 @@
 
 use jaot_abi::linking::Class as _;
 use jaot_classfile::flow::has_balanced_monitors;
-use jaot_classfile::{Access, Code};
+use jaot_classfile::{Access, Code, Kind};
 
-use super::frame::{Frame, Slot};
-use super::{Next, request};
+use super::frame::Frame;
+use super::{request, unmounting};
+use crate::arch::Next;
 use crate::class::Method;
-use crate::object::{Handle, Object, ObjectArray, Raw};
+use crate::object::{Object, ObjectArray, Value};
 use crate::thread::monitor;
 use crate::{Env, Result, Thrown, class};
 
@@ -43,34 +44,35 @@ pub fn begin(env: &Env, frame: Frame) -> Result<()> {
     if !method.is(Access::SYNCHRONIZED) {
         return Ok(());
     }
-    env.handles.scoped(|| {
-        let lock = if method.is(Access::STATIC) { method.class.mirror(env)? } else { frame.receiver() };
+    env.scope(|env| {
+        let lock = if method.is(Access::STATIC) { method.class.mirror(env)? } else { frame.receiver(env) };
         if !monitor::try_enter(env, lock) {
-            match frame.body().locking_prologue().filter(|_| monitor::may_unmount(env)) {
-                Some(prologue) => frame.enter_handler(prologue, lock.raw()),
+            match frame.body().locking_prologue().filter(|_| unmounting::may_unmount(env)) {
+                Some(prologue) => frame.enter_handler(prologue, lock),
                 None => monitor::enter(env, lock),
             }
         }
-        frame.set_lock(lock.raw());
+        frame.set_lock(lock);
         Ok(())
     })
 }
 
 /// `monitorenter`, which may need a call made to finish it.
-pub fn enter(env: &Env, frame: Frame, object: Raw) -> Result<Option<Next>> {
-    let object = Object::from_raw(object).ok_or_else(|| env.throw_null_pointer())?;
+pub fn enter(env: &Env, frame: Frame, object: Option<Object>) -> Result<Option<Next>> {
+    let object = object.ok_or_else(|| env.throw_null_pointer())?;
     if let Some(ledger) = Ledger::of(frame).filter(|_| frame.body().locking_prologue() != Some(frame.position().0)) {
         ledger.add(env, object)?;
     }
-    Ok((!monitor::enter_or_send(env, object)).then(|| {
+    Ok((!unmounting::enter_or_send(env, object)).then(|| {
         frame.await_result(None);
         request(env, Next::Call, frame, frame.locals().addr())
     }))
 }
 
-/// `monitorexit`, of an object that is not null.
-pub fn exit(env: &Env, frame: Frame, object: Raw) -> Result<()> {
-    if Ledger::of(frame).is_some_and(|ledger| !ledger.remove(object)) {
+/// `monitorexit`.
+pub fn exit(env: &Env, frame: Frame, object: Option<Object>) -> Result<()> {
+    let object = object.ok_or_else(|| env.throw_null_pointer())?;
+    if Ledger::of(frame).is_some_and(|ledger| !ledger.remove(env, object)) {
         return Err(throw_unstructured(env));
     }
     monitor::exit(env, object)
@@ -79,21 +81,26 @@ pub fn exit(env: &Env, frame: Frame, object: Raw) -> Result<()> {
 /// What comes before a return. It collects only if it throws, which the method's own handlers may catch.
 #[inline(always)]
 pub fn finish(env: &Env, frame: Frame) -> Result<()> {
-    match frame.body().locking {
-        Locking::None => Ok(()),
-        Locking::Synchronized => frame.take_lock().map_or(Ok(()), |lock| monitor::exit(env, lock)),
-        Locking::Checked => Ledger(frame).settle(env),
-    }
+    if frame.body().locking == Locking::None { Ok(()) } else { unlock(env, frame) }
+}
+
+#[inline(never)]
+fn unlock(env: &Env, frame: Frame) -> Result<()> {
+    env.scope(|env| Ledger::of(frame).map_or_else(|| release_own_lock(env, frame), |ledger| ledger.settle(env)))
+}
+
+fn release_own_lock(env: &Env, frame: Frame) -> Result<()> {
+    frame.take_lock(env).map_or(Ok(()), |lock| monitor::exit(env, lock))
 }
 
 /// Lets go of all that a frame holds as an exception ends it, and gives the exception that goes on.
 pub fn abandon(env: &Env, frame: Frame, thrown: Thrown) -> Thrown {
-    env.handles.scoped(|| match finish(env, frame) {
+    env.scope(|env| match finish(env, frame) {
         Ok(()) => thrown,
         Err(unstructured) => {
-            for object in Ledger::of(frame).into_iter().flat_map(Ledger::entries) {
+            for object in Ledger::of(frame).into_iter().flat_map(|ledger| ledger.entries(env)) {
                 // If JNI has exited it already, the exception that replaces this one is of the same class.
-                _ = env.scope(|| object.is_null() || monitor::exit(env, object).is_ok());
+                _ = monitor::exit(env, object);
             }
             unstructured
         }
@@ -102,7 +109,7 @@ pub fn abandon(env: &Env, frame: Frame, thrown: Thrown) -> Thrown {
 
 #[cold]
 fn throw_unstructured(env: &Env) -> Thrown {
-    env.handles.scoped(|| env.throw_plain("java/lang/IllegalMonitorStateException"))
+    env.scope(|env| env.throw_plain("java/lang/IllegalMonitorStateException"))
 }
 
 /// The monitors that a frame holds: its method's own lock, and any others in an `Object[]` in an extra local.
@@ -120,51 +127,45 @@ impl Ledger {
         (frame.body().locking == Locking::Checked).then_some(Self(frame))
     }
 
-    fn slot<R>(self, from_end: usize, access: impl FnOnce(&mut Slot) -> R) -> R {
-        // SAFETY: the frame has these locals, and nothing else uses them meanwhile.
-        access(unsafe { &mut *self.0.locals().add(self.0.body().entry_depth as usize - from_end) })
+    fn index(self, from_end: usize) -> usize {
+        self.0.body().entry_depth as usize - from_end
     }
 
-    fn objects(self) -> Option<ObjectArray> {
-        Object::from_raw(self.slot(OBJECTS, |slot| slot.reference())).map(Object::cast)
+    fn objects(self, env: &Env) -> Option<ObjectArray<'_>> {
+        let Value::Reference(objects) = self.0.local(env, self.index(OBJECTS), Kind::Reference) else { return None };
+        objects.map(Object::cast)
     }
 
-    fn count(self) -> usize {
-        self.slot(COUNT, |slot| slot.word()) as usize
+    fn count(self, env: &Env) -> usize {
+        self.0.local(env, self.index(COUNT), Kind::Int).to_bits() as usize
     }
 
     fn set_count(self, count: usize) {
-        self.slot(COUNT, |slot| *slot = Slot::of_word(count as u32));
+        self.0.set_local(self.index(COUNT), Value::Int(count as i32));
     }
 
-    /// Each is fresh when it is given.
-    fn entries(self) -> impl DoubleEndedIterator<Item = Raw> + ExactSizeIterator {
-        let objects = self.objects();
-        (0..self.count()).map(move |index| {
-            Env::current().handles.scoped(|| Object::raw_or_null(objects.and_then(|it| it.get(index))))
-        })
+    fn entries(self, env: &Env) -> impl Iterator<Item = Object<'_>> {
+        self.objects(env).into_iter().flat_map(ObjectArray::iter).take(self.count(env)).flatten()
     }
 
     /// Whether the method is synchronized, and has exited its own lock.
-    fn lacks_own_lock(self) -> bool {
-        self.0.body().method.is(Access::SYNCHRONIZED) && self.0.lock().is_null()
+    fn lacks_own_lock(self, env: &Env) -> bool {
+        self.0.body().method.is(Access::SYNCHRONIZED) && self.0.lock(env).is_none()
     }
 
     fn add(self, env: &Env, object: Object) -> Result<()> {
         // As on HotSpot, the next monitor takes the place of the method's own, and is released by the return.
-        if self.lacks_own_lock() {
-            self.0.set_lock(object.raw());
+        if self.lacks_own_lock(env) {
+            self.0.set_lock(object);
             return Ok(());
         }
-        let count = self.count();
-        let objects = match self.objects().filter(|objects| count < objects.len()) {
+        let count = self.count(env);
+        let objects = match self.objects(env).filter(|objects| count < objects.len()) {
             Some(objects) => objects,
             None => {
                 let longer = ObjectArray::with_length(env, class!("java/lang/Object"), 2 * count + 2)?;
-                for (index, held) in self.entries().enumerate() {
-                    env.scope(|| longer.set(index, Object::from_raw(held)));
-                }
-                self.slot(OBJECTS, |slot| *slot = Slot::of_reference(longer.object().raw()));
+                self.entries(env).enumerate().for_each(|(index, held)| longer.set(index, Some(held)));
+                self.0.set_local(self.index(OBJECTS), Value::Reference(Some(*longer)));
                 longer
             }
         };
@@ -174,11 +175,13 @@ impl Ledger {
     }
 
     /// Returns whether the frame held it.
-    fn remove(self, object: Raw) -> bool {
-        let Some((objects, index)) = self.objects().zip(self.entries().rposition(|held| held == object)) else {
-            return self.0.lock() == object && self.0.take_lock().is_some();
+    fn remove(self, env: &Env, object: Object) -> bool {
+        let find = |objects: ObjectArray| (0..self.count(env)).rfind(|&index| objects.get(index) == Some(object));
+        let objects = self.objects(env);
+        let Some((objects, index)) = objects.zip(objects.and_then(find)) else {
+            return self.0.lock(env) == Some(object) && self.0.take_lock(env).is_some();
         };
-        let last = self.count() - 1;
+        let last = self.count(env) - 1;
         objects.set(index, objects.get(last));
         objects.set(last, None);
         self.set_count(last);
@@ -188,8 +191,8 @@ impl Ledger {
     /// Releases the method's own lock, and throws unless that was all that it held.
     #[cold]
     fn settle(self, env: &Env) -> Result<()> {
-        let is_structured = !self.lacks_own_lock() && self.count() == 0;
-        self.0.take_lock().map_or(Ok(()), |lock| monitor::exit(env, lock))?;
+        let is_structured = !self.lacks_own_lock(env) && self.count(env) == 0;
+        release_own_lock(env, self.0)?;
         if is_structured { Ok(()) } else { Err(throw_unstructured(env)) }
     }
 }

@@ -9,7 +9,7 @@ use jaot_classfile::{Kind, StackOp};
 use super::frame::{Frame, Slot};
 use super::link::{Origin, Prerequisite};
 use super::op::{Jump, Op, Site};
-use crate::object::{Object, Raw};
+use crate::object::{Object, Raw, RootSlot};
 use crate::{Env, Result, Thrown};
 
 /// A type that the operand stack holds.
@@ -74,6 +74,27 @@ impl<'a> Machine<'a> {
         }
         machine.advance();
         machine
+    }
+
+    #[inline(always)]
+    pub fn instruction(&self) -> &'static Op {
+        // SAFETY: branches were checked when they were decoded, and the bytecode does not run off its end.
+        unsafe { &*self.op }
+    }
+
+    #[inline(always)]
+    pub fn push_root(&mut self, slot: RootSlot) {
+        // SAFETY: an operand is a root.
+        self.push(unsafe { slot.raw() });
+    }
+
+    /// Copies the operands that have just been popped to the first locals of a new frame.
+    #[inline(always)]
+    pub fn pass_arguments(&self, callee: Frame, slots: u32) {
+        for index in 0..slots as usize {
+            // SAFETY: both frames have these slots. Volatile, because there are too few for `memcpy` to pay.
+            unsafe { callee.locals().add(index).write_volatile(*self.top.add(index)) };
+        }
     }
 
     #[inline(always)]
@@ -173,11 +194,11 @@ impl<'a> Machine<'a> {
 
     /// Runs something that may collect, throw or call Java code.
     #[inline(always)]
-    pub fn slowly<R>(&self, action: impl FnOnce(&Env) -> R) -> R {
+    pub fn slowly<R>(&self, action: impl FnOnce(&Env) -> R + Send) -> R {
         #[inline(never)]
-        fn outlined<R>(env: &Env, frame: Frame, action: impl FnOnce(&Env) -> R) -> R {
+        fn outlined<R>(env: &Env, frame: Frame, action: impl FnOnce(&Env) -> R + Send) -> R {
             env.set_top(frame.as_link());
-            env.handles.scoped(|| action(env))
+            env.scope(action)
         }
         self.save();
         outlined(self.env, self.frame, action)
@@ -207,10 +228,10 @@ impl<'a> Machine<'a> {
     }
 
     #[inline(always)]
-    pub fn linked<T>(
+    pub fn linked<T: Send + Sync>(
         &self,
         site: &'static Site<T>,
-        link: impl FnOnce(&Env, Origin) -> Result<T>,
+        link: impl FnOnce(&Env, Origin) -> Result<T> + Send,
     ) -> Result<&'static T> {
         if let Some(linked) = site.link.get() {
             return Ok(linked);
@@ -232,7 +253,7 @@ impl<'a> Machine<'a> {
     pub fn throw(&mut self) -> Thrown {
         let exception = self.pop();
         self.slowly(move |env| {
-            Object::from_raw(exception).map_or_else(|| env.throw_null_pointer(), |it| env.throw_object(it))
+            Object::from_raw(env, exception).map_or_else(|| env.throw_null_pointer(), |it| env.throw_object(it))
         })
     }
 }

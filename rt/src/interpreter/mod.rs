@@ -3,70 +3,53 @@
 //! A method's bytecode is [decoded](decode) once into [`Op`](op::Op)s, whose symbolic references are [linked](link)
 //! when first executed. [Frames](frame) are plain data on the machine stack, chained with those of compiled code.
 //! [`run`] executes them until it must call or return to compiled code, and then asks the
-//! [platform's loop](crate::arch) to do that.
+//! [loop in assembly](crate::arch) to do that.
 
+mod bodies;
 mod body;
+#[expect(unsafe_code, reason = "it passes arguments in registers")]
 mod call;
+#[expect(unsafe_code, reason = "it copies frames")]
+pub mod continuation;
 mod counters;
 mod decode;
 mod execute;
+#[expect(unsafe_code, reason = "frames are memory on the stack")]
 mod frame;
-pub mod helpers;
+#[expect(unsafe_code, reason = "compiled code arrives with bare addresses")]
+mod helpers;
 mod link;
 mod locking;
+#[expect(unsafe_code, reason = "verified bytecode keeps to its frame")]
 mod machine;
+mod natives;
+#[expect(unsafe_code, reason = "verified bytecode keeps to its types")]
 mod objects;
 mod op;
 mod routine;
+#[expect(unsafe_code, reason = "it walks frames")]
+pub mod stack;
 mod transfer;
+pub mod unmounting;
 
+pub use bodies::Runnable;
 pub use body::{Body, Signature};
-pub use call::{call, call_entry, call_virtual, send};
 pub use counters::{forget_dead, interpreted_methods, report_interpreted};
-pub use frame::{Arguments, FRAME_SIZE_OFFSET, Frame};
-use jaot_abi::calls::MethodId;
-use jaot_classfile::Kind;
-pub use link::{check_static, form_entry, link_instruction, member_method, select_member, select_special};
+pub use frame::{Arguments, Frame};
+pub use natives::{Binding, Native, Natives};
 pub use routine::{Activation, Routine, Then};
+pub use stack::logical_frames;
 
 use self::machine::Machine;
-use crate::arch::{Places, SLACK};
-use crate::class::{Method, MethodExt};
-use crate::object::{Object, Raw};
-use crate::thread::Link;
+use crate::arch::{self, Event, Link, Next};
+use crate::object::Object;
 use crate::{Env, Result, Thrown};
 
-/// Why the interpreter is being run.
-#[derive(Clone, Copy)]
-#[repr(u32)]
-pub enum Event {
-    /// A method has been called, and has no frame yet.
-    Enter,
-    /// The frame's current instruction is to be tried again, with more stack.
-    Retry,
-    /// The call that the frame made has returned or thrown.
-    Resume,
-}
-
-/// What the interpreter asks for, of the frame that it left in the thread's registers.
-#[derive(Clone, Copy)]
-#[repr(u32)]
-pub enum Next {
-    /// Move the stack pointer, and come back with this event.
-    Enter = Event::Enter as u32,
-    Retry = Event::Retry as u32,
-    /// Make the call in transit.
-    Call = Event::Resume as u32 + 1,
-    /// Return from the frame.
-    Leave,
-}
-
-/// Runs the frame at `frame_pointer`. The stack down to `floor` is free for more frames.
-pub extern "C" fn run(event: Event, frame_pointer: usize, floor: usize) -> Next {
-    let env = Env::current();
-    let frame = Frame::at(frame_pointer);
+/// Runs a frame. The stack down to `floor` is free for more frames.
+#[inline(always)]
+fn run(env: &Env, event: Event, frame: Frame, floor: usize) -> Next {
     let mut outcome = match event {
-        Event::Enter => match enter(env, frame, floor) {
+        Event::Enter => match call::enter(env, frame, floor) {
             Ok(Some(next)) => return next,
             Ok(None) => start(env, frame, floor),
             Err(thrown) => return leave_throwing(env, frame, thrown),
@@ -83,32 +66,6 @@ pub extern "C" fn run(event: Event, frame_pointer: usize, floor: usize) -> Next 
             },
         }
     }
-}
-
-/// Builds the frame of the method that was called, unless that needs more stack first.
-#[inline(always)]
-fn enter(env: &Env, frame: Frame, floor: usize) -> Result<Option<Next>> {
-    let word = env.with_registers(|registers| registers.method);
-    let mut places = Places::incoming(env.registers(), frame.pointer());
-    let Some(body) = Body::of_word(word) else {
-        env.set_top(frame.link());
-        // SAFETY: an interface method has a receiver.
-        let receiver = Raw::at(unsafe { *places.next(Kind::Reference) } as usize).class();
-        let selected = env.handles.scoped(|| Method::from_id(MethodId::from_bits(word)).select(env, receiver));
-        return Err(selected.expect_err("the table says that selection fails"));
-    };
-    let bottom = frame.pointer() - body.frame_size as usize;
-    if env.is_beyond_stack(bottom) {
-        env.set_top(frame.link());
-        return Err(env.throw_stack_overflow());
-    }
-    if bottom < floor {
-        return Ok(Some(request(env, Next::Enter, frame, bottom - SLACK)));
-    }
-    frame.initialize(body);
-    // SAFETY: the caller passed what the signature says, and the frame has room for it.
-    unsafe { frame::receive_arguments(&body.signature, places, frame.locals()) };
-    Ok(None)
 }
 
 /// Starts a frame that compiled code or Rust called. Natives are common here, and need no machine.
@@ -150,7 +107,7 @@ fn unwind(env: &Env, mut thrown: Thrown, floor: usize) -> std::result::Result<Fr
     let mut frame = Frame::at(env.top().frame_pointer);
     loop {
         env.set_top(frame.as_link());
-        match env.handles.scoped(|| find_handler(env, frame, thrown)) {
+        match env.scope(|env| find_handler(env, frame, thrown)) {
             Ok(()) => return Ok(frame),
             Err(unhandled) => thrown = unhandled,
         }
@@ -172,7 +129,7 @@ fn find_handler(env: &Env, frame: Frame, thrown: Thrown) -> Result<()> {
     for handler in body.handlers().iter().filter(|handler| handler.covers(bci)) {
         match handler.catch_type.map(|index| body.method.class.resolve_class(env, index)).transpose() {
             Ok(class) if class.is_none_or(|class| exception.is_instance_of(class)) => {
-                frame.enter_handler(body.op_at(handler.target), exception.raw());
+                frame.enter_handler(body.op_at(handler.target), exception);
                 return Ok(());
             }
             Ok(_) => {}
@@ -186,6 +143,6 @@ impl Link {
     /// The interpreted frame that this returns to, if it does.
     #[inline(always)]
     pub fn interpreted(self) -> Option<Frame> {
-        (self.return_address == crate::arch::resume_address()).then(|| Frame::at(self.frame_pointer))
+        (self.return_address == arch::resume_address()).then(|| Frame::at(self.frame_pointer))
     }
 }

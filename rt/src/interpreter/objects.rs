@@ -1,14 +1,15 @@
-//! The [machine](super::machine)'s instructions for elements, fields and new objects.
+//! The [machine](super::machine)'s instructions for elements, fields and new objects, and its view of method handles.
 
 use std::sync::atomic::{Ordering, fence};
 
+use jaot_abi::calls::{Entry, MethodId};
 use jaot_classfile::Storage;
 
-use super::link::FieldLink;
+use super::link::{self, FieldLink};
 use super::machine::{Machine, Operand};
-use crate::Result;
-use crate::class::Class;
+use crate::class::{Class, Method, MethodExt, NamedField};
 use crate::object::{Object, Raw};
+use crate::{Env, Result, field};
 
 impl Machine<'_> {
     /// Pops an index and an array, and gives the array and its element.
@@ -45,7 +46,7 @@ impl Machine<'_> {
         let value: Raw = self.pop();
         let (array, element) = self.element()?;
         if !value.is_null() && !array.record().can_hold(value.record()) {
-            return Err(self.slowly(move |env| env.throw_array_store(value.class())));
+            return Err(self.slowly(move |env| env.throw_array_store(value.record().class())));
         }
         // SAFETY: the index is within the array.
         unsafe { value.store_in(element) };
@@ -90,12 +91,19 @@ impl Machine<'_> {
         }
     }
 
+    /// Makes an object, which the caller pushes at once.
+    #[inline(always)]
+    fn make(&self, make: impl FnOnce(&Env) -> Result<Object<'_>> + Send) -> Result<Raw> {
+        // SAFETY: an operand is a root.
+        self.slowly(move |env| make(env).map(|object| unsafe { object.raw() }))
+    }
+
     #[inline(always)]
     pub fn new_object(&mut self, class: Class) -> Result<()> {
         let record = class.record();
         let object = match record.is_initialized().then(|| self.env.allocate_quickly(record)).flatten() {
             Some(object) => object,
-            None => self.slowly(move |env| env.new_object(class).map(Object::raw))?,
+            None => self.make(move |env| env.new_object(class))?,
         };
         self.push(object);
         Ok(())
@@ -104,7 +112,7 @@ impl Machine<'_> {
     #[inline(always)]
     pub fn new_array(&mut self, class: Class) -> Result<()> {
         let length = self.pop();
-        let array = self.slowly(move |env| env.new_array_checked(class.record(), length))?;
+        let array = self.make(move |env| env.new_array_checked(class.record(), length))?;
         self.push(array);
         Ok(())
     }
@@ -114,11 +122,41 @@ impl Machine<'_> {
         self.top = self.top.wrapping_sub(dimensions.into());
         // SAFETY: the slots were just popped, and nothing has been pushed over them.
         let slots = unsafe { std::slice::from_raw_parts(self.top, dimensions.into()) };
-        let array = self.slowly(move |env| {
+        let array = self.make(move |env| {
             let lengths: Vec<_> = slots.iter().map(|slot| slot.word() as i32).collect();
-            env.new_multi_array(class, &lengths).map(Object::raw)
+            env.new_multi_array(class, &lengths)
         })?;
         self.push(array);
         Ok(())
     }
+}
+
+#[inline]
+fn reference_in(object: Raw, field: &NamedField) -> Raw {
+    // SAFETY: the JDK's own forms make these calls, with the objects that the fields belong to.
+    unsafe { *object.field(field.offset()) }
+}
+
+/// The `MemberName` that `invokeBasic` calls.
+#[inline]
+pub fn form_entry(handle: Raw) -> Raw {
+    let form = reference_in(handle, field!("java/lang/invoke/MethodHandle", "form"));
+    reference_in(form, field!("java/lang/invoke/LambdaForm", "vmentry"))
+}
+
+/// The method of a resolved `MemberName`.
+#[inline]
+pub fn member_method(member: Raw) -> Method {
+    let resolved = reference_in(member, field!("java/lang/invoke/MemberName", "method"));
+    let offset = field!("java/lang/invoke/ResolvedMethodName", "id").offset();
+    // SAFETY: as in `reference_in`.
+    Method::from_id(MethodId::from_bits(unsafe { *resolved.field(offset) }))
+}
+
+/// Where `linkToVirtual` or `linkToInterface` goes. It collects only if it throws.
+pub fn select_member(env: &Env, member: Raw, receiver: Raw) -> Result<Entry> {
+    if receiver.is_null() {
+        return Err(env.throw_null_pointer());
+    }
+    link::select_entry(env, member_method(member), receiver.record())
 }

@@ -6,7 +6,8 @@ use jaot_classfile::{InvokeKind, Kind, StackOp, Storage, Switch};
 
 use super::link::{CallLink, FieldLink};
 use super::routine::Step;
-use crate::class::{Class, Loadable, Owner};
+use crate::class::{Class, Loadable};
+use crate::heap::Owner;
 
 /// An instruction's constant, and what it was linked to.
 pub struct Site<T> {

@@ -6,15 +6,15 @@
 use jaot_classfile::Kind;
 
 use super::body::Body;
-use super::frame::{self, Frame, Slot};
+use super::frame::{self, Frame};
 use super::op::Op;
-use super::{Next, call, request};
-use crate::arch::SLACK;
-use crate::class::{FromJava, IntoJava, Method, MethodExt};
+use super::{Runnable, call, request};
+use crate::arch::{Next, SLACK};
+use crate::class::{FromJava, IntoJava, Method};
 use crate::object::{Object, Value};
 use crate::{Env, Result};
 
-pub type Step = fn(&Env, Activation) -> Result<Then>;
+pub type Step = fn(&Env, Activation) -> Result<Then<'_>>;
 
 pub struct Routine {
     /// A routine that has no result returns after the last of them.
@@ -37,8 +37,8 @@ impl Routine {
 }
 
 /// What follows a step.
-pub enum Then {
-    Return(Value),
+pub enum Then<'s> {
+    Return(Value<'s>),
     /// The call that is in transit, and then the next step.
     Call,
     /// The same step again, with the stack free down to this address.
@@ -56,11 +56,11 @@ pub struct Activation {
 }
 
 impl Activation {
-    fn read<T: FromJava>(self, env: &Env, slot: usize) -> Result<T> {
-        T::from_java(env, frame::Arguments::at(self.frame, slot).take(T::KIND))
+    fn read<'s, T: FromJava<'s>>(self, env: &'s Env, slot: usize) -> Result<T> {
+        T::from_java(env, frame::Arguments::at(self.frame, slot).take(env, T::KIND))
     }
 
-    pub fn parameter<T: FromJava>(self, env: &Env, index: usize) -> Result<T> {
+    pub fn parameter<'s, T: FromJava<'s>>(self, env: &'s Env, index: usize) -> Result<T> {
         let parameters = &self.frame.body().signature.parameters;
         assert_eq!(Some(parameters[index]), T::KIND);
         self.read(env, parameters[..index].iter().map(|kind| kind.slots()).sum())
@@ -71,42 +71,40 @@ impl Activation {
         self.frame.body().signature.slots as usize + index * VALUE_SLOTS
     }
 
-    pub fn variable<T: FromJava>(self, env: &Env, index: usize) -> Result<T> {
+    pub fn variable<'s, T: FromJava<'s>>(self, env: &'s Env, index: usize) -> Result<T> {
         self.read(env, self.variable_slot(index))
     }
 
     pub fn set_variable(self, env: &Env, index: usize, value: impl IntoJava) -> Result<()> {
-        self.write(self.variable_slot(index), value.into_java(env)?);
+        self.frame.set_local(self.variable_slot(index), value.into_java(env)?);
         Ok(())
     }
 
-    /// Returns how many slots are then in use, if this is the last.
-    fn write(self, slot: usize, value: Value) -> usize {
-        let Some(kind) = value.kind() else { return slot };
-        // SAFETY: the callers name a variable or the result, for which the frame has room.
-        unsafe { Slot::write(self.frame.locals().add(slot), kind, value.to_bits()) };
-        slot + kind.slots()
-    }
-
     /// Calls exactly this method, whose class is initialised.
-    pub fn call(self, env: &Env, method: Method, arguments: &[Value]) -> Then {
+    pub fn call<'s>(self, env: &'s Env, method: Method, arguments: &[Value]) -> Then<'s> {
         self.call_at(env, method.body(), call::target_of(method.body()), arguments)
     }
 
     /// Calls the method that `receiver`, which is also the first argument, selects.
-    pub fn call_virtual(self, env: &Env, method: Method, receiver: Object, arguments: &[Value]) -> Result<Then> {
+    pub fn call_virtual<'s>(
+        self,
+        env: &'s Env,
+        method: Method,
+        receiver: Object<'s>,
+        arguments: &[Value],
+    ) -> Result<Then<'s>> {
         Ok(self.call_at(env, method.body(), call::virtual_target_of(env, method.body(), receiver)?, arguments))
     }
 
-    fn call_at(self, env: &Env, body: &'static Body, target: usize, arguments: &[Value]) -> Then {
+    fn call_at<'s>(self, env: &'s Env, body: &'static Body, target: usize, arguments: &[Value]) -> Then<'s> {
         call::send(env, body, target, arguments);
         self.frame.await_result(body.signature.result);
         Then::Call
     }
 
     /// What the previous step's call returned.
-    pub fn result(self) -> Value {
-        frame::Arguments::at(self.frame, self.frame.body().entry_depth as usize).take(self.frame.awaited())
+    pub fn result(self, env: &Env) -> Value<'_> {
+        frame::Arguments::at(self.frame, self.frame.body().entry_depth as usize).take(env, self.frame.awaited())
     }
 
     /// Chooses the step that the frame goes on with, when it is next [switched](Then::Switch) to.
@@ -116,12 +114,13 @@ impl Activation {
     }
 }
 
-/// Runs a step. Unless it needs the platform's loop, the frame is left at its next instruction.
+/// Runs a step. Unless it needs the loop in assembly, the frame is left at its next instruction.
 pub(super) fn run(env: &Env, step: Step, activation: Activation) -> Result<Option<Next>> {
     let (frame, body) = (activation.frame, activation.frame.body());
     Ok(match step(env, activation)? {
         Then::Return(value) => {
-            let depth = activation.write(body.entry_depth as usize, value);
+            frame.set_local(body.entry_depth as usize, value);
+            let depth = body.entry_depth as usize + value.kind().map_or(0, Kind::slots);
             frame.save_position(body.ops.last().expect("a routine returns"), depth);
             None
         }

@@ -2,15 +2,14 @@
 
 use jaot_classfile::InvokeKind;
 
-use super::body::{Body, Implementation, Signature};
-use super::frame::{self, Frame, Slot};
-use super::link::{self, CallLink, Target};
+use super::body::{Body, Implementation};
+use super::frame::Frame;
+use super::link::{CallLink, Target};
 use super::locking::{self, Locking};
 use super::machine::Machine;
 use super::routine::{self, Activation, Step};
-use super::{Next, call, request};
-use crate::arch::{Places, SLACK};
-use crate::class::MethodExt;
+use super::{Runnable, call, objects, request};
+use crate::arch::{Next, SLACK};
 use crate::object::Raw;
 use crate::program::image;
 use crate::{Env, Result};
@@ -37,15 +36,15 @@ impl Machine<'_> {
     #[inline(always)]
     fn callee(&mut self, link: &CallLink) -> Result<Callee> {
         let slots = link.signature.slots as usize;
-        let receiver = |machine: &Self, slots| -> Result<Raw> {
-            let receiver = machine.non_null(machine.peek(slots).reference())?;
-            match link.interface {
-                Some(interface) if !receiver.record().is_assignable_to(interface) => {
-                    Err(machine.slowly(move |env| env.throw_not_implemented(receiver.class(), interface.class())))
+        let receiver =
+            |machine: &Self, slots| -> Result<Raw> {
+                let receiver = machine.non_null(machine.peek(slots).reference())?;
+                match link.interface {
+                    Some(interface) if !receiver.record().is_assignable_to(interface) => Err(machine
+                        .slowly(move |env| env.throw_not_implemented(receiver.record().class(), interface.class()))),
+                    _ => Ok(receiver),
                 }
-                _ => Ok(receiver),
-            }
-        };
+            };
         Ok(match link.target {
             Target::Static(body, owner) => {
                 self.require(owner)?;
@@ -71,16 +70,16 @@ impl Machine<'_> {
                 if link.interface.is_some() {
                     receiver(self, slots - 1)?;
                 }
-                self.push(appendix.raw());
+                self.push_root(appendix);
                 Callee::of_body(body)
             }
-            Target::Form => Callee::of_body(link::member_method(link::form_entry(receiver(self, slots)?)).body()),
+            Target::Form => Callee::of_body(objects::member_method(objects::form_entry(receiver(self, slots)?)).body()),
             Target::Member(kind) => {
                 let member = self.pop();
                 let receiver = if kind == InvokeKind::Static { Raw::NULL } else { receiver(self, slots)? };
                 match kind {
-                    InvokeKind::Static | InvokeKind::Special => Callee::of_body(link::member_method(member).body()),
-                    _ => Callee::of_entry(self.slowly(move |env| link::select_member(env, member, receiver))?),
+                    InvokeKind::Static | InvokeKind::Special => Callee::of_body(objects::member_method(member).body()),
+                    _ => Callee::of_entry(self.slowly(move |env| objects::select_member(env, member, receiver))?),
                 }
             }
         })
@@ -97,7 +96,7 @@ impl Machine<'_> {
             Callee::Code(address) => {
                 self.top = arguments;
                 self.save();
-                return Ok(Some(call_code(self.env, self.frame, &link.signature, arguments, address)));
+                return Ok(Some(call::call_code(self.env, self.frame, &link.signature, arguments, address)));
             }
         };
         let frame = self.frame.next();
@@ -111,10 +110,7 @@ impl Machine<'_> {
         self.save();
         frame.link_to(self.frame);
         frame.initialize(body);
-        for index in 0..link.signature.slots as usize {
-            // SAFETY: both frames have these slots. Volatile, because there are too few for `memcpy` to pay.
-            unsafe { frame.locals().add(index).write_volatile(*arguments.add(index)) };
-        }
+        self.pass_arguments(frame, link.signature.slots);
         *self = match call::begin(self.env, frame)? {
             Some(result) => Self::after_return(self.env, frame, self.floor, result),
             None => Self::at(self.env, frame, self.floor),
@@ -155,18 +151,4 @@ fn grow_stack(env: &Env, bottom: usize) -> Result<Next> {
         return Err(env.throw_stack_overflow());
     }
     Ok(request(env, Next::Retry, Frame::at(env.top().frame_pointer), bottom - SLACK))
-}
-
-fn call_code(env: &Env, frame: Frame, signature: &Signature, mut argument: *const Slot, address: usize) -> Next {
-    let mut places = Places::outgoing(env.registers());
-    // SAFETY: the operands fit the signature.
-    unsafe {
-        for &kind in &signature.parameters {
-            *places.next(kind) = frame::to_register(kind, Slot::read(argument, kind));
-            argument = argument.add(kind.slots());
-        }
-        places.finish(address);
-    }
-    frame.await_result(signature.result);
-    request(env, Next::Call, frame, frame.locals().addr())
 }

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use jaot_abi::object::size_shift;
+use jaot_abi::object::{ELEMENTS_OFFSET, size_shift};
 
 use super::marshal::Pointer;
 use crate::class::Class;
@@ -15,11 +15,16 @@ const OUT_OF_BOUNDS: &str = "java/lang/ArrayIndexOutOfBoundsException";
 const COMMIT: i32 = 1;
 const ABORT: i32 = 2;
 
-pub fn new(env: &Env, class: Class, length: i32) -> Result<Object> {
-    Ok(Object::from_raw(env.new_array_checked(class.record(), length)?).expect("a new array is not null"))
+pub fn new(env: &Env, class: Class, length: i32) -> Result<Object<'_>> {
+    env.new_array_checked(class.record(), length)
 }
 
-pub fn new_of_objects(env: &Env, length: i32, component: Class, initial: Option<Object>) -> Result<Object> {
+pub fn new_of_objects<'s>(
+    env: &'s Env,
+    length: i32,
+    component: Class,
+    initial: Option<Object<'s>>,
+) -> Result<Object<'s>> {
     component.element().initialize(env)?;
     let array: ObjectArray = new(env, component.array_class(), length)?.cast();
     if initial.is_some() {
@@ -33,13 +38,13 @@ fn check_index(env: &Env, array: ObjectArray, index: i32) -> Result<usize> {
     checked.ok_or_else(|| env.throw_index_out_of_bounds(index, array.len() as i32))
 }
 
-pub fn get_object(env: &Env, array: ObjectArray, index: i32) -> Result<Option<Object>> {
+pub fn get_object<'s>(env: &'s Env, array: ObjectArray<'s>, index: i32) -> Result<Option<Object<'s>>> {
     check_index(env, array, index).map(|index| array.get(index))
 }
 
 pub fn set_object(env: &Env, array: ObjectArray, index: i32, element: Option<Object>) -> Result<()> {
     let index = check_index(env, array, index)?;
-    if let Some(misfit) = element.filter(|it| !array.raw().record().can_hold(it.raw().record())) {
+    if let Some(misfit) = element.filter(|it| !array.record().can_hold(it.record())) {
         let (class, inner) = (array.class(), array.class().name().matches('[').count() - 1);
         let place = format!("{}[{index}]{}", class.element(), "[]".repeat(inner));
         let message = format!("type mismatch: can not store {} to {place}", misfit.class());
@@ -49,20 +54,12 @@ pub fn set_object(env: &Env, array: ObjectArray, index: i32, element: Option<Obj
     Ok(())
 }
 
-/// Lends the bytes of some elements of a primitive array.
-fn with_bytes(array: Object, elements: Range<usize>, body: impl FnOnce(&mut [u8]) + Send) {
-    let (array, shift) = (array.raw(), size_shift(array.raw().record().element));
-    assert!(elements.end <= array.length());
-    // SAFETY: the bytes are the array's, and a `Send` closure reaches no safepoint.
-    body(unsafe { std::slice::from_raw_parts_mut(array.element(elements.start << shift), elements.len() << shift) });
-}
-
 fn whole(array: Object) -> Range<usize> {
-    0..array.raw().length()
+    0..array.array_length()
 }
 
 fn region(env: &Env, array: Object, start: i32, count: i32) -> Result<Range<usize>> {
-    let (end, length) = (i64::from(start) + i64::from(count), array.raw().length());
+    let (end, length) = (i64::from(start) + i64::from(count), array.array_length());
     if count < 0 {
         Err(env.throw(OUT_OF_BOUNDS, format!("Length {count} is negative")))
     } else if start < 0 || end > length as i64 {
@@ -73,22 +70,22 @@ fn region(env: &Env, array: Object, start: i32, count: i32) -> Result<Range<usiz
 }
 
 pub fn read_region(env: &Env, array: Object, start: i32, count: i32, buffer: Pointer) -> Result<()> {
-    region(env, array, start, count).map(|part| with_bytes(array, part, |bytes| buffer.write(bytes)))
+    region(env, array, start, count).map(|part| array.with_bytes(part, |bytes| buffer.write(bytes)))
 }
 
 pub fn write_region(env: &Env, array: Object, start: i32, count: i32, buffer: Pointer) -> Result<()> {
-    region(env, array, start, count).map(|part| with_bytes(array, part, |bytes| buffer.read_into(bytes)))
+    region(env, array, start, count).map(|part| array.with_bytes(part, |bytes| buffer.read_into(bytes)))
 }
 
 pub fn copy_elements(env: &Env, array: Object, is_copy: Pointer) -> Result<Pointer> {
-    let copy = Pointer::allocate(env, array.raw().length() << size_shift(array.raw().record().element), is_copy)?;
-    with_bytes(array, whole(array), |bytes| copy.write(bytes));
+    let copy = Pointer::allocate(env, array.array_length() << size_shift(array.record().element), is_copy)?;
+    array.with_bytes(whole(array), |bytes| copy.write(bytes));
     Ok(copy)
 }
 
 pub fn release_elements(_: &Env, array: Object, copy: Pointer, mode: i32) {
     if mode != ABORT {
-        with_bytes(array, whole(array), |bytes| copy.read_into(bytes));
+        array.with_bytes(whole(array), |bytes| copy.read_into(bytes));
     }
     if mode != COMMIT {
         copy.free();
@@ -99,14 +96,14 @@ pub fn release_elements(_: &Env, array: Object, copy: Pointer, mode: i32) {
 pub fn lend_elements(env: &Env, array: Object, is_copy: Pointer) -> Pointer {
     is_copy.write(&[false]);
     env.begin_critical_region();
-    Pointer(array.raw().element::<u8>(0).expose_provenance())
+    Pointer(array.address() + ELEMENTS_OFFSET as usize)
 }
 
-pub fn new_direct_buffer(env: &Env, address: i64, capacity: i64) -> Result<Object> {
+pub fn new_direct_buffer(env: &Env, address: i64, capacity: i64) -> Result<Object<'_>> {
     method!("java/nio/DirectByteBuffer", "<init>", "(JJ)V").construct(env, (address, capacity))
 }
 
-fn direct(buffer: Option<Object>) -> Option<Object> {
+fn direct(buffer: Option<Object<'_>>) -> Option<Object<'_>> {
     buffer.filter(|buffer| buffer.is_instance_of(class!("sun/nio/ch/DirectBuffer")))
 }
 

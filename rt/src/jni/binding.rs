@@ -1,22 +1,17 @@
 //! Finding the C function of a native method, and calling it.
 
 use std::fmt::Write;
-use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::atomic::Ordering;
 
 use jaot_abi::linking::{self, Class as _};
-use jaot_classfile::{Access, Kind, Storage};
+use jaot_classfile::{Access, Storage};
 
-use super::marshal::{Pointer, Status, value_from_c, value_to_c};
-use super::{exceptions, invocation, table};
-use crate::arch::{CCall, CPlace};
+use super::marshal::{Pointer, Status, call_c};
+use super::{invocation, table};
 use crate::class::{Class, IntoJava, Method, MethodExt, describe_method};
-use crate::interpreter::Frame;
+use crate::interpreter::{Binding, Frame, Runnable};
 use crate::object::Value;
 use crate::{Env, Result, method};
-
-/// The address of a native method's function, or zero until it has one.
-#[derive(Default)]
-pub struct Binding(AtomicUsize);
 
 impl Binding {
     fn function(&self, env: &Env, method: Method) -> Result<usize> {
@@ -53,7 +48,7 @@ fn look_up(env: &Env, method: Method) -> Result<usize> {
     let short = format!("Java_{}_{}", mangle(class.name()), mangle(&info.name));
     let parameters: String = info.method_type().parameters().map(|parameter| parameter.descriptor()).collect();
     for symbol in [&short, &format!("{short}__{}", mangle(&parameters))] {
-        let arguments = (class.loader().object(), class, symbol.as_str(), &*info.name);
+        let arguments = (class.loader().object(env), class, symbol.as_str(), &*info.name);
         let function: i64 = method!("java/lang/ClassLoader", "findNative", FIND).call(env, arguments)?;
         if function != 0 {
             return Ok(function as usize);
@@ -62,38 +57,13 @@ fn look_up(env: &Env, method: Method) -> Result<usize> {
     Err(env.throw("java/lang/UnsatisfiedLinkError", format!("'{}'", method.describe())))
 }
 
-/// Calls C code with a frame of local references and a pending exception of its own.
-fn call_c(
-    env: &Env,
-    function: usize,
-    interface: Pointer,
-    arguments: impl Iterator<Item = Value>,
-    result: Option<Storage>,
-) -> Result<Value> {
-    let depth = env.locals.borrow_mut().push_frame();
-    let outer_exception = exceptions::take(env);
-    let mut call = CCall::new();
-    call.push(Kind::Long, interface.0 as u64);
-    arguments.for_each(|value| call.push(value.kind().expect("an argument is not void"), value_to_c(env, value)));
-    // SAFETY: the library answers for its function's having the signature that JNI specifies.
-    env.calling_c(|| unsafe { call.make(function) });
-    let outcome = match (exceptions::take(env), result) {
-        (Some(exception), _) => Err(env.throw_object(exception)),
-        (None, Some(storage)) => Ok(value_from_c(env, storage, *call.at(CPlace::of_result(storage.kind())))),
-        (None, None) => Ok(Value::Void),
-    };
-    exceptions::set(env, outer_exception);
-    env.locals.borrow_mut().pop_frames(depth);
-    outcome
-}
-
 /// Runs the native method whose frame this is.
-pub fn call_native(env: &Env, binding: &Binding, frame: Frame) -> Result<Value> {
+pub fn call_native<'s>(env: &'s Env, binding: &Binding, frame: Frame) -> Result<Value<'s>> {
     let method = frame.body().method;
     let function = binding.function(env, method)?;
     let class = method.is(Access::STATIC).then(|| method.class.into_java(env)).transpose()?;
     let result = method.info().method_type().result.map(|result| result.storage());
-    call_c(env, function, table::interface(env), class.into_iter().chain(frame.arguments()), result)
+    call_c(env, function, table::interface(env), class.into_iter().chain(frame.arguments(env)), result)
 }
 
 /// Calls a library's `JNI_OnLoad`, which gives the version that it needs, or its `JNI_OnUnload`, which gives garbage.

@@ -3,20 +3,19 @@
 use super::marshal::{Pointer, Status};
 use super::{members, strings};
 use crate::class::{Class, IntoJava, MethodExt};
-use crate::launch::crash;
 use crate::object::{Object, Value};
-use crate::{Env, Result, method};
+use crate::{Env, Result, method, os};
 
-pub fn pending(env: &Env) -> Option<Object> {
-    Object::from_raw(env.locals.borrow().exception)
+pub fn pending(env: &Env) -> Option<Object<'_>> {
+    env.jni.locals.borrow().exception(env)
 }
 
-pub fn take(env: &Env) -> Option<Object> {
-    Object::from_raw(std::mem::take(&mut env.locals.borrow_mut().exception))
+pub fn take(env: &Env) -> Option<Object<'_>> {
+    pending(env).inspect(|_| set(env, None))
 }
 
 pub fn set(env: &Env, exception: Option<Object>) {
-    env.locals.borrow_mut().exception = Object::raw_or_null(exception);
+    env.jni.locals.borrow_mut().set_exception(exception);
 }
 
 pub fn throw(env: &Env, exception: Object) -> Status {
@@ -43,5 +42,5 @@ pub fn describe(env: &Env) {
 }
 
 pub fn fatal_error(_: &Env, message: Pointer) {
-    crash::abort(format_args!("FATAL ERROR in native method: {}", message.text().unwrap_or_default()))
+    os::abort(format_args!("FATAL ERROR in native method: {}", message.text().unwrap_or_default()))
 }

@@ -6,7 +6,8 @@ use super::marshal::{Pointer, Status};
 use super::references::{self, Reference};
 use super::{FIRST_VERSION, is_supported_version, table};
 use crate::Env;
-use crate::thread::{foreign, lifecycle, safepoint};
+use crate::heap::safepoint;
+use crate::thread::{foreign, lifecycle};
 
 const DETACHED: Status = Status(-2);
 const BAD_VERSION: Status = Status(-3);
@@ -33,7 +34,8 @@ pub fn interface() -> Pointer {
 
 /// Libraries' exit handlers learn that the VM is gone by finding their thread detached.
 fn attached() -> Option<&'static Env> {
-    Env::try_current().filter(|env| !env.is_exiting())
+    // SAFETY: only functions that C code calls use this.
+    unsafe { Env::try_current() }.filter(|env| !env.is_exiting())
 }
 
 /// The VM is the process, and ends with it.
@@ -45,10 +47,11 @@ extern "C" fn attach<const IS_DAEMON: bool>(_: Pointer, result: Pointer, attachm
     let attachment = (attachment.0 != 0).then(|| attachment.get::<Attachment>());
     let attachment = attachment.filter(|attachment| is_supported_version(attachment.version));
     let attach = |env: &Env| {
-        let group = attachment.and_then(|it| it.group.resolve(env)).unwrap_or_else(lifecycle::main_group);
+        let group = attachment.and_then(|it| it.group.resolve(env)).unwrap_or_else(|| lifecycle::main_group(env));
         env.attach(group, attachment.and_then(|it| it.name.text()).as_deref(), IS_DAEMON)
     };
-    let adopt = || if safepoint::is_stopped_for_good() { None } else { foreign::adopt(attach) };
+    // SAFETY: C code has just called.
+    let adopt = || if safepoint::is_stopped_for_good() { None } else { unsafe { foreign::adopt(attach) } };
     let Some(env) = attached().or_else(adopt) else { return Status::ERROR };
     result.write(&[table::interface(env)]);
     Status::OK
@@ -57,7 +60,7 @@ extern "C" fn attach<const IS_DAEMON: bool>(_: Pointer, result: Pointer, attachm
 extern "C" fn detach(_: Pointer) -> Status {
     match attached() {
         Some(env) if env.has_java_frames() => return Status::ERROR,
-        Some(env) => foreign::abandon(env, || references::release_all(env)),
+        Some(env) => foreign::abandon(env, references::release_all),
         None => {}
     }
     Status::OK

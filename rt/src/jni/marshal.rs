@@ -9,16 +9,18 @@ use std::ffi::CStr;
 use jaot_abi::calls::MethodId;
 use jaot_classfile::{Kind, Storage, modified_utf8};
 
+use super::exceptions;
 use super::references::{self, Reference};
-use crate::arch::{CArguments, CFrame};
+use crate::arch::{CArguments, CCall, CFrame, CPlace};
 use crate::class::{Class, Field, FromJava, IntoJava, JavaString, Method, MethodExt};
 use crate::object::{Object, ObjectArray, Record, Value};
-use crate::{Env, Result, fatal};
+use crate::os::lent::Lent;
+use crate::{Env, Result, fatal, os};
 
-pub trait FromC: Sized {
+pub trait FromC<'s>: Sized {
     /// # Safety
     /// The next argument is of the C type that this stands for.
-    unsafe fn from_c(env: &Env, arguments: &mut CArguments) -> Result<Self>;
+    unsafe fn from_c(env: &'s Env, arguments: &mut CArguments) -> Result<Self>;
 }
 
 pub trait IntoC {
@@ -78,8 +80,7 @@ impl Pointer {
     /// Memory for C code to give back to [`Pointer::free`]. `is_copy` learns that it is a copy.
     pub fn allocate(env: &Env, size: usize, is_copy: Pointer) -> Result<Self> {
         is_copy.write(&[true]);
-        // SAFETY: `malloc` has no preconditions.
-        match unsafe { libc::malloc(size.max(1)) }.expose_provenance() {
+        match os::allocate(size.max(1)) {
             0 => Err(env.throw_plain("java/lang/OutOfMemoryError")),
             address => Ok(Self(address)),
         }
@@ -87,7 +88,7 @@ impl Pointer {
 
     pub fn free(self) {
         // SAFETY: see the module's comment.
-        unsafe { libc::free(self.0 as _) }
+        os::free(unsafe { Lent::new(self.0 as i64) });
     }
 }
 
@@ -102,7 +103,7 @@ impl Rest {
 }
 
 /// The value of a type whose bits C code gave. Those beyond the type's width are garbage.
-pub fn value_from_c(env: &Env, storage: Storage, bits: u64) -> Value {
+pub fn value_from_c(env: &Env, storage: Storage, bits: u64) -> Value<'_> {
     match storage {
         Storage::Boolean => Value::Int((bits as u8 != 0).into()),
         Storage::Byte => Value::Int((bits as i8).into()),
@@ -123,9 +124,9 @@ pub fn value_to_c(env: &Env, value: Value) -> u64 {
 
 macro_rules! from_c {
     ($($($type:ty),* => |$env:pat_param, $bits:ident| $convert:expr;)*) => {$($(
-        impl FromC for $type {
+        impl<'s> FromC<'s> for $type {
             #[inline]
-            unsafe fn from_c($env: &Env, arguments: &mut CArguments) -> Result<Self> {
+            unsafe fn from_c($env: &'s Env, arguments: &mut CArguments) -> Result<Self> {
                 // SAFETY: the caller's promise.
                 let $bits = unsafe { arguments.take(Kind::Long) };
                 $convert
@@ -137,14 +138,14 @@ macro_rules! from_c {
 from_c! {
     i32, i64 => |_, bits| Ok(bits as Self);
     Pointer, Reference => |_, bits| Ok(Self(bits as usize));
-    Object, Option<Object>, ObjectArray, JavaString, Class =>
+    Object<'s>, Option<Object<'s>>, ObjectArray<'s>, JavaString<'s>, Class =>
         |env, bits| Self::from_java(env, value_from_c(env, Storage::Reference, bits));
     Method => |_, bits| Ok(Method::from_id(MethodId::from_bits(bits)));
     Field => |_, bits| Ok(Field { class: Record::at(bits as u32).class(), index: (bits >> u32::BITS) as u16 });
 }
 
-impl FromC for Rest {
-    unsafe fn from_c(_: &Env, arguments: &mut CArguments) -> Result<Self> {
+impl<'s> FromC<'s> for Rest {
+    unsafe fn from_c(_: &'s Env, arguments: &mut CArguments) -> Result<Self> {
         Ok(Self(*arguments))
     }
 }
@@ -162,7 +163,7 @@ macro_rules! into_c {
 }
 
 into_c! {
-    (), bool, i32, i64, Value, Object, Option<Object>, Option<JavaString>, Class, Option<Class> =>
+    (), bool, i32, i64, Value<'_>, Object<'_>, Option<Object<'_>>, Option<JavaString<'_>>, Class, Option<Class> =>
         |value, env| value_to_c(env, value.into_java(env)?);
     Pointer, Reference => |address, _| address.0 as u64;
     Method => |method, _| method.id().to_bits();
@@ -186,39 +187,46 @@ impl<T: IntoC> IntoC for Result<T> {
     }
 }
 
-pub trait JniFunction<Parameters> {
-    /// Serves a call of the function from C.
-    fn serve(&self, frame: &mut CFrame);
+pub trait JniFunction<'s, Parameters> {
+    /// Calls the function with the arguments that follow the `JNIEnv`, and gives what C gets back.
+    fn call_with(&self, env: &'s Env, arguments: Rest) -> u64;
 }
 
+/// Serves a call from C.
 #[inline(always)]
-fn serve<R: IntoC>(frame: &mut CFrame, body: impl FnOnce(&Env, &mut CArguments) -> Result<R>) {
-    let env = Env::try_current().unwrap_or_else(|| fatal("JNI was used by a thread that is not attached"));
+pub fn serve(frame: &mut CFrame, function: fn(&Env, Rest) -> u64) {
+    // SAFETY: C code has just called.
+    let env = unsafe { Env::try_current() }.unwrap_or_else(|| fatal("JNI was used by a thread that is not attached"));
     let mut arguments = Rest(frame.arguments());
     let _jni_env = arguments.take(Kind::Long);
-    let result = env.called_from_c(|| {
-        body(env, &mut arguments.0).into_c(env).unwrap_or_else(|thrown| {
-            env.locals.borrow_mut().exception = env.catch(thrown).raw();
-            R::FAILURE
-        })
-    });
-    frame.set_result(result);
+    // SAFETY: the closure has no handles.
+    frame.set_result(unsafe { env.called_from_c(|env| function(env, arguments)) });
+}
+
+/// Leaves any exception pending for C code.
+#[inline(always)]
+fn finish<R: IntoC>(env: &Env, outcome: Result<R>) -> u64 {
+    outcome.into_c(env).unwrap_or_else(|thrown| {
+        exceptions::set(env, Some(env.catch(thrown)));
+        R::FAILURE
+    })
 }
 
 macro_rules! arities {
     ($($parameter:ident)*) => {
-        #[allow(non_snake_case, unused_variables)]
-        impl<Function, R: IntoC, $($parameter: FromC),*> JniFunction<($($parameter,)*)> for Function
+        #[allow(non_snake_case, unused_mut, unused_variables)]
+        impl<'s, Function, R: IntoC, $($parameter: FromC<'s>),*> JniFunction<'s, ($($parameter,)*)> for Function
         where
-            Function: Fn(&Env, $($parameter),*) -> R,
+            Function: Fn(&'s Env, $($parameter),*) -> R,
         {
             #[inline(always)]
-            fn serve(&self, frame: &mut CFrame) {
-                serve(frame, |env, arguments| {
+            fn call_with(&self, env: &'s Env, mut arguments: Rest) -> u64 {
+                let mut call = || {
                     // SAFETY: see the module's comment.
-                    $(let $parameter = unsafe { $parameter::from_c(env, arguments) }?;)*
+                    $(let $parameter = unsafe { $parameter::from_c(env, &mut arguments.0) }?;)*
                     Ok(self(env, $($parameter),*))
-                })
+                };
+                finish(env, call())
             }
         }
         arities!(@shorter $($parameter)*);
@@ -228,3 +236,28 @@ macro_rules! arities {
 }
 
 arities!(A B C D);
+
+/// Calls C code with a frame of local references and a pending exception of its own.
+pub fn call_c<'s>(
+    env: &'s Env,
+    function: usize,
+    interface: Pointer,
+    arguments: impl Iterator<Item = Value<'s>>,
+    result: Option<Storage>,
+) -> Result<Value<'s>> {
+    let depth = env.jni.locals.borrow_mut().push_frame();
+    let outer_exception = exceptions::take(env);
+    let mut call = CCall::new();
+    call.push(Kind::Long, interface.0 as u64);
+    arguments.for_each(|value| call.push(value.kind().expect("an argument is not void"), value_to_c(env, value)));
+    // SAFETY: the library answers for its function's having the signature that JNI specifies.
+    env.calling_c(|| unsafe { call.make(function) });
+    let outcome = match (exceptions::take(env), result) {
+        (Some(exception), _) => Err(env.throw_object(exception)),
+        (None, Some(storage)) => Ok(value_from_c(env, storage, *call.at(CPlace::of_result(storage.kind())))),
+        (None, None) => Ok(Value::Void),
+    };
+    exceptions::set(env, outer_exception);
+    env.jni.locals.borrow_mut().pop_frames(depth);
+    outcome
+}

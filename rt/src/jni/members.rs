@@ -6,8 +6,7 @@ use jaot_abi::linking;
 use jaot_classfile::{Access, Kind, Storage};
 
 use super::marshal::{Pointer, Rest, value_from_c};
-use crate::class::{Class, Field, Method, MethodExt};
-use crate::natives::reflect;
+use crate::class::{Class, Field, Method, MethodExt, field_place, reflection};
 use crate::object::{Object, Value};
 use crate::{Env, Result};
 
@@ -47,26 +46,37 @@ impl Passing for Array {
     }
 }
 
-fn arguments<P: Passing>(env: &Env, method: Method, receiver: Option<Object>, rest: Rest) -> Vec<Value> {
+fn arguments<'s, P: Passing>(env: &'s Env, method: Method, receiver: Option<Object<'s>>, rest: Rest) -> Vec<Value<'s>> {
     let mut read = P::reader(rest);
     let types = method.info().method_type().parameters().map(|parameter| parameter.storage());
     let receiver = receiver.filter(|_| !method.is(Access::STATIC)).map(|object| Value::Reference(Some(object)));
     receiver.into_iter().chain(types.map(|storage| value_from_c(env, storage, read(storage)))).collect()
 }
 
-pub fn call_virtual<P: Passing>(env: &Env, receiver: Object, method: Method, rest: Rest) -> Result<Value> {
+pub fn call_virtual<'s, P: Passing>(
+    env: &'s Env,
+    receiver: Object<'s>,
+    method: Method,
+    rest: Rest,
+) -> Result<Value<'s>> {
     method.invoke_virtual(env, &arguments::<P>(env, method, Some(receiver), rest))
 }
 
-pub fn call_exactly<P: Passing>(env: &Env, receiver: Object, _: Pointer, method: Method, rest: Rest) -> Result<Value> {
+pub fn call_exactly<'s, P: Passing>(
+    env: &'s Env,
+    receiver: Object<'s>,
+    _: Pointer,
+    method: Method,
+    rest: Rest,
+) -> Result<Value<'s>> {
     method.invoke(env, &arguments::<P>(env, method, Some(receiver), rest))
 }
 
-pub fn call_static<P: Passing>(env: &Env, _: Pointer, method: Method, rest: Rest) -> Result<Value> {
+pub fn call_static<P: Passing>(env: &Env, _: Pointer, method: Method, rest: Rest) -> Result<Value<'_>> {
     method.invoke(env, &arguments::<P>(env, method, None, rest))
 }
 
-pub fn construct<P: Passing>(env: &Env, class: Class, constructor: Method, rest: Rest) -> Result<Object> {
+pub fn construct<P: Passing>(env: &Env, class: Class, constructor: Method, rest: Rest) -> Result<Object<'_>> {
     let object = env.instantiate(class)?;
     constructor.invoke(env, &arguments::<P>(env, constructor, Some(object), rest))?;
     Ok(object)
@@ -107,36 +117,26 @@ pub fn find_field<const IS_STATIC: bool>(env: &Env, class: Class, name: Pointer,
 
 /// Whoever has an ID may use it at once, so the class is initialised first.
 pub fn reflected_method(env: &Env, executable: Object) -> Result<Method> {
-    let method = reflect::reflected_method(executable);
+    let method = reflection::reflected_method(executable);
     method.class.initialize(env).map(|()| method)
 }
 
 pub fn reflected_field(env: &Env, field: Object) -> Result<Field> {
-    let field = reflect::reflected_field(field);
+    let field = reflection::reflected_field(field);
     field.class.initialize(env).map(|()| field)
 }
 
-/// `holder` is a class for a static field. The place is valid until the next safepoint.
-fn locate(holder: Object, field: Field) -> (Storage, *mut u8) {
-    let storage = field.info().field_type().storage();
-    match field.is(Access::STATIC) {
-        true => (storage, field.class.static_address(storage, field.offset())),
-        false => (storage, holder.raw().field(field.offset())),
-    }
-}
-
-pub fn get_field(_: &Env, holder: Object, field: Field) -> Value {
-    let (storage, place) = locate(holder, field);
-    // SAFETY: C code answers for the object's having the field.
-    unsafe { Value::load(storage, place) }
+/// `holder` is a class for a static field.
+pub fn get_field<'s>(env: &'s Env, holder: Object<'s>, field: Field) -> Value<'s> {
+    field_place(env, Some(holder), field).get()
 }
 
 pub fn set_field(env: &Env, holder: Object, field: Field, mut rest: Rest) {
-    let (storage, place) = locate(holder, field);
+    let place = field_place(env, Some(holder), field);
+    let storage = place.storage();
     // As with `putfield`, only the lowest bit of a boolean counts.
     let bits = rest.take(storage.kind()) & if storage == Storage::Boolean { 1 } else { u64::MAX };
-    // SAFETY: as in `get_field`.
-    unsafe { value_from_c(env, storage, bits).store(storage, place) };
+    place.set(value_from_c(env, storage, bits));
     if field.is(Access::VOLATILE) {
         fence(Ordering::SeqCst);
     }

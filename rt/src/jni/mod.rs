@@ -1,4 +1,4 @@
-//! The Java Native Interface.
+//! The boundary with C: the Java Native Interface, and the [linker](foreign) of `java.lang.foreign`.
 //!
 //! Each function of the [table] is a typed Rust function that [marshal] puts behind a C callback. None of them looks at
 //! its `JNIEnv`, since the thread knows its own `Env`.
@@ -8,15 +8,29 @@ mod binding;
 mod classes;
 mod exceptions;
 pub mod foreign;
+#[expect(unsafe_code, reason = "C code calls it")]
 mod invocation;
+#[expect(unsafe_code, reason = "C code answers for its pointers")]
 mod marshal;
 mod members;
+#[expect(unsafe_code, reason = "its tables are roots")]
 mod references;
 mod strings;
 mod table;
 
-pub use binding::{Binding, call_native, run_library_hook};
-pub use references::{Locals, forget_recent, sweep};
+use std::cell::{Cell, RefCell};
+
+pub use binding::{call_native, run_library_hook};
+pub use references::{forget_recent, sweep, visit_locals};
+
+/// What each thread has for JNI.
+#[derive(Default)]
+pub struct Part {
+    /// A borrow never lasts across a safepoint.
+    locals: RefCell<references::Locals>,
+    /// What the thread's `JNIEnv*` points to.
+    functions: Cell<usize>,
+}
 
 /// `JNI_VERSION_1_1`.
 pub const FIRST_VERSION: i32 = 0x0001_0001;

@@ -5,6 +5,7 @@ use std::sync::Mutex;
 use jaot_gc::{Extent, RootVisitor};
 
 use super::marshal::Status;
+use crate::heap::Survivors;
 use crate::object::{Global, Object, Raw, RootTable};
 use crate::thread::monitor;
 use crate::{Env, Result, Thrown};
@@ -25,16 +26,13 @@ const MAX_CAPACITY: i32 = 1 << 16;
 pub struct Reference(pub usize);
 
 /// A table of local references whose freed places are used again.
+#[derive(Default)]
 struct Slots {
     objects: Vec<Raw>,
     free: Vec<usize>,
 }
 
 impl Slots {
-    const fn new() -> Self {
-        Self { objects: Vec::new(), free: Vec::new() }
-    }
-
     /// Leaves the first `reserved` free places alone.
     fn add(&mut self, object: Option<Object>, reserved: usize) -> Reference {
         let Some(object) = object else { return Reference(0) };
@@ -42,7 +40,8 @@ impl Slots {
             self.objects.push(Raw::NULL);
             self.objects.len() - 1
         });
-        self.objects[index] = object.raw();
+        // SAFETY: the table is among the thread's roots.
+        self.objects[index] = unsafe { object.raw() };
         Reference(index << TAG_BITS | LOCAL)
     }
 
@@ -60,7 +59,7 @@ static GLOBALS: Mutex<(Vec<Option<Global>>, Vec<usize>)> = Mutex::new((Vec::new(
 static WEAKS: Mutex<RootTable> = Mutex::new(RootTable::new());
 
 /// Clears the weak references to objects that have died.
-pub fn sweep(extent: Extent, survivor: &mut impl FnMut(Raw) -> Option<Raw>) {
+pub fn sweep(extent: Extent, survivor: &mut impl Survivors) {
     WEAKS.lock().unwrap().visit(extent, |object| *object = survivor(*object).unwrap_or_default());
 }
 
@@ -69,11 +68,12 @@ pub fn forget_recent() {
 }
 
 /// What a thread's C code holds.
+#[derive(Default)]
 pub struct Locals {
     slots: Slots,
     frames: Vec<Mark>,
     /// The pending exception, which unlike the runtime's own outlasts calls of Java code.
-    pub(super) exception: Raw,
+    exception: Raw,
     /// What `MonitorEnter` has entered.
     monitors: Vec<Global>,
 }
@@ -86,12 +86,13 @@ struct Mark {
 }
 
 impl Locals {
-    pub const fn new() -> Self {
-        Self { slots: Slots::new(), frames: Vec::new(), exception: Raw::NULL, monitors: Vec::new() }
+    pub(super) fn exception<'s>(&self, env: &'s Env) -> Option<Object<'s>> {
+        Object::from_raw(env, self.exception)
     }
 
-    pub fn visit_roots(&mut self, visitor: &mut impl RootVisitor) {
-        self.slots.objects.iter_mut().chain([&mut self.exception]).for_each(|root| visitor.visit(&mut root.0));
+    pub(super) fn set_exception(&mut self, exception: Option<Object>) {
+        // SAFETY: the field is among the thread's roots.
+        self.exception = unsafe { Object::raw_or_null(exception) };
     }
 
     fn mark(&self) -> Mark {
@@ -112,23 +113,29 @@ impl Locals {
     }
 }
 
+/// The thread must be stopped, or be the current one.
+pub fn visit_locals(thread: &Env, visitor: &mut impl RootVisitor) {
+    let Locals { slots, exception, .. } = &mut *thread.jni.locals.borrow_mut();
+    slots.objects.iter_mut().chain([exception]).for_each(|root| visitor.visit(&mut root.0));
+}
+
 impl Reference {
     fn parts(self) -> (usize, usize) {
         (self.0 & ((1 << TAG_BITS) - 1), self.0 >> TAG_BITS)
     }
 
-    pub fn resolve(self, env: &Env) -> Option<Object> {
+    pub fn resolve(self, env: &Env) -> Option<Object<'_>> {
         match self.parts() {
-            (LOCAL, index) => Object::from_raw(env.locals.borrow().slots.get(index)),
-            (GLOBAL, index) => GLOBALS.lock().unwrap().0.get(index)?.as_ref().map(Global::get),
-            (WEAK, index) => Object::from_raw(WEAKS.lock().unwrap().get(index)),
+            (LOCAL, index) => Object::from_raw(env, env.jni.locals.borrow().slots.get(index)),
+            (GLOBAL, index) => GLOBALS.lock().unwrap().0.get(index)?.as_ref().map(|global| global.get(env)),
+            (WEAK, index) => Object::from_raw(env, WEAKS.lock().unwrap().get(index)),
             _ => None,
         }
     }
 }
 
 pub fn new_local(env: &Env, object: Option<Object>) -> Reference {
-    let mut locals = env.locals.borrow_mut();
+    let mut locals = env.jni.locals.borrow_mut();
     let reserved = locals.mark().free;
     locals.slots.add(object, reserved)
 }
@@ -145,13 +152,14 @@ pub fn new_global(_: &Env, object: Option<Object>) -> Reference {
 }
 
 pub fn new_weak(_: &Env, object: Option<Object>) -> Reference {
-    Reference(object.map_or(0, |object| WEAKS.lock().unwrap().add(object.raw()) << TAG_BITS | WEAK))
+    // SAFETY: every collection sweeps the table.
+    Reference(object.map_or(0, |object| WEAKS.lock().unwrap().add(unsafe { object.raw() }) << TAG_BITS | WEAK))
 }
 
 pub fn delete(env: &Env, reference: Reference) {
     match reference.parts() {
         (LOCAL, index) => {
-            let mut locals = env.locals.borrow_mut();
+            let mut locals = env.jni.locals.borrow_mut();
             // A place in an outer frame would outlive what this frame put there.
             if locals.slots.clear(index) && index >= locals.mark().objects {
                 locals.slots.free.push(index);
@@ -177,13 +185,13 @@ pub fn ensure_capacity(_: &Env, capacity: i32) -> Status {
 pub fn push_frame(env: &Env, capacity: i32) -> Status {
     let status = ensure_capacity(env, capacity);
     if status == Status::OK {
-        env.locals.borrow_mut().push_frame();
+        env.jni.locals.borrow_mut().push_frame();
     }
     status
 }
 
-pub fn pop_frame(env: &Env, result: Option<Object>) -> Option<Object> {
-    let mut locals = env.locals.borrow_mut();
+pub fn pop_frame<'s>(env: &'s Env, result: Option<Object<'s>>) -> Option<Object<'s>> {
+    let mut locals = env.jni.locals.borrow_mut();
     let depth = locals.frames.len().saturating_sub(1);
     locals.pop_frames(depth);
     result
@@ -191,14 +199,14 @@ pub fn pop_frame(env: &Env, result: Option<Object>) -> Option<Object> {
 
 pub fn enter_monitor(env: &Env, object: Object) -> Status {
     monitor::enter(env, object);
-    env.locals.borrow_mut().monitors.push(Global::new(object));
+    env.jni.locals.borrow_mut().monitors.push(Global::new(object));
     Status::OK
 }
 
 pub fn exit_monitor(env: &Env, object: Object) -> Result<Status> {
-    monitor::exit(env, object.raw())?;
-    let monitors = &mut env.locals.borrow_mut().monitors;
-    if let Some(index) = monitors.iter().rposition(|entered| entered.get() == object) {
+    monitor::exit(env, object)?;
+    let monitors = &mut env.jni.locals.borrow_mut().monitors;
+    if let Some(index) = monitors.iter().rposition(|entered| entered.get(env) == object) {
         monitors.remove(index);
     }
     Ok(Status::OK)
@@ -206,10 +214,10 @@ pub fn exit_monitor(env: &Env, object: Object) -> Result<Status> {
 
 /// Lets go of all that a detaching thread holds, and gives its uncaught exception.
 pub fn release_all(env: &Env) -> Option<Thrown> {
-    let locals = env.locals.replace(Locals::new());
-    let exception = Object::from_raw(locals.exception);
-    for object in locals.monitors.iter().map(Global::get).filter(|object| monitor::is_held(env, object.raw())) {
-        _ = monitor::exit(env, object.raw());
+    let locals = env.jni.locals.take();
+    let exception = Object::from_raw(env, locals.exception);
+    for object in locals.monitors.iter().map(|global| global.get(env)).filter(|&object| monitor::is_held(env, object)) {
+        _ = monitor::exit(env, object);
     }
     exception.map(|exception| env.throw_object(exception))
 }

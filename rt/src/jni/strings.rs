@@ -6,11 +6,11 @@ use super::marshal::Pointer;
 use crate::class::JavaString;
 use crate::{Env, Result};
 
-pub fn new(env: &Env, units: Pointer, length: i32) -> Result<Option<JavaString>> {
+pub fn new(env: &Env, units: Pointer, length: i32) -> Result<Option<JavaString<'_>>> {
     JavaString::from_utf16(env, &units.read(length.max(0) as usize)).map(Some)
 }
 
-pub fn new_from_utf8(env: &Env, text: Pointer) -> Result<Option<JavaString>> {
+pub fn new_from_utf8(env: &Env, text: Pointer) -> Result<Option<JavaString<'_>>> {
     let decode = |bytes: &[u8]| match bytes.is_ascii() {
         true => JavaString::from_latin1(env, bytes),
         false => JavaString::from_utf16(env, &decode_leniently(bytes)),

@@ -7,7 +7,7 @@ use std::sync::LazyLock;
 
 use jaot_classfile::Storage::{self, Boolean, Byte, Char, Double, Float, Int, Long, Short};
 
-use super::marshal::{JniFunction, Pointer, Status};
+use super::marshal::{self, JniFunction, Pointer, Rest, Status};
 use super::members::{self, Array, List, Variadic};
 use super::{VERSION, arrays, binding, classes, exceptions, invocation, references, strings};
 use crate::arch::{self, CFrame, CHandler};
@@ -27,8 +27,8 @@ fn address_of(handler: CHandler) -> usize {
 /// The thread's `JNIEnv*`. Libraries tell threads apart by it.
 pub fn interface(env: &Env) -> Pointer {
     static FUNCTIONS: LazyLock<Vec<usize>> = LazyLock::new(functions);
-    env.jni_functions.set(FUNCTIONS.as_ptr().expose_provenance());
-    Pointer(env.jni_functions.as_ptr().expose_provenance())
+    env.jni.functions.set(FUNCTIONS.as_ptr().expose_provenance());
+    Pointer(env.jni.functions.as_ptr().expose_provenance())
 }
 
 /// The indices of the ten result types of a `Call...Method` family, for one way of passing arguments.
@@ -36,7 +36,7 @@ fn every_result(first: usize) -> impl Iterator<Item = usize> {
     (first..).step_by(3).take(10)
 }
 
-fn new_array(element: Storage) -> impl Fn(&Env, i32) -> crate::Result<Object> {
+fn new_array(element: Storage) -> impl Fn(&Env, i32) -> crate::Result<Object<'_>> {
     move |env, length| arrays::new(env, Class::primitive_array(element), length)
 }
 
@@ -44,8 +44,13 @@ fn functions() -> Vec<usize> {
     let mut table = vec![0; LENGTH];
     macro_rules! fill {
         ($($indices:expr => $function:expr,)*) => {$({
+            #[inline(always)]
+            #[allow(clippy::needless_lifetimes)]
+            fn function<'s>(env: &'s Env, arguments: Rest) -> u64 {
+                JniFunction::call_with(&$function, env, arguments)
+            }
             extern "C" fn handler(frame: &mut CFrame, _: usize) {
-                JniFunction::serve(&$function, frame);
+                marshal::serve(frame, function);
             }
             let address = address_of(handler);
             $indices.into_iter().for_each(|index| table[index] = address);
@@ -57,14 +62,14 @@ fn functions() -> Vec<usize> {
         [6] => classes::find,
         [7] => members::reflected_method,
         [8] => members::reflected_field,
-        [9] => |env: &Env, _: Class, method| reflect::reflect_method(env, method),
+        [9] => |env: &'s Env, _: Class, method| reflect::reflect_method(env, method),
         [10] => classes::superclass,
         [11] => |_: &Env, class: Class, target: Class| class.is_assignable_to(target),
-        [12] => |env: &Env, _: Class, field| reflect::reflect_field(env, field),
+        [12] => |env: &'s Env, _: Class, field| reflect::reflect_field(env, field),
         [27] => Env::instantiate,
         [31] => |_: &Env, object: Object| object.class(),
         [32] => |_: &Env, object: Option<Object>, class: Class| object.is_none_or(|it| it.is_instance_of(class)),
-        [233] => |_: &Env, class: Class| class.module(),
+        [233] => |env: &'s Env, class: Class| class.module(env),
         [234] => |_: &Env, object: Option<Object>| object.is_some_and(identity::is_virtual),
 
         [13] => exceptions::throw,
@@ -118,7 +123,7 @@ fn functions() -> Vec<usize> {
         [220] => strings::read_units,
         [221] => strings::read_utf8,
 
-        [171] => |_: &Env, array: Object| array.raw().length() as i32,
+        [171] => |_: &Env, array: Object| array.array_length() as i32,
         [172] => arrays::new_of_objects,
         [173] => arrays::get_object,
         [174] => arrays::set_object,

@@ -7,13 +7,8 @@ use std::process::Command;
 use jaot_abi::package::jimage::Jimage;
 use jaot_classfile::{Access, ClassFile};
 
-// What the compiler adds to an executable. Looking a native up uses none of it.
-std::arch::global_asm!(
-    ".irp name, jaot_code, jaot_image, jaot_image_end, jaot_library, jaot_application",
-    ".globl \\name",
-    "\\name:",
-    ".endr"
-);
+use crate::Runtime;
+use crate::interpreter::Natives;
 
 /// `java.base`, and the other modules whose natives a headless program is likely to reach.
 const MODULES: &[&str] =
@@ -91,12 +86,12 @@ fn every_native_is_accounted_for() {
             let receiver = (!method.is_static()).then_some(jaot_classfile::Kind::Reference);
             let declared: Vec<_> =
                 receiver.into_iter().chain(method.method_type().parameters().map(|it| it.kind())).map(Some).collect();
-            let status = match crate::natives::find(owner, name, descriptor) {
+            let status = match Runtime::find(owner, name, descriptor) {
                 Some(native) => {
                     assert!(declared.starts_with(native.parameters), "{owner}.{name} takes {:?}", native.parameters);
                     "present"
                 }
-                None if crate::natives::find_routine(owner, name).is_some() => "present",
+                None if Runtime::find_routine(owner, name).is_some() => "present",
                 // The interpreter links calls of these itself.
                 None if owner == "java/lang/invoke/MethodHandle" => "present",
                 None => reason_for_lacking(&format!("{owner}.{name}")),

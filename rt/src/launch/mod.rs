@@ -2,77 +2,74 @@
 
 #[cfg(test)]
 mod coverage;
-pub mod crash;
-pub mod faults;
+mod crash;
+mod dump;
 mod profile;
-pub mod signals;
-pub mod snapshot;
+mod signals;
+mod snapshot;
+mod wiring;
 
-use std::ffi::{CStr, c_char, c_int};
-use std::sync::{LazyLock, OnceLock};
+use std::sync::LazyLock;
 
 use jaot_abi::linking::{self, Class as _};
 use jaot_classfile::Access;
 
 use crate::class::{Class, JavaString, Loader, Method, MethodExt, throw};
-use crate::object::{Object, ObjectArray, Value};
-use crate::os::{self, machine, users};
-use crate::program::{embedded, image, options};
-use crate::thread::{lifecycle, safepoint};
-use crate::{Env, Result, Thrown, class, field, heap, interpreter, method};
+use crate::heap::{self, safepoint};
+use crate::object::{Object, ObjectArray, Value, space};
+use crate::os::{self, dispatch, machine, users};
+use crate::program::{embedded, options, run};
+use crate::thread::lifecycle;
+use crate::{Env, Result, Thrown, class, field, interpreter, method, natives};
 
 const SYSTEM: &str = "java/lang/System";
 const GROUP: &str = "java/lang/ThreadGroup";
 
-/// Those for the Java `main`.
-static ARGUMENTS: OnceLock<Vec<&[u8]>> = OnceLock::new();
+natives! {
+    "java/lang/Shutdown" {
+        // This only tells HotSpot's flight recorder.
+        "beforeHalt" => |_: &Env| (),
+        "halt0" => halt,
+    }
+}
 
 /// Java code gets threads whose stacks are of a known size. The process's first thread stays to dispatch signals.
-#[cfg_attr(not(test), unsafe(no_mangle))]
-#[cfg_attr(test, expect(dead_code, reason = "the unit tests have a `main` of their own"))]
-extern "C" fn main(count: c_int, arguments: *const *const c_char) -> c_int {
-    // SAFETY: these are C's arguments to `main`.
-    let argument = |index| unsafe { CStr::from_ptr(*arguments.add(index)) }.to_bytes();
-    let arguments = ARGUMENTS.get_or_init(|| (1..count as usize).map(argument).collect());
+fn start(arguments: Vec<&'static [u8]>) -> ! {
+    run::set_arguments(arguments);
     os::uptime();
-    crate::natives::reserve_descriptors();
+    natives::reserve_descriptors();
     os::grow_arenas_in_strides();
-    image::map();
+    space::prepare();
     heap::create();
-    signals::prepare();
-    crate::os::library::confine_name_services();
+    dispatch::prepare();
+    os::library::confine_name_services();
     // As HotSpot does. The lower limit will do if this fails.
     _ = machine::raise_descriptor_limit();
-    lifecycle::spawn_bare(move |env| exit(run(env, arguments)));
+    lifecycle::spawn_bare(|env| exit(env, run_main(env)));
     // The boot is about to ask for these, and each takes a few files to find out.
     options::get().processor_count();
     LazyLock::force(&users::CURRENT);
     signals::serve()
 }
 
+fn halt(env: &Env, status: i32) {
+    exit(env, status)
+}
+
 /// Ends the process, shutdown hooks having run or been skipped.
-pub fn exit(status: i32) -> ! {
+fn exit(env: &Env, status: i32) -> ! {
     if options::get().report_interpreted {
         interpreter::report_interpreted();
     }
     if profile::is_gathered() {
         profile::write();
     }
-    let Some(env) = Env::try_current() else { os::exit_in_order(status) };
+
     safepoint::stop_for_good(env);
     env.calling_c(|| os::exit_in_order(status))
 }
 
-/// The main class and its arguments, as `sun.java.command` has them.
-pub fn command() -> String {
-    let mut command = embedded::launch().main_class.replace('/', ".");
-    for argument in ARGUMENTS.get().into_iter().flatten() {
-        command.extend([" ", &String::from_utf8_lossy(argument)]);
-    }
-    command
-}
-
-fn run(env: &Env, arguments: &[&[u8]]) -> i32 {
+fn run_main(env: &Env) -> i32 {
     let group = match boot(env) {
         Ok(group) => group,
         Err(thrown) => {
@@ -80,12 +77,12 @@ fn run(env: &Env, arguments: &[&[u8]]) -> i32 {
             return 1;
         }
     };
-    signals::offer_thread_dumps();
-    if snapshot::take::is_wanted() {
+    dispatch::offer_thread_dumps();
+    if run::takes_snapshot() {
         return snapshot::take::write(env).map_err(|thrown| report_boot_failure(env, thrown)).is_err().into();
     }
     let Some((class, main)) = find_main(env) else { return 1 };
-    let outcome = call_main(env, class, main, arguments);
+    let outcome = call_main(env, class, main, run::arguments());
     let status = i32::from(outcome.is_err());
     env.detach(outcome.err());
     env.await_other_threads();
@@ -97,10 +94,10 @@ fn run(env: &Env, arguments: &[&[u8]]) -> i32 {
 }
 
 /// Brings the JDK up in the order that it expects, and returns the main thread group.
-fn boot(env: &Env) -> Result<Object> {
+fn boot(env: &Env) -> Result<Object<'_>> {
     let initialize = |names: &[&str]| names.iter().try_for_each(|name| class::required(name).initialize(env));
-    if snapshot::restore::is_present() {
-        snapshot::restore::map(env);
+    if run::has_snapshot() {
+        heap::snapshot::map(env);
         snapshot::restore::complete(env)?;
     }
     initialize(&["java/lang/String", SYSTEM, "java/lang/Class"])?;
@@ -112,7 +109,7 @@ fn boot(env: &Env) -> Result<Object> {
     env.attach(group, Some("main"), false)?;
     initialize(&["java/lang/Module"])?;
 
-    if !snapshot::restore::is_present() {
+    if !run::has_snapshot() {
         const CONSTANTS: &str = "jdk/internal/misc/UnsafeConstants";
         field!(CONSTANTS, "ADDRESS_SIZE0").set_static(env, size_of::<usize>() as i32)?;
         field!(CONSTANTS, "PAGE_SIZE").set_static(env, os::PAGE_SIZE as i32)?;
@@ -130,7 +127,7 @@ fn boot(env: &Env) -> Result<Object> {
     ])?;
     snapshot::restore::initialize_classes(env)?;
     if method!(SYSTEM, "initPhase2", "(ZZ)I").call::<i32>(env, (true, true))? != 0 {
-        exit(1);
+        exit(env, 1);
     }
     Loader::adopt_built_in(env)?;
     method!(SYSTEM, "initPhase3", "()V").call::<()>(env, ())?;
@@ -171,11 +168,14 @@ fn summarize(exception: Object) -> String {
     format!("{}{}", exception.class(), message.map_or(String::new(), |message| format!(": {message}")))
 }
 
+fn cause_of(exception: Object<'_>) -> Option<Object<'_>> {
+    exception.get::<Option<Object>>(field!("java/lang/Throwable", "cause")).filter(|&cause| cause != exception)
+}
+
 fn report_boot_failure(env: &Env, thrown: Thrown) {
     eprintln!("Error occurred during initialization of VM");
-    let cause =
-        |&it: &Object| it.get::<Option<Object>>(field!("java/lang/Throwable", "cause")).filter(|&cause| cause != it);
-    for exception in std::iter::successors(Some(env.catch(thrown)), cause) {
+
+    for exception in std::iter::successors(Some(env.catch(thrown)), |&it| cause_of(it)) {
         eprintln!("{}", summarize(exception));
         for frame in exception
             .get::<Option<_>>(field!("java/lang/Throwable", "backtrace"))

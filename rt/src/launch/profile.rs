@@ -8,37 +8,17 @@ use std::sync::Mutex;
 use std::{env, fs, process};
 
 use jaot_abi::calls::MethodId;
-use jaot_abi::profile::{DEFAULT_PATH, HEADER, OTHER_RECEIVERS, Probe, ProbeSite, Receivers, VARIABLE};
+use jaot_abi::profile::{DEFAULT_PATH, HEADER, OTHER_RECEIVERS, ProbeSite, Receivers, VARIABLE};
 
 use crate::class::{Method, MethodExt};
 use crate::interpreter;
-use crate::object::{Record, statics};
+use crate::object::Record;
+use crate::object::probes::{self, Reading};
 use crate::os::machine;
 use crate::program::image;
 
 pub fn is_gathered() -> bool {
     !image::probes().is_empty()
-}
-
-/// Threads that race here lose counts, or give them to the wrong class.
-#[unsafe(no_mangle)]
-extern "C" fn jaot_note_receiver(offset: u32, class: u32) -> u32 {
-    // SAFETY: the offset is that of a receiver probe's data, which is all integers.
-    let Receivers { classes, counts, others } = unsafe { &mut *statics::value_at(offset).cast::<Receivers>() };
-    if Record::at(class).is_mortal() {
-        // It may be gone when the profile is written, and no build could use it.
-        *others += 1;
-        return 0;
-    }
-    let rarest = || (0..counts.len()).min_by_key(|&row| counts[row]).unwrap_or(0);
-    let row = classes.iter().position(|&known| known == class).unwrap_or_else(rarest);
-    if classes[row] == class || counts[row] == 0 {
-        (classes[row], counts[row]) = (class, counts[row] + 1);
-    } else {
-        // Strangers wear the rarest class down, so those that come first cannot keep out a common one.
-        (counts[row], *others) = (counts[row] - 1, *others + 2);
-    }
-    0
 }
 
 /// Writes the profile so far, when a signal has asked the process to stop: it may be killed before it gets to exit.
@@ -115,14 +95,11 @@ fn is_field(text: &str) -> bool {
     !text.contains(['\t', '\n', '\r'])
 }
 
-fn counts(site: &ProbeSite) -> Vec<(u64, Option<&'static str>)> {
-    let data = statics::value_at(site.offset);
-    if site.probe != Probe::Receiver {
-        // SAFETY: this probe's data is one count.
-        return vec![(unsafe { data.cast::<u64>().read_volatile() }, None)];
-    }
-    // SAFETY: as in `jaot_note_receiver`.
-    let Receivers { classes, counts, others } = unsafe { data.cast::<Receivers>().read_volatile() };
+fn counts(site: &'static ProbeSite) -> Vec<(u64, Option<&'static str>)> {
+    let Receivers { classes, counts, others } = match probes::read(site) {
+        Reading::Count(count) => return vec![(count, None)],
+        Reading::Receivers(receivers) => receivers,
+    };
     let name = |class| (class != 0).then(|| Record::at(class).class().name()).filter(|name| is_field(name));
     let rows = counts.into_iter().zip(classes).chain([(others, 0)]);
     rows.map(|(count, class)| (count, name(class).or(Some(OTHER_RECEIVERS)))).collect()

@@ -1,91 +1,15 @@
 //! Passing signals on to `jdk.internal.misc.Signal`.
 
-use std::ffi::{c_int, c_void};
-use std::sync::atomic::AtomicU32;
-use std::sync::atomic::Ordering::SeqCst;
+use super::{dump, profile};
+use crate::os::{dispatch, signal};
+use crate::thread::lifecycle;
+use crate::{Env, method, natives};
 
-use super::{faults, profile};
-use crate::os::signal::{self, Handler};
-use crate::os::{chaining, futex_wait, futex_wake, keeping_errno};
-use crate::thread::{dump, lifecycle};
-use crate::{Env, method};
-
-/// What `Signal.handle0` calls a handler in Java, and a refusal.
-const IN_JAVA: i64 = 2;
-const REFUSED: i64 = -1;
-
-#[rustfmt::skip]
-const NAMES: &[(&str, c_int)] = {
-    use libc::*;
-    &[
-        ("HUP", SIGHUP), ("INT", SIGINT), ("QUIT", SIGQUIT), ("ILL", SIGILL), ("TRAP", SIGTRAP), ("ABRT", SIGABRT),
-        ("IOT", SIGIOT), ("BUS", SIGBUS), ("FPE", SIGFPE), ("KILL", SIGKILL), ("USR1", SIGUSR1), ("SEGV", SIGSEGV),
-        ("USR2", SIGUSR2), ("PIPE", SIGPIPE), ("ALRM", SIGALRM), ("TERM", SIGTERM), ("STKFLT", SIGSTKFLT),
-        ("CHLD", SIGCHLD), ("CLD", SIGCHLD), ("CONT", SIGCONT), ("STOP", SIGSTOP), ("TSTP", SIGTSTP), ("TTIN", SIGTTIN),
-        ("TTOU", SIGTTOU), ("URG", SIGURG), ("XCPU", SIGXCPU), ("XFSZ", SIGXFSZ), ("VTALRM", SIGVTALRM),
-        ("PROF", SIGPROF), ("WINCH", SIGWINCH), ("IO", SIGIO), ("POLL", SIGPOLL), ("PWR", SIGPWR), ("SYS", SIGSYS),
-    ]
-};
-
-/// How many of each signal await dispatch, and how many have ever arrived.
-static PENDING: [AtomicU32; 32] = [const { AtomicU32::new(0) }; _];
-static ARRIVED: AtomicU32 = AtomicU32::new(0);
-
-extern "C" fn note(signal: c_int) {
-    PENDING[signal as usize].fetch_add(1, SeqCst);
-    ARRIVED.fetch_add(1, SeqCst);
-    keeping_errno(|| futex_wake(&ARRIVED, i32::MAX));
-}
-
-fn noting() -> Handler {
-    // SAFETY: it uses only atomics and a system call.
-    unsafe { Handler::at(note as *const () as usize) }
-}
-
-/// Makes failed writes errors rather than signals, and lets in the signals that a parent may have left blocked.
-pub fn prepare() {
-    for signal in [libc::SIGPIPE, libc::SIGXFSZ] {
-        // SAFETY: the handler only calls another.
-        unsafe { chaining::install(signal, only_pass_on) };
-    }
-    _ = signal::unblock(&[libc::SIGHUP, libc::SIGINT, libc::SIGQUIT, libc::SIGTERM, signal::interruption()]);
-    faults::prepare();
-}
-
-extern "C" fn only_pass_on(signal: c_int, info: &libc::siginfo_t, context: *mut c_void) {
-    // SAFETY: the arguments are the kernel's.
-    keeping_errno(|| _ = unsafe { chaining::pass_on(signal, info, context) });
-}
-
-/// From now on SIGQUIT prints every thread's stack. The JDK must have booted.
-pub fn offer_thread_dumps() {
-    _ = noting().install(libc::SIGQUIT);
-}
-
-pub fn name(signal: c_int) -> &'static str {
-    NAMES.iter().find(|entry| entry.1 == signal).map_or("?", |entry| entry.0)
-}
-
-pub fn number(name: &str) -> Option<c_int> {
-    NAMES.iter().find(|entry| entry.0 == name).map(|entry| entry.1)
-}
-
-/// `Signal.handle0`.
-pub fn handle(signal: c_int, handler: i64) -> i64 {
-    match signal {
-        libc::SIGFPE | libc::SIGILL | libc::SIGSEGV | libc::SIGQUIT => return REFUSED,
-        // What `nohup` and the like have ignored stays ignored.
-        libc::SIGHUP | libc::SIGINT | libc::SIGTERM if Handler::of(signal) == Ok(Handler::IGNORE) => {
-            return Handler::IGNORE.address() as i64;
-        }
-        _ if signal as usize >= PENDING.len() => return REFUSED,
-        _ => {}
-    }
-    // SAFETY: the JDK passes one of the two constants, or what an earlier call returned.
-    let handler = if handler == IN_JAVA { noting() } else { unsafe { Handler::at(handler as usize) } };
-    match handler.install(signal) {
-        Ok(old) if old == noting() => IN_JAVA,
-        old => old.map_or(REFUSED, |old| old.address() as i64),
+natives! {
+    "jdk/internal/misc/Signal" {
+        "findSignal0" => |_: &Env, name: String| dispatch::number(&name).unwrap_or(-1),
+        "handle0" => |_: &Env, signal: i32, handler: i64| dispatch::handle(signal, handler),
+        "raise0" => |_: &Env, signal: i32| _ = signal::raise(signal),
     }
 }
 
@@ -93,33 +17,27 @@ pub fn handle(signal: c_int, handler: i64) -> i64 {
 /// other thread to be had.
 pub fn serve() -> ! {
     const STACK_SIZE: usize = 256 << 10;
-    while ARRIVED.load(SeqCst) == 0 {
-        futex_wait(&ARRIVED, 0, None);
-    }
-    lifecycle::run_bare(STACK_SIZE, dispatch);
+    dispatch::await_more(0);
+    lifecycle::run_bare(STACK_SIZE, dispatch_all);
     unreachable!("dispatching ends with the process")
 }
 
-fn dispatch(env: &Env) {
-    if env.attach(lifecycle::system_group(), Some("Signal Dispatcher"), true).is_err() {
+fn dispatch_all(env: &Env) {
+    if env.attach(lifecycle::system_group(env), Some("Signal Dispatcher"), true).is_err() {
         crate::fatal("cannot start the thread that dispatches signals");
     }
+    let mut seen = 0;
     loop {
-        let seen = ARRIVED.load(SeqCst);
-        for (signal, pending) in PENDING.iter().enumerate() {
-            for _ in 0..pending.swap(0, SeqCst) {
-                env.scope(|| dispatch_one(env, signal as c_int));
-            }
-        }
-        env.blocking(|| futex_wait(&ARRIVED, seen, None));
+        seen = env.blocking(|| dispatch::await_more(seen));
+        dispatch::take_pending().for_each(|signal| env.scope(|env| dispatch_one(env, signal)));
     }
 }
 
-fn dispatch_one(env: &Env, signal: c_int) {
-    if matches!(signal, libc::SIGHUP | libc::SIGINT | libc::SIGTERM) {
+fn dispatch_one(env: &Env, signal: i32) {
+    if dispatch::asks_to_stop(signal) {
         profile::write_early();
     }
-    if signal == libc::SIGQUIT {
+    if dispatch::asks_for_thread_dump(signal) {
         dump::print_all(env);
     } else if method!("jdk/internal/misc/Signal", "dispatch", "(I)V").call::<()>(env, (signal,)).is_err() {
         eprintln!("jaot: an exception was thrown while dispatching signal {signal}");

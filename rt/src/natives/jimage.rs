@@ -17,7 +17,7 @@ natives! {
 }
 
 /// The reader opens any other image as a file.
-fn native_map(env: &Env, path: JavaString) -> Result<Option<Object>> {
+fn native_map<'s>(env: &'s Env, path: JavaString<'s>) -> Result<Option<Object<'s>>> {
     if !path.to_utf16().into_iter().eq(JIMAGE_PATH.encode_utf16()) {
         return Ok(None);
     }
@@ -26,7 +26,13 @@ fn native_map(env: &Env, path: JavaString) -> Result<Option<Object>> {
     buffer.construct(env, (image.as_ptr() as i64, image.len() as i64)).map(Some)
 }
 
-fn decompress(env: &Env, _: Object, _order: Object, _strings: Object, stored: ByteArray) -> Result<ByteArray> {
+fn decompress<'s>(
+    env: &'s Env,
+    _: Object<'s>,
+    _order: Object<'s>,
+    _strings: Object<'s>,
+    stored: ByteArray<'s>,
+) -> Result<ByteArray<'s>> {
     let bytes = library::unpack(&stored.to_vec());
     let bytes = bytes.ok_or_else(|| env.throw("java/io/IOException", "not an entry of the carried class library"))?;
     ByteArray::from_slice(env, &bytes)

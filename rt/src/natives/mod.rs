@@ -9,39 +9,32 @@ mod management;
 mod marshal;
 pub mod reflect;
 
+pub use crate::interpreter::Native;
 pub use lang::available_processors;
 pub use linux::reserve_descriptors;
-pub use marshal::{Native, NativeFunction, is_named};
+pub use marshal::{NativeFunction, is_named};
 
 use crate::Env;
-use crate::interpreter::Routine;
-use crate::thread::{continuation, monitor};
+use crate::interpreter::{Routine, continuation, unmounting};
 
 pub type Table = fn(class: &str, name: &str, descriptor: &str) -> Option<Native>;
 
-#[rustfmt::skip]
-const TABLES: &[Table] = &[
-    lang::find,
-    reflect::find,
-    internal::find,
-    jimage::find,
-    linux::find,
-    crate::jni::foreign::find,
-    management::find,
-];
+const TABLES: &[Table] = &[lang::find, reflect::find, internal::find, jimage::find, linux::find, management::find];
 
 pub fn find(class: &str, name: &str, descriptor: &str) -> Option<Native> {
-    TABLES.iter().find_map(|table| table(class, name, descriptor)).or_else(|| {
-        // These only prepare JNI's lookups.
-        let is_setup = matches!(name, "registerNatives" | "initIDs" | "initNative") && descriptor == "()V";
-        is_setup.then_some(Native { function: |_: &Env, _| Ok(0), parameters: &[] })
-    })
+    TABLES.iter().find_map(|table| table(class, name, descriptor))
+}
+
+/// The natives of any class that only prepare JNI's lookups, which leaves them nothing to do.
+pub fn find_setup(_class: &str, name: &str, descriptor: &str) -> Option<Native> {
+    let is_setup = matches!(name, "registerNatives" | "initIDs" | "initNative") && descriptor == "()V";
+    is_setup.then_some(Native { function: |_: &Env, _| Ok(0), parameters: &[] })
 }
 
 /// The natives that a virtual thread may be suspended in, or above.
 pub fn find_routine(class: &str, name: &str) -> Option<&'static Routine> {
     Some(match (class, name) {
-        ("java/lang/Object", "wait0") => &monitor::OBJECT_WAIT,
+        ("java/lang/Object", "wait0") => &unmounting::OBJECT_WAIT,
         ("jdk/internal/vm/Continuation", "enterSpecial") => &continuation::ENTER,
         ("jdk/internal/vm/Continuation", "doYield") => &continuation::YIELD,
         ("jdk/internal/reflect/DirectMethodHandleAccessor", "invokeImpl") => &reflect::INVOKE,

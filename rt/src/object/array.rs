@@ -3,50 +3,58 @@
 use std::marker::PhantomData;
 use std::ops::Deref;
 
+use jaot_abi::object::size_shift;
 use jaot_abi::record::Shape;
 use jaot_classfile::Storage;
 
-use super::{Handle, Object, Primitive, Stored, Value};
-use crate::class::{Class, IntoJava};
-use crate::{Env, Result};
+use super::{Handle, Handles, Object, Primitive, Stored, Value};
+use crate::Env;
 
 /// An array of a primitive type, or of nullable handles.
 #[derive(Clone, Copy, Debug)]
-pub struct Array<T>(Object, PhantomData<T>);
+pub struct Array<'s, T>(Object<'s>, PhantomData<T>);
 
-pub type ByteArray = Array<u8>;
-pub type ObjectArray = Array<Option<Object>>;
+pub type ByteArray<'s> = Array<'s, u8>;
+pub type ObjectArray<'s> = Array<'s, Option<Object<'s>>>;
 
-impl<T: Stored> Handle for Array<T> {
-    fn from_object(object: Object) -> Self {
-        let record = object.raw().record();
+impl Handles for ObjectArray<'_> {
+    type In<'s> = ObjectArray<'s>;
+
+    fn narrow(self, env: &Env) -> ObjectArray<'_> {
+        Array(self.0.during(env), PhantomData)
+    }
+}
+
+impl<'s, T: Stored<'s>> Handle<'s> for Array<'s, T> {
+    fn from_object(object: Object<'s>) -> Self {
+        let record = object.now().record();
         assert!(record.shape == Shape::Array && record.element == T::STORAGE, "not an array of {:?}", T::STORAGE);
         Self(object, PhantomData)
     }
 
-    fn object(self) -> Object {
+    fn object(self) -> Object<'s> {
         self.0
     }
 }
 
-impl<T> Deref for Array<T> {
-    type Target = Object;
+impl<'s, T> Deref for Array<'s, T> {
+    type Target = Object<'s>;
 
-    fn deref(&self) -> &Object {
+    fn deref(&self) -> &Object<'s> {
         &self.0
     }
 }
 
-impl<T: Stored> Array<T> {
+impl<'s, T: Stored<'s>> Array<'s, T> {
     pub fn len(self) -> usize {
-        self.0.raw().length()
+        self.0.now().length()
     }
 
     fn place(self, index: usize) -> *mut u8 {
         assert!(index < self.len());
         match T::STORAGE {
-            Storage::Reference => self.0.raw().element::<u32>(index).cast(),
-            _ => self.0.raw().element::<T>(index).cast(),
+            Storage::Reference => self.0.now().element::<u32>(index).cast(),
+            _ => self.0.now().element::<T>(index).cast(),
         }
     }
 
@@ -67,18 +75,7 @@ impl<T: Stored> Array<T> {
     }
 }
 
-impl<T: Primitive> Array<T> {
-    pub fn new(env: &Env, length: usize) -> Result<Self> {
-        env.new_array(Class::primitive_array(T::STORAGE), length).map(Self::from_object)
-    }
-
-    pub fn from_slice(env: &Env, elements: &[T]) -> Result<Self> {
-        let array = Self::new(env, elements.len())?;
-        // SAFETY: the new array has room for the elements, and is not shared yet.
-        unsafe { array.0.raw().element::<T>(0).copy_from_nonoverlapping(elements.as_ptr(), elements.len()) };
-        Ok(array)
-    }
-
+impl<T: Primitive> Array<'_, T> {
     pub fn to_vec(self) -> Vec<T> {
         self.with_slice(|elements| elements.to_vec())
     }
@@ -86,7 +83,7 @@ impl<T: Primitive> Array<T> {
     /// Lends the elements in place. Collections wait meanwhile, so `body` should be brief.
     pub fn with_slice<R>(self, body: impl FnOnce(&mut [T]) -> R + Send) -> R {
         // SAFETY: a `Send` closure has no `Env`, so it reaches no safepoint and the array stays where it is.
-        body(unsafe { std::slice::from_raw_parts_mut(self.0.raw().element(0), self.len()) })
+        body(unsafe { std::slice::from_raw_parts_mut(self.0.now().element(0), self.len()) })
     }
 
     /// Like [`Self::with_slice`], with part of `source` to read as well. It is a copy if the two arrays are one.
@@ -103,41 +100,44 @@ impl<T: Primitive> Array<T> {
             });
         }
         // SAFETY: as in `with_slice`, and the arrays do not overlap.
-        let source = unsafe { std::slice::from_raw_parts(source.0.raw().element(0), source.len()) };
+        let source = unsafe { std::slice::from_raw_parts(source.0.now().element(0), source.len()) };
         self.with_slice(|elements| body(&source[part], elements))
-    }
-
-    /// The elements from `start` on, as indices, or `ArrayIndexOutOfBoundsException`.
-    pub fn range(self, env: &Env, start: i32, count: i32) -> Result<std::ops::Range<usize>> {
-        let (end, length) = (i64::from(start) + i64::from(count), self.len());
-        if start < 0 || count < 0 || end > length as i64 {
-            let message = format!("Array region {start}..{end} out of bounds for length {length}");
-            return Err(env.throw("java/lang/ArrayIndexOutOfBoundsException", message));
-        }
-        Ok(start as usize..end as usize)
-    }
-
-    pub fn write(self, env: &Env, start: i32, values: &[T]) -> Result<()> {
-        let range = self.range(env, start, values.len() as i32)?;
-        self.with_slice(|elements| elements[range].copy_from_slice(values));
-        Ok(())
     }
 }
 
-impl ObjectArray {
-    /// An array of nulls.
-    pub fn with_length(env: &Env, component: Class, length: usize) -> Result<Self> {
-        env.new_array(component.array_class(), length).map(Self::from_object)
+/// Arrays whose type is known only at run time. Each method panics if the object is no array, or lacks the elements.
+impl<'s> Object<'s> {
+    pub fn array_length(self) -> usize {
+        assert!(self.record().shape == Shape::Array, "not an array");
+        self.now().length()
     }
 
-    /// An array of whatever converts to references: handles, strings, classes, and `Option`s and `Result`s of them.
-    pub fn collect<T: IntoJava>(env: &Env, component: Class, items: impl IntoIterator<Item = T>) -> Result<Self> {
-        let values = items.into_iter().map(|item| item.into_java(env)).collect::<Result<Vec<_>>>()?;
-        let array = Self::with_length(env, component, values.len())?;
-        for (index, value) in values.into_iter().enumerate() {
-            let Value::Reference(element) = value else { panic!("{value:?} is not a reference") };
-            array.set(index, element);
-        }
-        Ok(array)
+    fn element_at(self, index: usize) -> (Storage, *mut u8) {
+        assert!(index < self.array_length());
+        let storage = self.record().element;
+        (storage, self.now().element(index << size_shift(storage)))
+    }
+
+    pub fn element(self, index: usize) -> Value<'s> {
+        let (storage, place) = self.element_at(index);
+        // SAFETY: the place is an element of this storage.
+        unsafe { Value::load(storage, place) }
+    }
+
+    /// The class of a reference is not checked.
+    pub fn set_element(self, index: usize, value: Value) {
+        let (storage, place) = self.element_at(index);
+        assert_eq!(value.kind(), Some(storage.kind()));
+        // SAFETY: as in `element`.
+        unsafe { value.store(storage, place) }
+    }
+
+    /// Lends the bytes of some elements of a primitive array, as [`Array::with_slice`] does.
+    pub fn with_bytes(self, elements: std::ops::Range<usize>, body: impl FnOnce(&mut [u8]) + Send) {
+        let (storage, shift) = (self.record().element, size_shift(self.record().element));
+        assert!(elements.end <= self.array_length() && storage != Storage::Reference);
+        let start = self.now().element(elements.start << shift);
+        // SAFETY: the bytes are the array's, and a `Send` closure reaches no safepoint.
+        body(unsafe { std::slice::from_raw_parts_mut(start, elements.len() << shift) });
     }
 }

@@ -4,7 +4,8 @@ use std::sync::Mutex;
 
 use jaot_gc::{Extent, RootVisitor};
 
-use super::{Handle, Object, RootTable};
+use super::{Object, RootTable};
+use crate::Env;
 
 static GLOBALS: Mutex<RootTable> = Mutex::new(RootTable::new());
 
@@ -13,12 +14,12 @@ static GLOBALS: Mutex<RootTable> = Mutex::new(RootTable::new());
 pub struct Global(usize);
 
 impl Global {
-    pub fn new(object: impl Handle) -> Self {
-        Self(GLOBALS.lock().unwrap().add(object.object().raw()))
+    pub fn new(object: Object) -> Self {
+        Self(GLOBALS.lock().unwrap().add(object.now()))
     }
 
-    pub fn get(&self) -> Object {
-        Object::from_raw(GLOBALS.lock().unwrap().get(self.0)).expect("a global is not null")
+    pub fn get<'s>(&self, env: &'s Env) -> Object<'s> {
+        Object::from_raw(env, GLOBALS.lock().unwrap().get(self.0)).expect("a global is not null")
     }
 
     pub fn visit_roots(extent: Extent, visitor: &mut impl RootVisitor) {

@@ -5,17 +5,30 @@ use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 use jaot_abi::memory::{self, Address};
 use jaot_abi::object::{CLASS_OFFSET, ELEMENTS_OFFSET, LENGTH_OFFSET, STATUS_OFFSET};
 
-use super::Record;
-use crate::class::Class;
+use super::{Handles, Object, Record};
 
 /// A compressed reference that the collector does not know about: it is stale after the next safepoint.
 /// Everything but [`Raw::is_null`] and [`Raw::address`] requires that it is fresh and not null.
+///
+/// The collector's tables and the interpreter's frames are made of these, and `tests/layers.rs` keeps the type from all
+/// other code. Getting one from a handle is `unsafe`.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[repr(transparent)]
 pub struct Raw(pub u32);
 
 impl Raw {
     pub const NULL: Self = Self(0);
+
+    #[inline(always)]
+    pub(super) fn of(object: Option<Object>) -> Self {
+        object.map_or(Self::NULL, Object::now)
+    }
+
+    /// Shows `body` the object, which is not null, and keeps no handle to it.
+    #[inline]
+    pub fn inspect<R>(self, body: impl FnOnce(Object) -> R + Send) -> R {
+        None::<Object>.scope(|_| body(Object::push(self).expect("there is an object")))
+    }
 
     #[inline(always)]
     pub fn at(address: Address) -> Self {
@@ -51,11 +64,6 @@ impl Raw {
     #[inline(always)]
     pub fn record(self) -> Record {
         Record::at(self.word(CLASS_OFFSET).load(Relaxed))
-    }
-
-    #[inline(always)]
-    pub fn class(self) -> Class {
-        self.record().class()
     }
 
     #[inline(always)]

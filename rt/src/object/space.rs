@@ -10,7 +10,8 @@ use jaot_abi::calls::{ROOT_SLOTS_CAPACITY, STATIC_VALUES_CAPACITY};
 use jaot_abi::memory::CLASS_SPACE;
 use jaot_gc::MORTAL_RECORDS;
 
-use super::statics;
+use super::{Raw, statics};
+use crate::program::image;
 use crate::{fatal, os};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -74,6 +75,15 @@ pub struct Block {
     pub range: Range<u32>,
 }
 
+/// Maps the image, and sets aside what it uses of each space. There are no classes before this.
+pub fn prepare() {
+    let size = image::map();
+    Space::Records.allocate_permanent(|_| size as u32);
+    // Slot zero is always null.
+    Space::RootSlots.allocate_permanent(|_| image::header().root_slots_used.max(size_of::<Raw>() as u32));
+    Space::StaticValues.allocate_permanent(|_| image::header().static_values_used.next_multiple_of(8));
+}
+
 impl Space {
     /// Takes a block for ever. How big a record is depends on where it lies.
     pub fn allocate_permanent(self, size_at: impl Fn(u32) -> u32) -> u32 {
@@ -101,7 +111,7 @@ impl Space {
         [parts.permanent.used.clone(), parts.mortal.used.clone()]
     }
 
-    pub fn pointer(self, position: u32) -> *mut u8 {
+    pub(super) fn pointer(self, position: u32) -> *mut u8 {
         match self {
             Self::Records => position as usize as *mut u8,
             Self::RootSlots => statics::reference_at(position).cast(),

@@ -3,14 +3,12 @@
 use std::cell::UnsafeCell;
 use std::ops::Range;
 use std::ptr::slice_from_raw_parts_mut;
-use std::sync::atomic::AtomicU8;
 use std::sync::atomic::Ordering::{Acquire, Release};
+use std::sync::atomic::{AtomicU8, AtomicUsize};
 
 use jaot_abi::calls::{INITIALIZED_FLAG, ROOT_SLOTS_CAPACITY, STATIC_VALUES_CAPACITY};
-use jaot_classfile::Storage;
 
 use super::{Raw, Space};
-use crate::class::{Class, Field};
 
 #[repr(C, align(64))]
 struct Area<const SIZE: usize>(UnsafeCell<[u8; SIZE]>);
@@ -56,21 +54,15 @@ pub fn roots() -> [*mut [u32]; 2] {
     Space::RootSlots.used().map(slots)
 }
 
-impl Class {
-    /// Where the static field with this storage and [offset](jaot_abi::linking::Field::offset) is.
-    pub fn static_address(self, storage: Storage, offset: u32) -> *mut u8 {
-        match storage {
-            Storage::Reference => reference_at(self.record().static_references + offset).cast(),
-            _ => value_at(self.record().static_values + offset),
-        }
-    }
+/// An aligned word of the static values.
+pub fn word_at(offset: u32) -> &'static AtomicUsize {
+    assert!((offset as usize) < STATIC_VALUES_CAPACITY && (offset as usize).is_multiple_of(size_of::<usize>()));
+    // SAFETY: the word is in the array, whose bytes are plain data.
+    unsafe { AtomicUsize::from_ptr(value_at(offset).cast()) }
 }
 
-/// A field's offset as `Unsafe` takes it. That of a static field is [its address](jaot_abi::memory::MIN_STATIC_OFFSET).
-pub fn unsafe_offset(field: Field) -> i64 {
-    if field.info().is_static() {
-        field.class.static_address(field.info().field_type().storage(), field.offset()).expose_provenance() as i64
-    } else {
-        field.offset().into()
-    }
+pub fn read_values(offset: u32, size: u32) -> Vec<u8> {
+    assert!(offset as usize + size as usize <= STATIC_VALUES_CAPACITY);
+    // SAFETY: as in `word_at`.
+    unsafe { std::slice::from_raw_parts(value_at(offset), size as usize) }.to_vec()
 }

@@ -3,19 +3,54 @@
 use jaot_classfile::{Constant, Kind, Storage};
 
 use super::{Handle, Object, Raw};
+use crate::Env;
 
 /// A value as the operand stack has it.
 #[derive(Clone, Copy, Debug)]
-pub enum Value {
+pub enum Value<'s> {
     Void,
     Int(i32),
     Long(i64),
     Float(f32),
     Double(f64),
-    Reference(Option<Object>),
+    Reference(Option<Object<'s>>),
 }
 
-impl Value {
+impl<'s> Value<'s> {
+    /// # Safety
+    /// `place` holds a value of this storage.
+    pub(super) unsafe fn load(storage: Storage, place: *const u8) -> Self {
+        // SAFETY: the caller's promise.
+        unsafe {
+            match storage {
+                Storage::Boolean | Storage::Byte => Self::Int(i8::load(place).into()),
+                Storage::Char => Self::Int(u16::load(place).into()),
+                Storage::Short => Self::Int(i16::load(place).into()),
+                Storage::Int => Self::Int(i32::load(place)),
+                Storage::Long => Self::Long(i64::load(place)),
+                Storage::Float => Self::Float(f32::load(place)),
+                Storage::Double => Self::Double(f64::load(place)),
+                Storage::Reference => Self::Reference(Stored::load(place)),
+            }
+        }
+    }
+
+    /// # Safety
+    /// `place` holds a value of this storage, whose kind is this value's.
+    pub(super) unsafe fn store(self, storage: Storage, place: *mut u8) {
+        let bits = self.to_bits();
+        // SAFETY: the caller's promise.
+        unsafe {
+            match (self, storage) {
+                (Self::Reference(object), _) => object.store(place),
+                (_, Storage::Boolean | Storage::Byte) => (bits as u8).store(place),
+                (_, Storage::Char | Storage::Short) => (bits as u16).store(place),
+                (_, Storage::Long | Storage::Double) => (bits as i64).store(place),
+                _ => (bits as i32).store(place),
+            }
+        }
+    }
+
     /// A primitive's bits, or a reference's compressed address.
     #[inline(always)]
     pub fn to_bits(self) -> u64 {
@@ -25,10 +60,11 @@ impl Value {
             Self::Long(value) => value as u64,
             Self::Float(value) => value.to_bits().into(),
             Self::Double(value) => value.to_bits(),
-            Self::Reference(object) => Object::raw_or_null(object).0.into(),
+            Self::Reference(object) => Raw::of(object).0.into(),
         }
     }
 
+    /// A primitive from its bits, or `void`. No reference is made from a number.
     #[inline(always)]
     pub fn from_bits(kind: Option<Kind>, bits: u64) -> Self {
         match kind {
@@ -37,7 +73,20 @@ impl Value {
             Some(Kind::Long) => Self::Long(bits as i64),
             Some(Kind::Float) => Self::Float(f32::from_bits(bits as u32)),
             Some(Kind::Double) => Self::Double(f64::from_bits(bits)),
-            Some(Kind::Reference) => Self::Reference(Object::from_raw(Raw(bits as u32))),
+            Some(Kind::Reference) => panic!("a reference needs a handle"),
+        }
+    }
+
+    /// See [`Object::during`].
+    #[inline(always)]
+    pub fn during(self, env: &Env) -> Value<'_> {
+        match self {
+            Self::Void => Value::Void,
+            Self::Int(value) => Value::Int(value),
+            Self::Long(value) => Value::Long(value),
+            Self::Float(value) => Value::Float(value),
+            Self::Double(value) => Value::Double(value),
+            Self::Reference(object) => Value::Reference(object.map(|object| object.during(env))),
         }
     }
 
@@ -64,35 +113,35 @@ impl Value {
 }
 
 /// What a field can hold: a primitive, or an `Option` of a handle.
-pub trait Stored: Copy {
+pub trait Stored<'s>: Copy {
     const STORAGE: Storage;
     /// # Safety
-    /// `place` holds a value of this storage.
+    /// `place` holds a value of this storage, and `'s` is the innermost scope's.
     unsafe fn load(place: *const u8) -> Self;
     /// # Safety
     /// As for `load`.
     unsafe fn store(self, place: *mut u8);
 }
 
-pub trait Primitive: Stored + Default + Send + Sync {}
+pub trait Primitive: for<'s> Stored<'s> + Default + Send + Sync + 'static {}
 
-impl<H: Handle> Stored for Option<H> {
+impl<'s, H: Handle<'s>> Stored<'s> for Option<H> {
     const STORAGE: Storage = Storage::Reference;
 
     unsafe fn load(place: *const u8) -> Self {
         // SAFETY: the caller's promise.
-        Object::from_raw(unsafe { place.cast::<Raw>().read_volatile() }).map(H::from_object)
+        Object::push(unsafe { place.cast::<Raw>().read_volatile() }).map(H::from_object)
     }
 
     unsafe fn store(self, place: *mut u8) {
         // SAFETY: the caller's promise.
-        unsafe { Object::raw_or_null(self).store_in(place.cast()) }
+        unsafe { Raw::of(self.map(H::object)).store_in(place.cast()) }
     }
 }
 
 macro_rules! primitives {
     ($($type:ty: $storage:ident),*) => {$(
-        impl Stored for $type {
+        impl Stored<'_> for $type {
             const STORAGE: Storage = Storage::$storage;
 
             unsafe fn load(place: *const u8) -> Self {

@@ -75,13 +75,6 @@ impl Lent {
     }
 }
 
-/// Runs one pass over lent memory, which only computes. `None` if the memory turns out to be part of a mapped file
-/// that is no longer there.
-pub fn unless_cut_short<R>(pass: impl FnOnce() -> R) -> Option<R> {
-    // SAFETY: such a pass holds no lock and owns nothing.
-    unsafe { crate::arch::attempt(pass) }
-}
-
 /// A Rust value that a Java object keeps as a `long`, and hands to one native call at a time.
 pub struct Kept<T>(NonNull<T>);
 

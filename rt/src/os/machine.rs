@@ -8,7 +8,7 @@ use super::descriptor::count;
 use super::{Plain, Result, calls, check, filled, restart, until_nul};
 
 calls! {
-    pub fn sysconf(name: c_int) -> i64;
+    pub(super) fn sysconf(name: c_int) -> i64;
     fn sysinfo(information: &mut libc::sysinfo);
     fn getrlimit(resource: libc::__rlimit_resource_t, limit: &mut libc::rlimit);
     fn setrlimit(resource: libc::__rlimit_resource_t, limit: &libc::rlimit);
@@ -23,6 +23,14 @@ pub fn is_privileged() -> bool {
 /// An environment variable that tells the runtime what to do, which the starter of a privileged process may not.
 pub fn trusted_variable(name: &str) -> Option<OsString> {
     std::env::var_os(name).filter(|_| !is_privileged())
+}
+
+pub fn configured_processors() -> Result<i64> {
+    sysconf(libc::_SC_NPROCESSORS_CONF)
+}
+
+pub fn online_processors() -> Result<i64> {
+    sysconf(libc::_SC_NPROCESSORS_ONLN)
 }
 
 pub fn page_size() -> usize {

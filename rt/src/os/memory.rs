@@ -3,6 +3,8 @@
 use std::io;
 use std::ops::Range;
 
+use super::lent::Lent;
+
 pub const PAGE_SIZE: usize = 4096;
 
 fn check(succeeded: bool) -> io::Result<()> {
@@ -29,6 +31,23 @@ pub fn reserve(range: Range<usize>) -> io::Result<()> {
 /// Zeroed and writable pages, which are never freed.
 pub fn allocate_pages(count: usize) -> io::Result<*mut u8> {
     map(0, count * PAGE_SIZE, WRITABLE, 0)
+}
+
+/// `realloc`, which allocates if the address is zero. It gives zero if there is no room.
+pub fn reallocate(block: Lent, size: usize) -> usize {
+    // SAFETY: the lender got the block here, and gives it up.
+    unsafe { libc::realloc(block.pointer(), size) }.expose_provenance()
+}
+
+/// A block for [`free`] to take back, or zero if there is no room.
+pub fn allocate(size: usize) -> usize {
+    // SAFETY: `malloc` has no preconditions.
+    unsafe { libc::malloc(size) }.expose_provenance()
+}
+
+pub fn free(block: Lent) {
+    // SAFETY: as in `reallocate`.
+    unsafe { libc::free(block.pointer()) }
 }
 
 /// Left to itself, `malloc` grows a thread's arena a page at a time, with a system call for each.

@@ -1,13 +1,15 @@
-//! Linux's system calls and the C library behind safe types. Nothing here knows of Java objects.
+//! The operating system: Linux's system calls and the C library, behind safe types. Nothing here knows of Java objects.
 //!
 //! A wrapper makes its call once and reports `EINTR` like any other error, because channels rely on seeing it.
 //! Callers that must not see it use [`restart`].
 
 pub mod address;
-pub mod chaining;
+mod chaining;
 mod clocks;
 pub mod descriptor;
 pub mod directory;
+pub mod dispatch;
+pub mod faults;
 pub mod interfaces;
 pub mod lent;
 pub mod library;
@@ -46,7 +48,10 @@ pub struct Errno(pub i32);
 pub type Result<T> = std::result::Result<T, Errno>;
 
 impl Errno {
-    fn last() -> Self {
+    pub const NO_SUCH_FILE: Self = Self(libc::ENOENT);
+    pub const NOT_A_FOLDER: Self = Self(libc::ENOTDIR);
+
+    pub fn last() -> Self {
         std::io::Error::last_os_error().into()
     }
 
@@ -68,6 +73,12 @@ impl Errno {
 impl From<std::io::Error> for Errno {
     fn from(error: std::io::Error) -> Self {
         Self(error.raw_os_error().unwrap_or(libc::EINVAL))
+    }
+}
+
+impl From<Errno> for std::io::Error {
+    fn from(errno: Errno) -> Self {
+        Self::from_raw_os_error(errno.0)
     }
 }
 
@@ -128,14 +139,14 @@ plain!(libc::linger, libc::ucred, libc::ip_mreqn, libc::ip_mreq_source, libc::ip
 
 /// An argument that a C function can use without harm: an integer, a C string, or a reference to a structure.
 trait Argument {
-    type Raw;
-    fn raw(self) -> Self::Raw;
+    type InC;
+    fn raw(self) -> Self::InC;
 }
 
 macro_rules! integer_arguments {
     ($($type:ty),*) => {
         $(impl Argument for $type {
-            type Raw = Self;
+            type InC = Self;
             fn raw(self) -> Self {
                 self
             }
@@ -146,22 +157,22 @@ macro_rules! integer_arguments {
 integer_arguments!(i32, u32, i64, u64);
 
 impl Argument for &CStr {
-    type Raw = *const c_char;
-    fn raw(self) -> Self::Raw {
+    type InC = *const c_char;
+    fn raw(self) -> Self::InC {
         self.as_ptr()
     }
 }
 
 impl<T: Plain> Argument for &T {
-    type Raw = *const T;
-    fn raw(self) -> Self::Raw {
+    type InC = *const T;
+    fn raw(self) -> Self::InC {
         self
     }
 }
 
 impl<T: Plain> Argument for &mut T {
-    type Raw = *mut T;
-    fn raw(self) -> Self::Raw {
+    type InC = *mut T;
+    fn raw(self) -> Self::InC {
         self
     }
 }

@@ -1,6 +1,31 @@
-//! The process on Linux: ending it, and describing it.
+//! The process on Linux: its start and its end, and describing it.
 
-use std::ffi::{CStr, c_char};
+use std::ffi::{CStr, c_char, c_int};
+use std::fmt::Display;
+
+use super::faults::Fault;
+use crate::Runtime;
+
+/// What `os.name` is.
+pub const NAME: &str = "Linux";
+
+/// What runs in this process, to which the operating system's events go.
+pub trait Process {
+    /// The arguments are those after the program's name.
+    fn start(arguments: Vec<&'static [u8]>) -> !;
+    /// Runs in the signal's handler, and tells whether the thread can go on.
+    fn recover(fault: &mut Fault) -> bool;
+    /// Says what the thread was doing, before the process dies of the fault.
+    fn describe_crash(fault: &Fault);
+}
+
+#[cfg_attr(not(test), unsafe(no_mangle))]
+#[cfg_attr(test, expect(dead_code, reason = "the unit tests have a `main` of their own"))]
+extern "C" fn main(count: c_int, arguments: *const *const c_char) -> c_int {
+    // SAFETY: these are C's arguments to `main`.
+    let argument = |index| unsafe { CStr::from_ptr(*arguments.add(index)) }.to_bytes();
+    Runtime::start((1..count as usize).map(argument).collect())
+}
 
 /// An address of code as `addr2line` takes it, and the exported function that it is in.
 pub fn describe_code(address: usize) -> String {
@@ -34,6 +59,18 @@ pub fn exit_in_order(status: i32) -> ! {
 pub fn exit(status: i32) -> ! {
     // SAFETY: `_exit` has no preconditions.
     unsafe { libc::_exit(status) }
+}
+
+/// Ends the process when the runtime cannot go on.
+pub fn fatal(message: impl Display) -> ! {
+    eprintln!("jaot: {message}");
+    exit(1)
+}
+
+/// Ends the process with a report, as a panic does.
+pub fn abort(reason: impl Display) -> ! {
+    eprintln!("{reason}");
+    std::process::abort()
 }
 
 pub fn kernel_release() -> String {

@@ -37,6 +37,12 @@ pub struct Status {
 }
 
 impl Status {
+    /// That of a file or a folder with the usual mode, which no device holds.
+    pub fn imaginary(is_folder: bool, inode: u64, size: i64, time: Time) -> Self {
+        let mode = if is_folder { libc::S_IFDIR | 0o755 } else { libc::S_IFREG | 0o644 };
+        Self { mode, inode, links: 1, size, accessed: time, modified: time, changed: time, ..Self::default() }
+    }
+
     /// One of the `S_IF` constants.
     pub fn kind(&self) -> u32 {
         self.mode & libc::S_IFMT
@@ -84,6 +90,11 @@ impl From<libc::stat> for Status {
             created: None,
         }
     }
+}
+
+/// Whether anything has this path, if only a broken link.
+pub fn exists(path: &CStr) -> bool {
+    at(libc::AT_FDCWD, path, libc::AT_SYMLINK_NOFOLLOW).is_ok()
 }
 
 pub fn at(directory: RawFd, path: &CStr, flags: c_int) -> Result<Status> {

@@ -103,12 +103,14 @@ impl ThreadEndHook {
 /// Where a thread's fault handler runs, since the fault may be that its own stack is used up.
 pub struct SignalStack(Box<[MaybeUninit<u8>]>);
 
-impl SignalStack {
-    const SIZE: usize = 256 << 10;
-
-    pub fn new() -> Self {
+impl Default for SignalStack {
+    fn default() -> Self {
         Self(Box::new_uninit_slice(Self::SIZE))
     }
+}
+
+impl SignalStack {
+    const SIZE: usize = 256 << 10;
 
     /// Leaves a thread any such stack that it has already.
     pub fn install(&'static self) {

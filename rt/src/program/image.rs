@@ -3,28 +3,29 @@
 use jaot_abi::calls::Entry;
 use jaot_abi::image::{self, Boot, FunctionRow, Header, Slice, Template};
 use jaot_abi::memory::CLASS_SPACE;
+use jaot_abi::package::Table;
 use jaot_abi::profile::ProbeSite;
+use jaot_abi::record::ClassRecord;
 
-use crate::object::{Raw, Record, Space};
 use crate::{fatal, os};
 
 unsafe extern "C" {
     static jaot_code: u8;
     static jaot_image: u8;
     static jaot_image_end: u8;
+    static jaot_application: u8;
+    static jaot_library: u8;
 }
 
-/// Moves the image to the start of the class space. Nothing else here works before this.
-pub fn map() {
+/// Moves the image to the start of the class space. Only the two tables can be read before this.
+/// It gives the bytes that the image takes.
+pub fn map() -> usize {
     let (start, end) = ((&raw const jaot_image).addr(), (&raw const jaot_image_end).addr());
     let size = (end - start).next_multiple_of(os::PAGE_SIZE);
     // SAFETY: the image's pages hold nothing else, and from here on it is only used at its new address.
     let mapped = os::reserve(CLASS_SPACE).and_then(|()| unsafe { os::move_pages(start, size, CLASS_SPACE.start) });
     mapped.unwrap_or_else(|error| fatal(format!("cannot map the class space: {error}")));
-    Space::Records.allocate_permanent(|_| size as u32);
-    // Slot zero is always null.
-    Space::RootSlots.allocate_permanent(|_| header().root_slots_used.max(size_of::<Raw>() as u32));
-    Space::StaticValues.allocate_permanent(|_| header().static_values_used.next_multiple_of(8));
+    size
 }
 
 #[inline(always)]
@@ -43,7 +44,7 @@ pub fn items<T>(slice: Slice) -> &'static [T] {
 }
 
 #[inline(always)]
-fn header() -> &'static Header {
+pub fn header() -> &'static Header {
     item(CLASS_SPACE.start as u32)
 }
 
@@ -65,10 +66,6 @@ pub fn gate_cells() -> Slice {
     header().gate_cells
 }
 
-pub fn template_of(record: Record) -> Option<&'static Template> {
-    (record.template != 0).then(|| item(record.template))
-}
-
 pub fn text(slice: Slice) -> &'static str {
     // SAFETY: the compiler wrote a `str` there.
     unsafe { str::from_utf8_unchecked(items(slice)) }
@@ -86,20 +83,6 @@ fn candidates(table: Slice, hash: u32) -> impl Iterator<Item = u32> {
     image::probe(hash, table.length).map(move |slot| items::<u32>(table)[slot]).take_while(|&found| found != 0)
 }
 
-pub fn templates() -> impl Iterator<Item = Record> {
-    items::<u32>(header().templates).iter().filter(|&&address| address != 0).map(|&address| Record::at(address))
-}
-
-pub fn find_template(name: &str) -> Option<Record> {
-    let mut records = candidates(header().templates, image::name_hash(name)).map(Record::at);
-    records.find(|record| text(item::<Template>(record.template).name) == name)
-}
-
-/// The string literals that may have this [hash](image::literal_hash).
-pub fn literals(hash: u32) -> impl Iterator<Item = Raw> {
-    candidates(header().literals, hash).map(Raw)
-}
-
 /// A call at the very end returns to an address that counts.
 #[inline]
 pub fn is_code(address: usize) -> bool {
@@ -113,3 +96,49 @@ pub fn functions() -> &'static [FunctionRow] {
 pub fn class_files() -> &'static [u8] {
     items(header().class_files)
 }
+
+pub fn template(address: u32) -> &'static Template {
+    item(address)
+}
+
+/// The addresses of the templates' records.
+pub fn templates() -> impl Iterator<Item = u32> {
+    items::<u32>(header().templates).iter().copied().filter(|&address| address != 0)
+}
+
+/// The address of a template's record.
+pub fn find_template(name: &str) -> Option<u32> {
+    let mut records = candidates(header().templates, image::name_hash(name));
+    records.find(|&record| text(template(item::<ClassRecord>(record).template).name) == name)
+}
+
+/// The compressed addresses of the string literals that may have this [hash](image::literal_hash).
+pub fn literals(hash: u32) -> impl Iterator<Item = u32> {
+    candidates(header().literals, hash)
+}
+
+pub(super) fn application() -> Option<Table<'static>> {
+    // SAFETY: the compiler puts a table at this symbol.
+    unsafe { table_at(&raw const jaot_application) }
+}
+
+pub(super) fn library() -> Option<Table<'static>> {
+    // SAFETY: as in `application`.
+    unsafe { table_at(&raw const jaot_library) }
+}
+
+/// # Safety
+/// An encoded table must lie at `start`, for ever and unchanged.
+unsafe fn table_at(start: *const u8) -> Option<Table<'static>> {
+    // SAFETY: a table starts with its size.
+    Table::new(unsafe { std::slice::from_raw_parts(start, Table::size(start.cast::<[u8; 4]>().read())) })
+}
+
+// What the compiler adds to an executable, of which unit tests use nothing.
+#[cfg(test)]
+std::arch::global_asm!(
+    ".irp name, jaot_code, jaot_image, jaot_image_end, jaot_library, jaot_application",
+    ".globl \\name",
+    "\\name:",
+    ".endr"
+);

@@ -3,4 +3,5 @@
 pub mod embedded;
 pub mod image;
 pub mod options;
+pub mod run;
 pub mod sites;

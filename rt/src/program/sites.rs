@@ -70,6 +70,6 @@ fn unpack(return_address: usize) -> Option<Site> {
     });
     let handler = site.handler.map(|handler| image::code_base() + (row.start + handler) as usize);
     let frames: Box<[_]> = frames.collect();
-    let is_for_proxy = Some(frames[0].0.class) == image::find_template(PROXY_CALLS).map(|record| record.address());
+    let is_for_proxy = Some(frames[0].0.class) == image::find_template(PROXY_CALLS);
     Some(Site { return_address, handler, roots: site.roots.into(), frames, is_for_proxy })
 }

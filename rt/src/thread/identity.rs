@@ -6,10 +6,10 @@
 use std::sync::Mutex;
 
 use super::monitor;
-use crate::object::{Object, Raw};
+use crate::object::Object;
 use crate::{Env, fatal, field};
 
-pub(super) const VIRTUAL_THREAD: &str = "java/lang/VirtualThread";
+pub const VIRTUAL_THREAD: &str = "java/lang/VirtualThread";
 
 struct Ids {
     highest: u32,
@@ -35,25 +35,6 @@ pub fn is_virtual(thread: Object) -> bool {
 }
 
 impl Env {
-    /// `Thread.currentThread()`.
-    pub fn thread(&self) -> Object {
-        Object::from_raw(Raw::at(self.with_state(|state| state.current_thread))).expect("the thread is attached")
-    }
-
-    /// The platform thread, which may be carrying a virtual one.
-    pub fn carrier(&self) -> Object {
-        self.attached_carrier().expect("the thread is attached")
-    }
-
-    pub fn attached_carrier(&self) -> Option<Object> {
-        Object::from_raw(Raw::at(self.with_state(|state| state.carrier_thread)))
-    }
-
-    #[inline]
-    pub fn is_carrying(&self) -> bool {
-        self.with_state(|state| state.current_thread != state.carrier_thread)
-    }
-
     /// `Thread.setCurrentThread`: mounts a virtual thread, or unmounts one if `thread` is the carrier.
     pub fn switch_to(&self, thread: Object) {
         let id = field!("java/lang/Thread", "eetop");
@@ -70,8 +51,6 @@ impl Env {
             }
             thread.get::<i64>(id) as u32
         };
-        self.with_state(|state| {
-            (state.current_thread, state.lock_word) = (thread.raw().address(), monitor::lock_word(owner));
-        });
+        self.set_thread(thread, monitor::lock_word(owner));
     }
 }

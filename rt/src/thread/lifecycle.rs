@@ -4,13 +4,13 @@ use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Condvar, Mutex, OnceLock};
 
-use super::safepoint::{self, StoppedWorld};
 use super::status::{HOLDER, Status, holder, is_daemon};
-use super::{Env, Peer, identity, monitor};
+use super::{identity, monitor};
 use crate::class::JavaString;
-use crate::object::{Global, Object, Raw};
+use crate::heap::safepoint::{self, StoppedWorld};
+use crate::object::{Global, Object, Peer};
 use crate::program::options;
-use crate::{Result, Thrown, arch, class, fatal, field, method, os};
+use crate::{Env, Result, Thrown, arch, class, fatal, field, method, os};
 
 const THREAD: &str = "java/lang/Thread";
 
@@ -20,8 +20,6 @@ pub(super) const RESERVED_STACK: usize = 512 << 10;
 const STACK_SCALE: usize = 4;
 
 struct Registry {
-    /// In order of id.
-    all: Vec<Peer>,
     idle: Vec<Peer>,
     headcount: Headcount,
 }
@@ -35,11 +33,8 @@ pub struct Headcount {
     pub peak: usize,
 }
 
-static REGISTRY: Mutex<Registry> = Mutex::new(Registry {
-    all: Vec::new(),
-    idle: Vec::new(),
-    headcount: Headcount { started: 0, live: 0, daemons: 0, peak: 0 },
-});
+static REGISTRY: Mutex<Registry> =
+    Mutex::new(Registry { idle: Vec::new(), headcount: Headcount { started: 0, live: 0, daemons: 0, peak: 0 } });
 static IS_BOOTING: AtomicBool = AtomicBool::new(false);
 /// Threads that have been started but do not run yet, with their stacks' sizes.
 static DEFERRED: Mutex<Vec<(Peer, usize)>> = Mutex::new(Vec::new());
@@ -47,20 +42,17 @@ static DEFERRED: Mutex<Vec<(Peer, usize)>> = Mutex::new(Vec::new());
 static MAIN_GROUP: OnceLock<Global> = OnceLock::new();
 static ALL_ENDED: Condvar = Condvar::new();
 
-pub(super) fn all_envs() -> Vec<Peer> {
-    REGISTRY.lock().unwrap().all.clone()
-}
-
 /// An `Env` that no thread is using, in the safe state.
 pub(super) fn acquire() -> &'static Env {
     let mut registry = REGISTRY.lock().unwrap();
-    if let Some(peer) = registry.idle.pop() {
-        // SAFETY: an `Env` is never freed, and this one is now the caller's.
-        return unsafe { &*peer.0 };
-    }
-    let env = Env::new(identity::allocate_id());
-    registry.all.push(env.peer());
-    env
+    let peer = registry.idle.pop().unwrap_or_else(|| {
+        let id = identity::allocate_id();
+        let peer = Peer::new(id, monitor::lock_word(id));
+        safepoint::register(peer);
+        peer
+    });
+    // SAFETY: this one is now the caller's, which makes handles through it only in scopes.
+    unsafe { peer.env() }
 }
 
 pub(super) fn release(peer: Peer) {
@@ -70,11 +62,10 @@ pub(super) fn release(peer: Peer) {
 /// Runs `body` on a new thread of the operating system, which has the [acquired](acquire) `Env` for its own and gives it up afterwards.
 fn spawn(peer: Peer, stack_size: usize, body: impl FnOnce(&Env) + Send + 'static) -> std::io::Result<()> {
     let run = move |granted| {
-        let peer = peer;
         // SAFETY: the `Env` was acquired for this thread.
-        let env = unsafe { &*peer.0 };
+        let env = unsafe { peer.env() };
         env.take_over(arch::stack_pointer() - (granted - RESERVED_STACK));
-        env.handles.scoped(|| body(env));
+        env.scope(body);
         env.give_up();
     };
     os::spawn(stack_sizes(stack_size).map(|usable| usable + RESERVED_STACK), Box::new(run))
@@ -98,10 +89,10 @@ pub fn spawn_bare(body: impl FnOnce(&Env) + Send + 'static) {
 }
 
 /// Like [`spawn_bare`], but on the calling thread, which has `stack_size` bytes to spare above the reserve.
-pub fn run_bare(stack_size: usize, body: impl FnOnce(&Env)) {
+pub fn run_bare(stack_size: usize, body: impl FnOnce(&Env) + Send) {
     let env = acquire();
     env.take_over(arch::stack_pointer() - stack_size);
-    env.handles.scoped(|| body(env));
+    env.scope(body);
     env.give_up();
 }
 
@@ -115,7 +106,7 @@ pub fn deferring_daemons<R>(boot: impl FnOnce() -> R) -> R {
 }
 
 /// One that cannot be started now is tried again the next time.
-pub(super) fn start_deferred() {
+pub fn start_deferred() {
     DEFERRED.lock().unwrap().retain(|&(peer, stack_size)| spawn(peer, stack_size, run).is_err());
 }
 
@@ -132,7 +123,7 @@ pub fn start(env: &Env, thread: Object) -> Result<()> {
         return Ok(());
     }
     spawn(child.peer(), stack_size, run).map_err(|_| {
-        child.unbind();
+        child.set_carrier(None);
         release(child.peer());
         count_out(thread);
         thread.set(field!(THREAD, "eetop"), 0i64);
@@ -182,47 +173,37 @@ pub fn peer_of(thread: Object) -> Option<Peer> {
     if identity::is_virtual(thread) {
         return peer_of(thread.get::<Option<Object>>(field!(identity::VIRTUAL_THREAD, "carrierThread"))?);
     }
-    Some(Peer(thread.get::<i64>(field!(THREAD, "eetop")) as *const Env)).filter(|peer| !peer.0.is_null())
+    // SAFETY: only `bind` gives the field of a platform thread any value but zero.
+    unsafe { Peer::from_bits(thread.get(field!(THREAD, "eetop"))) }
 }
 
 /// Every live `Thread` that is not virtual, oldest first.
-pub fn platform_threads(env: &Env) -> Vec<Object> {
-    safepoint::stop_the_world(env, &mut crate::heap::lock(env), |world, _| platform_threads_in(world))
+pub fn platform_threads(env: &Env) -> Vec<Object<'_>> {
+    safepoint::stop_the_world(env, platform_threads_in)
 }
 
-pub fn platform_threads_in(world: &StoppedWorld) -> Vec<Object> {
-    let mut threads: Vec<_> = world.threads().filter_map(Env::attached_carrier).collect();
+pub fn platform_threads_in<'s>(world: &StoppedWorld<'s>) -> Vec<Object<'s>> {
+    let mut threads: Vec<_> = world.threads().filter_map(|thread| world.carrier_of(thread)).collect();
     threads.sort_by_key(|thread| thread.get::<i64>(field!(THREAD, "tid")));
     threads
 }
 
 /// The group of the thread that runs `main`.
-pub fn main_group() -> Object {
-    MAIN_GROUP.get().expect("the JDK has booted").get()
+pub fn main_group(env: &Env) -> Object<'_> {
+    MAIN_GROUP.get().expect("the JDK has booted").get(env)
 }
 
 /// The root of all thread groups.
-pub fn system_group() -> Object {
-    main_group().get_present(field!("java/lang/ThreadGroup", "parent"))
+pub fn system_group(env: &Env) -> Object<'_> {
+    main_group(env).get_present(field!("java/lang/ThreadGroup", "parent"))
 }
 
 impl Env {
-    fn set_thread(&self, thread: Raw) {
-        self.with_state(|state| {
-            (state.current_thread, state.carrier_thread, state.scoped_value_cache) =
-                (thread.address(), thread.address(), 0);
-        });
-    }
-
     fn bind(&self, thread: Object) {
-        self.set_thread(thread.raw());
-        self.shared.signals.reset();
-        thread.set(field!(THREAD, "eetop"), std::ptr::from_ref(self).expose_provenance() as i64);
+        self.set_carrier(Some(thread));
+        self.shared().part.signals.reset();
+        thread.set(field!(THREAD, "eetop"), self.peer().to_bits());
         self.set_status(Status::Runnable);
-    }
-
-    pub(super) fn unbind(&self) {
-        self.set_thread(Raw::NULL);
     }
 
     /// Gives the current thread a new `Thread`.
@@ -259,8 +240,8 @@ impl Env {
         count_out(thread);
         self.set_status(Status::Terminated);
         thread.set(field!(THREAD, "eetop"), 0i64);
-        _ = monitor::notify(self, thread, usize::MAX).and_then(|()| monitor::exit(self, thread.raw()));
-        self.unbind();
+        _ = monitor::notify(self, thread, usize::MAX).and_then(|()| monitor::exit(self, thread));
+        self.set_carrier(None);
     }
 
     /// Waits until only daemons are left.

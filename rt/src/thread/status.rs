@@ -48,7 +48,7 @@ impl Status {
 }
 
 /// A virtual thread has none.
-pub(super) fn holder(thread: Object) -> Option<Object> {
+pub(super) fn holder(thread: Object<'_>) -> Option<Object<'_>> {
     thread.get(field!("java/lang/Thread", "holder"))
 }
 
@@ -58,6 +58,6 @@ pub fn is_daemon(thread: Object) -> bool {
 
 impl Env {
     pub fn set_status(&self, status: Status) {
-        Env::current().handles.scoped(|| status.assign_to(self.carrier()));
+        self.scope(|env| status.assign_to(env.carrier()));
     }
 }

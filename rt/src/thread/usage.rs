@@ -3,8 +3,8 @@
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicI32, AtomicI64};
 
-use super::Peer;
 use super::status::Status;
+use crate::object::Peer;
 use crate::os::{self, CpuTime};
 
 #[derive(Default)]
@@ -43,6 +43,6 @@ impl Usage {
 
 impl Peer {
     pub fn usage(self) -> &'static Usage {
-        &self.shared().usage
+        &self.shared().part.usage
     }
 }

@@ -5,9 +5,9 @@ use std::sync::atomic::{AtomicBool, AtomicU32};
 use std::time::{Duration, Instant};
 
 use super::status::Status;
-use super::{Env, Peer};
+use crate::object::Peer;
 use crate::os::{futex_wait, futex_wake};
-use crate::{Result, field};
+use crate::{Env, Result, field};
 
 const NO_PERMIT: u32 = 0;
 const PERMIT: u32 = 1;
@@ -32,14 +32,14 @@ impl Signals {
 
 impl Peer {
     pub fn unpark(self) {
-        let permit = &self.shared().signals.permit;
+        let permit = &self.shared().part.signals.permit;
         if permit.swap(PERMIT, SeqCst) == PARKED {
             futex_wake(permit, 1);
         }
     }
 
     pub(super) fn wake(self) {
-        let event = &self.shared().signals.event;
+        let event = &self.shared().part.signals.event;
         event.fetch_add(1, SeqCst);
         futex_wake(event, 1);
     }
@@ -54,11 +54,11 @@ impl Peer {
 impl Env {
     /// The JDK keeps a carrier's flag the same as its virtual thread's.
     fn is_interrupted(&self) -> bool {
-        self.handles.scoped(|| self.carrier().get(field!("java/lang/Thread", "interrupted")))
+        self.scope(|env| env.carrier().get(field!("java/lang/Thread", "interrupted")))
     }
 
     /// Throws `InterruptedException` if the thread's flag is set, and clears it.
-    pub(super) fn check_interrupt(&self, message: Option<&str>) -> Result<()> {
+    pub fn check_interrupt(&self, message: Option<&str>) -> Result<()> {
         const INTERRUPTED: &str = "java/lang/InterruptedException";
         if !self.is_interrupted() {
             return Ok(());
@@ -69,7 +69,7 @@ impl Env {
 
     /// Tells Java code and the management beans why the thread is about to stop.
     pub(super) fn begin_waiting(&self, status: Status) {
-        self.shared.usage.count(status);
+        self.shared().part.usage.count(status);
         self.set_status(status);
     }
 
@@ -82,7 +82,7 @@ impl Env {
     }
 
     pub fn park(&self, timeout: Option<Duration>) {
-        let permit = &self.shared.signals.permit;
+        let permit = &self.shared().part.signals.permit;
         if permit.swap(NO_PERMIT, SeqCst) == PERMIT || self.is_interrupted() || timeout == Some(Duration::ZERO) {
             return;
         }
@@ -96,7 +96,7 @@ impl Env {
     /// Waits until the condition holds, the thread is interrupted, or the time is up.
     pub(super) fn wait_until(&self, timeout: Option<Duration>, condition: impl Fn() -> bool) {
         let deadline = timeout.and_then(|timeout| Instant::now().checked_add(timeout));
-        let event = &self.shared.signals.event;
+        let event = &self.shared().part.signals.event;
         loop {
             let seen = event.load(SeqCst);
             let left = deadline.map(|deadline| deadline.saturating_duration_since(Instant::now()));

@@ -4,16 +4,26 @@ use std::arch::global_asm;
 use std::cell::Cell;
 use std::ffi::c_void;
 
+use super::context::registers_in;
+use crate::os::faults::Fault;
+
 thread_local! {
     /// The stack pointer of `jaot_attempt` while it runs, or else zero.
     static ATTEMPT: Cell<usize> = const { Cell::new(0) };
+}
+
+/// Runs one pass over lent memory, which only computes. `None` if the memory turns out to be part of a mapped file
+/// that is no longer there.
+pub fn unless_cut_short<R>(pass: impl FnOnce() -> R) -> Option<R> {
+    // SAFETY: such a pass holds no lock and owns nothing.
+    unsafe { attempt(pass) }
 }
 
 /// Runs `body`, unless it is [abandoned](abandon_attempt).
 ///
 /// # Safety
 /// It does no harm for `body` to stop at any access, without dropping anything.
-pub unsafe fn attempt<F: FnOnce() -> R, R>(body: F) -> Option<R> {
+unsafe fn attempt<F: FnOnce() -> R, R>(body: F) -> Option<R> {
     extern "C" fn run<F: FnOnce() -> R, R>(call: *mut c_void) {
         // SAFETY: `attempt` passes its own local.
         let (body, result) = unsafe { &mut *call.cast::<(Option<F>, Option<R>)>() };
@@ -27,13 +37,9 @@ pub unsafe fn attempt<F: FnOnce() -> R, R>(body: F) -> Option<R> {
 }
 
 /// Makes the thread's [`attempt`] end once the signal's handler has returned. Tells whether there is one.
-///
-/// # Safety
-/// `context` is the handler's third argument.
-pub unsafe fn abandon_attempt(context: *mut c_void) -> bool {
+pub fn abandon_attempt(fault: &mut Fault) -> bool {
     if ATTEMPT.get() != 0 {
-        // SAFETY: the caller's promise.
-        let registers = unsafe { super::registers_in(context) };
+        let registers = registers_in(fault);
         registers[libc::REG_RSP as usize] = ATTEMPT.get() as i64;
         registers[libc::REG_RIP as usize] = (&raw const jaot_attempt_end).addr() as i64;
     }

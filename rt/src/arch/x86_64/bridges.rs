@@ -4,6 +4,7 @@
 //! small loop here whenever it wants compiled code called, so no Rust frame is live across a call from Java to Java.
 
 use std::arch::{asm, global_asm};
+use std::cell::{Cell, UnsafeCell};
 use std::mem::offset_of;
 
 use jaot_abi::calls::{FLOAT_ARGUMENT_REGISTERS, INTEGER_ARGUMENT_REGISTERS};
@@ -11,9 +12,8 @@ use jaot_abi::reflection::ProxyPlan;
 use jaot_abi::thread::ThreadState;
 use jaot_classfile::Kind;
 
-use crate::fatal;
-use crate::interpreter::{self, Event, FRAME_SIZE_OFFSET, Next, helpers};
-use crate::thread::{Env, Link};
+use crate::arch::{Event, Link, Next, Services};
+use crate::{Runtime, fatal};
 
 /// What `os.arch` is.
 pub const ARCHITECTURE: &str = "amd64";
@@ -36,6 +36,55 @@ pub struct Registers {
     pub stack_pointer: usize,
     stacked_count: usize,
     stacked: [u64; 256],
+}
+
+/// What compiled code and the assembly reach through `gs`.
+#[repr(C)]
+pub struct ThreadBlock {
+    pub state: UnsafeCell<ThreadState>,
+    this: Cell<*const ThreadBlock>,
+    pub registers: UnsafeCell<Registers>,
+}
+
+const REGISTERS: usize = offset_of!(ThreadBlock, registers);
+
+impl ThreadBlock {
+    pub fn new(state: ThreadState) -> Self {
+        // SAFETY: the registers are all integers.
+        Self { state: state.into(), this: Cell::new(std::ptr::null()), registers: unsafe { std::mem::zeroed() } }
+    }
+
+    /// Makes a block the calling thread's.
+    ///
+    /// # Safety
+    /// The block is never freed, and no other thread is using it.
+    pub unsafe fn install(block: *const Self) {
+        const ARCH_SET_GS: i32 = 0x1001;
+        // SAFETY: the caller's promise, and nothing else in the process uses `gs`.
+        let status = unsafe {
+            (*block).this.set(block);
+            libc::syscall(libc::SYS_arch_prctl, ARCH_SET_GS, block)
+        };
+        if status != 0 {
+            fatal("cannot set the gs register");
+        }
+    }
+
+    /// Only a thread that has [installed](Self::install) a block may call this.
+    #[inline(always)]
+    pub fn current() -> *const Self {
+        let block;
+        // SAFETY: a block holds its own address there.
+        unsafe {
+            asm!(
+                "mov {}, gs:[{}]",
+                out(reg) block,
+                const offset_of!(Self, this),
+                options(pure, readonly, nostack, preserves_flags),
+            );
+        }
+        block
+    }
 }
 
 /// Deals out the places of a call's arguments, in order.
@@ -284,14 +333,14 @@ jaot_helper_return:
     jmp .Lhelper_done
 .cfi_endproc
 "#,
-    integers = const Env::REGISTERS_OFFSET + offset_of!(Registers, integers),
-    floats = const Env::REGISTERS_OFFSET + offset_of!(Registers, floats),
-    method = const Env::REGISTERS_OFFSET + offset_of!(Registers, method),
-    target = const Env::REGISTERS_OFFSET + offset_of!(Registers, target),
-    frame_pointer = const Env::REGISTERS_OFFSET + offset_of!(Registers, frame_pointer),
-    stack_pointer = const Env::REGISTERS_OFFSET + offset_of!(Registers, stack_pointer),
-    stacked_count = const Env::REGISTERS_OFFSET + offset_of!(Registers, stacked_count),
-    stacked = const Env::REGISTERS_OFFSET + offset_of!(Registers, stacked),
+    integers = const REGISTERS + offset_of!(Registers, integers),
+    floats = const REGISTERS + offset_of!(Registers, floats),
+    method = const REGISTERS + offset_of!(Registers, method),
+    target = const REGISTERS + offset_of!(Registers, target),
+    frame_pointer = const REGISTERS + offset_of!(Registers, frame_pointer),
+    stack_pointer = const REGISTERS + offset_of!(Registers, stack_pointer),
+    stacked_count = const REGISTERS + offset_of!(Registers, stacked_count),
+    stacked = const REGISTERS + offset_of!(Registers, stacked),
     proxy_tag = const ProxyPlan::TAG,
     proxy_integers = const offset_of!(ThreadState, arguments.integers),
     proxy_floats = const offset_of!(ThreadState, arguments.floats),
@@ -302,14 +351,14 @@ jaot_helper_return:
     in_xmm = const ARGUMENTS_IN_XMM,
     helper_result = const offset_of!(ThreadState, helper_result),
     slack = const SLACK,
-    frame_size = const FRAME_SIZE_OFFSET,
+    frame_size = const <Runtime as Services>::FRAME_SIZE_OFFSET,
     enter = const Event::Enter as u32,
     resume = const Event::Resume as u32,
     call = const Next::Call as u32,
     leave = const Next::Leave as u32,
-    interpret = sym interpreter::run,
-    helper = sym helpers::run,
-    entry_check_failed = sym helpers::entry_check_failed,
+    interpret = sym <Runtime as Services>::interpret,
+    helper = sym <Runtime as Services>::help,
+    entry_check_failed = sym <Runtime as Services>::entry_check_failed,
 );
 
 unsafe extern "C" {
@@ -320,16 +369,18 @@ unsafe extern "C" {
     fn jaot_upcall(frame_pointer: usize, return_address: usize);
 }
 
-/// Whether the processor has all that LLVM takes x86-64-v3 to mean.
-pub fn has_wide_vectors() -> bool {
-    macro_rules! has_all {
-        ($($feature:tt)*) => { $(is_x86_feature_detected!($feature))&&* };
-    }
-    has_all!("avx2" "bmi1" "bmi2" "f16c" "fma" "lzcnt" "movbe" "popcnt")
-}
-
 pub fn enter_address() -> usize {
     (&raw const jaot_enter).addr()
+}
+
+pub const STUB_SIZE: usize = 16;
+
+/// The code of a [stub](crate::arch::stubs) at `address`, whose word of data is at `word`.
+pub fn stub_code(address: usize, word: usize) -> [u8; STUB_SIZE] {
+    let from = |end: usize, target: usize| (target.wrapping_sub(address + end) as i32).to_le_bytes();
+    let ([a, b, c, d], [e, f, g, h]) = (from(7, word), from(12, enter_address()));
+    // mov r10, [rip + word]; jmp jaot_enter; int3...
+    [0x4c, 0x8b, 0x15, a, b, c, d, 0xe9, e, f, g, h, 0xcc, 0xcc, 0xcc, 0xcc]
 }
 
 /// The return address of every call that an interpreted frame makes.
@@ -359,44 +410,6 @@ pub fn beyond_upcall(link: Link) -> Option<Link> {
 #[inline]
 pub fn is_in_helper(link: Link) -> bool {
     link.return_address == (&raw const jaot_helper_return).addr()
-}
-
-/// The registers with which a thread will go on after a signal, by their `REG_` numbers.
-///
-/// # Safety
-/// `context` is the third argument of the signal's handler.
-pub(super) unsafe fn registers_in<'a>(context: *mut std::ffi::c_void) -> &'a mut [libc::greg_t] {
-    // SAFETY: the caller's promise.
-    unsafe { &mut (*context.cast::<libc::ucontext_t>()).uc_mcontext.gregs }
-}
-
-/// The frame pointer and the instruction at which a signal arrived.
-///
-/// # Safety
-/// `context` is the third argument of the signal's handler.
-pub unsafe fn interrupted_at(context: *const std::ffi::c_void) -> Link {
-    // SAFETY: the caller's promise.
-    let register = |name| unsafe { (*context.cast::<libc::ucontext_t>()).uc_mcontext.gregs[name as usize] } as usize;
-    Link { frame_pointer: register(libc::REG_RBP), return_address: register(libc::REG_RIP) }
-}
-
-/// Points `gs` at the thread's `Env`.
-pub fn set_current_env(env: &'static Env) {
-    const ARCH_SET_GS: i32 = 0x1001;
-    // SAFETY: nothing else in the process uses `gs`.
-    if unsafe { libc::syscall(libc::SYS_arch_prctl, ARCH_SET_GS, std::ptr::from_ref(env)) } != 0 {
-        fatal("cannot set the gs register");
-    }
-}
-
-#[inline(always)]
-pub fn current_env() -> *const Env {
-    let env;
-    // SAFETY: an `Env` holds its own address there.
-    unsafe {
-        asm!("mov {}, gs:[{}]", out(reg) env, const Env::SELF_OFFSET, options(pure, readonly, nostack, preserves_flags));
-    }
-    env
 }
 
 #[inline(always)]

@@ -33,10 +33,27 @@ pub enum CPlace {
 }
 
 impl CPlace {
-    /// An integer register, by its number in the instruction set.
-    pub fn of_register(number: i32) -> Option<Self> {
-        let index = [7, 6, 2, 1, 8, 9].iter().position(|&argument| argument == number);
-        index.map(Self::Integer).or((number == 0).then_some(Self::Rax))
+    /// The JDK's type of `VMStorage` for what is in no place of the call.
+    pub const PLACEHOLDER: i8 = 4;
+
+    /// The place that the JDK's linker means by a `VMStorage` with this type and index.
+    pub fn of_storage(sort: i8, index: i32) -> Option<Self> {
+        const INTEGER: i8 = 0;
+        const VECTOR: i8 = 1;
+        const STACK: i8 = 3;
+        match sort {
+            // The index is the register's number in the instruction set.
+            INTEGER if index == 0 => Some(Self::Rax),
+            INTEGER => [7, 6, 2, 1, 8, 9].iter().position(|&argument| argument == index).map(Self::Integer),
+            VECTOR => Some(Self::Float(index as usize)),
+            STACK => Some(Self::Stack(index as usize / size_of::<u64>())),
+            _ => None,
+        }
+    }
+
+    /// How many words of the JDK's buffer for results a register takes.
+    pub fn buffered_words(self) -> usize {
+        if matches!(self, Self::Float(_)) { 2 } else { 1 }
     }
 
     pub fn of_result(kind: Kind) -> Self {

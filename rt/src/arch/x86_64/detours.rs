@@ -5,11 +5,11 @@
 //! reads as zero, and jumps back.
 
 use std::cell::Cell;
-use std::ffi::c_void;
 
 use libc::{REG_RCX, REG_RDI, REG_RIP, REG_RSI};
 
-use super::registers_in;
+use super::context::registers_in;
+use crate::os::faults::Fault;
 use crate::os::{PAGE_SIZE, allocate_pages, make_executable, make_writable};
 
 /// Has room for an instruction and the jump.
@@ -25,10 +25,9 @@ impl Detours {
     /// Java code would be.
     ///
     /// # Safety
-    /// `context` is the handler's third argument, and the signal is a fault in an operand.
-    pub unsafe fn take(&self, context: *mut c_void) -> bool {
-        // SAFETY: the caller's promise.
-        let registers = unsafe { registers_in(context) };
+    /// The fault is in an operand.
+    pub unsafe fn take(&self, fault: &mut Fault) -> bool {
+        let registers = registers_in(fault);
         let start = registers[REG_RIP as usize] as usize;
         // SAFETY: the processor has fetched the instruction, and the decoder reads no further.
         let bytes = (start..).map(|address| unsafe { *(address as *const u8) });

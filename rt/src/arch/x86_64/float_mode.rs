@@ -6,6 +6,12 @@ use std::arch::asm;
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub struct FloatMode(u32);
 
+impl Default for FloatMode {
+    fn default() -> Self {
+        Self::JAVA
+    }
+}
+
 impl FloatMode {
     /// IEEE 754's, with which a process starts.
     pub const JAVA: Self = Self(0x1f80);

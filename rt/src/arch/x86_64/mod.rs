@@ -1,15 +1,19 @@
-//! x86-64.
+//! x86-64, under Linux.
 
 mod attempts;
 mod bridges;
 mod c_calls;
+mod context;
 mod detours;
 mod float_mode;
 mod routines;
+mod vectors;
 
 pub use attempts::*;
 pub use bridges::*;
 pub use c_calls::*;
+pub use context::interrupted_at;
 pub use detours::Detours;
 pub use float_mode::FloatMode;
 pub use routines::*;
+pub use vectors::*;

@@ -3,13 +3,16 @@
 use std::arch::global_asm;
 use std::mem::offset_of;
 
-use jaot_abi::calls::Helper;
+use jaot_abi::calls::{Helper, NULL_PAGE_SIZE};
 use jaot_abi::memory::REFERENCE_SHIFT;
 use jaot_abi::object::{ALIGNMENT, CLASS_OFFSET, ELEMENTS_OFFSET, LENGTH_OFFSET, STATUS_OFFSET};
 use jaot_abi::record::{ClassRecord, RecordFlags};
 use jaot_abi::thread::ThreadState;
 
 use super::bridges::ARGUMENTS_IN_XMM;
+use super::context::{interrupted_at, registers_in};
+use crate::os::faults::{BadAccess, Fault};
+use crate::program::{image, sites};
 
 global_asm!(
     r#"
@@ -163,13 +166,17 @@ unsafe extern "C" {
     static jaot_null_fault: u8;
 }
 
-/// Makes the thread throw `NullPointerException` from a site once its signal handler has returned.
-///
-/// # Safety
-/// `context` is the handler's third argument, and the signal is the fault of that site's instruction.
-pub unsafe fn resume_by_throwing_at(site: usize, context: *mut std::ffi::c_void) {
-    // SAFETY: the caller's promise.
-    let registers = unsafe { super::registers_in(context) };
-    registers[libc::REG_R10 as usize] = site as i64;
-    registers[libc::REG_RIP as usize] = (&raw const jaot_null_fault).addr() as i64;
+/// Baseline code leaves its null checks to the processor. If the fault is such a check, this makes the thread throw
+/// `NullPointerException` from it once the handler has returned.
+pub fn fail_null_check(fault: &mut Fault) -> bool {
+    // Only a null check has a site one byte into an instruction.
+    let site = interrupted_at(fault).return_address + 1;
+    let is_null = matches!(fault.access, Some(BadAccess::Forbidden(address)) if address < NULL_PAGE_SIZE as usize);
+    let is_check = is_null && image::is_code(site) && sites::find(site).is_some();
+    if is_check {
+        let registers = registers_in(fault);
+        registers[libc::REG_R10 as usize] = site as i64;
+        registers[libc::REG_RIP as usize] = (&raw const jaot_null_fault).addr() as i64;
+    }
+    is_check
 }

@@ -5,10 +5,10 @@ use jaot_abi::linking::{self, Slot};
 use jaot_classfile::{Access, HandleKind, InvokeKind};
 
 use super::intrinsics;
-use crate::class::{Class, Field, JavaString, Method, MethodExt};
-use crate::natives::reflect::{is_caller_sensitive, is_trusted_final, reflected_field, reflected_method};
+use crate::class::reflection::{is_caller_sensitive, is_trusted_final, reflected_field, reflected_method};
+use crate::class::{Class, Field, JavaString, Method, MethodExt, check_static, select_special};
 use crate::object::{Object, ObjectArray};
-use crate::{Env, Result, class, field, interpreter};
+use crate::{Env, Result, class, field};
 
 pub const MEMBER_NAME: &str = "java/lang/invoke/MemberName";
 const RESOLVED: &str = "java/lang/invoke/ResolvedMethodName";
@@ -45,7 +45,7 @@ pub fn method_flags(method: Method) -> i32 {
 }
 
 /// A `ResolvedMethodName` that identifies a method, but has no entry to call it by.
-pub fn name_method(env: &Env, method: Method) -> Result<Object> {
+pub fn name_method(env: &Env, method: Method) -> Result<Object<'_>> {
     let resolved = env.new_object(crate::class!(RESOLVED))?;
     resolved.set(field!(RESOLVED, "vmholder"), Some(method.class.mirror(env)?));
     resolved.set(field!(RESOLVED, "id"), method.id().to_bits() as i64);
@@ -55,6 +55,11 @@ pub fn name_method(env: &Env, method: Method) -> Result<Object> {
 /// The inverse of [`name_method`].
 pub fn named_method(resolved: Object) -> Method {
     Method::from_id(MethodId::from_bits(resolved.get::<i64>(field!(RESOLVED, "id")) as u64))
+}
+
+/// The method of a resolved `MemberName`.
+pub fn resolved_method(member: Object) -> Method {
+    named_method(member.get_present(field!(MEMBER_NAME, "method")))
 }
 
 /// Fills in a member from a `Field`, a `Method` or a `Constructor`. The JDK sees to signature-polymorphic methods.
@@ -117,7 +122,12 @@ fn descriptor(member_type: Object) -> String {
 
 /// Resolves a member as an instruction in `caller` would, if there is a caller. A speculative attempt is one that
 /// the JDK expects to fail, and gives null for a member that does not exist.
-pub fn resolve(env: &Env, member: Object, caller: Option<Class>, is_speculative: bool) -> Result<Option<Object>> {
+pub fn resolve<'s>(
+    env: &'s Env,
+    member: Object<'s>,
+    caller: Option<Class>,
+    is_speculative: bool,
+) -> Result<Option<Object<'s>>> {
     let named = member.get_class(field!(MEMBER_NAME, "clazz"));
     let name = member.get_present::<JavaString>(field!(MEMBER_NAME, "name")).to_string();
     let descriptor = descriptor(member.get_present(field!(MEMBER_NAME, "type")));
@@ -154,9 +164,9 @@ pub fn resolve(env: &Env, member: Object, caller: Option<Class>, is_speculative:
         HandleKind::InvokeInterface => InvokeKind::Interface,
         _ => InvokeKind::Special,
     };
-    interpreter::check_static(env, method, instruction)?;
+    check_static(env, method, instruction)?;
     if kind == HandleKind::InvokeSpecial {
-        method = interpreter::select_special(env, caller.unwrap_or(holder), named, method)?;
+        method = select_special(env, caller.unwrap_or(holder), named, method)?;
     }
     let body =
         if linking::is_signature_polymorphic(method) { intrinsics::body(env, method, &descriptor)? } else { method };

@@ -7,30 +7,30 @@ pub mod member_name;
 use jaot_abi::linking::Class as _;
 use jaot_classfile::{Constant, FieldType, HandleKind, MethodType, Storage};
 
-use super::{Class, IntoJava, Loadable, Method};
+use super::{Class, IntoJava, JavaString, Loadable, Method};
 use crate::object::{Object, ObjectArray, Value};
-use crate::{Env, Result, arch, class, heap, interpreter, method};
+use crate::{Env, Result, arch, class, method};
 
 const NATIVES: &str = "java/lang/invoke/MethodHandleNatives";
 
 /// What a linked site calls: a static method that takes the site's operands, and then the appendix if there is one.
-pub struct Linkage {
+pub struct Linkage<'s> {
     pub method: Method,
-    pub appendix: Option<Object>,
+    pub appendix: Option<Object<'s>>,
 }
 
-impl Linkage {
+impl<'s> Linkage<'s> {
     /// `link` gives a `MemberName`, and leaves the appendix in the array.
-    fn new(env: &Env, link: impl FnOnce(ObjectArray) -> Result<Object>) -> Result<Self> {
+    fn new(env: &'s Env, link: impl FnOnce(ObjectArray<'s>) -> Result<Object<'s>>) -> Result<Self> {
         let appendix = ObjectArray::with_length(env, class!("java/lang/Object"), 1)?;
-        let method = interpreter::member_method(link(appendix)?.raw());
+        let method = member_name::resolved_method(link(appendix)?);
         method.class.initialize(env)?;
         Ok(Self { method, appendix: appendix.get(0) })
     }
 }
 
 /// Links an `invokedynamic` whose constant is `index` in `caller`'s pool.
-pub fn link_call_site(env: &Env, caller: Class, index: u16) -> Result<Linkage> {
+pub fn link_call_site(env: &Env, caller: Class, index: u16) -> Result<Linkage<'_>> {
     const LINK: &str = "(Ljava/lang/Object;Ljava/lang/Object;Ljava/lang/Object;Ljava/lang/Object;Ljava/lang/Object;\
                         [Ljava/lang/Object;)Ljava/lang/invoke/MemberName;";
     let site = caller.well_formed(env, caller.file().pool.dynamic(index))?;
@@ -43,7 +43,7 @@ pub fn link_call_site(env: &Env, caller: Class, index: u16) -> Result<Linkage> {
 }
 
 /// Links a call of `MethodHandle.invoke`, `invokeExact` or a `VarHandle` access mode, whose method reference is `index`.
-pub fn link_polymorphic(env: &Env, caller: Class, index: u16) -> Result<Linkage> {
+pub fn link_polymorphic(env: &Env, caller: Class, index: u16) -> Result<Linkage<'_>> {
     const LINK: &str = "(Ljava/lang/Class;ILjava/lang/Class;Ljava/lang/String;Ljava/lang/Object;[Ljava/lang/Object;)\
                         Ljava/lang/invoke/MemberName;";
     let (reference, owner) = (caller.member(env, index)?, caller.resolve_method(env, index)?.class);
@@ -54,7 +54,7 @@ pub fn link_polymorphic(env: &Env, caller: Class, index: u16) -> Result<Linkage>
 }
 
 /// Resolves a method type, a method handle or a dynamic constant. A primitive comes back unboxed.
-pub fn resolve_constant(env: &Env, caller: Class, index: u16) -> Result<Value> {
+pub fn resolve_constant(env: &Env, caller: Class, index: u16) -> Result<Value<'_>> {
     let pool = &caller.file().pool;
     match pool.get(index) {
         Constant::MethodType { descriptor } => {
@@ -71,7 +71,7 @@ fn resolve_type(env: &Env, caller: Class, field_type: Option<FieldType>) -> Resu
     caller.check_class_access(env, class).map(|()| class)
 }
 
-fn method_type(env: &Env, caller: Class, descriptor: &str) -> Result<Object> {
+fn method_type<'s>(env: &'s Env, caller: Class, descriptor: &str) -> Result<Object<'s>> {
     const FIND: &str = "(Ljava/lang/Class;[Ljava/lang/Class;)Ljava/lang/invoke/MethodType;";
     let parsed = caller.well_formed(env, MethodType::parse(descriptor))?;
     let parameters = parsed.parameters().map(|parameter| resolve_type(env, caller, Some(parameter)));
@@ -79,7 +79,7 @@ fn method_type(env: &Env, caller: Class, descriptor: &str) -> Result<Object> {
     method!(NATIVES, "findMethodHandleType", FIND).call(env, (resolve_type(env, caller, parsed.result)?, parameters))
 }
 
-fn method_handle(env: &Env, caller: Class, index: u16) -> Result<Object> {
+fn method_handle(env: &Env, caller: Class, index: u16) -> Result<Object<'_>> {
     const LINK: &str =
         "(Ljava/lang/Class;ILjava/lang/Class;Ljava/lang/String;Ljava/lang/Object;)Ljava/lang/invoke/MethodHandle;";
     let (kind, member) = caller.well_formed(env, caller.file().pool.method_handle(index))?;
@@ -91,11 +91,11 @@ fn method_handle(env: &Env, caller: Class, index: u16) -> Result<Object> {
             method_type(env, caller, member.descriptor)?
         }
     };
-    let name = heap::intern_text(env, member.name.encode_utf16().collect())?;
+    let name = JavaString::interned(env, member.name.encode_utf16().collect())?;
     method!(NATIVES, "linkMethodHandleConstant", LINK).call(env, (caller, kind as i32, named, name, member_type))
 }
 
-fn dynamic_constant(env: &Env, caller: Class, index: u16) -> Result<Value> {
+fn dynamic_constant(env: &Env, caller: Class, index: u16) -> Result<Value<'_>> {
     const LINK: &str = "(Ljava/lang/Object;Ljava/lang/Object;Ljava/lang/Object;Ljava/lang/Object;Ljava/lang/Object;)Ljava/lang/Object;";
     // A constant may be among its own arguments (JVMS 5.4.3.6).
     if env.is_beyond_stack(arch::stack_pointer()) {
@@ -114,19 +114,19 @@ fn dynamic_constant(env: &Env, caller: Class, index: u16) -> Result<Value> {
     })
 }
 
-fn bootstrap_method(env: &Env, caller: Class, bootstrap: u16) -> Result<Value> {
+fn bootstrap_method(env: &Env, caller: Class, bootstrap: u16) -> Result<Value<'_>> {
     boxed_constant(env, caller, caller.file().bootstrap_methods[usize::from(bootstrap)].handle)
 }
 
 /// Always an `Object[]`, of all the forms that the JDK accepts, so that it never has to ask for more.
-fn bootstrap_arguments(env: &Env, caller: Class, bootstrap: u16) -> Result<ObjectArray> {
+fn bootstrap_arguments(env: &Env, caller: Class, bootstrap: u16) -> Result<ObjectArray<'_>> {
     let indices = &caller.file().bootstrap_methods[usize::from(bootstrap)].arguments;
     ObjectArray::collect(env, class!("java/lang/Object"), indices.iter().map(|&it| boxed_constant(env, caller, it)))
 }
 
-fn boxed_constant(env: &Env, caller: Class, index: u16) -> Result<Value> {
+fn boxed_constant(env: &Env, caller: Class, index: u16) -> Result<Value<'_>> {
     let (kind, bits) = match caller.resolve_constant(env, index)? {
-        Loadable::Reference(slot) => return Ok(Value::Reference(slot.get())),
+        Loadable::Reference(slot) => return Ok(Value::Reference(slot.get(env))),
         Loadable::Primitive(kind, bits) => (kind, bits),
     };
     // Only a dynamic constant can be narrower than `int`.

@@ -3,7 +3,7 @@
 use jaot_classfile::Storage;
 
 use crate::class::{Class, MethodExt, NamedField, NamedMethod};
-use crate::object::{Object, Stored, Value};
+use crate::object::{Object, Value};
 use crate::{Env, Result, class, field, method};
 
 /// The class that boxes a primitive type.
@@ -38,43 +38,9 @@ impl Wrapper {
     }
 }
 
-impl Value {
-    /// # Safety
-    /// `place` holds a value of this storage.
-    pub unsafe fn load(storage: Storage, place: *const u8) -> Self {
-        // SAFETY: the caller's promise.
-        unsafe {
-            match storage {
-                Storage::Boolean | Storage::Byte => Self::Int(i8::load(place).into()),
-                Storage::Char => Self::Int(u16::load(place).into()),
-                Storage::Short => Self::Int(i16::load(place).into()),
-                Storage::Int => Self::Int(i32::load(place)),
-                Storage::Long => Self::Long(i64::load(place)),
-                Storage::Float => Self::Float(f32::load(place)),
-                Storage::Double => Self::Double(f64::load(place)),
-                Storage::Reference => Self::Reference(Stored::load(place)),
-            }
-        }
-    }
-
-    /// # Safety
-    /// `place` holds a value of this storage, whose kind is this value's.
-    pub unsafe fn store(self, storage: Storage, place: *mut u8) {
-        let bits = self.to_bits();
-        // SAFETY: the caller's promise.
-        unsafe {
-            match (self, storage) {
-                (Self::Reference(object), _) => object.store(place),
-                (_, Storage::Boolean | Storage::Byte) => (bits as u8).store(place),
-                (_, Storage::Char | Storage::Short) => (bits as u16).store(place),
-                (_, Storage::Long | Storage::Double) => (bits as i64).store(place),
-                _ => (bits as i32).store(place),
-            }
-        }
-    }
-
+impl<'s> Value<'s> {
     /// Boxes a value of type `storage` as `valueOf` does. A reference stays as it is, and `void` becomes null.
-    pub fn boxed(self, env: &Env, storage: Option<Storage>) -> Result<Self> {
+    pub fn boxed(self, env: &'s Env, storage: Option<Storage>) -> Result<Self> {
         match storage {
             None => Ok(Self::Reference(None)),
             Some(Storage::Reference) => Ok(self),
@@ -97,12 +63,11 @@ impl Value {
     }
 }
 
-impl Object {
+impl<'s> Object<'s> {
     /// The value in a box, if it has the primitive type `to` or widens to that.
-    pub fn unboxed(self, to: Storage) -> Option<Value> {
+    pub fn unboxed(self, to: Storage) -> Option<Value<'s>> {
         let class = self.class();
         let from = [to].into_iter().chain(Storage::PRIMITIVES).find(|&storage| Wrapper::of(storage).class == class)?;
-        // SAFETY: the object is of the class that has this field.
-        unsafe { Value::load(from, self.raw().field(Wrapper::of(from).value.offset())) }.widened(from, to)
+        self.get_value(Wrapper::of(from).value).widened(from, to)
     }
 }

@@ -17,23 +17,23 @@ use crate::object::{Array, Handle, Object, ObjectArray, Primitive, Value};
 use crate::{Env, Result};
 
 /// A native's parameter, or the result of a Java method.
-pub trait FromJava: Sized {
+pub trait FromJava<'s>: Sized {
     const KIND: Option<Kind>;
-    fn from_java(env: &Env, value: Value) -> Result<Self>;
+    fn from_java(env: &'s Env, value: Value<'s>) -> Result<Self>;
 }
 
 /// A native's result, or an argument to a Java method.
 pub trait IntoJava {
-    fn into_java(self, env: &Env) -> Result<Value>;
+    fn into_java(self, env: &Env) -> Result<Value<'_>>;
 }
 
 macro_rules! primitives {
     ($($type:ty: $kind:ident, |$value:ident| $narrow:expr;)*) => {$(
-        impl FromJava for $type {
+        impl<'s> FromJava<'s> for $type {
             const KIND: Option<Kind> = Some(Kind::$kind);
 
             #[inline(always)]
-            fn from_java(_: &Env, value: Value) -> Result<Self> {
+            fn from_java(_: &'s Env, value: Value<'s>) -> Result<Self> {
                 let Value::$kind($value) = value else { panic!("expected {}, found {value:?}", stringify!($type)) };
                 Ok($narrow)
             }
@@ -57,11 +57,11 @@ primitives! {
 
 macro_rules! from_references {
     ($([$($generics:tt)*] $type:ty, |$object:ident| $convert:expr;)*) => {$(
-        impl<$($generics)*> FromJava for $type {
+        impl<'s, $($generics)*> FromJava<'s> for $type {
             const KIND: Option<Kind> = Some(Kind::Reference);
 
             #[inline(always)]
-            fn from_java(env: &Env, value: Value) -> Result<Self> {
+            fn from_java(env: &'s Env, value: Value<'s>) -> Result<Self> {
                 match value {
                     Value::Reference(Some($object)) => Ok($convert),
                     _ => Err(env.throw_null_pointer()),
@@ -72,29 +72,29 @@ macro_rules! from_references {
 }
 
 from_references! {
-    [] Object, |object| object;
-    [] ObjectArray, |object| object.cast();
-    [] JavaString, |object| object.cast();
-    [T: Primitive] Array<T>, |object| object.cast();
+    [] Object<'s>, |object| object;
+    [] ObjectArray<'s>, |object| object.cast();
+    [] JavaString<'s>, |object| object.cast();
+    [T: Primitive] Array<'s, T>, |object| object.cast();
     [T: Primitive] Vec<T>, |object| object.cast::<Array<T>>().to_vec();
     [] String, |object| object.cast::<JavaString>().to_string();
     [] Class, |object| Class::of_mirror(object);
 }
 
-impl<T: FromJava> FromJava for Option<T> {
+impl<'s, T: FromJava<'s>> FromJava<'s> for Option<T> {
     const KIND: Option<Kind> = T::KIND;
 
     #[inline(always)]
-    fn from_java(env: &Env, value: Value) -> Result<Self> {
+    fn from_java(env: &'s Env, value: Value<'s>) -> Result<Self> {
         if matches!(value, Value::Reference(None)) { Ok(None) } else { T::from_java(env, value).map(Some) }
     }
 }
 
 /// Discards any result.
-impl FromJava for () {
+impl<'s> FromJava<'s> for () {
     const KIND: Option<Kind> = None;
 
-    fn from_java(_: &Env, _: Value) -> Result<Self> {
+    fn from_java(_: &'s Env, _: Value<'s>) -> Result<Self> {
         Ok(())
     }
 }
@@ -103,7 +103,7 @@ macro_rules! into_java {
     ($([$($generics:tt)*] $type:ty, |$value:pat_param, $env:pat_param| $convert:expr;)*) => {$(
         impl<$($generics)*> IntoJava for $type {
             #[inline(always)]
-            fn into_java(self, $env: &Env) -> Result<Value> {
+            fn into_java(self, $env: &Env) -> Result<Value<'_>> {
                 let $value = self;
                 $convert
             }
@@ -113,7 +113,7 @@ macro_rules! into_java {
 
 into_java! {
     [] (), |(), _| Ok(Value::Void);
-    [] Value, |value, _| Ok(value);
+    [] Value<'_>, |value, env| Ok(value.during(env));
     [] bool, |value, _| Ok(Value::Int(value.into()));
     [] i8, |value, _| Ok(Value::Int(value.into()));
     [] u8, |value, _| Ok(Value::Int((value as i8).into()));
@@ -123,10 +123,10 @@ into_java! {
     [] i64, |value, _| Ok(Value::Long(value));
     [] f32, |value, _| Ok(Value::Float(value));
     [] f64, |value, _| Ok(Value::Double(value));
-    [] Object, |object, _| Ok(Value::Reference(Some(object)));
-    [] ObjectArray, |array, env| array.object().into_java(env);
-    [] JavaString, |string, env| string.object().into_java(env);
-    [T: Primitive] Array<T>, |array, env| array.object().into_java(env);
+    [] Object<'_>, |object, env| Ok(Value::Reference(Some(object.during(env))));
+    [] ObjectArray<'_>, |array, env| array.object().into_java(env);
+    [] JavaString<'_>, |string, env| string.object().into_java(env);
+    [T: Primitive] Array<'_, T>, |array, env| array.object().into_java(env);
     [] &str, |text, env| JavaString::new(env, text).into_java(env);
     [] String, |text, env| text.as_str().into_java(env);
     [T: Primitive] &[T], |elements, env| Array::from_slice(env, elements).into_java(env);
@@ -138,11 +138,11 @@ into_java! {
 
 /// The arguments of a call, receiver first: a tuple of [`IntoJava`]s.
 pub trait IntoArguments {
-    fn append_to(self, env: &Env, values: &mut Vec<Value>) -> Result<()>;
+    fn append_to<'s>(self, env: &'s Env, values: &mut Vec<Value<'s>>) -> Result<()>;
 }
 
 impl IntoArguments for () {
-    fn append_to(self, _: &Env, _: &mut Vec<Value>) -> Result<()> {
+    fn append_to<'s>(self, _: &'s Env, _: &mut Vec<Value<'s>>) -> Result<()> {
         Ok(())
     }
 }
@@ -152,7 +152,7 @@ macro_rules! tuples {
     ($first:ident $($rest:ident)*) => {
         #[allow(non_snake_case)]
         impl<$first: IntoJava, $($rest: IntoJava),*> IntoArguments for ($first, $($rest,)*) {
-            fn append_to(self, env: &Env, values: &mut Vec<Value>) -> Result<()> {
+            fn append_to<'s>(self, env: &'s Env, values: &mut Vec<Value<'s>>) -> Result<()> {
                 let ($first, $($rest,)*) = self;
                 values.push($first.into_java(env)?);
                 ($($rest,)*).append_to(env, values)

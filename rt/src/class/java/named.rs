@@ -3,12 +3,10 @@
 
 use std::sync::OnceLock;
 
-use jaot_abi::jdk::INJECTED_FIELDS;
-use jaot_abi::linking::{self, Class as _, Field};
-use jaot_classfile::Storage;
+use jaot_abi::linking;
 
 use crate::class::{Class, FromJava, IntoArguments, Method, MethodExt};
-use crate::object::{Object, Stored, Value};
+use crate::object::{Object, Value};
 use crate::{Env, Result, class, fatal};
 
 /// `class!("java/lang/String")` is that [`Class`], loaded but not necessarily initialised.
@@ -54,76 +52,6 @@ impl NamedClass {
     }
 }
 
-pub struct NamedField {
-    class: &'static str,
-    name: &'static str,
-    place: OnceLock<Place>,
-}
-
-struct Place {
-    class: Class,
-    storage: Storage,
-    is_static: bool,
-    offset: u32,
-}
-
-impl NamedField {
-    pub const fn new(class: &'static str, name: &'static str) -> Self {
-        Self { class, name, place: OnceLock::new() }
-    }
-
-    #[inline]
-    fn place(&self) -> &Place {
-        self.place.get_or_init(|| self.find())
-    }
-
-    #[cold]
-    fn find(&self) -> Place {
-        let class = class::required(self.class);
-        if let Some(&field) = INJECTED_FIELDS.iter().find(|it| (it.class, it.name) == (self.class, self.name)) {
-            let offset = class.layout().injected_offset(field);
-            return Place { class, storage: field.storage, is_static: false, offset };
-        }
-        let index = class.file().fields.iter().position(|field| field.name == self.name);
-        let index = index.unwrap_or_else(|| fatal(format!("the JDK has no field {}.{}", self.class, self.name)));
-        let field = Field { class, index: index as u16 };
-        let (storage, is_static) = (field.info().field_type().storage(), field.info().is_static());
-        Place { class, storage, is_static, offset: field.offset() }
-    }
-
-    /// The offset of an instance field.
-    #[inline]
-    pub fn offset(&self) -> u32 {
-        self.place().offset
-    }
-
-    #[inline]
-    pub fn offset_in<T: Stored>(&self, object: Object) -> u32 {
-        let place = self.place();
-        let fits = place.storage == T::STORAGE && !place.is_static && object.is_instance_of(place.class);
-        assert!(fits, "{}.{} is not a {:?} of {:?}", self.class, self.name, T::STORAGE, object.class());
-        place.offset
-    }
-
-    fn static_place<T: Stored>(&self, env: &Env) -> Result<*mut u8> {
-        let place = self.place();
-        assert!(place.storage == T::STORAGE && place.is_static, "{}.{} has another type", self.class, self.name);
-        place.class.initialize(env)?;
-        Ok(place.class.static_address(place.storage, place.offset))
-    }
-
-    /// Reads a static field, having initialised its class.
-    pub fn get_static<T: Stored>(&self, env: &Env) -> Result<T> {
-        // SAFETY: `static_place` checks the field's type.
-        self.static_place::<T>(env).map(|place| unsafe { T::load(place) })
-    }
-
-    pub fn set_static<T: Stored>(&self, env: &Env, value: T) -> Result<()> {
-        // SAFETY: as in `get_static`.
-        self.static_place::<T>(env).map(|place| unsafe { value.store(place) })
-    }
-}
-
 pub struct NamedMethod {
     class: &'static str,
     name: &'static str,
@@ -146,14 +74,14 @@ impl NamedMethod {
 
     /// Calls a static method, having initialised its class, or an instance method, virtually.
     /// The arguments are a tuple, receiver first.
-    pub fn call<R: FromJava>(&self, env: &Env, arguments: impl IntoArguments) -> Result<R> {
+    pub fn call<'s, R: FromJava<'s>>(&self, env: &'s Env, arguments: impl IntoArguments) -> Result<R> {
         let mut values = Vec::new();
         arguments.append_to(env, &mut values)?;
         R::from_java(env, self.get().invoke_virtual(env, &values)?)
     }
 
     /// Makes an object with this constructor.
-    pub fn construct(&self, env: &Env, arguments: impl IntoArguments) -> Result<Object> {
+    pub fn construct<'s>(&self, env: &'s Env, arguments: impl IntoArguments) -> Result<Object<'s>> {
         let constructor = self.get();
         let object = env.new_object(constructor.class)?;
         let mut values = vec![Value::Reference(Some(object))];

@@ -3,7 +3,8 @@
 use std::fmt;
 use std::ops::{Deref, Range};
 
-use crate::object::{ByteArray, Handle, Object};
+use crate::heap::strings;
+use crate::object::{ByteArray, Handle, Handles, Object};
 use crate::{Env, Result, class, field};
 
 const LATIN1: u8 = 0;
@@ -11,28 +12,36 @@ const UTF16: u8 = 1;
 
 /// A `java.lang.String`. `to_string` gives its text, with lone surrogates replaced.
 #[derive(Clone, Copy, Debug)]
-pub struct JavaString(Object);
+pub struct JavaString<'s>(Object<'s>);
 
-impl Handle for JavaString {
-    fn from_object(object: Object) -> Self {
+impl Handles for JavaString<'_> {
+    type In<'s> = JavaString<'s>;
+
+    fn narrow(self, env: &Env) -> JavaString<'_> {
+        JavaString(self.0.during(env))
+    }
+}
+
+impl<'s> Handle<'s> for JavaString<'s> {
+    fn from_object(object: Object<'s>) -> Self {
         Self(object)
     }
 
-    fn object(self) -> Object {
+    fn object(self) -> Object<'s> {
         self.0
     }
 }
 
-impl Deref for JavaString {
-    type Target = Object;
+impl<'s> Deref for JavaString<'s> {
+    type Target = Object<'s>;
 
-    fn deref(&self) -> &Object {
+    fn deref(&self) -> &Object<'s> {
         &self.0
     }
 }
 
-impl JavaString {
-    pub fn new(env: &Env, text: &str) -> Result<Self> {
+impl<'s> JavaString<'s> {
+    pub fn new(env: &'s Env, text: &str) -> Result<Self> {
         if text.is_ascii() {
             Self::from_latin1(env, text.as_bytes())
         } else {
@@ -41,22 +50,22 @@ impl JavaString {
     }
 
     /// Decodes bytes from the operating system, replacing what is not UTF-8.
-    pub fn from_utf8(env: &Env, bytes: &[u8]) -> Result<Self> {
+    pub fn from_utf8(env: &'s Env, bytes: &[u8]) -> Result<Self> {
         Self::new(env, &String::from_utf8_lossy(bytes))
     }
 
-    pub fn from_latin1(env: &Env, bytes: &[u8]) -> Result<Self> {
+    pub fn from_latin1(env: &'s Env, bytes: &[u8]) -> Result<Self> {
         Self::from_value(env, bytes, LATIN1)
     }
 
-    pub fn from_utf16(env: &Env, units: &[u16]) -> Result<Self> {
+    pub fn from_utf16(env: &'s Env, units: &[u16]) -> Result<Self> {
         match units.iter().map(|&unit| u8::try_from(unit).ok()).collect::<Option<Vec<_>>>() {
             Some(bytes) => Self::from_latin1(env, &bytes),
             None => Self::from_value(env, &units.iter().flat_map(|it| it.to_ne_bytes()).collect::<Vec<_>>(), UTF16),
         }
     }
 
-    fn from_value(env: &Env, bytes: &[u8], coder: u8) -> Result<Self> {
+    fn from_value(env: &'s Env, bytes: &[u8], coder: u8) -> Result<Self> {
         let value = ByteArray::from_slice(env, bytes)?;
         let string = env.allocate(class!("java/lang/String"))?;
         string.set(field!("java/lang/String", "value"), Some(value));
@@ -65,9 +74,9 @@ impl JavaString {
     }
 
     fn with_value<R>(self, body: impl FnOnce(&[u8], u8) -> R + Send) -> R {
-        Env::current().handles.scoped(|| {
-            let value = self.get::<Option<ByteArray>>(field!("java/lang/String", "value"));
-            let coder = self.get(field!("java/lang/String", "coder"));
+        self.scope(|string| {
+            let value = string.get::<Option<ByteArray>>(field!("java/lang/String", "value"));
+            let coder = string.get(field!("java/lang/String", "coder"));
             value.expect("a string has a value").with_slice(|bytes| body(bytes, coder))
         })
     }
@@ -86,8 +95,42 @@ impl JavaString {
     }
 
     /// The one string with this text, which is this one if there was none.
-    pub fn intern(self) -> Self {
-        crate::heap::intern(self)
+    pub fn intern(self, env: &'s Env) -> Self {
+        let units = self.to_utf16();
+        let text = Units::new(&units);
+        Self(strings::find_literal(env, &text).unwrap_or_else(|| strings::insert(env, &text, self.0)))
+    }
+
+    /// The one string with these code units.
+    pub fn interned(env: &'s Env, units: Vec<u16>) -> Result<Self> {
+        let text = Units::new(&units);
+        match strings::find(env, &text) {
+            Some(string) => Ok(Self(string)),
+            None => Self::from_utf16(env, &units).map(|new| Self(strings::insert(env, &text, new.0))),
+        }
+    }
+
+    pub fn is_interned(self, env: &Env) -> bool {
+        strings::find(env, &Units::new(&self.to_utf16())) == Some(self.0)
+    }
+}
+
+/// Code units, with their hash.
+struct Units<'a>(&'a [u16], u32);
+
+impl<'a> Units<'a> {
+    fn new(units: &'a [u16]) -> Self {
+        Self(units, jaot_abi::image::literal_hash(units.iter().copied()))
+    }
+}
+
+impl strings::Text for Units<'_> {
+    fn hash(&self) -> u32 {
+        self.1
+    }
+
+    fn is_that_of(&self, string: Object) -> bool {
+        JavaString(string).to_utf16() == self.0
     }
 }
 
@@ -98,7 +141,7 @@ fn decode(bytes: &[u8], coder: u8) -> Vec<u16> {
     }
 }
 
-impl fmt::Display for JavaString {
+impl fmt::Display for JavaString<'_> {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         let ascii = self.with_value(|bytes, coder| (coder == LATIN1 && bytes.is_ascii()).then(|| bytes.to_vec()));
         match ascii.and_then(|bytes| String::from_utf8(bytes).ok()) {

@@ -9,11 +9,9 @@ use jaot_abi::linking::Class as _;
 use jaot_classfile::{Access, Storage};
 use rustc_hash::FxHashMap;
 
-use crate::class::{JavaString, Method, MethodExt};
+use crate::class::{JavaString, LogicalFrame, Method, MethodExt};
 use crate::object::{Array, Handle, Object, ObjectArray, RootSlot};
-use crate::thread::safepoint::StoppedWorld;
-use crate::thread::{LogicalFrame, identity, lifecycle};
-use crate::{Env, Result, class, field, heap, method};
+use crate::{Env, Result, class, field, method};
 
 /// As on HotSpot.
 pub const MAX_DEPTH: usize = 1024;
@@ -29,21 +27,21 @@ fn unpack(bits: i64) -> LogicalFrame {
     LogicalFrame { method: Method::from_id(id), bci: id.selection_failed }
 }
 
-fn shown(frames: impl Iterator<Item = LogicalFrame>) -> impl Iterator<Item = LogicalFrame> {
+pub fn shown(frames: impl Iterator<Item = LogicalFrame>) -> impl Iterator<Item = LogicalFrame> {
     frames.filter(|frame| !frame.method.is_hidden()).take(MAX_DEPTH)
 }
 
 /// Handles that keep the mortal classes of some frames loaded.
 #[derive(Default)]
-struct Keepers(FxHashMap<RootSlot, Object>);
+pub struct Keepers<'s>(FxHashMap<RootSlot, Object<'s>>);
 
-impl Keepers {
+impl<'s> Keepers<'s> {
     #[inline]
-    fn add(&mut self, frame: &LogicalFrame) {
+    pub fn add(&mut self, env: &'s Env, frame: &LogicalFrame) {
         let class = frame.method.class;
         if class.owner().is_mortal() {
             let keeper = class.keeper();
-            self.0.entry(keeper).or_insert_with(|| keeper.get().expect("a class that runs has a keeper"));
+            self.0.entry(keeper).or_insert_with(|| keeper.get(env).expect("a class that runs has a keeper"));
         }
     }
 }
@@ -57,7 +55,7 @@ pub fn fill(env: &Env, throwable: Object) -> Result<()> {
     let mut frames = frames.peekable();
     let is_top_hidden = frames.peek().is_some_and(|frame| frame.method.is_hidden());
     let (mut packed, mut keepers) = (Vec::with_capacity(64), Keepers::default());
-    packed.extend(shown(frames).inspect(|frame| keepers.add(frame)).map(pack));
+    packed.extend(shown(frames).inspect(|frame| keepers.add(env, frame)).map(pack));
     let depth = packed.len();
     if is_top_hidden {
         packed.push(0);
@@ -72,22 +70,8 @@ pub fn fill(env: &Env, throwable: Object) -> Result<()> {
     Ok(())
 }
 
-/// The frames that a thread's trace shows, if it is alive and, being virtual, has its frames on a carrier.
-/// Their classes last as long as the caller's handles.
-pub fn of_thread(world: &StoppedWorld, thread: Object) -> Option<Vec<LogicalFrame>> {
-    let env = world.thread(lifecycle::peer_of(thread)?);
-    let frames: Vec<_> = match (env.carrier_frames(), identity::is_virtual(thread)) {
-        (Some(frames), false) => shown(frames).collect(),
-        (None, true) => return None,
-        _ => shown(env.frames()).collect(),
-    };
-    let mut keepers = Keepers::default();
-    frames.iter().for_each(|frame| keepers.add(frame));
-    Some(frames)
-}
-
-fn packed_frames(backtrace: Object) -> Array<i64> {
-    match backtrace.raw().record().element {
+fn packed_frames(backtrace: Object<'_>) -> Array<'_, i64> {
+    match backtrace.record().element {
         Storage::Reference => backtrace.cast::<ObjectArray>().get(0).expect("the frames come first").cast(),
         _ => backtrace.cast(),
     }
@@ -127,17 +111,17 @@ pub fn describe(env: &Env, element: Object, frame: LogicalFrame) -> Result<()> {
     const ELEMENT: &str = "java/lang/StackTraceElement";
     let method = frame.method;
     let (class, file) = (method.class, method.class.file());
-    let text = |text: &str| heap::intern_text(env, text.encode_utf16().collect());
+    let text = |text: &str| JavaString::interned(env, text.encode_utf16().collect());
     element.set(field!(ELEMENT, "declaringClassObject"), Some(class.mirror(env)?));
     element.set(field!(ELEMENT, "declaringClass"), Some(text(&class.java_name())?));
     element.set(field!(ELEMENT, "methodName"), Some(text(&method.info().name)?));
     element.set(field!(ELEMENT, "fileName"), file.source_file().map(text).transpose()?);
     element.set(field!(ELEMENT, "lineNumber"), line_of(frame));
-    if let Some(loader) = class.loader().object() {
+    if let Some(loader) = class.loader().object(env) {
         let name: Option<JavaString> = loader.get(field!("java/lang/ClassLoader", "name"));
         element.set(field!(ELEMENT, "classLoaderName"), name);
     }
-    if let Some(module) = class.module() {
+    if let Some(module) = class.module(env) {
         element
             .set::<Option<JavaString>>(field!(ELEMENT, "moduleName"), module.get(field!("java/lang/Module", "name")));
         let descriptor: Option<Object> = module.get(field!("java/lang/Module", "descriptor"));
@@ -151,11 +135,11 @@ pub fn describe(env: &Env, element: Object, frame: LogicalFrame) -> Result<()> {
 }
 
 /// A `StackTraceElement[]`.
-pub fn to_elements(env: &Env, frames: &[LogicalFrame]) -> Result<ObjectArray> {
+pub fn to_elements<'s>(env: &'s Env, frames: &[LogicalFrame]) -> Result<ObjectArray<'s>> {
     let class = class!("java/lang/StackTraceElement");
     let elements = ObjectArray::with_length(env, class, frames.len())?;
     for (index, &frame) in frames.iter().enumerate() {
-        env.scope(|| {
+        env.scope_with(elements, |env, elements| {
             let element = env.new_object(class)?;
             elements.set(index, Some(element));
             describe(env, element, frame)

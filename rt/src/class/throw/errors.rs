@@ -1,5 +1,6 @@
 //! The exceptions that the JVM itself throws, with HotSpot's messages.
 
+use std::cell::Cell;
 use std::io::Write;
 use std::sync::OnceLock;
 
@@ -18,6 +19,11 @@ const OUT_OF_MEMORY_STATUS: i32 = 3;
 /// The `OutOfMemoryError` for when there is no room for another.
 static RESERVE: OnceLock<Global> = OnceLock::new();
 
+thread_local! {
+    /// Whether this thread is making an `OutOfMemoryError`.
+    static IS_OUT_OF_MEMORY: Cell<bool> = const { Cell::new(false) };
+}
+
 pub fn prepare_reserve(env: &Env) -> Result<()> {
     let error = new_out_of_memory(env)?;
     RESERVE.get_or_init(|| Global::new(error));
@@ -25,7 +31,7 @@ pub fn prepare_reserve(env: &Env) -> Result<()> {
 }
 
 /// No constructor runs for this error or for a stack overflow, since there may be no room for one to.
-fn new_out_of_memory(env: &Env) -> Result<Object> {
+fn new_out_of_memory(env: &Env) -> Result<Object<'_>> {
     let error = env.allocate(class!("java/lang/OutOfMemoryError"))?;
     error.set(field!("java/lang/Throwable", "detailMessage"), Some(JavaString::new(env, "Java heap space")?));
     Ok(error)
@@ -36,25 +42,25 @@ impl Env {
     pub fn throw_out_of_memory(&self) -> Thrown {
         let Some(reserve) = RESERVE.get() else { fatal("the heap is too small to start in") };
         if options::get().crash_on_out_of_memory {
-            crate::launch::crash::abort("Aborting due to java.lang.OutOfMemoryError: Java heap space");
+            os::abort("Aborting due to java.lang.OutOfMemoryError: Java heap space");
         }
         if options::get().exit_on_out_of_memory {
             _ = writeln!(std::io::stdout(), "Terminating due to java.lang.OutOfMemoryError: Java heap space");
             os::exit(OUT_OF_MEMORY_STATUS);
         }
-        if self.is_out_of_memory.replace(true) {
-            return self.throw_object(reserve.get());
+        if IS_OUT_OF_MEMORY.replace(true) {
+            return self.throw_object(reserve.get(self));
         }
         let error = new_out_of_memory(self).and_then(|error| backtrace::fill(self, error).map(|()| error));
-        self.is_out_of_memory.set(false);
+        IS_OUT_OF_MEMORY.set(false);
         self.throw_made(error)
     }
 
     #[cold]
     pub fn throw_stack_overflow(&self) -> Thrown {
-        self.handles.scoped(|| {
-            let error = self.allocate(class!("java/lang/StackOverflowError"));
-            self.throw_made(error.and_then(|error| backtrace::fill(self, error).map(|()| error)))
+        self.scope(|env| {
+            let error = env.allocate(class!("java/lang/StackOverflowError"));
+            env.throw_made(error.and_then(|error| backtrace::fill(env, error).map(|()| error)))
         })
     }
 
@@ -83,7 +89,7 @@ impl Env {
 
     #[cold]
     pub fn throw_class_cast(&self, class: Class, target: Class) -> Thrown {
-        let place = modules::locate_both(class, target);
+        let place = modules::locate_both(self, class, target);
         self.throw("java/lang/ClassCastException", format!("class {class} cannot be cast to class {target} ({place})"))
     }
 

@@ -5,22 +5,11 @@
 
 use jaot_classfile::Access;
 
+use crate::class::LogicalFrame;
 use crate::program::sites;
-use crate::thread::LogicalFrame;
 use crate::{Env, Result, Thrown};
 
 impl Env {
-    /// A signal's handler may call this.
-    pub fn note_memory_fault(&self) {
-        self.with_state(|state| state.has_memory_fault = 1);
-        self.peer().request_poll();
-    }
-
-    #[inline(always)]
-    pub fn has_memory_fault(&self) -> bool {
-        self.with_state(|state| state.has_memory_fault != 0)
-    }
-
     #[inline(always)]
     pub fn check_memory_fault(&self) -> Result<()> {
         if self.has_memory_fault() { Err(self.throw_memory_fault()) } else { Ok(()) }
@@ -30,7 +19,7 @@ impl Env {
     pub fn throw_memory_fault(&self) -> Thrown {
         self.with_state(|state| state.has_memory_fault = 0);
         let message = "a fault occurred in an unsafe memory access operation";
-        self.handles.scoped(|| self.throw("java/lang/InternalError", message))
+        self.scope(|env| env.throw("java/lang/InternalError", message))
     }
 
     /// A compiled loop has no way from its poll to a handler, so the error may leave it only where it needs none.

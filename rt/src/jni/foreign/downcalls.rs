@@ -4,7 +4,7 @@ use super::storage::{self, Location};
 use crate::arch::{CCall, CPlace};
 use crate::interpreter::Frame;
 use crate::object::{Object, ObjectArray, Value};
-use crate::{Env, Result, field, natives};
+use crate::{Env, Result, field, natives, os};
 
 natives! {
     "jdk/internal/vm/ForeignLinkerSupport" {
@@ -45,18 +45,20 @@ fn free(_: &Env, downcall: i64) -> bool {
 }
 
 /// `MethodHandle.linkToNative`, whose last argument is the entry point.
-pub fn downcall(env: &Env, frame: Frame) -> Value {
-    let Some(Value::Reference(Some(entry_point))) = frame.arguments().last() else { panic!("there is no entry point") };
+pub fn downcall(env: &Env, frame: Frame) -> Value<'_> {
+    let Some(Value::Reference(Some(entry_point))) = frame.arguments(env).last() else {
+        panic!("there is no entry point")
+    };
     let downcall: i64 = entry_point.get(field!("jdk/internal/foreign/abi/NativeEntryPoint", "downcallStubAddress"));
     // SAFETY: `make` gave the address, and the frame keeps the entry point reachable.
     let downcall = unsafe { &*(downcall as *const Downcall) };
 
-    let (mut call, mut values) = (CCall::new(), frame.arguments());
+    let (mut call, mut values) = (CCall::new(), frame.arguments(env));
     let (mut function, mut result_buffer, mut captured_state) = (0, 0, 0);
     for &location in &downcall.arguments {
         let mut next = || values.next().expect("there is an argument for each location");
         let bits = match next() {
-            Value::Reference(base) => Object::raw_or_null(base).address() as u64 + next().to_bits(),
+            Value::Reference(base) => base.map_or(0, Object::address) as u64 + next().to_bits(),
             primitive => primitive.to_bits(),
         };
         *match location {
@@ -70,7 +72,7 @@ pub fn downcall(env: &Env, frame: Frame) -> Value {
     let make_call = || unsafe {
         call.make(function as usize);
         if captured_state != 0 {
-            (captured_state as *mut i32).write_unaligned(*libc::__errno_location());
+            (captured_state as *mut i32).write_unaligned(os::Errno::last().0);
         }
         if result_buffer != 0 {
             for (place, index) in storage::buffered(&downcall.results) {

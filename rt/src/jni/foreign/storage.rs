@@ -6,12 +6,6 @@ use crate::{Env, Result, field};
 
 const STORAGE: &str = "jdk/internal/foreign/abi/VMStorage";
 
-/// The JDK's types of storage for x86-64.
-const INTEGER: i8 = 0;
-const VECTOR: i8 = 1;
-const STACK: i8 = 3;
-const PLACEHOLDER: i8 = 4;
-
 #[derive(Clone, Copy)]
 pub enum Location {
     Place(CPlace),
@@ -27,11 +21,10 @@ impl Location {
     fn of(storage: Object) -> Option<Self> {
         let index: i32 = storage.get(field!(STORAGE, "indexOrOffset"));
         match storage.get(field!(STORAGE, "type")) {
-            INTEGER => CPlace::of_register(index).map(Self::Place),
-            VECTOR => Some(Self::Place(CPlace::Float(index as usize))),
-            STACK => Some(Self::Place(CPlace::Stack(index as usize / size_of::<u64>()))),
-            PLACEHOLDER => [Self::Function, Self::ResultBuffer, Self::CapturedState].get(index as usize).copied(),
-            _ => None,
+            CPlace::PLACEHOLDER => {
+                [Self::Function, Self::ResultBuffer, Self::CapturedState].get(index as usize).copied()
+            }
+            sort => CPlace::of_storage(sort, index).map(Self::Place),
         }
     }
 
@@ -42,11 +35,11 @@ impl Location {
     }
 }
 
-/// The registers of a result, each with the index of its word in the result buffer. A vector register takes two.
+/// The registers of a result, each with the index of its word in the result buffer.
 pub fn buffered(results: &[Location]) -> impl Iterator<Item = (CPlace, usize)> {
     results.iter().scan(0, |next, &location| {
         let Location::Place(place) = location else { return None };
-        let words = if matches!(place, CPlace::Float(_)) { 2 } else { 1 };
-        Some((place, std::mem::replace(next, *next + words)))
+
+        Some((place, std::mem::replace(next, *next + place.buffered_words())))
     })
 }

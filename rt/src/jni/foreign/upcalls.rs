@@ -5,10 +5,11 @@ use std::sync::Arc;
 use super::storage::{self, Location};
 use crate::arch::{self, CFrame};
 use crate::class::MethodExt;
-use crate::launch::crash;
+use crate::class::invoke::member_name;
+use crate::interpreter::Runnable;
 use crate::object::{Global, Object, Value};
 use crate::thread::foreign;
-use crate::{Env, Result, field, interpreter, natives};
+use crate::{Env, Result, field, natives, os};
 
 const REGISTERS: &str = "jdk/internal/foreign/abi/UpcallLinker$CallRegs";
 
@@ -42,8 +43,7 @@ fn free(_: &Env, address: i64) -> bool {
 }
 
 extern "C" fn serve(frame: &mut CFrame, upcall: usize) {
-    let env = foreign::current_or_adopted();
-    env.called_from_c(|| {
+    let run = |env: &Env| {
         // SAFETY: the callback owns one count. This takes another, since the handle may close its own arena.
         let upcall = unsafe {
             Arc::increment_strong_count(upcall as *const Upcall);
@@ -51,15 +51,18 @@ extern "C" fn serve(frame: &mut CFrame, upcall: usize) {
         };
         // The JDK ends the process if the target throws, so only an overflow of the stack on the way gets here.
         if let Err(thrown) = upcall.run(env, frame) {
-            crash::abort(format_args!("an upcall threw {}", env.catch(thrown).class()));
+            os::abort(format_args!("an upcall threw {}", env.catch(thrown).class()));
         }
-    });
+    };
+    // SAFETY: C code has just called, and the closure has no handles.
+    unsafe { foreign::current_or_adopted().called_from_c(run) };
 }
 
 impl Upcall {
     fn run(&self, env: &Env, frame: &mut CFrame) -> Result<()> {
-        let handle = self.handle.get();
-        let entry = interpreter::member_method(interpreter::form_entry(handle.raw()));
+        let handle = self.handle.get(env);
+        let form: Object = handle.get_present(field!("java/lang/invoke/MethodHandle", "form"));
+        let entry = member_name::resolved_method(form.get_present(field!("java/lang/invoke/LambdaForm", "vmentry")));
         let mut result_buffer = [0u64; 4];
         let result_address = result_buffer.as_mut_ptr().expose_provenance() as u64;
         let mut values = vec![Value::Reference(Some(handle))];

@@ -6,7 +6,8 @@ mod vm;
 
 pub use vm::runtime_arguments;
 
-use super::{Native, Table};
+use super::Table;
+use crate::interpreter::Native;
 
 const TABLES: &[Table] = &[unsafe_::find, vm::find, properties::find];
 

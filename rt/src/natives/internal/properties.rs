@@ -9,7 +9,7 @@ use crate::class::JavaString;
 use crate::object::ObjectArray;
 use crate::os::{self, machine, users};
 use crate::program::embedded::{self, JAVA_HOME};
-use crate::program::options;
+use crate::program::{options, run};
 use crate::{Env, Result, arch, class, field, natives};
 
 natives! {
@@ -20,7 +20,7 @@ natives! {
 }
 
 /// Keys and values in turn.
-fn vm_properties(env: &Env) -> Result<ObjectArray> {
+fn vm_properties(env: &Env) -> Result<ObjectArray<'_>> {
     let launch = embedded::launch();
     let version = field!("java/lang/VersionProps", "java_runtime_version").get_static::<Option<JavaString>>(env)?;
     let library_path = trusted_text("LD_LIBRARY_PATH").map_or(String::new(), |path| path + ":");
@@ -40,13 +40,13 @@ fn vm_properties(env: &Env) -> Result<ObjectArray> {
         ("java.vm.version", &version.map(|version| version.to_string()).unwrap_or_default()),
         ("java.vm.info", "compiled ahead of time"),
         ("jdk.debug", "release"),
-        ("sun.java.command", &crate::launch::command()),
+        ("sun.java.command", &run::command()),
         ("sun.java.launcher", "SUN_STANDARD"),
     ];
     let given = options::get().properties.iter().map(|(key, value)| (key.as_str(), value.as_str()));
     // The JDK removes this property when it builds the boot layer.
     let limit = ("jdk.module.limitmods", launch.modules);
-    let given = given.chain((!crate::launch::snapshot::restore::has_boot_layer()).then_some(limit));
+    let given = given.chain((!run::has_boot_layer()).then_some(limit));
     let all = defaults.into_iter().chain(given).chain(fixed);
     ObjectArray::collect(env, class!("java/lang/String"), all.flat_map(<[&str; 2]>::from))
 }
@@ -56,7 +56,7 @@ fn trusted_text(variable: &str) -> Option<String> {
 }
 
 /// A value for each of the class's `_*_NDX` constants, at that index.
-fn platform_properties(env: &Env) -> Result<ObjectArray> {
+fn platform_properties(env: &Env) -> Result<ObjectArray<'_>> {
     let file = class!("jdk/internal/util/SystemProps$Raw").file();
     let directory = env::current_dir();
     let directory = directory
@@ -78,7 +78,7 @@ fn platform_properties(env: &Env) -> Result<ObjectArray> {
             "path_separator" => ":".into(),
             "line_separator" => "\n".into(),
             "java_io_tmpdir" => "/tmp".into(),
-            "os_name" => "Linux".into(),
+            "os_name" => os::NAME.into(),
             "os_arch" => arch::ARCHITECTURE.into(),
             "os_version" => os::kernel_release(),
             "sun_arch_data_model" => "64".into(),

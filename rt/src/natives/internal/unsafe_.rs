@@ -1,26 +1,25 @@
 //! `jdk.internal.misc.Unsafe`.
 //!
-//! A place is an object and an offset, or null and an address. A static field is [either](MIN_STATIC_OFFSET).
+//! A place is an object and an offset, or null and an address. A static field is [either](Offset).
 //! As the class's name says, its callers answer for the places that they give.
 
 use std::sync::atomic::Ordering::{Acquire, Release, SeqCst};
-use std::sync::atomic::{AtomicI32, AtomicI64, AtomicU32, fence};
+use std::sync::atomic::fence;
 use std::time::Duration;
 
 use jaot_abi::linking::Class as _;
-use jaot_abi::memory::MIN_STATIC_OFFSET;
 use jaot_abi::object::{ELEMENTS_OFFSET, size_shift};
 
+use crate::class::reflection::reflected_field;
 use crate::class::{Class, Field, unsafe_offset};
 use crate::natives::lang::define_class;
-use crate::natives::reflect::reflected_field;
-use crate::object::{Array, ByteArray, Object, Raw, Stored};
-use crate::os::lent::unless_cut_short;
+use crate::object::{Array, ByteArray, Exchangeable, Object, Offset, Stored};
+use crate::os::lent::Lent;
 use crate::os::{self, machine};
 use crate::thread::lifecycle;
 use crate::{Env, Result, natives};
 
-type Base = Option<Object>;
+type Base<'s> = Option<Object<'s>>;
 
 natives! {
     "jdk/internal/misc/Unsafe" {
@@ -47,9 +46,9 @@ natives! {
         "compareAndSetReference" => compare_and_set::<Base>, "compareAndExchangeReference" => compare_and_exchange::<Base>,
         "fullFence" => |_: &Env| fence(SeqCst),
 
-        "allocateMemory0" => |env: &Env, this: Object, size: i64| reallocate(env, this, 0, size),
-        "reallocateMemory0" => reallocate,
-        "freeMemory0" => free,
+        "allocateMemory0" => |_: &Env, _: Object, size: i64| os::allocate(size as usize) as i64,
+        "reallocateMemory0" => |_: &Env, _: Object, block: Lent, size: i64| os::reallocate(block, size as usize) as i64,
+        "freeMemory0" => |_: &Env, _: Object, block: Lent| os::free(block),
         "setMemory0" => fill,
         "copyMemory0" => copy,
         "copySwapMemory0" => copy_swapping,
@@ -63,7 +62,7 @@ natives! {
 
         "shouldBeInitialized0" => |_: &Env, _: Object, class: Class| !class.is_initialized(),
         "ensureClassInitialized0" => |env: &Env, _: Object, class: Class| class.initialize(env),
-        "allocateInstance" => |env: &Env, _: Object, class: Class| env.instantiate(class),
+        "allocateInstance" => |env: &'s Env, _: Object<'s>, class: Class| env.instantiate(class),
         "defineClass0" => define,
         "throwException" => |env: &Env, _: Object, exception: Object| Err::<(), _>(env.throw_object(exception)),
         "park" => park,
@@ -72,95 +71,46 @@ natives! {
     }
 }
 
-/// Valid until the next safepoint.
-#[inline(always)]
-fn place(base: Base, offset: i64) -> *mut u8 {
-    let base = base.filter(|_| (offset as usize) < MIN_STATIC_OFFSET);
-    Object::raw_or_null(base).address().wrapping_add(offset as usize) as *mut u8
-}
-
-fn get<T: Stored>(_: &Env, _: Object, base: Base, offset: i64) -> T {
-    // SAFETY: the caller answers for the place.
-    let value = unsafe { T::load(place(base, offset)) };
+fn get<'s, T: Stored<'s>>(_: &Env, _: Object, base: Base<'s>, offset: Offset<'s>) -> T {
+    let value = offset.of(base).get();
     fence(Acquire);
     value
 }
 
-fn get_boolean(env: &Env, this: Object, base: Base, offset: i64) -> bool {
+fn get_boolean(env: &Env, this: Object, base: Base, offset: Offset) -> bool {
     get::<u8>(env, this, base, offset) != 0
 }
 
-fn put<T: Stored>(_: &Env, _: Object, base: Base, offset: i64, value: T) {
+fn put<'s, T: Stored<'s>>(_: &Env, _: Object, base: Base, offset: Offset, value: T) {
     fence(Release);
-    // SAFETY: the caller answers for the place.
-    unsafe { value.store(place(base, offset)) }
+    offset.of(base).set(value);
 }
 
-fn put_volatile<T: Stored>(env: &Env, this: Object, base: Base, offset: i64, value: T) {
+fn put_volatile<'s, T: Stored<'s>>(env: &Env, this: Object, base: Base, offset: Offset, value: T) {
     put(env, this, base, offset, value);
     fence(SeqCst);
 }
 
-trait Exchangeable: Copy + PartialEq {
-    /// Stores `new` if the place holds `self`, and returns what it held.
-    ///
-    /// # Safety
-    /// The place holds this type.
-    unsafe fn exchange(self, place: *mut u8, new: Self) -> Self;
+fn compare_and_exchange<'s, T>(_: &Env, _: Object, base: Base<'s>, offset: Offset<'s>, expected: T, new: T) -> T
+where
+    T: Exchangeable + Stored<'s>,
+{
+    offset.of(base).exchange(expected, new)
 }
 
-macro_rules! exchangeable {
-    ($($type:ty: $atomic:ty),*) => {$(
-        impl Exchangeable for $type {
-            unsafe fn exchange(self, place: *mut u8, new: Self) -> Self {
-                // SAFETY: the caller's promise.
-                let place = unsafe { <$atomic>::from_ptr(place.cast()) };
-                place.compare_exchange(self, new, SeqCst, SeqCst).unwrap_or_else(|found| found)
-            }
-        }
-    )*};
+fn compare_and_set<'s, T>(_: &Env, _: Object, base: Base<'s>, offset: Offset<'s>, expected: T, new: T) -> bool
+where
+    T: Exchangeable + Stored<'s>,
+{
+    offset.of(base).exchange(expected, new) == expected
 }
 
-exchangeable!(i32: AtomicI32, u32: AtomicU32, i64: AtomicI64);
-
-impl Exchangeable for Base {
-    unsafe fn exchange(self, place: *mut u8, new: Self) -> Self {
-        // SAFETY: the caller's promise.
-        let found = unsafe { Object::raw_or_null(self).0.exchange(place, Object::raw_or_null(new).0) };
-        Raw::mark_card(place.cast());
-        Object::from_raw(Raw(found))
-    }
+fn fill(env: &Env, _: Object, base: Base, offset: Offset, size: i64, value: u8) -> Result<()> {
+    offset.of(base).fill(size as usize, value).ok_or_else(|| env.throw_memory_fault())
 }
 
-fn compare_and_exchange<T: Exchangeable>(_: &Env, _: Object, base: Base, offset: i64, expected: T, new: T) -> T {
-    // SAFETY: the caller answers for the place.
-    unsafe { expected.exchange(place(base, offset), new) }
-}
-
-fn compare_and_set<T: Exchangeable>(env: &Env, this: Object, base: Base, offset: i64, expected: T, new: T) -> bool {
-    compare_and_exchange(env, this, base, offset, expected, new) == expected
-}
-
-fn reallocate(_: &Env, _: Object, address: i64, size: i64) -> i64 {
-    // SAFETY: the caller answers for the address.
-    unsafe { libc::realloc(address as _, size as usize) as i64 }
-}
-
-fn free(_: &Env, _: Object, address: i64) {
-    // SAFETY: the caller answers for the address.
-    unsafe { libc::free(address as _) }
-}
-
-fn fill(env: &Env, _: Object, base: Base, offset: i64, size: i64, value: u8) -> Result<()> {
-    // SAFETY: the caller answers for the place.
-    let filled = unless_cut_short(|| unsafe { place(base, offset).write_bytes(value, size as usize) });
-    filled.ok_or_else(|| env.throw_memory_fault())
-}
-
-fn copy(env: &Env, _: Object, source: Base, from: i64, destination: Base, to: i64, size: i64) -> Result<()> {
-    // SAFETY: the caller answers for the places.
-    let copied = unless_cut_short(|| unsafe { place(destination, to).copy_from(place(source, from), size as usize) });
-    copied.ok_or_else(|| env.throw_memory_fault())
+fn copy(env: &Env, _: Object, source: Base, from: Offset, destination: Base, to: Offset, size: i64) -> Result<()> {
+    to.of(destination).copy_from(from.of(source), size as usize).ok_or_else(|| env.throw_memory_fault())
 }
 
 #[expect(clippy::too_many_arguments, reason = "the JDK chose them")]
@@ -168,16 +118,14 @@ fn copy_swapping(
     env: &Env,
     this: Object,
     source: Base,
-    from: i64,
+    from: Offset,
     destination: Base,
-    to: i64,
+    to: Offset,
     size: i64,
     element: i64,
 ) -> Result<()> {
     copy(env, this, source, from, destination, to, size)?;
-    // SAFETY: the caller answers for the place.
-    let bytes = unsafe { std::slice::from_raw_parts_mut(place(destination, to), size as usize) };
-    bytes.chunks_exact_mut(element as usize).for_each(<[u8]>::reverse);
+    to.of(destination).swap_bytes(size as usize, element as usize);
     Ok(())
 }
 

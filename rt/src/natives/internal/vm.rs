@@ -1,11 +1,10 @@
 //! `jdk.internal.misc`, apart from `Unsafe`, and `jdk.internal.perf`.
 
-use crate::launch::{signals, snapshot};
+use crate::heap::safepoint;
 use crate::object::{Object, ObjectArray};
-use crate::os::{self, signal, users};
-use crate::program::options;
-use crate::thread::safepoint;
-use crate::{Env, Result, class, heap, method, natives};
+use crate::os::{self, users};
+use crate::program::{options, run};
+use crate::{Env, Result, class, method, natives};
 
 const IS_DUMPING_STATIC_ARCHIVE: i32 = 1 << 2;
 
@@ -21,10 +20,10 @@ natives! {
     }
     "jdk/internal/misc/CDS" {
         // The JDK prepares the boot snapshot as it would HotSpot's archive, whose fields are in place from the start.
-        "getCDSConfigStatus" => |_: &Env| if snapshot::take::is_wanted() { IS_DUMPING_STATIC_ARCHIVE } else { 0 },
+        "getCDSConfigStatus" => |_: &Env| if run::takes_snapshot() { IS_DUMPING_STATIC_ARCHIVE } else { 0 },
         "initializeFromArchive" => |_: &Env| (),
         "defineArchivedModules" => |_: &Env| (),
-        "getRandomSeedForDumping" => |_: &Env| i64::from(snapshot::take::is_wanted()),
+        "getRandomSeedForDumping" => |_: &Env| i64::from(run::takes_snapshot()),
         "needsClassInitBarrier0" => |_: &Env| false,
     }
     "jdk/internal/misc/PreviewFeatures" {
@@ -35,11 +34,6 @@ natives! {
         "registerNatives" => |_: &Env| 0,
         "getMaxLaneCount" => |_: &Env| -1,
         "getCPUFeatures" => |_: &Env| "",
-    }
-    "jdk/internal/misc/Signal" {
-        "findSignal0" => |_: &Env, name: String| signals::number(&name).unwrap_or(-1),
-        "handle0" => |_: &Env, signal: i32, handler: i64| signals::handle(signal, handler),
-        "raise0" => |_: &Env, signal: i32| _ = signal::raise(signal),
     }
     "jdk/internal/misc/ScopedMemoryAccess" {
         "closeScope0" => close_scope,
@@ -62,7 +56,7 @@ fn nano_time_adjustment(_: &Env, seconds: i64) -> i64 {
     if adjustment.abs() >= NANOS << 32 { -1 } else { adjustment as i64 }
 }
 
-pub fn runtime_arguments(env: &Env) -> Result<ObjectArray> {
+pub fn runtime_arguments(env: &Env) -> Result<ObjectArray<'_>> {
     ObjectArray::collect(env, class!("java/lang/String"), options::get().arguments.iter().map(String::as_str))
 }
 
@@ -73,13 +67,20 @@ fn close_scope(env: &Env) {
         let mut methods = thread.frames().map(|frame| frame.method);
         methods.any(|method| method.class == accessor && method.info().name.ends_with("Internal"))
     };
-    while safepoint::stop_the_world(env, &mut heap::lock(env), |world, _| world.threads().any(is_accessing)) {
+    while safepoint::stop_the_world(env, |world| world.threads().any(is_accessing)) {
         env.blocking(std::thread::yield_now);
     }
 }
 
 /// No tool can attach to read a counter, so it is ordinary memory.
-fn create_counter(env: &Env, _: Object, _name: Object, _variability: i32, _units: i32, value: i64) -> Result<Object> {
+fn create_counter<'s>(
+    env: &'s Env,
+    _: Object<'s>,
+    _name: Object<'s>,
+    _variability: i32,
+    _units: i32,
+    value: i64,
+) -> Result<Object<'s>> {
     let counter = std::ptr::from_mut(Box::leak(Box::new(value)));
     method!("java/nio/DirectByteBuffer", "<init>", "(JJ)V").construct(env, (counter as i64, size_of::<i64>() as i64))
 }

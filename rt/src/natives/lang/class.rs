@@ -6,7 +6,7 @@ use jaot_classfile::Storage;
 use crate::class::{Class, JavaString, Loader, Method, MethodExt};
 use crate::object::{Object, ObjectArray};
 use crate::program::options;
-use crate::{Env, Result, class, field, heap, natives};
+use crate::{Env, Result, class, field, natives};
 
 natives! {
     "java/lang/Class" {
@@ -41,13 +41,13 @@ fn for_name(env: &Env, name: String, initialize: bool, loader: Option<Object>) -
     Ok(class)
 }
 
-fn init_class_name(env: &Env, this: Object) -> Result<JavaString> {
-    let name = heap::intern_text(env, Class::of_mirror(this).java_name().encode_utf16().collect())?;
+fn init_class_name<'s>(env: &'s Env, this: Object<'s>) -> Result<JavaString<'s>> {
+    let name = JavaString::interned(env, Class::of_mirror(this).java_name().encode_utf16().collect())?;
     this.set(field!("java/lang/Class", "name"), Some(name));
     Ok(name)
 }
 
-fn interfaces(env: &Env, this: Class) -> Result<ObjectArray> {
+fn interfaces(env: &Env, this: Class) -> Result<ObjectArray<'_>> {
     ObjectArray::collect(env, class!("java/lang/Class"), this.interfaces().iter().copied())
 }
 
@@ -81,6 +81,6 @@ fn callers(env: &Env) -> impl Iterator<Item = Class> {
     methods.filter(|&(depth, method)| depth == 0 || !is_conduit(method)).map(|(_, method)| method.class)
 }
 
-fn latest_user_defined_loader(env: &Env) -> Option<Object> {
-    callers(env).map(Class::loader).find(|&loader| loader != Loader::BOOT && loader != Loader::PLATFORM)?.object()
+fn latest_user_defined_loader(env: &Env) -> Option<Object<'_>> {
+    callers(env).map(Class::loader).find(|&loader| loader != Loader::BOOT && loader != Loader::PLATFORM)?.object(env)
 }

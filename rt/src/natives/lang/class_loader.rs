@@ -2,8 +2,9 @@
 
 use std::collections::BTreeSet;
 
-use crate::class::{Class, Definition, Hidden, JavaString, Loader, modules};
+use crate::class::{Class, Definition, FromJava, Hidden, JavaString, Loader, modules};
 use crate::object::{Array, ByteArray, Object, ObjectArray};
+use crate::os::lent::Lent;
 use crate::program::{embedded, options};
 use crate::{Env, Result, class, field, natives};
 
@@ -91,9 +92,9 @@ fn define_from_buffer(
     length: i32,
     protection_domain: Option<Object>,
 ) -> Result<Class> {
-    let start = buffer.get::<i64>(field!("java/nio/Buffer", "address")) + i64::from(offset);
-    // SAFETY: the JDK passes a direct buffer's position and what remains after it.
-    let bytes = unsafe { std::slice::from_raw_parts(start as *const u8, length as usize) }.to_vec();
+    // The JDK passes a direct buffer's position and what remains after it.
+    let start = Lent::from_java(env, buffer.get_value(field!("java/nio/Buffer", "address")))?;
+    let bytes = start.offset(offset).bytes(length).to_vec();
     Loader::of(loader)
         .define(env, Definition { name: internal(name).as_deref(), bytes, protection_domain, hidden: None })
 }
@@ -124,7 +125,7 @@ fn define_for_lookup(
     Ok(class)
 }
 
-fn assertion_directives(env: &Env) -> Result<Object> {
+fn assertion_directives(env: &Env) -> Result<Object<'_>> {
     const DIRECTIVES: &str = "java/lang/AssertionStatusDirectives";
     let (assertions, directives) = (&options::get().assertions, env.new_object(class!(DIRECTIVES))?);
     for (list, names, settings) in [
@@ -140,7 +141,7 @@ fn assertion_directives(env: &Env) -> Result<Object> {
 }
 
 fn define_module(
-    _: &Env,
+    env: &Env,
     module: Object,
     _: bool,
     _: Option<Object>,
@@ -148,11 +149,11 @@ fn define_module(
     packages: Option<ObjectArray>,
 ) {
     let packages = packages.into_iter().flat_map(ObjectArray::iter).flatten();
-    modules::define(module, packages.map(|name| name.cast::<JavaString>().to_string().replace('.', "/")));
+    modules::define(env, module, packages.map(|name| name.cast::<JavaString>().to_string().replace('.', "/")));
 }
 
 /// Those with a location. The package of a class that was defined at run time, such as a proxy, has none.
-fn system_package_names(env: &Env) -> Result<ObjectArray> {
+fn system_package_names(env: &Env) -> Result<ObjectArray<'_>> {
     let mut packages: BTreeSet<_> = Loader::BOOT.library_classes().map(Class::package).collect();
     packages.retain(|package| modules::library_loader(package) == Some(Loader::BOOT));
     ObjectArray::collect(env, class!("java/lang/String"), packages)

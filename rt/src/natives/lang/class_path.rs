@@ -16,7 +16,7 @@ natives! {
 const JAR_LOADER: &str = "jdk/internal/loader/URLClassPath$JarLoader";
 const JAR: &str = "java/util/jar/JarFile";
 
-fn class_path(env: &Env, this: Object) -> Result<Option<Object>> {
+fn class_path<'s>(env: &'s Env, this: Object<'s>) -> Result<Option<Object<'s>>> {
     // The loader's constructor has opened the jar.
     let jar: Option<Object> = this.get(field!(JAR_LOADER, "jar"));
     if !method!(JAR, "hasClassPathAttribute", "()Z").call::<bool>(env, (jar,))? {

@@ -6,14 +6,14 @@ use jaot_classfile::Storage;
 
 use crate::class::Class;
 use crate::class::invoke::member_name::{self, MEMBER_NAME};
-use crate::natives::Native;
+use crate::interpreter::Native;
 use crate::object::{Object, ObjectArray, Value};
 use crate::{Env, Result, class, field, natives};
 
 natives! {
     "java/lang/invoke/MethodHandleNatives" {
         "init" => member_name::init,
-        "resolve" => |env: &Env, member: Object, caller: Option<Class>, _modes: i32, is_speculative: bool| {
+        "resolve" => |env: &'s Env, member: Object<'s>, caller: Option<Class>, _modes: i32, is_speculative: bool| {
             member_name::resolve(env, member, caller, is_speculative)
         },
         "objectFieldOffset" => index,
@@ -50,7 +50,7 @@ fn set_target(_: &Env, site: Object, target: Object) {
 }
 
 /// What the JDK's assertions check.
-fn describe(env: &Env, member: Object) -> Result<ObjectArray> {
+fn describe<'s>(env: &'s Env, member: Object<'s>) -> Result<ObjectArray<'s>> {
     let target = if member_name::is_field(member) { member.get(field!(MEMBER_NAME, "clazz")) } else { Some(member) };
     let index = Value::Long(index(env, member)).boxed(env, Some(Storage::Long))?;
     ObjectArray::collect(env, class!("java/lang/Object"), [index, Value::Reference(target)])

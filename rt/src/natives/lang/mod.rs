@@ -18,7 +18,8 @@ mod virtual_thread;
 pub use class_loader::define_class;
 pub use system::available_processors;
 
-use super::{Native, Table};
+use super::Table;
+use crate::interpreter::Native;
 
 const TABLES: &[Table] = &[
     object::find,

@@ -11,13 +11,13 @@ natives! {
     "java/lang/Object" {
         "<init>" => Env::register_finalizer,
         "getClass" => |_: &Env, this: Object| this.class(),
-        "hashCode" => |env: &Env, this: Object| monitor::identity_hash(env, this.raw()),
+        "hashCode" => |env: &Env, this: Object| monitor::identity_hash(env, this),
         "clone" => clone,
         "notify" => |env: &Env, this: Object| monitor::notify(env, this, 1),
         "notifyAll" => |env: &Env, this: Object| monitor::notify(env, this, usize::MAX),
     }
     "java/lang/String" {
-        "intern" => |_: &Env, this: JavaString| this.intern(),
+        "intern" => |env: &'s Env, this: JavaString<'s>| this.intern(env),
     }
     "java/lang/Float" {
         "floatToRawIntBits" => |_: &Env, value: f32| value.to_bits() as i32,
@@ -29,8 +29,8 @@ natives! {
     }
 }
 
-fn clone(env: &Env, this: Object) -> Result<Object> {
-    if !this.raw().record().flags.contains(RecordFlags::CLONEABLE) {
+fn clone<'s>(env: &'s Env, this: Object<'s>) -> Result<Object<'s>> {
+    if !this.record().flags.contains(RecordFlags::CLONEABLE) {
         return Err(env.throw("java/lang/CloneNotSupportedException", this.class().java_name()));
     }
     env.clone_object(this)

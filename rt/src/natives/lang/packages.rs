@@ -21,14 +21,14 @@ natives! {
 
 /// A compiled class from each package of the class path. Such classes count as loaded from the start.
 static CLASS_PATH: LazyLock<FxHashMap<&str, Record>> = LazyLock::new(|| {
-    let with_package = |record| {
-        let template = image::template_of(record).filter(|template| template.origin == Origin::ClassPath)?;
+    let with_package = |record: Record| {
+        let template = record.as_template().filter(|template| template.origin == Origin::ClassPath)?;
         Some((image::text(template.name).rsplit_once('/').map_or("", |(package, _)| package), record))
     };
-    image::templates().filter_map(with_package).collect()
+    Record::templates().filter_map(with_package).collect()
 });
 
-fn defined_package(env: &Env, this: Object, name: Option<Object>) -> Result<Option<Object>> {
+fn defined_package<'s>(env: &'s Env, this: Object<'s>, name: Option<Object<'s>>) -> Result<Option<Object<'s>>> {
     let name = name.ok_or_else(|| env.throw("java/lang/NullPointerException", "name cannot be null"))?;
     if let Some(package) = known_package(env, this, name)? {
         return Ok(Some(package));
@@ -53,7 +53,7 @@ fn member_of(loader: Loader, package: &str) -> Option<Class> {
     (loader == Loader::APPLICATION).then(|| CLASS_PATH.get(package).map(|record| record.class()))?
 }
 
-fn packages(env: &Env, this: Object) -> Result<Object> {
+fn packages<'s>(env: &'s Env, this: Object<'s>) -> Result<Object<'s>> {
     let loader = Loader::of(Some(this));
     if loader.is_built_in() {
         let mut members: FxHashMap<_, _> = loader.library_classes().map(|class| (class.package(), class)).collect();
@@ -61,9 +61,11 @@ fn packages(env: &Env, this: Object) -> Result<Object> {
             members.extend(CLASS_PATH.iter().map(|(&package, record)| (package, record.class())));
         }
         for (package, class) in members {
-            env.scope(|| match known_package(env, this, *JavaString::new(env, &package.replace('/', "."))?)? {
-                Some(_) => Ok(()),
-                None => provenance::package(env, class).map(drop),
+            env.scope_with(this, |env, this| {
+                match known_package(env, this, *JavaString::new(env, &package.replace('/', "."))?)? {
+                    Some(_) => Ok(()),
+                    None => provenance::package(env, class).map(drop),
+                }
             })?;
         }
     }
@@ -71,17 +73,19 @@ fn packages(env: &Env, this: Object) -> Result<Object> {
     let names: ObjectArray = method!("java/util/Set", "toArray", "()[Ljava/lang/Object;").call(env, (names,))?;
     let packages = ObjectArray::with_length(env, class!("java/lang/Package"), names.len())?;
     for index in 0..names.len() {
-        env.scope(|| defined_package(env, this, names.get(index)).map(|package| packages.set(index, package)))?;
+        env.scope_with((this, (names, packages)), |env, (this, (names, packages))| {
+            defined_package(env, this, names.get(index)).map(|package| packages.set(index, package))
+        })?;
     }
     method!("java/util/Arrays", "stream", "([Ljava/lang/Object;)Ljava/util/stream/Stream;").call(env, (packages,))
 }
 
-fn table(loader: Object) -> Option<Object> {
+fn table(loader: Object<'_>) -> Option<Object<'_>> {
     loader.get(field!("java/lang/ClassLoader", "packages"))
 }
 
 /// The package of this name, if the loader has noted one.
-fn known_package(env: &Env, loader: Object, name: Object) -> Result<Option<Object>> {
+fn known_package<'s>(env: &'s Env, loader: Object<'s>, name: Object<'s>) -> Result<Option<Object<'s>>> {
     let get = method!("java/util/Map", "get", "(Ljava/lang/Object;)Ljava/lang/Object;");
     let Some(noted) = get.call::<Option<Object>>(env, (table(loader), name))? else { return Ok(None) };
     if noted.is_instance_of(class!("java/lang/Package")) {

@@ -21,14 +21,14 @@ natives! {
 const BUILT_IN_LOADER: &str = "jdk/internal/loader/BuiltinClassLoader";
 const RESOURCE: &str = "jdk/internal/loader/Resource";
 
-fn protection_domain(env: &Env, this: Class) -> Result<Option<Object>> {
+fn protection_domain(env: &Env, this: Class) -> Result<Option<Object<'_>>> {
     match catch_up(env, this)? {
         Some(domain) => Ok(Some(domain)),
         None => field!("java/lang/Class$Holder", "allPermDomain").get_static(env),
     }
 }
 
-fn signers(env: &Env, this: Class) -> Result<Option<Object>> {
+fn signers(env: &Env, this: Class) -> Result<Option<Object<'_>>> {
     if this.has_file() && !this.is_library() {
         catch_up(env, this)?;
     }
@@ -37,7 +37,7 @@ fn signers(env: &Env, this: Class) -> Result<Option<Object>> {
     signers.map_or(Ok(None), |signers| copy.call(env, (signers, signers.len() as i32)))
 }
 
-pub(super) fn package(env: &Env, this: Class) -> Result<Option<Object>> {
+pub(super) fn package(env: &Env, this: Class) -> Result<Option<Object<'_>>> {
     const DEFINE: &str = "(Ljava/lang/Class;)Ljava/lang/Package;";
     if !this.has_file() {
         return Ok(None);
@@ -45,18 +45,18 @@ pub(super) fn package(env: &Env, this: Class) -> Result<Option<Object>> {
     if !this.is_library() {
         catch_up(env, this)?;
     }
-    match this.loader().object() {
+    match this.loader().object(env) {
         Some(loader) => method!("java/lang/ClassLoader", "definePackage", DEFINE).call(env, (loader, this)),
         None => method!("jdk/internal/loader/BootLoader", "definePackage", DEFINE).call(env, (this,)),
     }
 }
 
 /// Does for a class what its loader would have, and gives its protection domain if it has one.
-fn catch_up(env: &Env, class: Class) -> Result<Option<Object>> {
+fn catch_up(env: &Env, class: Class) -> Result<Option<Object<'_>>> {
     let class = class.element().generated_for().unwrap_or(class.element());
     let (mirror, field) = (class.mirror(env)?, field!("java/lang/Class", "protectionDomain"));
     let (None, Source::Carried(origin), Some(loader)) =
-        (mirror.get::<Option<Object>>(field), class.source(), class.loader().object())
+        (mirror.get::<Option<Object>>(field), class.source(), class.loader().object(env))
     else {
         return Ok(mirror.get(field));
     };
@@ -79,13 +79,17 @@ fn catch_up(env: &Env, class: Class) -> Result<Option<Object>> {
     Ok(mirror.get(field))
 }
 
-fn module_url(env: &Env, class: Class) -> Result<Option<Object>> {
+fn module_url(env: &Env, class: Class) -> Result<Option<Object<'_>>> {
     let url = embedded::library::module_of_package(class.package()).map(|module| format!("jrt:/{module}"));
     url.map(|url| method!("java/net/URL", "<init>", "(Ljava/lang/String;)V").construct(env, (url,))).transpose()
 }
 
 /// Defines the package of a class on the class path from its jar's manifest, and gives the jar's URL and the signers.
-fn define_package(env: &Env, loader: Object, class: Class) -> Result<(Option<Object>, Option<Object>)> {
+fn define_package<'s>(
+    env: &'s Env,
+    loader: Object<'s>,
+    class: Class,
+) -> Result<(Option<Object<'s>>, Option<Object<'s>>)> {
     let class_path: Option<Object> = loader.get(field!(BUILT_IN_LOADER, "ucp"));
     let find = method!(
         "jdk/internal/loader/URLClassPath",

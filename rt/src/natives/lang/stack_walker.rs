@@ -5,10 +5,11 @@ use jaot_abi::linking::Class as _;
 
 use crate::class::invoke::member_name::{method_flags, name_method, named_method};
 use crate::class::throw::backtrace;
-use crate::class::{JavaString, MethodExt};
+use crate::class::{JavaString, LogicalFrame, MethodExt};
+use crate::interpreter::continuation;
 use crate::object::{Object, ObjectArray};
-use crate::thread::{LogicalFrame, continuation};
-use crate::{Env, Result, class, field, heap, method, natives};
+use crate::os::lent::Kept;
+use crate::{Env, Result, class, field, method, natives};
 
 const WALKER: &str = "java/lang/StackStreamFactory$AbstractStackWalker";
 const CLASS_FRAME: &str = "java/lang/ClassFrameInfo";
@@ -45,17 +46,17 @@ fn check_modes(env: &Env) -> Result<bool> {
 }
 
 #[expect(clippy::too_many_arguments, reason = "the JDK chose them")]
-fn walk(
-    env: &Env,
-    walker: Object,
+fn walk<'s>(
+    env: &'s Env,
+    walker: Object<'s>,
     mode: i32,
     skipped: i32,
-    _scope: Option<Object>,
-    continuation: Option<Object>,
+    _scope: Option<Object<'s>>,
+    continuation: Option<Object<'s>>,
     end: i32,
     start: i32,
-    buffer: ObjectArray,
-) -> Result<Option<Object>> {
+    buffer: ObjectArray<'s>,
+) -> Result<Option<Object<'s>>> {
     if mode & FILL_LIVE_STACK_FRAMES != 0 {
         return Err(env.throw("java/lang/UnsupportedOperationException", "jaot does not keep locals and operands"));
     }
@@ -79,15 +80,14 @@ fn fetch(
     env: &Env,
     _: Object,
     mode: i32,
-    anchor: i64,
+    mut anchor: Kept<Frames>,
     _: i32,
     end: i32,
     start: i32,
     buffer: ObjectArray,
 ) -> Result<i32> {
-    // SAFETY: the JDK passes the anchor only on the walk's own thread, and only until `doStackWalk` returns.
-    let frames = unsafe { &mut *std::ptr::with_exposed_provenance_mut::<Frames>(anchor as usize) };
-    fill(env, frames, mode, buffer, start..end)
+    // The JDK passes the anchor only on the walk's own thread, and only until `doStackWalk` returns.
+    fill(env, anchor.get(), mode, buffer, start..end)
 }
 
 /// Describes the next frames in part of the buffer, and says how many there were.
@@ -115,7 +115,7 @@ fn frame(info: Object) -> LogicalFrame {
 
 fn expand(env: &Env, info: Object) -> Result<()> {
     let method = frame(info).method.info();
-    info.set(field!(FRAME, "name"), Some(heap::intern_text(env, method.name.encode_utf16().collect())?));
+    info.set(field!(FRAME, "name"), Some(JavaString::interned(env, method.name.encode_utf16().collect())?));
     if info.get::<Option<Object>>(field!(FRAME, "type")).is_none() {
         info.set(field!(FRAME, "type"), Some(JavaString::new(env, &method.descriptor)?));
     }

@@ -1,9 +1,9 @@
-//! `System`, `Runtime` and `Shutdown`.
+//! `System` and `Runtime`.
 
 use crate::object::Object;
 use crate::program::options;
 use crate::thread::monitor;
-use crate::{Env, field, heap, launch, natives, os};
+use crate::{Env, class, field, heap, natives, os};
 
 natives! {
     "java/lang/System" {
@@ -12,8 +12,10 @@ natives! {
         "setErr0" => |env: &Env, stream: Option<Object>| field!("java/lang/System", "err").set_static(env, stream),
         "currentTimeMillis" => |_: &Env| (os::wall_clock_nanos() / 1_000_000) as i64,
         "nanoTime" => |_: &Env| os::monotonic_nanos(),
-        "arraycopy" => heap::array_copy,
-        "identityHashCode" => |env: &Env, object: Option<Object>| object.map_or(0, |it| monitor::identity_hash(env, it.raw())),
+        "arraycopy" => class::array_copy,
+        "identityHashCode" => |env: &Env, object: Option<Object>| {
+            object.map_or(0, |object| monitor::identity_hash(env, object))
+        },
         "mapLibraryName" => |_: &Env, name: String| format!("lib{name}.so"),
     }
     "java/lang/Runtime" {
@@ -22,11 +24,6 @@ natives! {
         "totalMemory" => |env: &Env| heap::statistics(env).committed as i64,
         "maxMemory" => |env: &Env| heap::statistics(env).max as i64,
         "gc" => collect,
-    }
-    "java/lang/Shutdown" {
-        // This only tells HotSpot's flight recorder.
-        "beforeHalt" => |_: &Env| (),
-        "halt0" => halt,
     }
 }
 
@@ -43,8 +40,4 @@ fn collect(env: &Env) {
 fn free_memory(env: &Env) -> i64 {
     let statistics = heap::statistics(env);
     (statistics.committed - statistics.used) as i64
-}
-
-fn halt(_: &Env, status: i32) {
-    launch::exit(status)
 }

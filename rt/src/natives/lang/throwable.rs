@@ -9,7 +9,7 @@ use crate::{Env, Result, natives};
 
 natives! {
     "java/lang/Throwable" {
-        "fillInStackTrace" => |env: &Env, this: Object| backtrace::fill(env, this).map(|()| this),
+        "fillInStackTrace" => |env: &'s Env, this: Object<'s>| backtrace::fill(env, this).map(|()| this),
     }
     "java/lang/NullPointerException" {
         "getExtendedNPEMessage" => explain_null,
@@ -26,7 +26,9 @@ fn explain_null(_: &Env, this: Object) -> Option<String> {
 
 fn describe_all(env: &Env, elements: ObjectArray, backtrace: Object) -> Result<()> {
     for (index, frame) in backtrace::frames(backtrace).enumerate().take(elements.len()) {
-        env.scope(|| elements.get(index).map_or(Ok(()), |element| backtrace::describe(env, element, frame)))?;
+        env.scope_with(elements, |env, elements| {
+            elements.get(index).map_or(Ok(()), |element| backtrace::describe(env, element, frame))
+        })?;
     }
     Ok(())
 }

@@ -1,13 +1,13 @@
 //! `VirtualThread` and `Continuation`, apart from their [routines](crate::natives::find_routine).
 
+use crate::interpreter::continuation::Entry;
 use crate::object::Object;
-use crate::thread::continuation::Entry;
 use crate::thread::monitor;
 use crate::{Env, field, natives};
 
 natives! {
     "java/lang/VirtualThread" {
-        "takeVirtualThreadListToUnblock" => monitor::take_unblocked,
+        "takeVirtualThreadListToUnblock" => monitor::unmounted::take_unblocked,
         // These tell debuggers and the flight recorder, and there are none.
         "notifyJvmtiStart" => |_: &Env| (),
         "notifyJvmtiEnd" => |_: &Env| (),

@@ -87,14 +87,14 @@ pub fn status(path: &CStr) -> Result<Status> {
 
 pub fn status_at(directory: RawFd, path: &CStr, flags: c_int) -> Result<Status> {
     match find(directory, path) {
-        Some(node) => Ok(node?.stat().into()),
+        Some(node) => Ok(node?.status()),
         None => status::at(directory, path, flags),
     }
 }
 
 pub fn status_of_descriptor(fd: RawFd) -> Result<Status> {
     match stand_in::node(fd) {
-        Some(node) => Ok(node.stat().into()),
+        Some(node) => Ok(node.status()),
         None => status::of_descriptor(fd),
     }
 }

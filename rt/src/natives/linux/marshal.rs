@@ -6,37 +6,9 @@ use std::ops::Deref;
 use jaot_classfile::Kind;
 
 use crate::class::{FromJava, IntoJava, JavaString};
-use crate::object::{ByteArray, Object, Value};
+use crate::object::{Object, Value};
 use crate::os::RawFd;
-use crate::os::lent::{Kept, Lent};
-use crate::{Env, Result, field, heap, method};
-
-impl FromJava for Lent {
-    const KIND: Option<Kind> = i64::KIND;
-
-    fn from_java(env: &Env, value: Value) -> Result<Self> {
-        // SAFETY: the class library keeps the memory that it passes to a native valid until the native returns.
-        i64::from_java(env, value).map(|address| unsafe { Self::new(address) })
-    }
-}
-
-/// Part of an array that is an argument of the running native, for use in a blocking region. `None` calls for a copy:
-/// the array may move, or the part is too short to be worth asking about.
-pub fn in_place(env: &Env, array: ByteArray, offset: i32, length: i32) -> Option<Lent> {
-    const SHORTEST: i32 = 64 << 10;
-    let is_fixed = length >= SHORTEST && heap::lock(env).is_immovable(array.raw().address());
-    // SAFETY: the array neither moves nor dies during the call.
-    is_fixed.then(|| unsafe { Lent::new(array.raw().element::<u8>(offset as usize).expose_provenance() as i64) })
-}
-
-impl<T> FromJava for Kept<T> {
-    const KIND: Option<Kind> = i64::KIND;
-
-    fn from_java(env: &Env, value: Value) -> Result<Self> {
-        // SAFETY: the class library passes back what it was given, under a lock, and not once it has closed it.
-        i64::from_java(env, value).map(|address| unsafe { Self::new(address) })
-    }
-}
+use crate::{Env, Result, field, method};
 
 /// The number in a `java.io.FileDescriptor`.
 #[derive(Clone, Copy)]
@@ -54,10 +26,10 @@ impl Fd {
     }
 }
 
-impl FromJava for Fd {
+impl<'s> FromJava<'s> for Fd {
     const KIND: Option<Kind> = Object::KIND;
 
-    fn from_java(env: &Env, value: Value) -> Result<Self> {
+    fn from_java(env: &'s Env, value: Value<'s>) -> Result<Self> {
         Object::from_java(env, value).map(Self::of)
     }
 }
@@ -81,7 +53,7 @@ impl PlatformString {
         method!("sun/nio/fs/Util", "toBytes", "(Ljava/lang/String;)[B").call::<Vec<u8>>(env, (string,)).map(Self::new)
     }
 
-    pub fn decode(&self, env: &Env) -> Result<JavaString> {
+    pub fn decode<'s>(&self, env: &'s Env) -> Result<JavaString<'s>> {
         let bytes = self.to_bytes();
         if bytes.is_ascii() {
             return JavaString::from_latin1(env, bytes);
@@ -98,16 +70,16 @@ impl Deref for PlatformString {
     }
 }
 
-impl FromJava for PlatformString {
+impl<'s> FromJava<'s> for PlatformString {
     const KIND: Option<Kind> = JavaString::KIND;
 
-    fn from_java(env: &Env, value: Value) -> Result<Self> {
+    fn from_java(env: &'s Env, value: Value<'s>) -> Result<Self> {
         Self::encode(env, JavaString::from_java(env, value)?)
     }
 }
 
 impl IntoJava for PlatformString {
-    fn into_java(self, env: &Env) -> Result<Value> {
+    fn into_java(self, env: &Env) -> Result<Value<'_>> {
         self.decode(env).into_java(env)
     }
 }

@@ -1,4 +1,4 @@
-//! The natives that talk to the operating system, which they reach only through [`crate::os`].
+//! The natives that the JDK has for Linux, which they reach only through [`crate::os`].
 //!
 //! Whatever may block runs in a blocking region, on copies of any array's bytes. State is made on first use, so most
 //! of the JDK's `init` natives have nothing to do.
@@ -20,7 +20,8 @@ pub use stand_in::reserve_descriptors;
 
 use self::errors::{IO_EXCEPTION, OrThrow};
 use self::marshal::Fd;
-use super::{Native, Table};
+use super::Table;
+use crate::interpreter::Native;
 use crate::os::{RawFd, descriptor};
 use crate::{Env, Result};
 

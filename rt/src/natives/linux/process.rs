@@ -40,7 +40,7 @@ natives! {
 const ANY_TIME: i64 = 0;
 
 /// Names and values by turns.
-fn environment(env: &Env) -> Result<ObjectArray> {
+fn environment(env: &Env) -> Result<ObjectArray<'_>> {
     let variables = machine::environment();
     let pairs = variables.iter().map(|variable| variable.to_bytes()).filter_map(|variable| {
         let equals = variable.iter().position(|&byte| byte == b'=')?;
@@ -95,7 +95,7 @@ fn start(
         let got_no_process = matches!(errno.0, libc::EAGAIN | libc::ENOMEM);
         failure(if got_no_process { "posix_spawn failed" } else { "Exec failed" }, errno)
     })?;
-    streams.write(env, 0, &pipes.map(|pipe| pipe.map_or(-1, |pipe| pipe.parent.release())))?;
+    streams.write_region(env, 0, &pipes.map(|pipe| pipe.map_or(-1, |pipe| pipe.parent.release())))?;
     Ok(child)
 }
 

@@ -1,7 +1,8 @@
 //! `java.util.zip`. Arrays are worked on where they are, so a collection waits for the call to end.
 
+use crate::arch::unless_cut_short;
 use crate::object::{ByteArray, Object};
-use crate::os::lent::{Kept, Lent, unless_cut_short};
+use crate::os::lent::{Kept, Lent};
 use crate::os::zlib::{self, Code, Progress, Stream};
 use crate::{Env, Result, Thrown, field, natives};
 
@@ -68,12 +69,12 @@ natives! {
 
 /// Where input or output is: at an offset in an array or at an address, and then how long it is.
 #[derive(Clone, Copy)]
-enum Bytes {
-    Heap(ByteArray, i32, i32),
+enum Bytes<'s> {
+    Heap(ByteArray<'s>, i32, i32),
     Direct(Lent, i32),
 }
 
-impl Bytes {
+impl Bytes<'_> {
     fn read<R>(self, env: &Env, body: impl FnOnce(&[u8]) -> R + Send) -> Result<R> {
         let result = match self {
             Heap(array, at, count) => {

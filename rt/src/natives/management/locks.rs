@@ -4,59 +4,59 @@ use std::cell::OnceCell;
 
 use rustc_hash::FxHashMap;
 
-use crate::object::{Object, Raw};
-use crate::thread::safepoint::StoppedWorld;
+use crate::heap::safepoint::StoppedWorld;
+use crate::object::Object;
 use crate::thread::status::Status;
 use crate::thread::{lifecycle, monitor};
 use crate::{Env, class, field};
 
 const SYNCHRONIZER: &str = "java/util/concurrent/locks/AbstractOwnableSynchronizer";
 
-fn owner_of_synchronizer(object: Object) -> Option<Object> {
+fn owner_of_synchronizer(object: Object<'_>) -> Option<Object<'_>> {
     object.is_instance_of(class!(SYNCHRONIZER)).then(|| object.get(field!(SYNCHRONIZER, "exclusiveOwnerThread")))?
 }
 
 /// The platform threads, by the ids that they own monitors under.
-pub struct Owners<'a> {
-    world: &'a StoppedWorld,
+pub struct Owners<'a, 's> {
+    world: &'a StoppedWorld<'s>,
     /// Listed on first use, since most threads that are asked about wait for no one.
     by_id: OnceCell<FxHashMap<u32, &'a Env>>,
 }
 
-impl<'a> Owners<'a> {
-    pub fn new(world: &'a StoppedWorld) -> Self {
+impl<'a, 's> Owners<'a, 's> {
+    pub fn new(world: &'a StoppedWorld<'s>) -> Self {
         Self { world, by_id: OnceCell::new() }
     }
 
-    fn with_id(&self, id: u32) -> Option<Object> {
+    fn with_id(&self, id: u32) -> Option<Object<'s>> {
         let list = || self.world.threads().map(|env| (env.id(), env)).collect();
-        (id != 0).then(|| self.by_id.get_or_init(list).get(&id))??.attached_carrier()
+        self.world.carrier_of((id != 0).then(|| self.by_id.get_or_init(list).get(&id))??)
     }
 }
 
 /// What a thread waits for, and who has it.
 #[derive(Clone, Copy)]
-pub struct Obstacle {
-    pub object: Object,
-    pub owner: Option<Object>,
+pub struct Obstacle<'s> {
+    pub object: Object<'s>,
+    pub owner: Option<Object<'s>>,
 }
 
-impl Obstacle {
-    pub fn of(owners: &Owners, thread: Object) -> Option<Self> {
+impl<'s> Obstacle<'s> {
+    pub fn of(owners: &Owners<'_, 's>, thread: Object<'s>) -> Option<Self> {
         if matches!(Status::of(thread), Status::Parked | Status::ParkedTimed) {
             let object = thread.get::<Option<Object>>(field!("java/lang/Thread", "parkBlocker"))?;
             return Some(Self { object, owner: owner_of_synchronizer(object) });
         }
-        let (object, owner) = monitor::awaited_by(owners.world.thread(lifecycle::peer_of(thread)?))?;
+        let (object, owner) = monitor::awaited_by(owners.world, lifecycle::peer_of(thread)?)?;
         Some(Self { object, owner: owners.with_id(owner) })
     }
 }
 
 /// The threads that wait for each other in a cycle: to enter monitors, and perhaps to acquire synchronizers.
-pub fn deadlocked(world: &StoppedWorld, with_synchronizers: bool) -> Vec<Object> {
+pub fn deadlocked<'s>(world: &StoppedWorld<'s>, with_synchronizers: bool) -> Vec<Object<'s>> {
     let (all, owners) = (lifecycle::platform_threads_in(world), Owners::new(world));
     let positions: FxHashMap<_, _> = all.iter().enumerate().map(|(position, &it)| (thread_id(it), position)).collect();
-    let blocker = |thread: Object| match Status::of(thread) {
+    let blocker = |thread: Object<'s>| match Status::of(thread) {
         // It may have got the monitor, and not yet have woken.
         Status::Blocked => Obstacle::of(&owners, thread)?.owner.filter(|&owner| owner != thread),
         Status::Parked | Status::ParkedTimed if with_synchronizers => Obstacle::of(&owners, thread)?.owner,
@@ -88,24 +88,24 @@ pub fn thread_id(thread: Object) -> i64 {
 
 /// Locks, by the [id](thread_id) of the thread that holds them. A lock knows its owner, but no thread knows its locks.
 #[derive(Default)]
-pub struct Held {
-    pub monitors: FxHashMap<i64, Vec<Object>>,
-    pub synchronizers: FxHashMap<i64, Vec<Object>>,
+pub struct Held<'s> {
+    pub monitors: FxHashMap<i64, Vec<Object<'s>>>,
+    pub synchronizers: FxHashMap<i64, Vec<Object<'s>>>,
 }
 
-impl Held {
-    pub fn among(world: &StoppedWorld, objects: impl Iterator<Item = Raw>) -> Self {
-        let (mut held, owners, synchronizer) = (Self::default(), Owners::new(world), class!(SYNCHRONIZER));
-        let handles = &Env::current().handles;
-        for raw in objects {
-            let object = || Object::from_raw(raw).expect("it is in the heap");
-            if let Some(owner) = monitor::owner_of(raw).and_then(|id| owners.with_id(id)) {
-                held.monitors.entry(thread_id(owner)).or_default().push(object());
+impl<'s> Held<'s> {
+    pub fn is_held(object: Object) -> bool {
+        monitor::owner_of(object).is_some() || owner_of_synchronizer(object).is_some()
+    }
+
+    pub fn among(world: &StoppedWorld<'s>, objects: Vec<Object<'s>>) -> Self {
+        let (mut held, owners) = (Self::default(), Owners::new(world));
+        for object in objects {
+            if let Some(owner) = monitor::owner_of(object).and_then(|id| owners.with_id(id)) {
+                held.monitors.entry(thread_id(owner)).or_default().push(object);
             }
-            if raw.record().is_assignable_to(synchronizer.record())
-                && let Some(owner) = handles.scoped(|| owner_of_synchronizer(object()).map(thread_id))
-            {
-                held.synchronizers.entry(owner).or_default().push(object());
+            if let Some(owner) = owner_of_synchronizer(object) {
+                held.synchronizers.entry(thread_id(owner)).or_default().push(object);
             }
         }
         held

@@ -31,16 +31,16 @@ natives! {
         "getMemoryManagers0" => new_collectors,
     }
     "sun/management/MemoryPoolImpl" {
-        "getUsage0" => |env: &Env| heap_usage(env, heap::statistics(env)),
+        "getUsage0" => |env: &'s Env| heap_usage(env, heap::statistics(env)),
         "getPeakUsage0" => peak_usage,
         "resetPeakUsage0" => |_: &Env| HISTORY.lock().unwrap().peak = None,
         "getCollectionUsage0" => usage_after_collection,
-        "getMemoryManagers0" => |env: &Env| {
+        "getMemoryManagers0" => |env: &'s Env| {
             method!(MEMORY, "getMemoryManagers", "()[Ljava/lang/management/MemoryManagerMXBean;").call::<Object>(env, ())
         },
     }
     "sun/management/MemoryManagerImpl" {
-        "getMemoryPools0" => |env: &Env| {
+        "getMemoryPools0" => |env: &'s Env| {
             method!(MEMORY, "getMemoryPools", "()[Ljava/lang/management/MemoryPoolMXBean;").call::<Object>(env, ())
         },
     }
@@ -65,39 +65,39 @@ natives! {
     }
 }
 
-fn usage(env: &Env, used: usize, committed: usize, max: usize) -> Result<Object> {
+fn usage(env: &Env, used: usize, committed: usize, max: usize) -> Result<Object<'_>> {
     let sizes = (UNDEFINED, used as i64, committed as i64, max as i64);
     method!("java/lang/management/MemoryUsage", "<init>", "(JJJJ)V").construct(env, sizes)
 }
 
-fn heap_usage(env: &Env, heap: Statistics) -> Result<Object> {
+fn heap_usage(env: &Env, heap: Statistics) -> Result<Object<'_>> {
     usage(env, heap.used, heap.committed, heap.max)
 }
 
 /// What is not the heap is the class space.
-fn total_usage(env: &Env, _: Object, of_heap: bool) -> Result<Object> {
+fn total_usage<'s>(env: &'s Env, _: Object<'s>, of_heap: bool) -> Result<Object<'s>> {
     let classes = Space::Records.used().iter().map(|part| part.len()).sum();
     if of_heap { heap_usage(env, heap::statistics(env)) } else { usage(env, classes, classes, CLASS_SPACE.len()) }
 }
 
-fn peak_usage(env: &Env) -> Result<Object> {
+fn peak_usage(env: &Env) -> Result<Object<'_>> {
     let now = heap::statistics(env);
     let peak = HISTORY.lock().unwrap().observe(now);
     heap_usage(env, peak)
 }
 
-fn usage_after_collection(env: &Env) -> Result<Object> {
+fn usage_after_collection(env: &Env) -> Result<Object<'_>> {
     let after = HISTORY.lock().unwrap().after_collection;
     heap_usage(env, after.unwrap_or(Statistics { used: 0, committed: 0, ..heap::statistics(env) }))
 }
 
-fn new_pools(env: &Env) -> Result<ObjectArray> {
+fn new_pools(env: &Env) -> Result<ObjectArray<'_>> {
     let constructor = method!("sun/management/MemoryPoolImpl", "<init>", "(Ljava/lang/String;ZJJ)V");
     let pool = constructor.construct(env, (POOL, true, UNDEFINED, UNDEFINED));
     ObjectArray::collect(env, class!("java/lang/management/MemoryPoolMXBean"), [pool])
 }
 
-fn new_collectors(env: &Env) -> Result<ObjectArray> {
+fn new_collectors(env: &Env) -> Result<ObjectArray<'_>> {
     let constructor = match Loader::BOOT.find_loaded(EXTENDED_COLLECTOR) {
         Some(_) => method!(EXTENDED_COLLECTOR, "<init>", "(Ljava/lang/String;)V"),
         None => method!("sun/management/GarbageCollectorImpl", "<init>", "(Ljava/lang/String;)V"),

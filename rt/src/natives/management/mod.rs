@@ -7,7 +7,8 @@ mod thread_dump;
 mod threads;
 mod vm;
 
-use super::{Native, Table};
+use super::Table;
+use crate::interpreter::Native;
 
 const TABLES: &[Table] = &[vm::find, memory::find, threads::find, thread_dump::find, system::find];
 

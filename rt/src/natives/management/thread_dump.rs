@@ -1,11 +1,11 @@
 //! What `HotSpotDiagnosticMXBean.dumpThreads` tells of each thread, virtual ones included.
 
 use super::locks::{Obstacle, Owners};
+use crate::heap::safepoint;
 use crate::object::Object;
 use crate::thread::identity;
-use crate::thread::safepoint::{self, StoppedWorld};
 use crate::thread::status::Status;
-use crate::{Env, Result, class, field, heap, method, natives};
+use crate::{Env, Result, class, field, method, natives};
 
 const SNAPSHOT: &str = "jdk/internal/vm/ThreadSnapshot";
 const THREAD: &str = "java/lang/Thread";
@@ -22,7 +22,7 @@ const ENTERING: i32 = 1;
 const WAITING: i32 = 2;
 
 /// The thread goes on meanwhile, so its state and its stack may be of different moments.
-fn snapshot(env: &Env, thread: Object) -> Result<Option<Object>> {
+fn snapshot<'s>(env: &'s Env, thread: Object<'s>) -> Result<Option<Object<'s>>> {
     let state: Object = method!(THREAD, "threadState", "()Ljava/lang/Thread$State;").call(env, (thread,))?;
     let status = match state.get::<i32>(field!("java/lang/Enum", "ordinal")) {
         1 => Status::Runnable,
@@ -42,8 +42,7 @@ fn snapshot(env: &Env, thread: Object) -> Result<Option<Object>> {
         let carrier: Option<Object> = thread.get(field!("java/lang/VirtualThread", "carrierThread"));
         snapshot.set(field!(SNAPSHOT, "carrierThread"), carrier);
     } else if blocker.is_none() {
-        let find = |world: &StoppedWorld, _: &mut _| Obstacle::of(&Owners::new(world), thread);
-        let obstacle = safepoint::stop_the_world(env, &mut heap::lock(env), find);
+        let obstacle = safepoint::stop_the_world(env, |world| Obstacle::of(&Owners::new(world), thread));
         (blocker, sort) =
             (obstacle.map(|it| it.object), if matches!(status, Status::Blocked) { ENTERING } else { WAITING });
     }

@@ -5,13 +5,16 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use rustc_hash::FxHashMap;
 
 use super::locks::{self, Held, Obstacle, Owners, thread_id};
+use crate::class::LogicalFrame;
 use crate::class::throw::backtrace;
+use crate::heap::safepoint::{self, StoppedWorld};
+use crate::heap::{self};
+use crate::interpreter::stack;
 use crate::object::{Array, Object, ObjectArray};
 use crate::os::CpuTime;
-use crate::thread::safepoint::{self, StoppedWorld};
+use crate::thread::lifecycle;
 use crate::thread::status::Status;
-use crate::thread::{LogicalFrame, lifecycle};
-use crate::{Env, Result, class, heap, method, natives};
+use crate::{Env, Result, class, method, natives};
 
 const INFO: &str = "java/lang/management/ThreadInfo";
 
@@ -31,31 +34,33 @@ natives! {
         "isThreadAllocatedMemoryEnabled" => |_: &Env| false,
     }
     "sun/management/ThreadImpl" {
-        "getThreads" => |env: &Env| ObjectArray::collect(env, class!("java/lang/Thread"), lifecycle::platform_threads(env)),
+        "getThreads" => |env: &'s Env| {
+            ObjectArray::collect(env, class!("java/lang/Thread"), lifecycle::platform_threads(env))
+        },
         "resetPeakThreadCount0" => |_: &Env| lifecycle::reset_peak(),
         "setThreadCpuTimeEnabled0" => |_: &Env, is_enabled: bool| IS_CPU_TIME_ENABLED.store(is_enabled, Ordering::Relaxed),
         "getThreadTotalCpuTime0" => |env: &Env, id: i64| cpu_times(env, &[id], CpuTime::Total)[0],
         "getThreadUserCpuTime0" => |env: &Env, id: i64| cpu_times(env, &[id], CpuTime::User)[0],
         "getThreadTotalCpuTime1" => |env: &Env, ids: Vec<i64>, times: Array<i64>| {
-            times.write(env, 0, &cpu_times(env, &ids, CpuTime::Total))
+            times.write_region(env, 0, &cpu_times(env, &ids, CpuTime::Total))
         },
         "getThreadUserCpuTime1" => |env: &Env, ids: Vec<i64>, times: Array<i64>| {
-            times.write(env, 0, &cpu_times(env, &ids, CpuTime::User))
+            times.write_region(env, 0, &cpu_times(env, &ids, CpuTime::User))
         },
         "getThreadInfo1" => fill_infos,
         "dumpThreads0" => infos,
-        "findMonitorDeadlockedThreads0" => |env: &Env| deadlocked_threads(env, false),
-        "findDeadlockedThreads0" => |env: &Env| deadlocked_threads(env, true),
+        "findMonitorDeadlockedThreads0" => |env: &'s Env| deadlocked_threads(env, false),
+        "findDeadlockedThreads0" => |env: &'s Env| deadlocked_threads(env, true),
     }
 }
 
 /// The live platform threads with these ids.
-fn with_ids(world: &StoppedWorld, ids: &[i64]) -> Vec<Option<Object>> {
+fn with_ids<'s>(world: &StoppedWorld<'s>, ids: &[i64]) -> Vec<Option<Object<'s>>> {
     let mut found: FxHashMap<_, _> = ids.iter().map(|&id| (id, None)).collect();
     for thread in world.threads() {
-        let id = Env::current().handles.scoped(|| thread.attached_carrier().map(thread_id));
+        let id = thread.scope(|thread| thread.attached_carrier().map(thread_id));
         if let Some(place) = id.and_then(|id| found.get_mut(&id)) {
-            *place = thread.attached_carrier();
+            *place = world.carrier_of(thread);
         }
     }
     ids.iter().map(|id| found[id]).collect()
@@ -63,8 +68,7 @@ fn with_ids(world: &StoppedWorld, ids: &[i64]) -> Vec<Option<Object>> {
 
 /// Zero stands for the current thread.
 fn cpu_times(env: &Env, ids: &[i64], time: CpuTime) -> Vec<i64> {
-    let find = |world: &StoppedWorld, _: &mut _| with_ids(world, ids);
-    let threads = if ids == [0] { vec![None] } else { safepoint::stop_the_world(env, &mut heap::lock(env), find) };
+    let threads = if ids == [0] { vec![None] } else { safepoint::stop_the_world(env, |world| with_ids(world, ids)) };
     let peer = |(&id, thread): (_, Option<_>)| if id == 0 { Some(env.peer()) } else { lifecycle::peer_of(thread?) };
     ids.iter()
         .zip(threads)
@@ -72,26 +76,26 @@ fn cpu_times(env: &Env, ids: &[i64], time: CpuTime) -> Vec<i64> {
         .collect()
 }
 
-struct Snapshot {
-    thread: Object,
+struct Snapshot<'s> {
+    thread: Object<'s>,
     status: Status,
-    obstacle: Option<Obstacle>,
+    obstacle: Option<Obstacle<'s>>,
     times_blocked: i64,
     times_waited: i64,
     frames: Vec<LogicalFrame>,
 }
 
-impl Snapshot {
-    fn of(world: &StoppedWorld, owners: &Owners, thread: Object, depth: usize) -> Option<Self> {
+impl<'s> Snapshot<'s> {
+    fn of(world: &StoppedWorld, owners: &Owners<'_, 's>, thread: Object<'s>, depth: usize) -> Option<Self> {
         let usage = lifecycle::peer_of(thread)?.usage();
-        let mut frames = backtrace::of_thread(world, thread)?;
+        let mut frames = stack::of_thread(world, thread)?;
         frames.truncate(depth);
         let (times_blocked, times_waited) = (usage.times_blocked(), usage.times_waited());
         let (status, obstacle) = (Status::of(thread), Obstacle::of(owners, thread));
         Some(Self { thread, status, obstacle, times_blocked, times_waited, frames })
     }
 
-    fn to_info(&self, env: &Env, held: &Held) -> Result<Object> {
+    fn to_info(&self, env: &'s Env, held: &Held) -> Result<Object<'s>> {
         const DESCRIPTOR: &str = "(Ljava/lang/Thread;ILjava/lang/Object;Ljava/lang/Thread;JJJJ\
             [Ljava/lang/StackTraceElement;[Ljava/lang/Object;[I[Ljava/lang/Object;)V";
         const UNKNOWN_FRAME: i32 = -1;
@@ -111,8 +115,14 @@ impl Snapshot {
 }
 
 /// For the threads with these ids, or for all. A negative depth is no limit.
-fn infos(env: &Env, ids: Option<Vec<i64>>, monitors: bool, synchronizers: bool, depth: i32) -> Result<ObjectArray> {
-    let take_snapshots = |world: &StoppedWorld| -> Vec<_> {
+fn infos<'s>(
+    env: &'s Env,
+    ids: Option<Vec<i64>>,
+    monitors: bool,
+    synchronizers: bool,
+    depth: i32,
+) -> Result<ObjectArray<'s>> {
+    let take_snapshots = |world: &StoppedWorld<'s>| -> Vec<_> {
         let owners = Owners::new(world);
         let snapshot = |thread| Snapshot::of(world, &owners, thread, depth as usize);
         match ids {
@@ -121,10 +131,8 @@ fn infos(env: &Env, ids: Option<Vec<i64>>, monitors: bool, synchronizers: bool, 
         }
     };
     let (snapshots, mut held) = match monitors || synchronizers {
-        true => heap::survey(env, |world, objects| (take_snapshots(world), Held::among(world, objects))),
-        false => {
-            safepoint::stop_the_world(env, &mut heap::lock(env), |world, _| (take_snapshots(world), Held::default()))
-        }
+        true => heap::survey(env, Held::is_held, |world, objects| (take_snapshots(world), Held::among(world, objects))),
+        false => safepoint::stop_the_world(env, |world| (take_snapshots(world), Held::default())),
     };
     held.monitors.retain(|_, _| monitors);
     held.synchronizers.retain(|_, _| synchronizers);
@@ -137,8 +145,7 @@ fn fill_infos(env: &Env, ids: Vec<i64>, depth: i32, results: ObjectArray) -> Res
 }
 
 /// Null if there are none.
-fn deadlocked_threads(env: &Env, with_synchronizers: bool) -> Result<Option<ObjectArray>> {
-    let find = |world: &StoppedWorld, _: &mut _| locks::deadlocked(world, with_synchronizers);
-    let threads = safepoint::stop_the_world(env, &mut heap::lock(env), find);
+fn deadlocked_threads(env: &Env, with_synchronizers: bool) -> Result<Option<ObjectArray<'_>>> {
+    let threads = safepoint::stop_the_world(env, |world| locks::deadlocked(world, with_synchronizers));
     (!threads.is_empty()).then(|| ObjectArray::collect(env, class!("java/lang/Thread"), threads)).transpose()
 }

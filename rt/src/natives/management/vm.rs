@@ -2,7 +2,8 @@
 
 use std::sync::LazyLock;
 
-use crate::class::{Class, unloading};
+use crate::class::Class;
+use crate::heap::unloading;
 use crate::natives::internal::runtime_arguments;
 use crate::natives::lang::available_processors;
 use crate::object::ObjectArray;
@@ -32,7 +33,7 @@ natives! {
         "initialize" => |_: &Env| (),
         "getInternalFlagCount" => |_: &Env| 0,
         "getFlags" => |_: &Env| 0,
-        "getAllFlagNames" => |env: &Env| ObjectArray::with_length(env, class!("java/lang/String"), 0),
+        "getAllFlagNames" => |env: &'s Env| ObjectArray::with_length(env, class!("java/lang/String"), 0),
     }
 }
 

@@ -1,6 +1,5 @@
 //! `java.lang.reflect.Array`.
 
-use jaot_abi::object::size_shift;
 use jaot_classfile::Storage;
 
 use crate::class::{Class, FromJava, IntoJava};
@@ -13,7 +12,7 @@ const MAX_DIMENSIONS: usize = 255;
 
 natives! {
     "java/lang/reflect/Array" {
-        "getLength" => |env: &Env, array: Object| storage(env, array).map(|_| array.raw().length() as i32),
+        "getLength" => |env: &Env, array: Object| storage(env, array).map(|_| array.array_length() as i32),
         "get" => get,
         "getBoolean" => get_primitive::<bool>,
         "getByte" => get_primitive::<i8>,
@@ -52,40 +51,35 @@ fn mismatch(env: &Env) -> Thrown {
     env.throw(ILLEGAL, "argument type mismatch")
 }
 
-/// Where an element is, until the next safepoint.
-fn element(env: &Env, array: Object, storage: Storage, index: i32) -> Result<*mut u8> {
-    let index = usize::try_from(index).ok().filter(|&index| index < array.raw().length());
-    let index = index.ok_or_else(|| env.throw_plain("java/lang/ArrayIndexOutOfBoundsException"))?;
-    Ok(array.raw().element(index << size_shift(storage)))
+fn check_index(env: &Env, array: Object, index: i32) -> Result<usize> {
+    let index = usize::try_from(index).ok().filter(|&index| index < array.array_length());
+    index.ok_or_else(|| env.throw_plain("java/lang/ArrayIndexOutOfBoundsException"))
 }
 
-fn load(env: &Env, array: Object, storage: Storage, index: i32) -> Result<Value> {
-    // SAFETY: the callers pass the array's own storage.
-    element(env, array, storage, index).map(|place| unsafe { Value::load(storage, place) })
+fn load<'s>(env: &'s Env, array: Object<'s>, index: i32) -> Result<Value<'s>> {
+    check_index(env, array, index).map(|index| array.element(index))
 }
 
 /// `value` is of the array's component type, or else is the exception to throw if the index is good.
-fn store(env: &Env, array: Object, index: i32, value: impl FnOnce() -> Result<Value>) -> Result<()> {
-    let storage = storage(env, array)?;
-    let place = element(env, array, storage, index)?;
-    // SAFETY: the callers convert the value to the array's type, and collect only if they throw.
-    value().map(|value| unsafe { value.store(storage, place) })
+fn store<'s>(env: &Env, array: Object, index: i32, value: impl FnOnce() -> Result<Value<'s>>) -> Result<()> {
+    let index = check_index(env, array, index)?;
+    value().map(|value| array.set_element(index, value))
 }
 
-fn get(env: &Env, array: Object, index: i32) -> Result<Value> {
+fn get<'s>(env: &'s Env, array: Object<'s>, index: i32) -> Result<Value<'s>> {
     let storage = storage(env, array)?;
-    load(env, array, storage, index)?.boxed(env, Some(storage))
+    load(env, array, index)?.boxed(env, Some(storage))
 }
 
-fn get_primitive<T: Primitive + FromJava>(env: &Env, array: Object, index: i32) -> Result<T> {
+fn get_primitive<T: Primitive + for<'s> FromJava<'s>>(env: &Env, array: Object, index: i32) -> Result<T> {
     let storage = primitive_storage(env, array)?;
-    T::from_java(env, load(env, array, storage, index)?.widened(storage, T::STORAGE).ok_or_else(|| mismatch(env))?)
+    T::from_java(env, load(env, array, index)?.widened(storage, T::STORAGE).ok_or_else(|| mismatch(env))?)
 }
 
 fn set(env: &Env, array: Object, index: i32, value: Option<Object>) -> Result<()> {
     match (storage(env, array)?, value) {
         (Storage::Reference, _) => store(env, array, index, || {
-            if value.is_some_and(|value| !array.raw().record().can_hold(value.raw().record())) {
+            if value.is_some_and(|value| !array.record().can_hold(value.record())) {
                 return Err(env.throw(ILLEGAL, "array element type mismatch"));
             }
             Ok(Value::Reference(value))
@@ -111,14 +105,14 @@ fn array_class(env: &Env, component: Class, lengths: &[i32]) -> Result<Class> {
     Ok(lengths.iter().fold(component, |class, _| class.array_class()))
 }
 
-fn new_array(env: &Env, component: Object, length: i32) -> Result<Object> {
+fn new_array<'s>(env: &'s Env, component: Object<'s>, length: i32) -> Result<Object<'s>> {
     let class = array_class(env, Class::of_mirror(component), &[length])?;
     // Compiled code makes the next ones.
     component.set(field!("java/lang/Class", "arrayRecord"), class.record().address() as i32);
     env.new_array(class, length as usize)
 }
 
-fn new_multi_array(env: &Env, component: Class, lengths: Vec<i32>) -> Result<Object> {
+fn new_multi_array(env: &Env, component: Class, lengths: Vec<i32>) -> Result<Object<'_>> {
     if !(1..=MAX_DIMENSIONS).contains(&lengths.len()) {
         return Err(env.throw_plain(ILLEGAL));
     }

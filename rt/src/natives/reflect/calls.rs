@@ -11,8 +11,8 @@ use jaot_abi::jdk::{CONSTRUCTOR_ACCESSOR, METHOD_ACCESSOR};
 use jaot_abi::linking::{self, Class as _};
 use jaot_classfile::{Access, Storage};
 
-use super::members::reflected_method;
 use super::plans;
+use crate::class::reflection::reflected_method;
 use crate::class::{Class, IntoJava, MethodExt};
 use crate::interpreter::{Activation, Routine, Then};
 use crate::object::{Object, ObjectArray, Value};
@@ -25,7 +25,7 @@ natives! {
         "newMethodAccessor" => new_method_accessor,
     }
     "jdk/internal/reflect/MethodHandleAccessorFactory" {
-        "newConstructorAccessor" => |env: &Env, constructor: Object| {
+        "newConstructorAccessor" => |env: &'s Env, constructor: Object<'s>| {
             new_constructor_accessor(env, reflected_method(constructor).class, constructor)
         },
         "newSerializableConstructorAccessor" => new_constructor_accessor,
@@ -39,7 +39,12 @@ natives! {
 pub static INVOKE: Routine = Routine { steps: &[invoke, box_result], is_invisible: false };
 pub static CONSTRUCT: Routine = Routine { steps: &[construct, return_instance], is_invisible: false };
 
-fn new_method_accessor(env: &Env, _: Object, method: Object, is_caller_sensitive: bool) -> Result<Object> {
+fn new_method_accessor<'s>(
+    env: &'s Env,
+    _: Object<'s>,
+    method: Object<'s>,
+    is_caller_sensitive: bool,
+) -> Result<Object<'s>> {
     // The root remembers no caller, so it keeps none alive.
     let method = method.get::<Option<Object>>(field!(METHOD, "root")).unwrap_or(method);
     let target = reflected_method(method);
@@ -57,7 +62,7 @@ fn new_method_accessor(env: &Env, _: Object, method: Object, is_caller_sensitive
 }
 
 /// Serialization makes an instance of `class` with a constructor of one of its superclasses.
-fn new_constructor_accessor(env: &Env, class: Class, constructor: Object) -> Result<Object> {
+fn new_constructor_accessor<'s>(env: &'s Env, class: Class, constructor: Object<'s>) -> Result<Object<'s>> {
     if !class.is_subclass_of(reflected_method(constructor).class) {
         let constructor: String =
             method!("java/lang/Object", "toString", "()Ljava/lang/String;").call(env, (constructor,))?;
@@ -74,11 +79,11 @@ fn new_constructor_accessor(env: &Env, class: Class, constructor: Object) -> Res
     Ok(accessor)
 }
 
-fn accessed_method(env: &Env, activation: Activation) -> Result<Object> {
+fn accessed_method(env: &Env, activation: Activation) -> Result<Object<'_>> {
     Ok(activation.parameter::<Object>(env, 0)?.get_present(field!(METHOD_ACCESSOR, "method")))
 }
 
-fn invoke(env: &Env, activation: Activation) -> Result<Then> {
+fn invoke(env: &Env, activation: Activation) -> Result<Then<'_>> {
     plans::plan_invocation(env, activation.parameter(env, 0)?)?;
     let (method, receiver) = (accessed_method(env, activation)?, activation.parameter(env, 1)?);
     let target = reflected_method(method);
@@ -90,25 +95,25 @@ fn invoke(env: &Env, activation: Activation) -> Result<Then> {
     activation.call_virtual(env, target, receiver.ok_or_else(|| env.throw_null_pointer())?, &values)
 }
 
-fn box_result(env: &Env, activation: Activation) -> Result<Then> {
-    boxed(env, accessed_method(env, activation)?, activation.result()).map(Then::Return)
+fn box_result(env: &Env, activation: Activation) -> Result<Then<'_>> {
+    boxed(env, accessed_method(env, activation)?, activation.result(env)).map(Then::Return)
 }
 
-fn method_arguments(
-    env: &Env,
-    method: Object,
-    receiver: Option<Object>,
-    arguments: Option<ObjectArray>,
-) -> Result<Vec<Value>> {
+fn method_arguments<'s>(
+    env: &'s Env,
+    method: Object<'s>,
+    receiver: Option<Object<'s>>,
+    arguments: Option<ObjectArray<'s>>,
+) -> Result<Vec<Value<'s>>> {
     let receiver = (!reflected_method(method).is(Access::STATIC)).then_some(Value::Reference(receiver));
     convert_all(env, receiver, method.get_present(field!(METHOD, "parameterTypes")), arguments)
 }
 
-fn boxed(env: &Env, method: Object, result: Value) -> Result<Value> {
+fn boxed<'s>(env: &'s Env, method: Object<'s>, result: Value<'s>) -> Result<Value<'s>> {
     result.boxed(env, method.get_class(field!(METHOD, "returnType")).storage())
 }
 
-fn construct(env: &Env, activation: Activation) -> Result<Then> {
+fn construct(env: &Env, activation: Activation) -> Result<Then<'_>> {
     let accessor: Object = activation.parameter(env, 0)?;
     plans::plan_construction(env, accessor)?;
     let constructor: Object = accessor.get_present(field!(CONSTRUCTOR_ACCESSOR, "constructor"));
@@ -123,17 +128,17 @@ fn construct(env: &Env, activation: Activation) -> Result<Then> {
     Ok(activation.call(env, reflected_method(constructor), &values))
 }
 
-fn return_instance(env: &Env, activation: Activation) -> Result<Then> {
+fn return_instance(env: &Env, activation: Activation) -> Result<Then<'_>> {
     Ok(Then::Return(Value::Reference(activation.variable(env, 0)?)))
 }
 
 /// Serves the methods that no method handle can call, for which the JDK checks nothing itself.
-fn check_and_invoke(
-    env: &Env,
-    method: Object,
-    receiver: Option<Object>,
-    arguments: Option<ObjectArray>,
-) -> Result<Value> {
+fn check_and_invoke<'s>(
+    env: &'s Env,
+    method: Object<'s>,
+    receiver: Option<Object<'s>>,
+    arguments: Option<ObjectArray<'s>>,
+) -> Result<Value<'s>> {
     const ILLEGAL: &str = "java/lang/IllegalArgumentException";
     let target = reflected_method(method);
     target.class.initialize(env)?;
@@ -156,12 +161,12 @@ fn check_and_invoke(
     })
 }
 
-fn convert_all(
-    env: &Env,
-    receiver: Option<Value>,
-    parameters: ObjectArray,
-    arguments: Option<ObjectArray>,
-) -> Result<Vec<Value>> {
+fn convert_all<'s>(
+    env: &'s Env,
+    receiver: Option<Value<'s>>,
+    parameters: ObjectArray<'s>,
+    arguments: Option<ObjectArray<'s>>,
+) -> Result<Vec<Value<'s>>> {
     let mut values = Vec::with_capacity(parameters.len() + 1);
     values.extend(receiver);
     for (parameter, argument) in parameters.iter().flatten().zip(arguments.into_iter().flat_map(ObjectArray::iter)) {
@@ -171,7 +176,7 @@ fn convert_all(
 }
 
 /// An argument that does not fit goes to the conversion that a method handle would use, which throws.
-fn convert(env: &Env, parameter: Class, argument: Option<Object>) -> Result<Value> {
+fn convert<'s>(env: &'s Env, parameter: Class, argument: Option<Object<'s>>) -> Result<Value<'s>> {
     let storage = parameter.storage().expect("no parameter is void");
     if storage != Storage::Reference {
         return argument.and_then(|it| it.unboxed(storage)).map_or_else(|| unbox_in_java(env, storage, argument), Ok);
@@ -184,7 +189,7 @@ fn convert(env: &Env, parameter: Class, argument: Option<Object>) -> Result<Valu
 }
 
 #[cold]
-fn unbox_in_java(env: &Env, storage: Storage, argument: Option<Object>) -> Result<Value> {
+fn unbox_in_java<'s>(env: &'s Env, storage: Storage, argument: Option<Object<'s>>) -> Result<Value<'s>> {
     let descriptor = format!("(Ljava/lang/Object;Z){}", storage.letter());
     let mut conversions = class!("sun/invoke/util/ValueConversions").declared_methods();
     let unbox = conversions.find(|it| it.info().name.starts_with("unbox") && it.info().descriptor == descriptor);

@@ -4,6 +4,7 @@ use jaot_abi::linking::Class as _;
 use jaot_classfile::{Access, InnerClass, MAX_MAJOR_VERSION, Reader};
 
 use super::members::{attribute, generic_signature, symbol};
+use crate::class::reflection::{attribute_since, record_attribute};
 use crate::class::{Class, IntoJava, JavaString};
 use crate::object::ObjectArray;
 use crate::{Env, Result, class, natives};
@@ -37,25 +38,16 @@ fn own_attribute(class: Class, name: &str) -> Option<&'static [u8]> {
     class.has_file().then(|| attribute(class, class.file().attributes, name))?
 }
 
-/// An attribute counts only in class files of the version that introduced it (JVMS 4.7), or later.
-fn attribute_since(major_version: u16, class: Class, name: &str) -> Option<&'static [u8]> {
-    own_attribute(class, name).filter(|_| class.file().major_version >= major_version)
-}
-
-pub fn record_attribute(class: Class) -> Option<&'static [u8]> {
-    attribute_since(60, class, "Record")
-}
-
 /// The constants in an attribute that is a list of them.
 pub fn indices(attribute: Option<&[u8]>) -> Vec<u16> {
     attribute.and_then(|contents| Reader::new(contents).list(Reader::u16).ok()).unwrap_or_default()
 }
 
-pub fn class_array<T: IntoJava>(env: &Env, classes: impl IntoIterator<Item = T>) -> Result<ObjectArray> {
+pub fn class_array<T: IntoJava>(env: &Env, classes: impl IntoIterator<Item = T>) -> Result<ObjectArray<'_>> {
     ObjectArray::collect(env, class!("java/lang/Class"), classes)
 }
 
-fn signature(env: &Env, this: Class) -> Result<Option<JavaString>> {
+fn signature(env: &Env, this: Class) -> Result<Option<JavaString<'_>>> {
     if this.has_file() { generic_signature(env, this, this.file().attributes) } else { Ok(None) }
 }
 
@@ -70,7 +62,7 @@ fn members_of(outer: Class) -> impl Iterator<Item = u16> {
     rows.into_iter().filter(move |row| row.outer.is_some_and(is_own)).map(|row| row.inner)
 }
 
-fn member_classes(env: &Env, this: Class) -> Result<ObjectArray> {
+fn member_classes(env: &Env, this: Class) -> Result<ObjectArray<'_>> {
     class_array(env, members_of(this).map(|index| this.resolve_class(env, index)))
 }
 
@@ -86,13 +78,13 @@ fn declaring_class(env: &Env, this: Class) -> Result<Option<Class>> {
     Err(env.throw("java/lang/IncompatibleClassChangeError", message))
 }
 
-fn simple_name(env: &Env, this: Class) -> Result<Option<JavaString>> {
+fn simple_name(env: &Env, this: Class) -> Result<Option<JavaString<'_>>> {
     let name = own_row(this).and_then(|row| this.file().pool.utf8(row.name?).ok());
     name.map(|name| symbol(env, name)).transpose()
 }
 
 /// The enclosing class, and the method's name and descriptor if there is a method.
-fn enclosing_method(env: &Env, this: Class) -> Result<Option<ObjectArray>> {
+fn enclosing_method(env: &Env, this: Class) -> Result<Option<ObjectArray<'_>>> {
     let Some(mut reader) = own_attribute(this, "EnclosingMethod").map(Reader::new) else { return Ok(None) };
     let (Ok(class), Ok(method)) = (reader.u16(), reader.u16()) else { return Ok(None) };
     let (name, descriptor) = this.file().pool.name_and_type(method).ok().unzip();
@@ -115,13 +107,13 @@ fn loadable(env: &Env, class: Class, attribute: Option<&[u8]>) -> Result<Vec<Cla
     Ok(classes)
 }
 
-fn nest_members(env: &Env, this: Class) -> Result<ObjectArray> {
+fn nest_members(env: &Env, this: Class) -> Result<ObjectArray<'_>> {
     let host = this.nest_host(env);
     let members = loadable(env, host, attribute_since(55, host, "NestMembers"))?;
     class_array(env, [host].into_iter().chain(members.into_iter().filter(|member| member.nest_host(env) == host)))
 }
 
-fn permitted_subclasses(env: &Env, this: Class) -> Result<Option<ObjectArray>> {
+fn permitted_subclasses(env: &Env, this: Class) -> Result<Option<ObjectArray<'_>>> {
     let attribute = attribute_since(61, this, "PermittedSubclasses");
     attribute.map(|_| class_array(env, loadable(env, this, attribute)?)).transpose()
 }

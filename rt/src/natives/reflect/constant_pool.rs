@@ -6,13 +6,13 @@ use jaot_classfile::{Constant, modified_utf8};
 use super::members::{reflect_field, reflect_method};
 use crate::class::{Class, JavaString};
 use crate::object::{Object, ObjectArray, Value};
-use crate::{Env, Result, class, field, heap, natives};
+use crate::{Env, Result, class, field, natives};
 
 const POOL: &str = "jdk/internal/reflect/ConstantPool";
 
 natives! {
     "java/lang/Class" {
-        "getConstantPool" => |env: &Env, this: Class| this.has_file().then(|| new_pool(env, this)),
+        "getConstantPool" => |env: &'s Env, this: Class| this.has_file().then(|| new_pool(env, this)),
     }
     "jdk/internal/reflect/ConstantPool" {
         "getSize0" => |_: &Env, _: Object, class: Class| class.file().pool.count() as i32,
@@ -30,7 +30,7 @@ natives! {
     }
 }
 
-fn new_pool(env: &Env, class: Class) -> Result<Object> {
+fn new_pool(env: &Env, class: Class) -> Result<Object<'_>> {
     let pool = env.new_object(class!(POOL))?;
     pool.set(field!(POOL, "constantPoolOop"), Some(class.mirror(env)?));
     Ok(pool)
@@ -69,36 +69,36 @@ fn tag(constant: Constant) -> u8 {
     }
 }
 
-fn number<const TAG: u8>(env: &Env, _: Object, class: Class, index: i32) -> Result<Value> {
+fn number<'s, const TAG: u8>(env: &'s Env, _: Object<'s>, class: Class, index: i32) -> Result<Value<'s>> {
     read(env, class, index, |constant| Value::of_number(constant).filter(|_| tag(constant) == TAG))
 }
 
-fn utf8(env: &Env, _: Object, class: Class, index: i32) -> Result<JavaString> {
+fn utf8<'s>(env: &'s Env, _: Object<'s>, class: Class, index: i32) -> Result<JavaString<'s>> {
     let bytes = read(env, class, index, |_| class.file().pool.utf8_bytes(index as u16).ok())?;
     JavaString::from_utf16(env, &modified_utf8::decode(bytes).collect::<Vec<_>>())
 }
 
-fn string(env: &Env, _: Object, class: Class, index: i32) -> Result<JavaString> {
+fn string<'s>(env: &'s Env, _: Object<'s>, class: Class, index: i32) -> Result<JavaString<'s>> {
     let bytes = read(env, class, index, |_| class.file().pool.string(index as u16).ok())?;
-    heap::intern_text(env, modified_utf8::decode(bytes).collect())
+    JavaString::interned(env, modified_utf8::decode(bytes).collect())
 }
 
 fn class_at(env: &Env, _: Object, class: Class, index: i32) -> Result<Class> {
     read(env, class, index, |it| matches!(it, Constant::Class { .. }).then(|| class.resolve_class(env, index as u16)))?
 }
 
-fn field_at(env: &Env, _: Object, class: Class, index: i32) -> Result<Object> {
+fn field_at<'s>(env: &'s Env, _: Object<'s>, class: Class, index: i32) -> Result<Object<'s>> {
     read(env, class, index, |constant| matches!(constant, Constant::Field { .. }).then_some(()))?;
     reflect_field(env, class.resolve_field(env, index as u16)?)
 }
 
-fn method_at(env: &Env, _: Object, class: Class, index: i32) -> Result<Object> {
+fn method_at<'s>(env: &'s Env, _: Object<'s>, class: Class, index: i32) -> Result<Object<'s>> {
     let is_method = |constant| matches!(constant, Constant::Method { .. } | Constant::InterfaceMethod { .. });
     read(env, class, index, |constant| is_method(constant).then_some(()))?;
     reflect_method(env, class.resolve_method(env, index as u16)?)
 }
 
-fn member_parts(env: &Env, _: Object, class: Class, index: i32) -> Result<ObjectArray> {
+fn member_parts<'s>(env: &'s Env, _: Object<'s>, class: Class, index: i32) -> Result<ObjectArray<'s>> {
     let member = read(env, class, index, |_| class.file().pool.member(index as u16).ok())?;
     ObjectArray::collect(env, class!("java/lang/String"), [member.class, member.name, member.descriptor])
 }

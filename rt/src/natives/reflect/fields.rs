@@ -10,9 +10,9 @@ use jaot_abi::jdk::{FIELD_ACCESSOR as ACCESSOR, FIELD_IS_READ_ONLY, FIELD_IS_STA
 use jaot_abi::linking::{self, Class as _};
 use jaot_classfile::{Access, Storage};
 
-use super::members::reflected_field;
-use crate::class::{IntoJava, MethodExt, NamedMethod};
-use crate::object::{Object, Stored, Value};
+use crate::class::reflection::reflected_field;
+use crate::class::{FromJava, IntoJava, MethodExt, NamedMethod};
+use crate::object::{Object, Offset, Place, Stored, Value};
 use crate::{Env, Result, Thrown, class, field, method, natives};
 
 const FIELD: &str = "java/lang/reflect/Field";
@@ -31,7 +31,7 @@ natives! {
     "jdk/internal/reflect/MethodHandleObjectFieldAccessorImpl" { "get" => get::<Option<Object>>, "set" => set_reference }
 }
 
-fn new_accessor(env: &Env, reflected: Object, is_read_only: bool) -> Result<Object> {
+fn new_accessor<'s>(env: &'s Env, reflected: Object<'s>, is_read_only: bool) -> Result<Object<'s>> {
     const NEW: &str = "(Ljava/lang/reflect/Field;Ljava/lang/invoke/MethodHandle;Ljava/lang/invoke/MethodHandle;ZZ)V";
     let field = reflected_field(reflected);
     field.class.initialize(env)?;
@@ -62,15 +62,20 @@ fn has_flag(accessor: Object, flag: i32) -> bool {
     accessor.get::<i32>(field!(ACCESSOR, "fieldFlags")) & flag != 0
 }
 
-fn reflected(accessor: Object) -> Object {
+fn reflected(accessor: Object<'_>) -> Object<'_> {
     accessor.get_present(field!("jdk/internal/reflect/FieldAccessorImpl", "field"))
 }
 
-/// Where the field is, until the next safepoint. `complain` makes the exception for an object that lacks it.
-fn place(env: &Env, accessor: Object, object: Option<Object>, complain: &NamedMethod) -> Result<*mut u8> {
-    let offset = accessor.get::<i64>(field!(ACCESSOR, "offset"));
+/// Where the field is. `complain` makes the exception for an object that lacks it.
+fn place<'s>(
+    env: &'s Env,
+    accessor: Object<'s>,
+    object: Option<Object<'s>>,
+    complain: &NamedMethod,
+) -> Result<Place<'s>> {
+    let offset = Offset::from_java(env, accessor.get_value(field!(ACCESSOR, "offset")))?;
     if has_flag(accessor, FIELD_IS_STATIC) {
-        return Ok(offset as *mut u8);
+        return Ok(offset.of(None));
     }
     // The JDK tells by its stack trace whom to blame for a null, so it must be found where a method handle finds it.
     let require = method!("java/util/Objects", "requireNonNull", "(Ljava/lang/Object;)Ljava/lang/Object;");
@@ -78,18 +83,18 @@ fn place(env: &Env, accessor: Object, object: Option<Object>, complain: &NamedMe
     if !object.is_instance_of(reflected(accessor).get_class(field!(FIELD, "clazz"))) {
         return Err(env.throw_made(complain.call(env, (accessor, object))));
     }
-    Ok(object.raw().field(offset as u32))
+    Ok(offset.of(Some(object)))
 }
 
-fn get<T: Stored>(env: &Env, accessor: Object, object: Option<Object>) -> Result<T> {
+fn get<'s, T: Stored<'s>>(env: &'s Env, accessor: Object<'s>, object: Option<Object<'s>>) -> Result<T> {
     let place = place(env, accessor, object, method!(ACCESSOR, "newGetIllegalArgumentException", COMPLAINT))?;
-    // SAFETY: the accessor's class was chosen by the field's type.
-    let value = unsafe { T::load(place) };
+    // The accessor's class was chosen by the field's type.
+    let value = place.get();
     fence(Ordering::Acquire);
     Ok(value)
 }
 
-fn set<T: Stored + IntoJava>(env: &Env, accessor: Object, object: Option<Object>, value: T) -> Result<()> {
+fn set<'s, T: Stored<'s> + IntoJava>(env: &Env, accessor: Object, object: Option<Object>, value: T) -> Result<()> {
     if has_flag(accessor, FIELD_IS_READ_ONLY) {
         ensure_object(env, accessor, object)?;
         return Err(refuse(env, accessor, "throwFinalFieldIllegalAccessException", value));
@@ -97,8 +102,7 @@ fn set<T: Stored + IntoJava>(env: &Env, accessor: Object, object: Option<Object>
     let modifiers = reflected(accessor).get::<i32>(field!(FIELD, "modifiers"));
     let place = place(env, accessor, object, method!(ACCESSOR, "newSetIllegalArgumentException", COMPLAINT))?;
     fence(Ordering::Release);
-    // SAFETY: as in `get`; `set_reference` has checked the class of a reference.
-    unsafe { value.store(place) };
+    place.set(value);
     if Access::from_bits_retain(modifiers as u16).contains(Access::VOLATILE) {
         fence(Ordering::SeqCst);
     }
@@ -122,7 +126,7 @@ fn ensure_object(env: &Env, accessor: Object, object: Option<Object>) -> Result<
 
 /// Calls the overload for `T` of one of the accessor's methods that always throw.
 #[cold]
-fn refuse<T: Stored + IntoJava>(env: &Env, accessor: Object, name: &str, value: T) -> Thrown {
+fn refuse<'s, T: Stored<'s> + IntoJava>(env: &Env, accessor: Object, name: &str, value: T) -> Thrown {
     let descriptor = match T::STORAGE {
         Storage::Reference => "(Ljava/lang/Object;)V".to_owned(),
         storage => format!("({})V", storage.letter()),

@@ -4,14 +4,15 @@ use jaot_abi::jdk::CALL_SITE_METHOD;
 use jaot_abi::linking::Class as _;
 use jaot_classfile::{Access, Attributes, FieldType, Reader};
 
-use super::class::{class_array, indices, record_attribute};
-use crate::class::{Class, Field, JavaString, Loader, Method};
+use super::class::{class_array, indices};
+use crate::class::reflection::{
+    CONSTRUCTOR, FIELD, METHOD, is_caller_sensitive, is_trusted_final, record_attribute, reflected_field,
+    reflected_method,
+};
+use crate::class::{Class, Field, JavaString, Method};
 use crate::object::{ByteArray, Object, ObjectArray};
-use crate::{Env, Result, class, field, heap, method, natives};
+use crate::{Env, Result, class, field, method, natives};
 
-const FIELD: &str = "java/lang/reflect/Field";
-const METHOD: &str = "java/lang/reflect/Method";
-const CONSTRUCTOR: &str = "java/lang/reflect/Constructor";
 const COMPONENT: &str = "java/lang/reflect/RecordComponent";
 const PARAMETER: &str = "java/lang/reflect/Parameter";
 
@@ -41,34 +42,6 @@ natives! {
     }
 }
 
-/// What a `java.lang.reflect.Field` stands for.
-pub fn reflected_field(field: Object) -> Field {
-    Field { class: field.get_class(field!(FIELD, "clazz")), index: field.get::<i32>(field!(FIELD, "slot")) as u16 }
-}
-
-/// What a `Method` or a `Constructor` stands for.
-pub fn reflected_method(executable: Object) -> Method {
-    let (class, slot) = if executable.class() == class!(METHOD) {
-        (field!(METHOD, "clazz"), field!(METHOD, "slot"))
-    } else {
-        (field!(CONSTRUCTOR, "clazz"), field!(CONSTRUCTOR, "slot"))
-    };
-    Method { class: executable.get_class(class), index: executable.get::<i32>(slot) as u16 }
-}
-
-/// Only the JDK's own loaders are taken at their word.
-pub fn is_caller_sensitive(method: Method) -> bool {
-    [Loader::BOOT, Loader::PLATFORM].contains(&method.class.loader())
-        && method.info().attributes.has_annotation(&method.class.file().pool, "Ljdk/internal/reflect/CallerSensitive;")
-}
-
-/// Whether not even `setAccessible` makes the field writable.
-pub fn is_trusted_final(field: Field) -> bool {
-    let class = field.class;
-    let is_record = || class.superclass() == Some(class!("java/lang/Record")) && record_attribute(class).is_some();
-    field.is(Access::FINAL) && (field.is(Access::STATIC) || class.is_hidden() || is_record())
-}
-
 /// An attribute of a class or of something in it.
 pub fn attribute(class: Class, attributes: Attributes<'static>, name: &str) -> Option<&'static [u8]> {
     attributes.find(&class.file().pool, name)
@@ -83,31 +56,31 @@ fn field_attribute(field: Field, name: &str) -> Option<&'static [u8]> {
 }
 
 /// The JDK compares the names of members by identity.
-pub fn symbol(env: &Env, text: &str) -> Result<JavaString> {
-    heap::intern_text(env, text.encode_utf16().collect())
+pub fn symbol<'s>(env: &'s Env, text: &str) -> Result<JavaString<'s>> {
+    JavaString::interned(env, text.encode_utf16().collect())
 }
 
-pub fn generic_signature(env: &Env, class: Class, attributes: Attributes) -> Result<Option<JavaString>> {
+pub fn generic_signature<'s>(env: &'s Env, class: Class, attributes: Attributes) -> Result<Option<JavaString<'s>>> {
     let pool = &class.file().pool;
     let text = attributes.find_index(pool, "Signature").and_then(|index| pool.utf8(index).ok());
     text.map(|text| JavaString::new(env, text)).transpose()
 }
 
 /// An array with an object for each item, made without piling up handles.
-fn reflect_all<T: Copy>(
-    env: &Env,
+fn reflect_all<'s, T: Copy + Sync>(
+    env: &'s Env,
     component: Class,
     items: &[T],
-    reflect: impl Fn(&Env, T) -> Result<Object>,
-) -> Result<ObjectArray> {
+    reflect: impl Fn(&Env, T) -> Result<Object<'_>> + Sync,
+) -> Result<ObjectArray<'s>> {
     let array = ObjectArray::with_length(env, component, items.len())?;
     for (index, &item) in items.iter().enumerate() {
-        env.scope(|| reflect(env, item).map(|object| array.set(index, Some(object))))?;
+        env.scope_with(array, |env, array| reflect(env, item).map(|object| array.set(index, Some(object))))?;
     }
     Ok(array)
 }
 
-fn declared_fields(env: &Env, class: Class, public_only: bool) -> Result<ObjectArray> {
+fn declared_fields(env: &Env, class: Class, public_only: bool) -> Result<ObjectArray<'_>> {
     let count = if class.has_file() { class.link(env).map(|()| class.file().fields.len())? } else { 0 };
     let fields = (0..count).map(|index| Field { class, index: index as u16 });
     // A lambda that the compiler lowered keeps its one instance in a static field, which the JDK's would not have.
@@ -125,18 +98,18 @@ fn executables(env: &Env, class: Class, public_only: bool, is_wanted: impl Fn(&s
     Ok(class.declared_methods().filter(is_listed).collect())
 }
 
-fn declared_methods(env: &Env, class: Class, public_only: bool) -> Result<ObjectArray> {
+fn declared_methods(env: &Env, class: Class, public_only: bool) -> Result<ObjectArray<'_>> {
     let is_call_site = |name: &str| name == CALL_SITE_METHOD && class.generated_for().is_some();
     let methods = executables(env, class, public_only, |name| !name.starts_with('<') && !is_call_site(name))?;
     reflect_all(env, class!(METHOD), &methods, reflect_method)
 }
 
-fn declared_constructors(env: &Env, class: Class, public_only: bool) -> Result<ObjectArray> {
+fn declared_constructors(env: &Env, class: Class, public_only: bool) -> Result<ObjectArray<'_>> {
     let constructors = executables(env, class, public_only, |name| name == "<init>")?;
     reflect_all(env, class!(CONSTRUCTOR), &constructors, reflect_method)
 }
 
-pub fn reflect_field(env: &Env, field: Field) -> Result<Object> {
+pub fn reflect_field(env: &Env, field: Field) -> Result<Object<'_>> {
     let (class, info) = (field.class, field.info());
     method!(FIELD, "<init>", "(Ljava/lang/Class;Ljava/lang/String;Ljava/lang/Class;IZILjava/lang/String;[B)V")
         .construct(
@@ -155,7 +128,7 @@ pub fn reflect_field(env: &Env, field: Field) -> Result<Object> {
 }
 
 /// A `Method` or a `Constructor`.
-pub fn reflect_method(env: &Env, method: Method) -> Result<Object> {
+pub fn reflect_method(env: &Env, method: Method) -> Result<Object<'_>> {
     const NEW_CONSTRUCTOR: &str = "(Ljava/lang/Class;[Ljava/lang/Class;[Ljava/lang/Class;IILjava/lang/String;[B[B)V";
     const NEW_METHOD: &str = "(Ljava/lang/Class;Ljava/lang/String;[Ljava/lang/Class;Ljava/lang/Class;\
                               [Ljava/lang/Class;IILjava/lang/String;[B[B[B)V";
@@ -179,7 +152,7 @@ pub fn reflect_method(env: &Env, method: Method) -> Result<Object> {
 }
 
 /// The JDK turns the `IllegalArgumentException` into a `MalformedParametersException`.
-fn parameters(env: &Env, executable: Object) -> Result<Option<ObjectArray>> {
+fn parameters<'s>(env: &'s Env, executable: Object<'s>) -> Result<Option<ObjectArray<'s>>> {
     const ILLEGAL: &str = "java/lang/IllegalArgumentException";
     let method = reflected_method(executable);
     let Some((_count, rows)) = method_attribute(method, "MethodParameters").and_then(<[u8]>::split_first) else {
@@ -195,14 +168,14 @@ fn parameters(env: &Env, executable: Object) -> Result<Option<ObjectArray>> {
     ObjectArray::collect(env, class!(PARAMETER), rows.as_chunks().0.iter().enumerate().map(parameter)).map(Some)
 }
 
-fn record_components(env: &Env, class: Class) -> Result<Option<ObjectArray>> {
+fn record_components(env: &Env, class: Class) -> Result<Option<ObjectArray<'_>>> {
     let Some(contents) = record_attribute(class) else { return Ok(None) };
     let pool = &class.file().pool;
     let components = Reader::new(contents).list(|reader| {
         Ok((pool.utf8(reader.u16()?)?, FieldType::parse(pool.utf8(reader.u16()?)?)?, Attributes::parse(reader)?))
     });
     let components = components.map_err(|error| env.throw_format_error(class.name(), &error))?;
-    let reflect = |env: &Env, (name, field_type, attributes): (&str, FieldType, Attributes<'static>)| {
+    reflect_all(env, class!(COMPONENT), &components, |env, (name, field_type, attributes)| {
         let bytes = |name| attribute(class, attributes, name).map(|it| ByteArray::from_slice(env, it)).transpose();
         let accessor = class.declared_method(name, &format!("(){}", field_type.descriptor()));
         let component = env.new_object(class!(COMPONENT))?;
@@ -214,6 +187,6 @@ fn record_components(env: &Env, class: Class) -> Result<Option<ObjectArray>> {
         component.set(field!(COMPONENT, "annotations"), bytes(ANNOTATIONS)?);
         component.set(field!(COMPONENT, "typeAnnotations"), bytes(TYPE_ANNOTATIONS)?);
         Ok(component)
-    };
-    reflect_all(env, class!(COMPONENT), &components, reflect).map(Some)
+    })
+    .map(Some)
 }

@@ -9,11 +9,10 @@ mod members;
 mod plans;
 
 pub use calls::{CONSTRUCT, INVOKE};
-pub use members::{
-    is_caller_sensitive, is_trusted_final, reflect_field, reflect_method, reflected_field, reflected_method,
-};
+pub use members::{reflect_field, reflect_method};
 
-use super::{Native, Table};
+use super::Table;
+use crate::interpreter::Native;
 
 const TABLES: &[Table] = &[class::find, members::find, calls::find, fields::find, array::find, constant_pool::find];
 

@@ -10,7 +10,7 @@ use jaot_abi::linking::Slot;
 use jaot_abi::reflection::{CallPlan, Parameter, Selection, TypeCode, Words};
 use jaot_classfile::{Access, FieldType, Kind};
 
-use super::members::reflected_method;
+use crate::class::reflection::reflected_method;
 use crate::class::{Class, Method, MethodExt};
 use crate::object::{Array, Object, ObjectArray};
 use crate::{Env, Result, field};
@@ -38,7 +38,7 @@ pub fn plan_construction(env: &Env, accessor: Object) -> Result<()> {
 }
 
 /// `None` if the method takes too many arguments.
-fn new_plan(env: &Env, method: Method, class: Class, types: ObjectArray) -> Result<Option<Array<i32>>> {
+fn new_plan<'s>(env: &'s Env, method: Method, class: Class, types: ObjectArray<'s>) -> Result<Option<Array<'s, i32>>> {
     let mut words = Words::default();
     if !method.is(Access::STATIC) {
         words.next(Kind::Reference);

@@ -1,15 +1,10 @@
 //! The block functions of SHA-1, SHA-2, AES and GCM.
 
-use std::arch::x86_64::{
-    __m128i, _mm_aesdec_si128, _mm_aesdeclast_si128, _mm_aesenc_si128, _mm_aesenclast_si128, _mm_xor_si128,
-};
-
 use ghash::GHash;
 use ghash::universal_hash::{KeyInit, UniversalHash};
 
 use super::{Elements, kernels};
-
-type Block = [u8; 16];
+use crate::arch::aes;
 
 kernels! {
     fn jaot_sha1_block(state: Elements<u32>, bytes: Elements<u8>, from: i32) {
@@ -46,31 +41,4 @@ kernels! {
         state.get_mut(0, 2)?.copy_from_slice(&[(sum >> 64) as u64, sum as u64]);
         Some(0)
     }
-}
-
-#[inline(always)]
-fn aes<const ENCRYPTS: bool>(keys: &[u32], block: Block, target: &mut [u8]) -> Option<i32> {
-    if !is_x86_feature_detected!("aes") || !is_x86_feature_detected!("ssse3") {
-        return None;
-    }
-    // SAFETY: the processor has the features.
-    target.copy_from_slice(&unsafe { aes_rounds::<ENCRYPTS>(keys.as_chunks().0, block) }?);
-    Some(0)
-}
-
-/// The JDK's round keys are big-endian words. For decryption it has the last round's key first.
-#[target_feature(enable = "aes,ssse3")]
-fn aes_rounds<const ENCRYPTS: bool>(keys: &[[u32; 4]], block: Block) -> Option<Block> {
-    let (first, middle, last) = match (ENCRYPTS, keys) {
-        (true, [first, middle @ .., last]) | (false, [last, first, middle @ ..]) => (first, middle, last),
-        _ => return None,
-    };
-    let key = |words: &[u32; 4]| -> __m128i { bytemuck::cast(words.map(u32::to_be)) };
-    let mut state = _mm_xor_si128(bytemuck::cast(block), key(first));
-    for words in middle {
-        state = if ENCRYPTS { _mm_aesenc_si128(state, key(words)) } else { _mm_aesdec_si128(state, key(words)) };
-    }
-    let finished =
-        if ENCRYPTS { _mm_aesenclast_si128(state, key(last)) } else { _mm_aesdeclast_si128(state, key(last)) };
-    Some(bytemuck::cast(finished))
 }

@@ -1,6 +1,7 @@
 //! The polynomial hash of strings and arrays.
 
 use super::{Elements, kernels};
+use crate::arch;
 
 kernels! {
     /// The types are numbered as for `newarray`, but `boolean` stands for unsigned bytes.
@@ -18,15 +19,18 @@ kernels! {
 
 #[inline(always)]
 fn hash<T: Copy + Into<i32>>(initial: i32, elements: &[T]) -> i32 {
-    #[target_feature(enable = "avx2")]
-    fn with_avx2<T: Copy + Into<i32>>(initial: i32, elements: &[T]) -> i32 {
-        let (hash, rest) = absorb::<32, T>(initial, elements);
-        let (hash, rest) = absorb::<8, T>(hash, rest);
-        absorb::<1, T>(hash, rest).0
-    }
-    if elements.len() >= 16 && is_x86_feature_detected!("avx2") {
-        // SAFETY: the processor has the feature.
-        return unsafe { with_avx2(initial, elements) };
+    if elements.len() >= 16 {
+        let wide = arch::with_wide_vectors(
+            #[inline(always)]
+            move || {
+                let (hash, rest) = absorb::<32, T>(initial, elements);
+                let (hash, rest) = absorb::<8, T>(hash, rest);
+                absorb::<1, T>(hash, rest).0
+            },
+        );
+        if let Some(hash) = wide {
+            return hash;
+        }
     }
     let (hash, rest) = absorb::<4, T>(initial, elements);
     absorb::<1, T>(hash, rest).0

@@ -1,9 +1,7 @@
 //! Comparing, searching and narrowing the contents of strings.
 
-// Strings are short, and SSE2 needs no choice at run time.
-use memchr::arch::x86_64::sse2::memchr::One;
-
 use super::{Elements, kernels};
+use crate::arch::ByteFinder;
 
 /// Up to this many words, a loop is done before `memcmp` has started.
 const SHORT: usize = 4;
@@ -27,7 +25,7 @@ kernels! {
     }
 
     fn jaot_latin1_find_char(text: Elements<u8>, wanted: i32, from: i32, end: i32) {
-        Some(index(from, One::new(wanted as u8)?.find(text.get(from, end.checked_sub(from)?)?)))
+        Some(index(from, ByteFinder::new(wanted as u8)?.find(text.get(from, end.checked_sub(from)?)?)))
     }
 
     fn jaot_latin1_find(text: Elements<u8>, length: i32, wanted: Elements<u8>, wanted_length: i32, from: i32) {
@@ -35,7 +33,7 @@ kernels! {
         let is_match = |&start: &usize| {
             text[start..].get(..wanted.len()).is_some_and(|part| part.iter().zip(wanted).all(|(a, b)| a == b))
         };
-        Some(index(from, One::new(*wanted.first()?)?.iter(text).find(is_match)))
+        Some(index(from, ByteFinder::new(*wanted.first()?)?.iter(text).find(is_match)))
     }
 
     fn jaot_utf16_find_char(text: Elements<u16>, wanted: i32, from: i32, end: i32) {

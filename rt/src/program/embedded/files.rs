@@ -10,7 +10,9 @@ use jaot_abi::package::{JIMAGE_PATH, Table};
 use rustc_hash::FxBuildHasher;
 
 use super::{JAVA_HOME, installation, trust};
+use crate::os::Errno;
 use crate::os::path::collapse;
+use crate::os::status::{Status, Time};
 
 /// When every file was last changed: 2000-01-01, in seconds since 1970. To `java.io.File`, zero means an error.
 const MODIFIED: i64 = 946_684_800;
@@ -39,7 +41,7 @@ impl Node {
     fn find(tree: Table<'static>, path: Vec<u8>) -> io::Result<Self> {
         let contents = tree.get(&path);
         if contents.is_none() && tree.keys_with_prefix(&[&path[..], b"/"].concat()).next().is_none() {
-            return Err(io::Error::from_raw_os_error(libc::ENOENT));
+            return Err(Errno::NO_SUCH_FILE.into());
         }
         Ok(Self { tree, path, contents })
     }
@@ -63,23 +65,18 @@ impl Node {
         }
     }
 
-    pub fn stat(&self) -> libc::stat {
-        // SAFETY: the structure holds only integers.
-        let mut stat: libc::stat = unsafe { std::mem::zeroed() };
+    /// It has the usual mode, since a copy gets that. It is the file system that is read-only.
+    pub fn status(&self) -> Status {
         // No real file is on device zero, so the JDK's file keys stay distinct.
-        stat.st_ino = std::hash::BuildHasher::hash_one(&FxBuildHasher, &self.path);
-        // These are the usual modes, since a copy gets them. It is the file system that is read-only.
-        stat.st_mode = if self.is_folder() { libc::S_IFDIR | 0o755 } else { libc::S_IFREG | 0o644 };
-        stat.st_nlink = 1;
-        stat.st_size = self.contents().map_or(0, |contents| contents.len() as i64);
-        (stat.st_atime, stat.st_mtime, stat.st_ctime) = (MODIFIED, MODIFIED, MODIFIED);
-        stat
+        let inode = std::hash::BuildHasher::hash_one(&FxBuildHasher, &self.path);
+        let size = self.contents().map_or(0, |contents| contents.len() as i64);
+        Status::imaginary(self.is_folder(), inode, size, Time { seconds: MODIFIED, nanoseconds: 0 })
     }
 
     /// The names in a folder, without `.` and `..`.
     pub fn list(&self) -> io::Result<Vec<&'static [u8]>> {
         if !self.is_folder() {
-            return Err(io::Error::from_raw_os_error(libc::ENOTDIR));
+            return Err(Errno::NOT_A_FOLDER.into());
         }
         let prefix = [&self.path[..], b"/"].concat();
         let below = self.tree.keys_with_prefix(&prefix);
@@ -107,7 +104,7 @@ mod tests {
         let bytes = Table::encode([("/r/a/1", ""), ("/r/a/2", ""), ("/r/a.txt", ""), ("/r/ab", "")]).unwrap();
         let find = |path: &str| Node::find(Table::new(bytes.clone().leak()).unwrap(), path.into());
         assert_eq!(find("/r").unwrap().list().unwrap(), [&b"a.txt"[..], b"a", b"ab"]);
-        assert_eq!(find("/r/ab").unwrap().list().unwrap_err().raw_os_error(), Some(libc::ENOTDIR));
-        assert_eq!(find("/r/b").err().unwrap().raw_os_error(), Some(libc::ENOENT));
+        assert_eq!(find("/r/ab").unwrap().list().unwrap_err().raw_os_error(), Some(Errno::NOT_A_FOLDER.0));
+        assert_eq!(find("/r/b").err().unwrap().raw_os_error(), Some(Errno::NO_SUCH_FILE.0));
     }
 }

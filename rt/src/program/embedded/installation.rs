@@ -39,7 +39,7 @@ fn free_path(folder: &str, jar: &str) -> String {
 }
 
 fn exists(path: &str) -> bool {
-    CString::new(path).is_ok_and(|path| status::at(libc::AT_FDCWD, &path, libc::AT_SYMLINK_NOFOLLOW).is_ok())
+    CString::new(path).is_ok_and(|path| status::exists(&path))
 }
 
 /// The value of `java.class.path`. A colon would split a path there, so a jar with one goes by its path in

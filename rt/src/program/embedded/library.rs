@@ -6,15 +6,10 @@ use jaot_abi::package::archive::{Archive, Locator};
 use jaot_abi::package::jimage::Jimage;
 use jaot_abi::package::{Library, left_out_hash};
 
-unsafe extern "C" {
-    static jaot_library: u8;
-}
+use crate::program::image;
 
-static LIBRARY: LazyLock<Library> = LazyLock::new(|| {
-    // SAFETY: the compiler puts a table at this symbol.
-    let table = unsafe { super::table_at(&raw const jaot_library) };
-    table.and_then(Library::decode).expect("the executable carries a class library")
-});
+static LIBRARY: LazyLock<Library> =
+    LazyLock::new(|| image::library().and_then(Library::decode).expect("the executable carries a class library"));
 
 /// The class is named in internal form. What this decompresses is never freed.
 pub fn class_file(name: &str) -> Option<&'static [u8]> {

@@ -9,21 +9,15 @@ mod trust;
 use std::sync::LazyLock;
 
 use jaot_abi::image::ClassFileSource;
+use jaot_abi::package::Application;
 use jaot_abi::package::archive::{Archive, Locator};
-use jaot_abi::package::{Application, Table};
 pub use jaot_abi::package::{JAVA_HOME, Launch};
 
 use super::image;
 use crate::os::zlib;
 
-unsafe extern "C" {
-    static jaot_application: u8;
-}
-
 static APPLICATION: LazyLock<Application> = LazyLock::new(|| {
-    // SAFETY: the compiler puts a table at this symbol.
-    let table = unsafe { table_at(&raw const jaot_application) };
-    table.and_then(Application::decode).expect("the executable carries an application")
+    image::application().and_then(Application::decode).expect("the executable carries an application")
 });
 
 pub fn launch() -> &'static Launch<'static> {
@@ -42,11 +36,4 @@ pub fn class_file(ClassFileSource { jar, offset, size, deflated_size }: ClassFil
     let bytes = vec![0; size as usize].leak();
     let progress = zlib::Stream::inflater(true).ok()?.inflate(data.get(..deflated_size as usize)?, bytes);
     (progress.produced == bytes.len()).then_some(bytes)
-}
-
-/// # Safety
-/// An encoded table must lie at `start`, for ever and unchanged.
-unsafe fn table_at(start: *const u8) -> Option<Table<'static>> {
-    // SAFETY: a table starts with its size.
-    Table::new(unsafe { std::slice::from_raw_parts(start, Table::size(start.cast::<[u8; 4]>().read())) })
 }

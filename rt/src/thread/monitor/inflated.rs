@@ -7,16 +7,15 @@ use std::sync::atomic::{AtomicBool, AtomicI64, AtomicU32, AtomicU64};
 use std::time::Duration;
 
 use super::{SPINS, owner_id};
-use crate::Result;
-use crate::object::Global;
+use crate::object::{Global, Peer};
 use crate::os::{futex_wait, futex_wake};
 use crate::thread::status::Status;
-use crate::thread::{Env, Peer};
+use crate::{Env, Result};
 
 /// A place in a queue. Later ones are greater, and none is zero.
-pub(super) type Ticket = i64;
+pub type Ticket = i64;
 
-pub(super) fn new_ticket() -> Ticket {
+pub fn new_ticket() -> Ticket {
     static NEXT: AtomicI64 = AtomicI64::new(1);
     NEXT.fetch_add(1, Relaxed)
 }
@@ -76,7 +75,7 @@ impl Monitor {
     pub(super) fn acquire(&'static self, env: &Env) {
         // Others may be asleep too, so whoever has slept must wake one in turn.
         let as_owner = owner_id(env) | Self::CONTENDED;
-        env.awaited.set(Some(self));
+        env.own.awaited.set(Some(self));
         env.blocked_as(Status::Blocked, || {
             while !self.try_acquire(as_owner) {
                 if let Ok(owner) =
@@ -86,7 +85,7 @@ impl Monitor {
                 }
             }
         });
-        env.awaited.set(None);
+        env.own.awaited.set(None);
     }
 
     #[inline]
@@ -115,8 +114,8 @@ impl Monitor {
     }
 
     /// `Object.wait`, for a thread that stays mounted.
-    pub(super) fn wait(&'static self, env: &Env, timeout: Option<Duration>) -> Result<()> {
-        let (is_notified, ticket) = (&env.shared.signals.is_notified, new_ticket());
+    pub fn wait(&'static self, env: &Env, timeout: Option<Duration>) -> Result<()> {
+        let (is_notified, ticket) = (&env.shared().part.signals.is_notified, new_ticket());
         is_notified.store(false, SeqCst);
         env.begin_waiting(if timeout.is_some() { Status::WaitingTimed } else { Status::Waiting });
         let waiter = Waiter::Mounted(env.peer(), Global::new(env.carrier()));
@@ -124,9 +123,9 @@ impl Monitor {
         let reentries = self.reentries.swap(0, Relaxed);
         self.release();
 
-        env.awaited.set(Some(self));
+        env.own.awaited.set(Some(self));
         env.wait_until(timeout, || is_notified.load(SeqCst));
-        env.awaited.set(None);
+        env.own.awaited.set(None);
 
         let was_notified = self.leave_wait_set(ticket);
         if self.acquire_soon(env) {
@@ -139,12 +138,12 @@ impl Monitor {
 
     /// A waiter does this before it tries for the monitor, lest it take a notification from one that still waits.
     /// Returns whether it had been notified.
-    pub(super) fn leave_wait_set(&self, ticket: Ticket) -> bool {
+    pub fn leave_wait_set(&self, ticket: Ticket) -> bool {
         self.update_queues(|queues| queues.waiters.remove(&ticket)).is_none()
     }
 
     /// For a waiter that has the monitor again. A notification is never lost to an interrupt: that stays pending.
-    pub(super) fn end_wait(&self, env: &Env, was_notified: bool, reentries: u64) -> Result<()> {
+    pub fn end_wait(&self, env: &Env, was_notified: bool, reentries: u64) -> Result<()> {
         self.reentries.store(reentries, Relaxed);
         if was_notified { Ok(()) } else { env.check_interrupt(None) }
     }

@@ -11,19 +11,19 @@
 //! that are idle.
 
 mod inflated;
+#[expect(unsafe_code, reason = "monitors refer weakly to objects, and are found without a lock")]
 mod pool;
-mod unmounting;
+pub mod unmounted;
 
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release, SeqCst};
 
 use jaot_abi::object::STATUS_TAG_BITS;
 
-pub(super) use self::inflated::Monitor;
 use self::inflated::Waiter;
+pub use self::inflated::{Monitor, Ticket, new_ticket};
 pub use self::pool::{awaited_by, deflate_idle, size, sweep};
-pub use self::unmounting::{OBJECT_WAIT, may_unmount, take_unblocked};
-use crate::object::{Object, Raw};
-use crate::thread::status::Status;
+use super::status::Status;
+use crate::object::Object;
 use crate::{Env, Result, Thrown};
 
 const TAG_MASK: u32 = (1 << STATUS_TAG_BITS) - 1;
@@ -49,7 +49,7 @@ fn owner_id(env: &Env) -> u32 {
 }
 
 /// The id of the thread that has an object's monitor. The world is stopped.
-pub fn owner_of(object: Raw) -> Option<u32> {
+pub fn owner_of(object: Object) -> Option<u32> {
     let status = object.status().load(Relaxed);
     match status & TAG_MASK {
         THIN => Some(status >> OWNER_SHIFT),
@@ -65,27 +65,19 @@ fn is_thin_and_own(env: &Env, status: u32) -> bool {
 /// Enters the monitor, even if that means holding up a virtual thread's carrier.
 pub fn enter(env: &Env, object: Object) {
     if !try_enter(env, object) {
-        Monitor::of(object.raw()).acquire(env);
+        enter_contended(env, object);
     }
 }
 
-/// Enters the monitor and returns true, or else puts in transit a call that will, and may unmount the thread to wait.
-#[inline]
-pub fn enter_or_send(env: &Env, object: Object) -> bool {
-    if !try_enter(env, object) {
-        if may_unmount(env) {
-            unmounting::send_enter(env, object);
-            return false;
-        }
-        Monitor::of(object.raw()).acquire(env);
-    }
-    true
+/// Like [`enter`], for a thread that has just [tried](try_enter).
+pub fn enter_contended(env: &Env, object: Object) {
+    Monitor::of(object).acquire(env);
 }
 
 /// Enters the monitor unless another thread keeps it for more than a moment.
 #[inline]
 pub fn try_enter(env: &Env, object: Object) -> bool {
-    let word = object.raw().status();
+    let word = object.status();
     for _ in 0..SPINS {
         let status = word.load(Relaxed);
         let locked = match status & TAG_MASK {
@@ -101,7 +93,7 @@ pub fn try_enter(env: &Env, object: Object) -> bool {
             return true;
         }
     }
-    let monitor = Monitor::of(object.raw());
+    let monitor = Monitor::of(object);
     if monitor.is_owned_by(env) {
         monitor.reentries.store(monitor.reentries.load(Relaxed) + 1, Relaxed);
         return true;
@@ -111,7 +103,7 @@ pub fn try_enter(env: &Env, object: Object) -> bool {
 
 /// Collects only if it throws.
 #[inline]
-pub fn exit(env: &Env, object: Raw) -> Result<()> {
+pub fn exit(env: &Env, object: Object) -> Result<()> {
     let status = object.status().load(Relaxed);
     if is_thin_and_own(env, status) {
         let unlocked = if status & REENTRY_MASK == 0 { 0 } else { status - ONE_REENTRY };
@@ -127,36 +119,36 @@ pub fn exit(env: &Env, object: Raw) -> Result<()> {
     Ok(())
 }
 
-pub fn is_held(env: &Env, object: Raw) -> bool {
+pub fn is_held(env: &Env, object: Object) -> bool {
     let status = object.status().load(Acquire);
     is_thin_and_own(env, status) || status & TAG_MASK == INFLATED && Monitor::of(object).is_owned_by(env)
 }
 
 #[inline]
-fn owned_monitor(env: &Env, object: Raw) -> Result<&'static Monitor> {
+pub fn owned_monitor(env: &Env, object: Object) -> Result<&'static Monitor> {
     if is_held(env, object) { Ok(Monitor::of(object)) } else { Err(throw_not_owner(env)) }
 }
 
 #[cold]
 fn throw_not_owner(env: &Env) -> Thrown {
-    env.handles.scoped(|| env.throw("java/lang/IllegalMonitorStateException", "current thread is not owner"))
+    env.scope(|env| env.throw("java/lang/IllegalMonitorStateException", "current thread is not owner"))
 }
 
 /// Wakes up to `count` waiting threads.
 pub fn notify(env: &Env, object: Object, count: usize) -> Result<()> {
-    if is_thin_and_own(env, object.raw().status().load(Relaxed)) {
+    if is_thin_and_own(env, object.status().load(Relaxed)) {
         return Ok(());
     }
-    owned_monitor(env, object.raw())?.update_queues(|queues| {
+    owned_monitor(env, object)?.update_queues(|queues| {
         for _ in 0..count {
             match queues.waiters.pop_first() {
                 Some((_, Waiter::Mounted(peer, thread))) => {
-                    env.handles.scoped(|| Status::Blocked.assign_to(thread.get()));
-                    peer.shared().signals.is_notified.store(true, SeqCst);
+                    env.scope(|env| Status::Blocked.assign_to(thread.get(env)));
+                    peer.shared().part.signals.is_notified.store(true, SeqCst);
                     peer.wake();
                 }
                 Some((ticket, Waiter::Unmounted(thread))) => {
-                    env.handles.scoped(|| queues.notify_unmounted(ticket, thread))
+                    env.scope(|env| queues.notify_unmounted(env, ticket, thread))
                 }
                 None => break,
             }
@@ -166,7 +158,7 @@ pub fn notify(env: &Env, object: Object, count: usize) -> Result<()> {
 }
 
 /// Zero if the object has no identity hash yet.
-pub fn existing_hash(object: Raw) -> u32 {
+pub fn existing_hash(object: Object) -> u32 {
     match object.status().load(Relaxed) {
         status if status & TAG_MASK == UNLOCKED => status >> STATUS_TAG_BITS,
         _ => Monitor::of(object).hash.load(Relaxed),
@@ -174,7 +166,7 @@ pub fn existing_hash(object: Raw) -> u32 {
 }
 
 #[inline]
-pub fn identity_hash(env: &Env, object: Raw) -> i32 {
+pub fn identity_hash(env: &Env, object: Object) -> i32 {
     let new_hash = || (env.next_hash() >> STATUS_TAG_BITS).max(1);
     let mut status = object.status().load(Relaxed);
     if status == 0 {

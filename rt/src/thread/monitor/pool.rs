@@ -10,9 +10,9 @@ use jaot_gc::Extent;
 use rustc_hash::FxHashSet;
 
 use super::{INFLATED, Monitor, ONE_REENTRY, OWNER_SHIFT, REENTRY_MASK, TAG_MASK, THIN};
-use crate::Env;
-use crate::object::{Object, Raw, Recent};
-use crate::thread::safepoint::StoppedWorld;
+use crate::heap::Survivors;
+use crate::heap::safepoint::StoppedWorld;
+use crate::object::{Object, Peer, Raw, Recent};
 
 const CHUNK_LENGTH: usize = 1 << 8;
 
@@ -82,10 +82,10 @@ impl Monitor {
         unsafe { &*CHUNKS[index as usize / CHUNK_LENGTH].load(Acquire).add(index as usize % CHUNK_LENGTH) }
     }
 
-    /// The object's monitor, which it gets now if it has none. Unless the thread owns or [awaits](Env::awaited) it, it
+    /// The object's monitor, which it gets now if it has none. Unless the thread owns or awaits it, it
     /// is good only until the next safepoint.
     #[inline]
-    pub(super) fn of(object: Raw) -> &'static Monitor {
+    pub fn of(object: Object) -> &'static Monitor {
         let status = object.status().load(Acquire);
         Self::at(if status & TAG_MASK == INFLATED { status >> STATUS_TAG_BITS } else { inflate(object) })
     }
@@ -95,7 +95,7 @@ impl Monitor {
     }
 
     /// Returns whether its object has survived.
-    fn follow(&self, survivor: &mut impl FnMut(Raw) -> Option<Raw>) -> bool {
+    fn follow(&self, survivor: &mut impl Survivors) -> bool {
         let moved = survivor(self.object());
         self.object.store(moved.unwrap_or_default().0, Relaxed);
         moved.is_some()
@@ -103,13 +103,14 @@ impl Monitor {
 }
 
 #[cold]
-fn inflate(object: Raw) -> u32 {
+fn inflate(object: Object) -> u32 {
     let mut pool = POOL.lock().unwrap();
     let mut status = object.status().load(Acquire);
     if status & TAG_MASK == INFLATED {
         return status >> STATUS_TAG_BITS;
     }
-    let index = pool.assign(object);
+    // SAFETY: every collection sweeps the pool.
+    let index = pool.assign(unsafe { object.raw() });
     let monitor = Monitor::at(index);
     loop {
         let (owner, reentries, hash) = match status & TAG_MASK {
@@ -128,7 +129,7 @@ fn inflate(object: Raw) -> u32 {
 
 /// Before a full collection, takes from objects the monitors that no thread holds, wants or waits on.
 pub fn deflate_idle(world: &StoppedWorld) {
-    let awaited: FxHashSet<_> = world.threads().filter_map(|it| it.awaited.get()).map(std::ptr::from_ref).collect();
+    let awaited: FxHashSet<_> = world.threads().filter_map(|it| it.own.awaited.get()).map(std::ptr::from_ref).collect();
     let mut pool = POOL.lock().unwrap();
     pool.recent.clear();
     // A thread that is asleep for a monitor may take it even now, so that is asked first.
@@ -140,7 +141,7 @@ pub fn deflate_idle(world: &StoppedWorld) {
 }
 
 /// Frees the monitors of objects that have died.
-pub fn sweep(extent: Extent, survivor: &mut impl FnMut(Raw) -> Option<Raw>) {
+pub fn sweep(extent: Extent, survivor: &mut impl Survivors) {
     let pool = &mut *POOL.lock().unwrap();
     match extent {
         Extent::Young => pool.recent.age(|&mut index| {
@@ -161,7 +162,7 @@ pub fn size() -> usize {
 }
 
 /// The object whose monitor a stopped thread is asleep for or on, and the id of its owner or zero.
-pub fn awaited_by(thread: &Env) -> Option<(Object, u32)> {
-    let monitor = thread.awaited.get()?;
-    Some((Object::from_raw(monitor.object())?, monitor.owner.load(Relaxed) & !Monitor::CONTENDED))
+pub fn awaited_by<'s>(world: &StoppedWorld<'s>, thread: Peer) -> Option<(Object<'s>, u32)> {
+    let monitor = world.thread(thread).own.awaited.get()?;
+    Some((Object::from_raw(world.env, monitor.object())?, monitor.owner.load(Relaxed) & !Monitor::CONTENDED))
 }

@@ -58,7 +58,7 @@ fn is_other(env: &Env, Fd(fd): Fd) -> Result<bool> {
 
 fn identify(env: &Env, Fd(fd): Fd, identity: Array<i64>) -> Result<()> {
     let status = env.blocking(|| files::status_of_descriptor(fd)).or_throw(env, IO_EXCEPTION)?;
-    identity.write(env, 0, &[status.device as i64, status.inode as i64])
+    identity.write_region(env, 0, &[status.device as i64, status.inode as i64])
 }
 
 fn force(env: &Env, Fd(fd): Fd, with_metadata: bool) -> Result<i32> {

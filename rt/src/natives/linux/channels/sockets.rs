@@ -107,12 +107,12 @@ pub fn connect(env: &Env, fd: RawFd, address: &Address) -> Result<i32> {
 }
 
 /// Stores a new connection in `descriptor`, and what `describe` makes of its peer in `peer`. Returns 1, or a status.
-pub fn accept(
-    env: &Env,
+pub fn accept<'s>(
+    env: &'s Env,
     listener: RawFd,
     descriptor: Object,
     peer: ObjectArray,
-    describe: impl FnOnce(Address) -> Result<Object>,
+    describe: impl FnOnce(Address) -> Result<Object<'s>>,
 ) -> Result<i32> {
     loop {
         match env.blocking(|| socket::accept(listener)) {

@@ -33,7 +33,9 @@ natives! {
         "inotifyAddWatch" => add_watch,
         "inotifyRmWatch" => |env: &Env, fd: RawFd, watch: i32| call(env, || poll::inotify_rm_watch(fd, watch)),
         "configureBlocking" => configure_blocking,
-        "socketpair" => |env: &Env, ends: Array<i32>| ends.write(env, 0, &call(env, socket::pair)?.map(Owned::release)),
+        "socketpair" => |env: &Env, ends: Array<i32>| {
+            ends.write_region(env, 0, &call(env, socket::pair)?.map(Owned::release))
+        },
         "poll" => wait_for_either,
     }
 }

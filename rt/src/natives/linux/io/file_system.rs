@@ -42,10 +42,10 @@ natives! {
 /// The path of a `java.io.File`.
 struct File(PlatformString);
 
-impl FromJava for File {
+impl<'s> FromJava<'s> for File {
     const KIND: Option<Kind> = Object::KIND;
 
-    fn from_java(env: &Env, value: Value) -> Result<Self> {
+    fn from_java(env: &'s Env, value: Value<'s>) -> Result<Self> {
         let path: Option<JavaString> = Object::from_java(env, value)?.get(field!("java/io/File", "path"));
         PlatformString::encode(env, path.ok_or_else(|| env.throw_null_pointer())?).map(Self)
     }
@@ -118,7 +118,7 @@ fn rename(env: &Env, _: Object, File(from): File, File(to): File) -> bool {
     succeeds(env, || path::renameat(AT_FDCWD, &from, AT_FDCWD, &to))
 }
 
-fn list(env: &Env, _: Object, File(folder): File) -> Option<Result<ObjectArray>> {
+fn list<'s>(env: &'s Env, _: Object<'s>, File(folder): File) -> Option<Result<ObjectArray<'s>>> {
     let names: Vec<_> = env.blocking(|| Some(Listing::open(&folder).ok()?.map_while(|name| name.ok()).collect()))?;
     let names = names.into_iter().filter(|name| name != b"." && name != b"..").map(PlatformString::new);
     Some(ObjectArray::collect(env, class!("java/lang/String"), names))

@@ -2,9 +2,9 @@
 
 use libc::{SEEK_CUR, SEEK_END, SEEK_SET, c_int};
 
-use crate::class::JavaString;
+use crate::class::{JavaString, lend_in_place};
 use crate::natives::linux::errors::{IO_EXCEPTION, OrThrow};
-use crate::natives::linux::marshal::{Fd, PlatformString, in_place};
+use crate::natives::linux::marshal::{Fd, PlatformString};
 use crate::natives::linux::{self, files};
 use crate::object::{ByteArray, Object};
 use crate::os::descriptor::{self, Owned};
@@ -61,19 +61,19 @@ struct Output;
 struct RandomAccess;
 
 impl Stream for Input {
-    fn descriptor(this: Object) -> Option<Object> {
+    fn descriptor(this: Object<'_>) -> Option<Object<'_>> {
         this.get(field!("java/io/FileInputStream", "fd"))
     }
 }
 
 impl Stream for Output {
-    fn descriptor(this: Object) -> Option<Object> {
+    fn descriptor(this: Object<'_>) -> Option<Object<'_>> {
         this.get(field!("java/io/FileOutputStream", "fd"))
     }
 }
 
 impl Stream for RandomAccess {
-    fn descriptor(this: Object) -> Option<Object> {
+    fn descriptor(this: Object<'_>) -> Option<Object<'_>> {
         this.get(field!("java/io/RandomAccessFile", "fd"))
     }
 }
@@ -81,7 +81,7 @@ impl Stream for RandomAccess {
 /// The natives that the three classes share. A read or a write of any length is one system call, which the kernel keeps
 /// apart from those of others who use the file.
 trait Stream {
-    fn descriptor(this: Object) -> Option<Object>;
+    fn descriptor(this: Object<'_>) -> Option<Object<'_>>;
 
     /// Makes a call on the open file in a blocking region, for as long as signals interrupt it.
     fn call<T>(env: &Env, this: Object, mut body: impl FnMut(RawFd) -> os::Result<T> + Send) -> Result<T> {
@@ -123,13 +123,13 @@ trait Stream {
         if length == 0 {
             return Ok(0);
         }
-        let count = if let Some(mut elements) = in_place(env, array, offset, length) {
+        let count = if let Some(mut elements) = lend_in_place(env, array, offset, length) {
             Self::call(env, this, |fd| files::read(fd, elements.slice_mut(length)))?
         } else {
             let mut buffer = new_buffer(env, length)?;
             buffer.resize(length as usize, 0);
             let count = Self::call(env, this, |fd| files::read(fd, &mut buffer))?;
-            array.write(env, offset, &buffer[..count]).map(|()| count)?
+            array.write_region(env, offset, &buffer[..count]).map(|()| count)?
         };
         Ok(if count == 0 { -1 } else { count as i32 })
     }
@@ -143,7 +143,7 @@ trait Stream {
         if length == 0 {
             return Ok(());
         }
-        if let Some(elements) = in_place(env, array, offset, length) {
+        if let Some(elements) = lend_in_place(env, array, offset, length) {
             return Self::call(env, this, |fd| descriptor::write_all(fd, elements.bytes(length)));
         }
         let mut copy = new_buffer(env, length)?;

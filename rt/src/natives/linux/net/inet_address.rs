@@ -27,7 +27,7 @@ natives! {
     }
     "java/net/Inet4AddressImpl" {
         "getLocalHostName" => local_host_name,
-        "lookupAllHostAddr" => |env: &Env, this, host| look_up(env, this, host, IPV4),
+        "lookupAllHostAddr" => |env: &'s Env, this, host| look_up(env, this, host, IPV4),
         "getHostByAddr" => host_name,
     }
     "java/net/Inet6AddressImpl" {
@@ -67,7 +67,7 @@ impl InetAddress {
         }
     }
 
-    pub fn to_object(self, env: &Env, host: Option<JavaString>) -> Result<Object> {
+    pub fn to_object<'s>(self, env: &'s Env, host: Option<JavaString<'s>>) -> Result<Object<'s>> {
         match self.ip {
             IpAddr::V4(ip) => method!("java/net/Inet4Address", "<init>", "(Ljava/lang/String;I)V")
                 .construct(env, (host, ip.to_bits() as i32)),
@@ -85,10 +85,10 @@ impl From<SocketAddr> for InetAddress {
     }
 }
 
-impl FromJava for InetAddress {
+impl<'s> FromJava<'s> for InetAddress {
     const KIND: Option<Kind> = Object::KIND;
 
-    fn from_java(env: &Env, value: Value) -> Result<Self> {
+    fn from_java(env: &'s Env, value: Value<'s>) -> Result<Self> {
         const HOLDER6: &str = "java/net/Inet6Address$Inet6AddressHolder";
         let address = Object::from_java(env, value)?;
         let read = || {
@@ -106,7 +106,7 @@ impl FromJava for InetAddress {
 }
 
 impl IntoJava for InetAddress {
-    fn into_java(self, env: &Env) -> Result<Value> {
+    fn into_java(self, env: &Env) -> Result<Value<'_>> {
         self.to_object(env, None).into_java(env)
     }
 }
@@ -134,7 +134,7 @@ fn local_host_name(_: &Env) -> PlatformString {
     PlatformString::new(machine::host_name().unwrap_or_else(|_| "localhost".into()))
 }
 
-fn look_up(env: &Env, _this: Object, host: JavaString, policy: i32) -> Result<ObjectArray> {
+fn look_up<'s>(env: &'s Env, _this: Object<'s>, host: JavaString<'s>, policy: i32) -> Result<ObjectArray<'s>> {
     let name = PlatformString::encode(env, host)?;
     let family = match policy & (IPV4 | IPV6) {
         IPV4 => libc::AF_INET,

@@ -15,8 +15,8 @@ natives! {
         "init" => no_setup,
         "getAll" => all,
         "getByName0" => by_name,
-        "getByIndex0" => |env: &Env, index: i32| first(env, list(env)?, |interface| interface.index == index),
-        "getByInetAddress0" => |env: &Env, address| first(env, list(env)?, |interface| interface.has(address)),
+        "getByIndex0" => |env: &'s Env, index: i32| first(env, list(env)?, |interface| interface.index == index),
+        "getByInetAddress0" => |env: &'s Env, address| first(env, list(env)?, |interface| interface.has(address)),
         "boundInetAddress0" => |env: &Env, address| list(env).map(|all| all.iter().any(|it| it.has(address))),
         "isUp0" => |env: &Env, name| has_flags(env, name, libc::IFF_UP | libc::IFF_RUNNING),
         "isLoopback0" => |env: &Env, name| has_flags(env, name, libc::IFF_LOOPBACK),
@@ -71,7 +71,7 @@ impl Interface {
         self.bindings.iter().any(|binding| binding.address == address.ip)
     }
 
-    fn to_object(&self, env: &Env, parent: Option<Object>) -> Result<Object> {
+    fn to_object<'s>(&self, env: &'s Env, parent: Option<Object<'s>>) -> Result<Object<'s>> {
         let interface = method!(INTERFACE, "<init>", "()V").construct(env, ())?;
         let name = Some(self.name.decode(env)?);
         interface.set(field!(INTERFACE, "name"), name);
@@ -92,7 +92,7 @@ impl Interface {
         Ok(interface)
     }
 
-    fn address_object(&self, env: &Env, binding: &Binding, interface: Object) -> Result<Object> {
+    fn address_object<'s>(&self, env: &'s Env, binding: &Binding, interface: Object<'s>) -> Result<Object<'s>> {
         let address = InetAddress { ip: binding.address, scope: self.index as u32 }.to_object(env, None)?;
         if binding.address.is_ipv6()
             && let Some(holder) = address.get::<Option<Object>>(field!("java/net/Inet6Address", "holder6"))
@@ -103,7 +103,7 @@ impl Interface {
     }
 }
 
-fn binding_object(env: &Env, binding: &Binding, address: Object) -> Result<Object> {
+fn binding_object<'s>(env: &'s Env, binding: &Binding, address: Object<'s>) -> Result<Object<'s>> {
     const BINDING: &str = "java/net/InterfaceAddress";
     let broadcast = binding.broadcast.map(|ip| InetAddress { ip: ip.into(), scope: 0 }.to_object(env, None));
     let broadcast = broadcast.transpose()?;
@@ -115,17 +115,17 @@ fn binding_object(env: &Env, binding: &Binding, address: Object) -> Result<Objec
 }
 
 /// Null if there is none.
-fn all(env: &Env) -> Result<Option<ObjectArray>> {
+fn all(env: &Env) -> Result<Option<ObjectArray<'_>>> {
     let all = list(env)?;
     let objects = all.iter().map(|interface| interface.to_object(env, None));
     (!all.is_empty()).then(|| ObjectArray::collect(env, class!(INTERFACE), objects)).transpose()
 }
 
-fn first(env: &Env, among: Vec<Interface>, wanted: impl Fn(&Interface) -> bool) -> Result<Option<Object>> {
+fn first<'s>(env: &'s Env, among: Vec<Interface>, wanted: impl Fn(&Interface) -> bool) -> Result<Option<Object<'s>>> {
     among.into_iter().find(wanted).map(|interface| interface.to_object(env, None)).transpose()
 }
 
-fn by_name(env: &Env, name: PlatformString) -> Result<Option<Object>> {
+fn by_name(env: &Env, name: PlatformString) -> Result<Option<Object<'_>>> {
     let mut candidates = list(env)?;
     if name.to_bytes().contains(&b':') {
         candidates = candidates.into_iter().flat_map(|interface| interface.aliases).collect();

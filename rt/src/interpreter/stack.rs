@@ -7,50 +7,28 @@ use jaot_abi::reflection::ProxyPlan;
 use jaot_gc::RootVisitor;
 use smallvec::SmallVec;
 
-use super::Env;
+use super::Frame;
 use super::continuation::Entry;
-use crate::arch;
-use crate::class::{Method, MethodExt, adoption};
-use crate::interpreter::Frame;
-use crate::object::{Raw, Record};
+use crate::Env;
+use crate::arch::{self, Link};
+use crate::class::throw::backtrace::{Keepers, shown};
+use crate::class::{Loader, LogicalFrame, Method, MethodExt, adoption};
+use crate::heap::safepoint::StoppedWorld;
+use crate::object::{Object, Raw, Record, RootSlot};
 use crate::program::sites::{self, Site};
-
-/// A frame and the place in its code where it will go on. Every frame pointer points to its caller's link.
-#[derive(Clone, Copy)]
-#[repr(C)]
-pub struct Link {
-    pub frame_pointer: usize,
-    pub return_address: usize,
-}
+use crate::thread::{identity, lifecycle};
 
 impl Link {
-    /// Beyond the outermost frame.
-    pub const END: Self = Self { frame_pointer: 0, return_address: 0 };
-
-    /// Where the live frame at `frame_pointer` returns to.
-    #[inline(always)]
-    pub fn of_frame(frame_pointer: usize) -> Self {
-        // SAFETY: every frame starts by pushing its caller's frame pointer below the return address.
-        unsafe { *(frame_pointer as *const Link) }
-    }
-
-    /// Makes the live frame at `frame_pointer` return to another place in the same caller.
-    #[inline(always)]
-    pub fn redirect(frame_pointer: usize, return_address: usize) {
-        // SAFETY: as in `of_frame`.
-        unsafe { (*(frame_pointer as *mut Link)).return_address = return_address };
-    }
-
     /// The loaders whose adopted code has frames from here up to the address `end`. Unlike an interpreted frame, a
     /// compiled one holds nothing that keeps its class loaded.
-    pub fn keepers(self, end: usize) -> SmallVec<[Raw; 2]> {
+    pub fn keepers(self, end: usize) -> SmallVec<[RootSlot; 2]> {
         let mut keepers = SmallVec::new();
         let innermost = if adoption::has_begun() { self } else { Self::END };
         for (_, frame) in physical_frames(innermost).take_while(|&(pointer, _)| pointer < end) {
             // Adopted code is inlined only into that of the same loader.
             if let PhysicalFrame::Compiled(site) = frame
                 && let Some((outermost, _)) = site.frames.last()
-                && let Some(keeper) = Record::at(outermost.class).adopter().map(|loader| loader.keeper().raw())
+                && let Some(keeper) = Record::at(outermost.class).adopter().map(Loader::keeper)
                 && !keepers.contains(&keeper)
             {
                 keepers.push(keeper);
@@ -60,7 +38,7 @@ impl Link {
     }
 
     /// This link and those beyond it, as far as the first Rust frame.
-    pub(super) fn chain(self) -> impl Iterator<Item = Link> {
+    pub(super) fn java_links(self) -> impl Iterator<Item = Link> {
         let is_java = |link: &Link| link.frame_pointer != 0 && arch::beyond_upcall(*link).is_none();
         std::iter::successors(Some(self).filter(is_java), move |link| {
             Some(Link::of_frame(link.frame_pointer)).filter(is_java)
@@ -71,20 +49,6 @@ impl Link {
 enum PhysicalFrame {
     Interpreted(Frame),
     Compiled(&'static Site),
-}
-
-/// One activation of a method, compiled, inlined, interpreted or native.
-#[derive(Clone, Copy, Debug)]
-pub struct LogicalFrame {
-    pub method: Method,
-    pub bci: u16,
-}
-
-impl From<&(MethodId, u16)> for LogicalFrame {
-    #[inline]
-    fn from(&(id, bci): &(MethodId, u16)) -> Self {
-        Self { method: Method::from_id(id), bci }
-    }
 }
 
 /// A place in a frame that holds a reference.
@@ -209,13 +173,8 @@ pub(super) fn visit_frames(innermost: Link, end: usize, mut visit: impl FnMut(Ro
 }
 
 impl Env {
-    /// The current Java thread's frames, innermost (the running native) first, hidden ones included.
-    pub fn frames(&self) -> impl Iterator<Item = LogicalFrame> + use<> {
-        logical_frames(self.top())
-    }
-
     /// The carrier's own frames, if a virtual thread's are above them.
-    pub fn carrier_frames(&self) -> Option<impl Iterator<Item = LogicalFrame> + use<>> {
+    fn carrier_frames(&self) -> Option<impl Iterator<Item = LogicalFrame> + use<>> {
         physical_frames(self.top()).find_map(|(_, frame)| match frame {
             PhysicalFrame::Interpreted(frame) if is_start_of_virtual_thread(frame) => {
                 Some(logical_frames(frame.link()))
@@ -224,11 +183,26 @@ impl Env {
         })
     }
 
-    pub(super) fn visit_stack(&self, visitor: &mut impl RootVisitor) {
+    /// The thread must be stopped, or be the current one.
+    pub fn visit_stack(&self, visitor: &mut impl RootVisitor) {
         visit_frames(self.top(), usize::MAX, |root| {
             let mut address = root.get().address();
             visitor.visit_address(&mut address);
             root.set(Raw::at(address));
         });
     }
+}
+
+/// The frames that a thread's trace shows, if it is alive and, being virtual, has its frames on a carrier.
+/// Their classes last as long as the caller's handles.
+pub fn of_thread(world: &StoppedWorld, thread: Object) -> Option<Vec<LogicalFrame>> {
+    let env = world.thread(lifecycle::peer_of(thread)?);
+    let frames: Vec<_> = match (env.carrier_frames(), identity::is_virtual(thread)) {
+        (Some(frames), false) => shown(frames).collect(),
+        (None, true) => return None,
+        _ => shown(env.frames()).collect(),
+    };
+    let mut keepers = Keepers::default();
+    frames.iter().for_each(|frame| keepers.add(world.env, frame));
+    Some(frames)
 }

@@ -3,11 +3,12 @@
 use std::fmt::Write as _;
 use std::io::Write as _;
 
-use super::{Env, LogicalFrame, lifecycle, safepoint, status};
-use crate::class::JavaString;
-use crate::class::throw::backtrace;
+use crate::class::{JavaString, LogicalFrame};
+use crate::heap::safepoint;
+use crate::interpreter::stack;
 use crate::object::Object;
-use crate::{field, heap};
+use crate::thread::{lifecycle, status};
+use crate::{Env, field};
 
 /// A thread's name and id.
 pub fn title(thread: Object) -> String {
@@ -23,15 +24,15 @@ fn write_frames(text: &mut String, frames: Vec<LogicalFrame>) {
 /// Prints on standard output, as HotSpot does.
 pub fn print_all(env: &Env) {
     let mut text = String::from("Full thread dump:\n\n");
-    safepoint::stop_the_world(env, &mut heap::lock(env), |world, _| {
+    safepoint::stop_the_world(env, |world| {
         for thread in lifecycle::platform_threads_in(world) {
-            let Some(frames) = backtrace::of_thread(world, thread) else { continue };
+            let Some(frames) = stack::of_thread(world, thread) else { continue };
             let daemon = if status::is_daemon(thread) { " daemon" } else { "" };
             let state = status::Status::of(thread).describe();
             _ = writeln!(text, "{}{daemon}\n   java.lang.Thread.State: {state}", title(thread));
             write_frames(&mut text, frames);
             let carried = lifecycle::peer_of(thread).map(|peer| world.thread(peer).thread()).filter(|&it| it != thread);
-            if let Some((carried, frames)) = carried.and_then(|it| Some((it, backtrace::of_thread(world, it)?))) {
+            if let Some((carried, frames)) = carried.and_then(|it| Some((it, stack::of_thread(world, it)?))) {
                 _ = writeln!(text, "   Mounted virtual thread {}", title(carried));
                 write_frames(&mut text, frames);
             }

@@ -9,13 +9,12 @@ use jaot_abi::memory::Address;
 use jaot_gc::Marking;
 use rustc_hash::FxHashMap;
 
-use super::owner::{Life, Owner, Unit};
-use super::{adoption, constraints};
+use super::owner::{Life, Unit};
+use super::safepoint::StoppedWorld;
+use super::{Holders, Owner};
+use crate::Runtime;
 use crate::arch::stubs;
-use crate::interpreter;
-use crate::object::space::Space;
-use crate::object::{Raw, RootSlot};
-use crate::thread::safepoint::StoppedWorld;
+use crate::object::{Raw, RootSlot, Space};
 
 static UNITS: Mutex<Units> = Mutex::new(Units { found: Vec::new(), others: Vec::new(), classes_unloaded: 0 });
 
@@ -47,26 +46,25 @@ pub fn size() -> usize {
 }
 
 /// Counts memory that a class takes towards its unit's, and returns whether it has a unit.
-pub(super) fn charge(owner: Owner, size: usize) -> bool {
+pub fn charge(owner: Owner, size: usize) -> bool {
     owner.with_unit(|unit| unit.size += size).inspect(|()| _ = SIZE.fetch_add(size, Relaxed)).is_some()
 }
 
 /// Readies the units for marking, which must be followed by [`unload`].
-pub fn begin() {
-    adoption::hand_over_templates();
+pub(super) fn begin() {
     for unit in &UNITS.lock().unwrap().others {
         let Unit { templates, withheld, .. } = &mut *unit.lock().unwrap();
         let slots = templates.iter().flat_map(|template| template.root_slots());
-        withheld.extend(slots.filter(|slot| !slot.raw().is_null()).map(|slot| (slot, slot.take())));
+        // SAFETY: `unload` puts them back before any object moves.
+        withheld.extend(slots.map(|slot| (slot, unsafe { slot.take() })).filter(|(_, object)| !object.is_null()));
     }
 }
 
 /// Traces from the roots of each unit that is live, or that this shows to be.
-pub fn trace(world: &StoppedWorld, marking: &mut impl Marking) {
+pub(super) fn trace(world: &StoppedWorld, marking: &mut impl Marking) {
     let Units { found, others, .. } = &mut *UNITS.lock().unwrap();
     // The units that are plainly live may hold most of the heap, so they are traced together, as other roots are.
-    let mut roots: Vec<_> =
-        world.threads().flat_map(|thread| thread.top().keepers(usize::MAX)).map(|it| it.0).collect();
+    let mut roots: Vec<_> = world.threads().flat_map(Runtime::keepers_of).map(|it| contents(it).0).collect();
     for unit in others.extract_if(.., |unit| unit.lock().unwrap().is_live(marking)) {
         roots.extend(unit.lock().unwrap().roots());
         found.push(unit);
@@ -94,7 +92,7 @@ pub fn trace(world: &StoppedWorld, marking: &mut impl Marking) {
 ///
 /// # Safety
 /// The world is stopped, and marking has ended.
-pub unsafe fn unload() -> usize {
+pub(super) unsafe fn unload() -> usize {
     let Units { found, others, classes_unloaded } = &mut *UNITS.lock().unwrap();
     let dead = mem::replace(others, mem::take(found));
     for unit in others.iter() {
@@ -102,8 +100,7 @@ pub unsafe fn unload() -> usize {
     }
     if !dead.is_empty() {
         dead.iter().for_each(|unit| unit.lock().unwrap().life = Life::Dead);
-        constraints::forget_dead();
-        interpreter::forget_dead();
+        Runtime::forget_dead_classes();
     }
     for unit in dead {
         let mut unit = unit.lock().unwrap();
@@ -117,6 +114,11 @@ pub unsafe fn unload() -> usize {
     size()
 }
 
+fn contents(slot: RootSlot) -> Raw {
+    // SAFETY: nothing moves while the collector marks.
+    unsafe { slot.raw() }
+}
+
 impl Unit {
     fn positions_in(&self, space: Space) -> impl Iterator<Item = std::ops::Range<u32>> {
         self.blocks.iter().filter(move |block| block.space == space).map(|block| block.range.clone())
@@ -124,7 +126,7 @@ impl Unit {
 
     fn key(&self) -> Option<Address> {
         let Life::Mortal(key) = self.life else { return None };
-        Some(key.raw().address()).filter(|&address| address != 0)
+        Some(contents(key).address()).filter(|&address| address != 0)
     }
 
     /// What marking may find that keeps it alive: its key, and the records of its classes.
@@ -140,6 +142,6 @@ impl Unit {
 
     fn roots(&self) -> impl Iterator<Item = u32> {
         let slots = self.positions_in(Space::RootSlots).flat_map(|block| block.step_by(size_of::<Raw>()));
-        slots.map(|slot| RootSlot(slot).raw().0).chain(self.withheld.iter().map(|(_, object)| object.0))
+        slots.map(|slot| contents(RootSlot(slot)).0).chain(self.withheld.iter().map(|(_, object)| object.0))
     }
 }

@@ -4,18 +4,19 @@
 //! objects moved. To stop the others, a thread raises a flag, asks each to poll, and waits until all are safe.
 //! A thread checks the flag whenever it stops being safe. At the end of the process it stays raised.
 
-use std::sync::MutexGuard;
 use std::sync::atomic::AtomicU32;
 use std::sync::atomic::Ordering::SeqCst;
+use std::sync::{Mutex, MutexGuard};
 use std::time::{Duration, Instant};
 
-use jaot_abi::thread::POLL_REQUESTED;
 use jaot_gc::Heap;
 
-use super::{Env, Peer, lifecycle};
+use super::Holders;
+use crate::object::{Object, Peer};
 use crate::os::{self, futex_wait, futex_wake};
+use crate::{Env, Runtime};
 
-pub(super) const SAFE: u32 = 0;
+const SAFE: u32 = 0;
 const RUNNING: u32 = 1;
 
 /// How long to look at a running thread before sleeping until it stops.
@@ -29,27 +30,52 @@ static STOPS: AtomicU32 = AtomicU32::new(0);
 const FOR_A_WHILE: u32 = 1;
 const FOR_GOOD: u32 = 2;
 
-/// Proof that every other thread is safe.
-pub struct StoppedWorld(Vec<Peer>);
+/// Every `Env` that there has been, oldest first.
+static THREADS: Mutex<Vec<Peer>> = Mutex::new(Vec::new());
 
-impl StoppedWorld {
+/// Makes a new `Env`, which is safe, one of those that are stopped and whose roots are visited.
+pub fn register(peer: Peer) {
+    THREADS.lock().unwrap().push(peer);
+}
+
+fn all_envs() -> Vec<Peer> {
+    THREADS.lock().unwrap().clone()
+}
+
+/// Proof that every other thread is safe.
+pub struct StoppedWorld<'s> {
+    /// The thread that has stopped them.
+    pub env: &'s Env,
+    threads: Vec<Peer>,
+}
+
+impl<'s> StoppedWorld<'s> {
+    /// The platform thread of any of its threads, as a handle that outlasts the stop.
+    pub fn carrier_of(&self, thread: &Env) -> Option<Object<'s>> {
+        thread.attached_carrier().map(|carrier| carrier.during(self.env))
+    }
+
     pub fn threads(&self) -> impl Iterator<Item = &Env> {
-        self.0.iter().map(|&peer| self.thread(peer))
+        self.threads.iter().map(|&peer| self.thread(peer))
     }
 
     pub fn thread(&self, peer: Peer) -> &Env {
         // SAFETY: its thread leaves it alone until the world goes on.
-        unsafe { &*peer.0 }
+        unsafe { peer.env() }
     }
 }
 
+pub fn stop_the_world<'s, R>(env: &'s Env, body: impl FnOnce(&StoppedWorld<'s>) -> R) -> R {
+    stop_holding(env, &mut super::lock(env), |world, _| body(world))
+}
+
 /// Holding the heap is what keeps two threads from doing this at once.
-pub fn stop_the_world<R>(
-    env: &Env,
+pub(super) fn stop_holding<'s, R>(
+    env: &'s Env,
     heap: &mut MutexGuard<Heap>,
-    body: impl FnOnce(&StoppedWorld, &mut Heap) -> R,
+    body: impl FnOnce(&StoppedWorld<'s>, &mut Heap) -> R,
 ) -> R {
-    lifecycle::start_deferred();
+    Runtime::before_stop();
     STOPS.fetch_or(FOR_A_WHILE, SeqCst);
     for peer in ask_others_to_poll(env) {
         let activity = &peer.shared().activity;
@@ -61,7 +87,7 @@ pub fn stop_the_world<R>(
             }
         }
     }
-    let result = body(&StoppedWorld(lifecycle::all_envs()), heap);
+    let result = body(&StoppedWorld { env, threads: all_envs() }, heap);
     STOPS.fetch_and(!FOR_A_WHILE, SeqCst);
     futex_wake(&STOPS, i32::MAX);
     result
@@ -69,7 +95,7 @@ pub fn stop_the_world<R>(
 
 /// Returns them. A thread that is added after this starts safe, and sees the flag.
 fn ask_others_to_poll(env: &Env) -> Vec<Peer> {
-    let others: Vec<_> = lifecycle::all_envs().into_iter().filter(|&peer| peer != env.peer()).collect();
+    let others: Vec<_> = all_envs().into_iter().filter(|&peer| peer != env.peer()).collect();
     others.iter().filter(|peer| peer.is_running()).for_each(|peer| peer.request_poll());
     others
 }
@@ -78,7 +104,7 @@ fn ask_others_to_poll(env: &Env) -> Vec<Peer> {
 /// down. Of threads that call this together, only the first returns.
 pub fn stop_for_good(env: &Env) {
     if STOPS.fetch_or(FOR_GOOD, SeqCst) & FOR_GOOD == 0 {
-        env.is_exiting.set(true);
+        env.begin_exiting();
     }
     env.poll();
     let (others, start) = (ask_others_to_poll(env), Instant::now());
@@ -98,28 +124,19 @@ impl Peer {
     fn is_running(self) -> bool {
         self.shared().activity.load(SeqCst) == RUNNING
     }
-
-    pub fn request_poll(self) {
-        self.polled_limit().store(POLL_REQUESTED, SeqCst);
-    }
 }
 
 impl Env {
-    /// Whether this is the thread that has [stopped the others](stop_for_good).
-    pub fn is_exiting(&self) -> bool {
-        self.is_exiting.get()
-    }
-
-    pub(super) fn become_safe(&self) {
-        self.shared.activity.store(SAFE, SeqCst);
+    pub fn become_safe(&self) {
+        self.shared().activity.store(SAFE, SeqCst);
         if STOPS.load(SeqCst) & FOR_A_WHILE != 0 {
-            futex_wake(&self.shared.activity, 1);
+            futex_wake(&self.shared().activity, 1);
         }
     }
 
-    pub(super) fn become_running(&self) {
+    pub fn become_running(&self) {
         loop {
-            self.shared.activity.store(RUNNING, SeqCst);
+            self.shared().activity.store(RUNNING, SeqCst);
             let stops = STOPS.load(SeqCst);
             if stops == 0 || stops == FOR_GOOD && self.is_exiting() {
                 return;
@@ -143,7 +160,7 @@ impl Env {
     #[cold]
     pub fn poll(&self) {
         if !self.has_memory_fault() {
-            self.peer().polled_limit().store(self.stack_limit.get(), SeqCst);
+            self.withdraw_poll_request();
         }
         self.become_running();
     }

@@ -5,8 +5,9 @@
 //! collector from knowing about suspended frames. Only a [routine](crate::interpreter::Routine) yields, so the
 //! innermost of them is always an interpreted one.
 
-use super::stack::{self, Link, LogicalFrame};
-use crate::interpreter::{Activation, Frame, Routine, Then};
+use super::{Activation, Frame, Routine, Then, stack};
+use crate::arch::Link;
+use crate::class::LogicalFrame;
 use crate::object::{Array, Object, ObjectArray, Raw, Value};
 use crate::{Env, Result, class, field, method};
 
@@ -40,14 +41,15 @@ impl Entry {
 
     /// The entry of the innermost continuation, if that is free to yield.
     pub fn innermost(env: &Env) -> std::result::Result<Self, Pinned> {
-        if env.pins.get() != 0 {
+        if env.is_pinned() {
             return Err(Pinned::CriticalSection);
         }
-        env.top().chain().find_map(|link| Self::at(link.interpreted()?)).ok_or(Pinned::Native)
+        env.top().java_links().find_map(|link| Self::at(link.interpreted()?)).ok_or(Pinned::Native)
     }
 
     pub fn is_virtual_thread(self) -> bool {
-        self.0.parameter(Env::current(), 2).is_ok_and(|is_virtual| is_virtual)
+        // SAFETY: that is the third parameter of `enterSpecial`.
+        unsafe { *self.0.frame.locals().add(2) }.word() != 0
     }
 
     /// Where the continuation's frames end, the link of the outermost included.
@@ -56,10 +58,10 @@ impl Entry {
     }
 
     /// Makes room on the heap for the frames from the running routine's to this one.
-    pub fn prepare_suspension(self, env: &Env, innermost: Activation) -> Result<Suspension> {
+    pub fn prepare_suspension(self, env: &Env, innermost: Activation) -> Result<Suspension<'_>> {
         let continuation: Object = self.0.parameter(env, 0)?;
         let chunk = Chunk::of(continuation).map_or_else(|| env.allocate(class!(CHUNK)).map(Chunk), Ok)?;
-        let length = Chunk::HEADER + (self.end() - innermost.frame.locals().addr()) / size_of::<i64>();
+        let length = HEADER + (self.end() - innermost.frame.locals().addr()) / size_of::<i64>();
         let mut roots = innermost.frame.as_link().keepers(self.end()).len();
         stack::visit_frames(innermost.frame.as_link(), self.end(), |_| roots += 1);
         chunk.reserve(env, length, roots)?;
@@ -68,16 +70,16 @@ impl Entry {
 }
 
 /// A yield that can no longer fail.
-pub struct Suspension {
+pub struct Suspension<'s> {
     entry: Entry,
     innermost: Activation,
-    continuation: Object,
-    chunk: Chunk,
+    continuation: Object<'s>,
+    chunk: Chunk<'s>,
 }
 
-impl Suspension {
+impl<'s> Suspension<'s> {
     /// Moves the frames to the heap and returns from `enterSpecial`. The routine will go on with `step`.
-    pub fn commit(self, step: usize) -> Then {
+    pub fn commit(self, step: usize) -> Then<'s> {
         self.innermost.resume_at(step);
         self.chunk.store(self.innermost.frame, self.entry.end());
         self.continuation.set(field!(CONTINUATION, "tail"), Some(self.chunk.0));
@@ -86,14 +88,14 @@ impl Suspension {
     }
 }
 
-fn yield_(env: &Env, activation: Activation) -> Result<Then> {
+fn yield_(env: &Env, activation: Activation) -> Result<Then<'_>> {
     match Entry::innermost(env) {
         Ok(entry) => Ok(entry.prepare_suspension(env, activation)?.commit(1)),
         Err(pinned) => Ok(Then::Return(Value::Int(pinned as i32))),
     }
 }
 
-fn enter(env: &Env, activation: Activation) -> Result<Then> {
+fn enter(env: &Env, activation: Activation) -> Result<Then<'_>> {
     let continuation: Object = activation.parameter(env, 0)?;
     let Some(chunk) = Chunk::of(continuation) else {
         let start = method!(CONTINUATION, "enter", "(Ljdk/internal/vm/Continuation;Z)V").get();
@@ -128,24 +130,24 @@ pub fn suspended_frames(continuation: Object) -> Vec<LogicalFrame> {
     stack::logical_frames(innermost.as_link()).collect()
 }
 
+/// Before the frames' words in a chunk come the innermost frame's address, and that of their end.
+const HEADER: usize = 2;
+
 /// A `StackChunk`. Its arrays are kept for the next yield.
 #[derive(Clone, Copy)]
-struct Chunk(Object);
+struct Chunk<'s>(Object<'s>);
 
-impl Chunk {
-    /// Before the frames' words come the innermost frame's address, and that of their end.
-    const HEADER: usize = 2;
-
+impl<'s> Chunk<'s> {
     /// A continuation has one from its first yield on.
-    fn of(continuation: Object) -> Option<Self> {
+    fn of(continuation: Object<'s>) -> Option<Self> {
         continuation.get::<Option<Object>>(field!(CONTINUATION, "tail")).map(Self)
     }
 
-    fn words(self) -> Array<i64> {
+    fn words(self) -> Array<'s, i64> {
         self.0.get_present(field!(CHUNK, "words"))
     }
 
-    fn references(self) -> ObjectArray {
+    fn references(self) -> ObjectArray<'s> {
         self.0.get_present(field!(CHUNK, "references"))
     }
 
@@ -180,17 +182,18 @@ impl Chunk {
         let start = innermost.locals().cast::<i64>();
         // SAFETY: the frames are the current thread's, and lie side by side.
         let frames = unsafe { std::slice::from_raw_parts(start, (end - start.addr()) / size_of::<i64>()) };
-        let header: [i64; Self::HEADER] = [innermost.pointer() as i64, end as i64];
+        let header: [i64; HEADER] = [innermost.pointer() as i64, end as i64];
         self.words().with_slice(|words| {
-            words[..Self::HEADER].copy_from_slice(&header);
-            words[Self::HEADER..][..frames.len()].copy_from_slice(frames);
+            words[..HEADER].copy_from_slice(&header);
+            words[HEADER..][..frames.len()].copy_from_slice(frames);
         });
         self.set_length(frames.len());
         let mut elements = self.elements();
         // SAFETY: the element is one of an `Object[]`.
         let mut store = |object: Raw| unsafe { object.store_in(elements.next().expect("the roots were counted")) };
         stack::visit_frames(innermost.as_link(), end, |root| store(root.get()));
-        innermost.as_link().keepers(end).into_iter().for_each(store);
+        // SAFETY: each is stored at once.
+        innermost.as_link().keepers(end).into_iter().for_each(|keeper| store(unsafe { keeper.raw() }));
     }
 
     /// Puts the references back in the frames, where the collector may have made them stale.
@@ -205,7 +208,8 @@ impl Chunk {
 
     /// The places for references, which are valid until the next safepoint.
     fn elements(self) -> impl Iterator<Item = *mut Raw> {
-        let array = self.references().raw();
+        // SAFETY: the callers reach no safepoint.
+        let array = unsafe { self.references().raw() };
         (0..array.length()).map(move |index| array.element(index))
     }
 
@@ -218,7 +222,7 @@ impl Chunk {
         // SAFETY: the caller's promise.
         let frames = unsafe { std::slice::from_raw_parts_mut((end - self.size()) as *mut i64, length) };
         let (innermost, old_end) = self.words().with_slice(|words| {
-            frames.copy_from_slice(&words[Self::HEADER..][..length]);
+            frames.copy_from_slice(&words[HEADER..][..length]);
             (words[0] as usize, words[1] as usize)
         });
         let moved = |address: usize| end - (old_end - address);
@@ -232,16 +236,5 @@ impl Chunk {
             link.write(caller);
         }
         Frame::at(moved(innermost))
-    }
-}
-
-impl Env {
-    /// Keeps the running continuation from yielding, until a matching [`Env::unpin`].
-    pub fn pin(&self) {
-        self.pins.set(self.pins.get() + 1);
-    }
-
-    pub fn unpin(&self) {
-        self.pins.set(self.pins.get().saturating_sub(1));
     }
 }

@@ -1,6 +1,6 @@
 //! Who owns the memory of a class, and so how long the class lasts (JLS 12.7).
 //!
-//! What belongs to the built-in loaders is *permanent*. Everything else, [adopted](super::adoption) or not, is *mortal*,
+//! What belongs to the built-in loaders is *permanent*. Everything else, adopted or not, is *mortal*,
 //! and belongs to a [`Unit`] that is [unloaded](super::unloading) as a whole: the classes of one loader, or a hidden
 //! class that is not tied to its loader. An array class goes with its elements.
 //!
@@ -9,17 +9,17 @@
 //! - its *key* does, which is the loader or the hidden class's mirror. Each of its mirrors leads there;
 //! - or one of its classes has an instance.
 //!
-//! So whatever remembers a class across a safepoint holds its [keeper](Class::keeper): a frame, a backtrace, another
-//! [owner](Owner::depend_on), or a [handle](Class::keep_alive), such as a native's `Class` parameter.
+//! So whatever remembers a class across a safepoint holds its *keeper*, the mirror or the loader: a frame, a
+//! backtrace, another [owner](Owner::depend_on), or a handle, such as a native's `Class` parameter.
 
 use std::sync::{Arc, Mutex};
 
 use jaot_abi::calls::Entry;
 
-use super::{Class, Loader, unloading};
+use super::unloading;
 use crate::arch::stubs;
-use crate::object::space::{Block, Space};
-use crate::object::{Object, Raw, Record, RootSlot};
+use crate::object::space::Block;
+use crate::object::{Object, Raw, Record, RootSlot, Space};
 
 #[derive(Clone, Copy)]
 pub struct Owner(Option<&'static Mutex<Unit>>);
@@ -52,12 +52,12 @@ impl Owner {
     pub const PERMANENT: Self = Self(None);
 
     /// A new unit, which cannot die before it [has a key](Self::set_key).
-    pub(super) fn mortal() -> Self {
+    pub fn mortal() -> Self {
         Self(Some(unloading::new_unit()))
     }
 
     /// Makes a new unit last as long as `key`. With none, the next full collection frees it.
-    pub(super) fn set_key(self, key: Option<Object>) {
+    pub fn set_key(self, key: Option<Object>) {
         let key = self.root(key);
         self.with_unit(|unit| unit.life = if unit.life == Life::New { Life::Mortal(key) } else { unit.life });
     }
@@ -91,11 +91,16 @@ impl Owner {
         slot
     }
 
-    /// Keeps `class` loaded for as long as this lasts.
-    pub fn depend_on(self, class: Class) {
-        if class.owner().0.is_some_and(|other| self.0.is_none_or(|own| !std::ptr::eq(own, other))) {
-            self.root(class.keep_alive());
+    /// Keeps what `other` owns for as long as this lasts, by holding what `keeper` has.
+    pub fn depend_on(self, other: Self, keeper: RootSlot) {
+        if other.0.is_some_and(|other| self.0.is_none_or(|own| !std::ptr::eq(own, other))) {
+            self.root(None).copy_from(keeper);
         }
+    }
+
+    /// Makes an adopted template part of its unit, and returns whether it has a unit.
+    pub fn take_template(self, template: Record) -> bool {
+        self.with_unit(|unit| unit.templates.push(template)).is_some()
     }
 
     pub fn stub(self, word: u64) -> Entry {
@@ -104,38 +109,11 @@ impl Owner {
         stub
     }
 
-    pub(super) fn allocate(self, space: Space, size_at: impl Fn(u32) -> u32) -> u32 {
+    pub fn allocate(self, space: Space, size_at: impl Fn(u32) -> u32) -> u32 {
         let Some(unit) = self.0 else { return space.allocate_permanent(size_at) };
         let block = space.allocate_mortal(size_at);
         let start = block.range.start;
         unit.lock().unwrap().blocks.push(block);
         start
-    }
-}
-
-impl Class {
-    #[inline]
-    pub fn owner(self) -> Owner {
-        self.adopter().map_or(self.0.owner, Loader::owner)
-    }
-
-    #[inline]
-    fn adopter(self) -> Option<Loader> {
-        self.0.record.get()?.adopter()
-    }
-
-    /// The root that holds what keeps this class loaded. That of a permanent class is always null.
-    pub fn keeper(self) -> RootSlot {
-        match self.element().adopter() {
-            // A generated class may run without ever having a mirror.
-            Some(loader) => loader.keeper(),
-            None if self.owner().is_mortal() => self.element().mirror_slot(),
-            None => RootSlot::default(),
-        }
-    }
-
-    /// Keeps a mortal class loaded for as long as the handle that this makes.
-    pub fn keep_alive(self) -> Option<Object> {
-        self.keeper().get()
     }
 }

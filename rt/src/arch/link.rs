@@ -1,0 +1,28 @@
+//! The chain of frame pointers, which runs through the frames of all Java code.
+
+/// A frame and the place in its code where it will go on. Every frame pointer points to its caller's link.
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub struct Link {
+    pub frame_pointer: usize,
+    pub return_address: usize,
+}
+
+impl Link {
+    /// Beyond the outermost frame.
+    pub const END: Self = Self { frame_pointer: 0, return_address: 0 };
+
+    /// Where the live frame at `frame_pointer` returns to.
+    #[inline(always)]
+    pub fn of_frame(frame_pointer: usize) -> Self {
+        // SAFETY: every frame starts by pushing its caller's frame pointer below the return address.
+        unsafe { *(frame_pointer as *const Link) }
+    }
+
+    /// Makes the live frame at `frame_pointer` return to another place in the same caller.
+    #[inline(always)]
+    pub fn redirect(frame_pointer: usize, return_address: usize) {
+        // SAFETY: as in `of_frame`.
+        unsafe { (*(frame_pointer as *mut Link)).return_address = return_address };
+    }
+}

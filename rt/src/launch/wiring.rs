@@ -1,0 +1,89 @@
+//! Puts the layers together: what earlier ones ask of several later ones.
+
+use jaot_gc::{Extent, RootVisitor};
+
+use super::{crash, signals};
+use crate::class::{adoption, constraints};
+use crate::heap::safepoint::StoppedWorld;
+use crate::heap::{Holders, Survivors};
+use crate::interpreter::{self, Binding, Frame, Native, Natives, Routine};
+use crate::natives::Table;
+use crate::object::{EnvParts, RootSlot, Value};
+use crate::os::Process;
+use crate::os::faults::Fault;
+use crate::thread::{self, lifecycle, monitor};
+use crate::{Env, Result, Runtime, jni, natives};
+
+impl Process for Runtime {
+    fn start(arguments: Vec<&'static [u8]>) -> ! {
+        super::start(arguments)
+    }
+
+    fn recover(fault: &mut Fault) -> bool {
+        crash::recover(fault)
+    }
+
+    fn describe_crash(fault: &Fault) {
+        crash::describe(fault);
+    }
+}
+
+impl EnvParts for Runtime {
+    type Own = thread::Own;
+    type Shared = thread::Shared;
+    type Jni = jni::Part;
+}
+
+impl Holders for Runtime {
+    fn before_stop() {
+        lifecycle::start_deferred();
+    }
+
+    fn visit_thread(thread: &Env, visitor: &mut impl RootVisitor) {
+        jni::visit_locals(thread, visitor);
+        thread.visit_stack(visitor);
+    }
+
+    fn keepers_of(thread: &Env) -> impl Iterator<Item = RootSlot> {
+        thread.top().keepers(usize::MAX).into_iter()
+    }
+
+    fn begin_full_collection(world: &StoppedWorld) {
+        jni::forget_recent();
+        monitor::deflate_idle(world);
+        adoption::hand_over_templates();
+    }
+
+    fn sweep(extent: Extent, survivors: &mut impl Survivors) {
+        monitor::sweep(extent, survivors);
+        jni::sweep(extent, survivors);
+    }
+
+    fn forget_dead_classes() {
+        constraints::forget_dead();
+        interpreter::forget_dead();
+    }
+
+    fn size_of_tables() -> usize {
+        monitor::size()
+    }
+}
+
+impl Natives for Runtime {
+    fn find(class: &str, name: &str, descriptor: &str) -> Option<Native> {
+        const TABLES: &[Table] = &[natives::find, jni::foreign::find, super::find, signals::find, natives::find_setup];
+        TABLES.iter().find_map(|table| table(class, name, descriptor))
+    }
+
+    fn find_routine(class: &str, name: &str) -> Option<&'static Routine> {
+        natives::find_routine(class, name)
+    }
+
+    fn call_jni<'s>(env: &'s Env, binding: &Binding, frame: Frame) -> Result<Value<'s>> {
+        jni::call_native(env, binding, frame)
+    }
+
+    fn downcall(env: &Env, frame: Frame) -> Value<'_> {
+        jni::foreign::downcall(env, frame)
+    }
+}
