@@ -45,7 +45,7 @@ pub struct BuildOptions {
     pub output: Option<PathBuf>,
 
     /// Compile nothing: the executable interprets every method
-    #[arg(long, conflicts_with_all = ["instrument", "profile", "quick", "cpu"])]
+    #[arg(long, conflicts_with_all = ["instrument", "profile", "quick", "cpu", "timings"])]
     pub interpret: bool,
 
     #[command(flatten)]

@@ -37,10 +37,10 @@ impl Progress {
         self.bar.set_style(style.progress_chars("=> "));
     }
 
-    fn say(&self, line: &str) {
+    pub fn say(&self, line: &str) {
         if !self.is_quiet {
             // A build does not fail for want of a reader.
-            _ = writeln!(io::stdout(), "{line}");
+            _ = self.bar.suspend(|| writeln!(io::stdout(), "{line}"));
         }
     }
 

@@ -23,11 +23,7 @@ pub struct Frequencies(Vec<f32>);
 impl Frequencies {
     /// `loops` are [all](Loop::all) that the function has.
     pub fn new(function: &Function, order: &Order, loops: &[Loop]) -> Self {
-        let count = function.blocks.len();
-        let mut innermost = vec![None; count];
-        for found in loops {
-            found.blocks.iter().for_each(|block| innermost[block.index()] = Some(found));
-        }
+        let (count, innermost) = (function.blocks.len(), Loop::innermost(function, loops));
         let failing = order.failing_blocks(function);
         let mut flow = Flow { function, order, innermost, failing, rounds: vec![1.0; count], runs: vec![0.0; count] };
         for found in loops.iter().rev() {

@@ -147,6 +147,14 @@ impl Dominators {
         self.spans[above.index()].contains(&self.spans[below.index()].start)
     }
 
+    /// The nearest block that dominates both.
+    pub fn common(&self, mut one: Block, other: Block) -> Block {
+        while !self.dominates(one, other) {
+            one = self.parent(one);
+        }
+        one
+    }
+
     /// The blocks that `block` dominates, itself first.
     pub fn dominated_by(&self, block: Block) -> &[Block] {
         let span = &self.spans[block.index()];

@@ -5,15 +5,17 @@
 //!
 //! Blocks take parameters in place of phis. There are no critical edges: a block with several successors is their
 //! only predecessor, so only a jump passes arguments, and what a branch proves holds throughout its target.
+//! [`Function::verify`] checks these rules and the rest. A function can be printed as text, and parsed from it.
 
-mod display;
 mod frequency;
 mod graph;
 mod loops;
 mod names;
 mod op;
 mod symbol;
+mod text;
 mod types;
+mod verify;
 
 use std::ops::{Index, IndexMut};
 
@@ -25,7 +27,9 @@ pub use names::{ClassId, Identified, MethodName};
 pub use op::{Access, Builtin, Callee, Const, Location, MemoryOrder, Op, Predicate, TypeTest, Where};
 use smallvec::SmallVec;
 pub use symbol::{Lookup, Symbol};
+pub use text::ParseError;
 pub use types::{Classes, Instance, Range, Type};
+pub use verify::Violation;
 
 macro_rules! index_type {
     ($(#[$doc:meta])* $name:ident => $table:ident: $item:ty) => {
@@ -102,7 +106,7 @@ pub struct Frame {
     pub caller: Option<FrameId>,
 }
 
-#[derive(Debug, Default, Hash)]
+#[derive(Clone, Debug, Default, Hash)]
 pub struct BlockData {
     pub parameters: Vec<Value>,
     pub instructions: Vec<Value>,
@@ -151,6 +155,11 @@ impl Chance {
         Self(Self::CERTAIN - self.0)
     }
 
+    /// The chance that this and then the other happens.
+    pub fn and(self, other: Self) -> Self {
+        Self::of(f64::from(self.0) * f64::from(other.0) / f64::from(Self::CERTAIN).powi(2))
+    }
+
     /// For and against.
     pub fn odds(self) -> [i32; 2] {
         [self.0.into(), self.opposite().0.into()]
@@ -165,6 +174,21 @@ impl Exit {
             Self::Switch { targets, .. } => targets,
             Self::Return(_) | Self::Unreachable => &[],
         }
+    }
+
+    pub fn successors_mut(&mut self) -> &mut [Block] {
+        match self {
+            Self::Jump(target, _) => std::slice::from_mut(target),
+            Self::Branch { targets, .. } | Self::Catch(targets) => targets,
+            Self::Switch { targets, .. } => targets,
+            Self::Return(_) | Self::Unreachable => &mut [],
+        }
+    }
+
+    /// For an exit that leads to a merge, and so is a jump.
+    pub fn jump_arguments(&mut self) -> &mut Vec<Value> {
+        let Self::Jump(_, arguments) = self else { panic!("only a jump passes values") };
+        arguments
     }
 
     /// The successors if nothing is thrown.
@@ -257,6 +281,16 @@ impl Function {
     /// Whether it has so many loops that LLVM's passes for them, which take quadratic time, are out of the question.
     pub fn is_unwieldy(&self) -> bool {
         Order::new(self).headers().count() > Self::MAX_LOOPS
+    }
+
+    /// For each value, the block that defines it. Constants have none.
+    pub fn homes(&self) -> Vec<Option<Block>> {
+        let mut homes = vec![None; self.values.len()];
+        for (index, data) in self.blocks.iter().enumerate() {
+            let values = data.parameters.iter().chain(&data.instructions);
+            values.for_each(|value| homes[value.index()] = Some(Block::from_index(index)));
+        }
+        homes
     }
 
     /// The instructions that are in blocks.

@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashSet;
 
-use crate::{Block, Dominators, Order};
+use crate::{Block, Dominators, Function, Order};
 
 pub struct Loop {
     pub header: Block,
@@ -21,6 +21,15 @@ impl Loop {
     /// Each loop comes before those inside it. A cycle with several ways in is not among them.
     pub fn all(order: &Order, dominators: &Dominators) -> Vec<Self> {
         order.headers().filter_map(|header| Self::at(header, order, dominators)).collect()
+    }
+
+    /// For each block, the smallest loop that it is in.
+    pub fn innermost<'a>(function: &Function, all: &'a [Self]) -> Vec<Option<&'a Self>> {
+        let mut innermost = vec![None; function.blocks.len()];
+        for found in all {
+            found.blocks.iter().for_each(|block| innermost[block.index()] = Some(found));
+        }
+        innermost
     }
 
     fn at(header: Block, order: &Order, dominators: &Dominators) -> Option<Self> {

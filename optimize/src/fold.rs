@@ -1,6 +1,7 @@
 //! Local simplification of one operation, by looking at where its arguments come from.
 //!
-//! This aims at what decides branches and checks, since that shrinks what gets inlined. LLVM does the algebra.
+//! Translation uses this too, for what decides branches and checks, since that shrinks what gets inlined. What takes more
+//! knowledge or new instructions is [algebra](crate::algebra).
 
 use jaot_classfile::{Kind, Operator, Storage};
 
@@ -16,15 +17,15 @@ pub fn fold(function: &Function, op: Op, arguments: &[Value]) -> Option<Folded> 
     let origin = |position: usize| &function[arguments[position]];
     let truth = |holds: bool| Some(Folded::Const(Const::Int(holds.into())));
     match op {
-        Op::Arithmetic(operator) => match (constant(0), integer(constant(1)?)?) {
-            (Some(left), right) => arithmetic(operator, left, right).map(Folded::Const),
-            (None, 0) if !matches!(operator, Operator::Mul | Operator::Div | Operator::Rem | Operator::And) => {
-                Some(Folded::Value(arguments[0]))
+        Op::Arithmetic(operator) => match (integer(constant(0)), integer(constant(1))?) {
+            (Some(left), right) => {
+                let kind = function.kind(arguments[0]);
+                Some(Folded::Const(number(kind, arithmetic(operator, kind, left, right)?)))
             }
-            (None, _) => None,
+            (None, right) => identity(operator, arguments[0], right).map(Folded::Value),
         },
         Op::Convert(storage) if is_already(function, arguments[0], storage) => Some(Folded::Value(arguments[0])),
-        Op::Convert(storage) => convert(integer(constant(0)?)?, storage).map(Folded::Const),
+        Op::Convert(storage) => convert(integer(constant(0))?, storage).map(Folded::Const),
         Op::Test(predicate) if arguments[0] == arguments[1] && !is_float(function.kind(arguments[0])) => {
             truth(matches!(predicate, Predicate::Equal | Predicate::LessOrEqual))
         }
@@ -46,14 +47,14 @@ pub fn fold(function: &Function, op: Op, arguments: &[Value]) -> Option<Folded> 
     }
 }
 
-pub fn is_never_null(op: Op) -> bool {
+fn is_never_null(op: Op) -> bool {
     matches!(op, Op::New { .. } | Op::NewArray(_) | Op::Mirror | Op::Const(Const::Symbol(_)))
 }
 
 fn class_of(op: Op) -> Option<ClassId> {
     match op {
         Op::New { class, .. } | Op::Const(Const::Symbol(Symbol::Singleton(class))) => Some(class),
-        Op::Const(Const::Symbol(Symbol::Literal(_))) => Some(ClassId::new("java/lang/String")),
+        Op::Const(Const::Symbol(Symbol::Literal(_))) => Some(ClassId::STRING),
         _ => None,
     }
 }
@@ -62,12 +63,28 @@ fn is_float(kind: Kind) -> bool {
     matches!(kind, Kind::Float | Kind::Double)
 }
 
-fn integer(constant: Const) -> Option<i64> {
-    match constant {
+pub fn integer(constant: Option<Const>) -> Option<i64> {
+    match constant? {
         Const::Int(int) => Some(int.into()),
         Const::Long(long) => Some(long),
         _ => None,
     }
+}
+
+/// An `int` keeps the lower half.
+pub fn number(kind: Kind, number: i64) -> Const {
+    if kind == Kind::Int { Const::Int(number as i32) } else { Const::Long(number) }
+}
+
+/// The left argument, if the operation with this on the right leaves it as it is.
+pub fn identity(operator: Operator, left: Value, right: i64) -> Option<Value> {
+    let neutral = match operator {
+        Operator::Mul | Operator::Div => 1,
+        Operator::And => -1,
+        Operator::Rem => return None,
+        _ => 0,
+    };
+    (right == neutral).then_some(left)
 }
 
 /// Whether converting the value to a type narrower than `int` would not change it.
@@ -91,9 +108,8 @@ fn convert(value: i64, storage: Storage) -> Option<Const> {
     })
 }
 
-fn arithmetic(operator: Operator, left: Const, right: i64) -> Option<Const> {
-    let is_int = left.kind() == Kind::Int;
-    let left = integer(left)?;
+pub fn arithmetic(operator: Operator, kind: Kind, left: i64, right: i64) -> Option<i64> {
+    let is_int = kind == Kind::Int;
     let distance = right as u32 & if is_int { 31 } else { 63 };
     let result = match operator {
         Operator::Add => left.wrapping_add(right),
@@ -110,14 +126,14 @@ fn arithmetic(operator: Operator, left: Const, right: i64) -> Option<Const> {
         Operator::Or => left | right,
         Operator::Xor => left ^ right,
     };
-    convert(result, if is_int { Storage::Int } else { Storage::Long })
+    integer(Some(number(kind, result)))
 }
 
 fn test(predicate: Predicate, left: Const, right: Const) -> Option<bool> {
     if is_float(left.kind()) {
         return None;
     }
-    let (Some(left), Some(right)) = (integer(left), integer(right)) else {
+    let (Some(left), Some(right)) = (integer(Some(left)), integer(Some(right))) else {
         // Two literals could be different encodings of one string.
         let are_literals =
             matches!([left, right], [Const::Symbol(Symbol::Literal(_)), Const::Symbol(Symbol::Literal(_))]);

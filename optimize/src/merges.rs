@@ -114,8 +114,7 @@ fn split_web(function: &mut Function, order: &Order, web: &Web) {
                 function[from].instructions.extend(&loads);
                 loads
             });
-            let Exit::Jump(_, arguments) = &mut function[from].exit else { unreachable!("only a jump passes values") };
-            arguments.extend(values);
+            function[from].exit.jump_arguments().extend(values);
         }
     }
     let mut substitution = Substitution::default();

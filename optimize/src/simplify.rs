@@ -1,4 +1,5 @@
-//! Tidies the graph: drops unreachable blocks and needless parameters, and joins straight lines of blocks.
+//! Tidies the graph: drops unreachable blocks and needless parameters, joins straight lines of blocks, and
+//! lets jumps skip the merges that only lead to another.
 
 use super::substitution::{Substitution, retain_parameters};
 use jaot_ir::{Block, BlockData, Exit, Function, Order, Value};
@@ -21,7 +22,32 @@ pub fn simplify(function: &mut Function) -> bool {
             function[block].exit = next.exit;
         }
     }
+    skip_bare_merges(function, &order);
     merged
+}
+
+/// A merge that only jumps to another dominates nothing, so its parameters have no other use. The way into a loop and the
+/// way round it stay as they are.
+fn skip_bare_merges(function: &mut Function, order: &Order) {
+    let is_merge = |block: Block| order.predecessors(block).len() > 1 && !order.is_header(block);
+    let is_bare =
+        |data: &BlockData| data.instructions.is_empty() && matches!(data.exit, Exit::Jump(to, _) if is_merge(to));
+    let mut skipped = Vec::new();
+    for &block in order.blocks.iter().rev() {
+        if let Exit::Jump(next, ref passed) = function[block].exit
+            && is_merge(next)
+            && is_bare(&function[next])
+        {
+            let mut exit = function[next].exit.clone();
+            for operand in exit.operands_mut() {
+                *operand =
+                    function[next].parameters.iter().position(|it| it == operand).map_or(*operand, |it| passed[it]);
+            }
+            function[block].exit = exit;
+            skipped.push(next);
+        }
+    }
+    skipped.into_iter().for_each(|block| function[block] = BlockData::default());
 }
 
 /// A parameter is trivial if it only ever receives one value, or itself.

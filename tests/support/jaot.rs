@@ -17,11 +17,11 @@ pub fn cache() -> PathBuf {
     cache_folder("jaot-cache")
 }
 
-/// `jaot`, pointed at the reference JDK and at the tests' [`cache`].
+/// `jaot`, pointed at the reference JDK and at the tests' [`cache`]. It verifies the SSA form after every pass.
 pub fn command() -> Command {
     let mut command = Command::new(env!("CARGO_BIN_EXE_jaot"));
     command.env("JAVA_HOME", jdk::home()).env("JAOT_CACHE", cache()).env_remove("JAOT_OPTIONS");
-    command.env("JAOT_TEST_SECRET", SECRET);
+    command.env("JAOT_TEST_SECRET", SECRET).env("JAOT_VERIFY_SSA", "1");
     command
 }
 

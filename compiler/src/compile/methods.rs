@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 use super::CodeOptions;
 use super::code_cache::{CodeCache, Key};
 use super::tier::Tier;
+use super::watching::{Timer, Timings, Verifier};
 use crate::classes::{Catalog, Method, MethodName, with_assumptions};
 use crate::environment::BuildEnvironment;
 use crate::inputs::Inputs;
@@ -15,20 +16,26 @@ use crate::progress::Progress;
 use crate::reachability::Reachability;
 use crate::reachability::dependencies::{self, Dependency};
 use crate::snapshot::Snapshot;
+use jaot_frontend::Hierarchy;
 use jaot_ir::Function;
-use jaot_optimize::{optimize, strip_mine};
+use jaot_optimize::{Observer, Optimizer, Stage};
 
 /// How many SSA values go into one LLVM module.
 const UNIT_SIZE: usize = 8_000;
 
 /// The optimised SSA form of a method and the tier that it is made for, unless it is the runtime's to run.
-pub fn optimized(environment: &BuildEnvironment, method: Method, is_quick: bool) -> Option<(Function, Tier)> {
+pub fn optimized(
+    environment: &BuildEnvironment,
+    method: Method,
+    is_quick: bool,
+    observer: &mut dyn Observer,
+) -> Option<(Function, Tier)> {
     let mut function = jaot_frontend::translate(environment, method)?;
-    optimize(&mut function);
+    Verifier::check(&function, "translation");
+    let mut optimizer = Optimizer { classes: &Hierarchy(environment), observer: &mut Verifier(observer) };
+    optimizer.run_stage(Stage::Common, &mut function);
     let tier = Tier::of(&function, is_quick && !method.class.is_library());
-    if tier == Tier::Llvm {
-        strip_mine(&mut function);
-    }
+    optimizer.run_stage(if tier == Tier::Llvm { Stage::ForLlvm } else { Stage::ForOwnBackEnd }, &mut function);
     Some((function, tier))
 }
 
@@ -41,6 +48,7 @@ pub struct Compiler {
     cpu: Cpu,
     is_quick: bool,
     pub cache: CodeCache,
+    pub timings: Option<Timings>,
 }
 
 /// What analysis learns from one method.
@@ -71,7 +79,15 @@ impl Compiler {
         let constants = postcard::to_stdvec(snapshot)?;
         let library = Key::of(&(env!("JAOT_COMPILER_HASH"), catalog.jdk.fingerprint(), constants, options.instrument));
         let (library, cache) = ((!is_closed).then_some(library), CodeCache::open(options.cpu)?);
-        Ok(Self { catalog, environment, library, cpu: options.cpu, is_quick: options.quick, cache })
+        Ok(Self {
+            catalog,
+            environment,
+            library,
+            cpu: options.cpu,
+            is_quick: options.quick,
+            cache,
+            timings: options.timings.then(Timings::default),
+        })
     }
 
     /// Follows all that has been reached, without waiting for LLVM, until it comes to a `wanted` method.
@@ -96,24 +112,31 @@ impl Compiler {
         if let Some(summary) = by_name.and_then(|key| self.cache.get(key)).filter(is_complete) {
             return (summary, None);
         }
-        let (function, assumed) = with_assumptions(method, || optimized(&self.environment, method, self.is_quick));
+        let (function, assumed) =
+            with_assumptions(method, || optimized(&self.environment, method, self.is_quick, &mut self.timer()));
         let Some((function, tier)) = function else { return (self.remember(by_name, Summary::default()), None) };
         let code = (tier != Tier::Interpreter).then(|| Key::of(&(&function, tier)));
         let [dependencies, rare] = dependencies::of(self.catalog, method, &function);
         let mut summary = Summary { dependencies, rare, code, assumed };
         match code.filter(|&key| !self.cache.contains(key)) {
             Some(key) if tier == Tier::Codegen => {
+                let mut timer = self.timer();
                 match jaot_codegen::compile(function) {
                     Ok(code) => self.cache.put(key, &code),
                     // The interpreter runs it.
                     Err(_) => summary.code = None,
                 }
+                timer.stop("own back end");
                 progress.add_finished_method();
             }
             Some(_) => return (self.remember(by_name, summary), Some(function)),
             None => {}
         }
         (self.remember(by_name, summary), None)
+    }
+
+    fn timer(&self) -> Timer<'_> {
+        Timer::new(self.timings.as_ref())
     }
 
     fn remember(&self, key: Option<Key>, summary: Summary) -> Summary {
@@ -135,7 +158,9 @@ impl Compiler {
             units.last_mut().expect("one was just added").extend([(key, function)]);
         }
         units.into_iter().par_bridge().try_for_each(|(keys, functions)| {
+            let mut timer = self.timer();
             let codes = llvm::compile(functions, self.cpu)?;
+            timer.stop("LLVM");
             keys.iter().zip(codes).for_each(|(&key, code)| self.cache.put(key, &code));
             progress.finish_methods(keys.len());
             Ok(())

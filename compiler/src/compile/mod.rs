@@ -7,6 +7,7 @@ mod chain;
 mod code_cache;
 mod methods;
 mod tier;
+mod watching;
 
 use std::path::PathBuf;
 
@@ -51,6 +52,10 @@ pub struct CodeOptions {
     /// The processors that the executable is for
     #[arg(long, value_enum, default_value_t)]
     pub cpu: Cpu,
+
+    /// Show how long each pass and code generator took, for the methods that were not in the cache
+    #[arg(long, conflicts_with = "quiet")]
+    pub timings: bool,
 }
 
 impl CodeOptions {
@@ -118,6 +123,7 @@ pub fn compile(
         compiler.explore(&mut reachability, &[], progress);
     }
     compiler.cache.save();
+    compiler.timings.iter().for_each(|timings| progress.say(&timings.to_string()));
 
     let recorded: FxHashSet<_> = crate::executable::start_up::methods().collect();
     compiled.par_sort_by_cached_key(|&(method, _)| {

@@ -4,6 +4,7 @@ mod blocks;
 mod executable;
 mod graphviz;
 mod layout;
+mod passes;
 mod target;
 mod why;
 
@@ -16,7 +17,8 @@ use crate::environment::BuildEnvironment;
 use crate::inputs::InputOptions;
 use crate::{compile, llvm, snapshot};
 use blocks::Listing;
-use jaot_ir::Function;
+use jaot_optimize::Observer;
+use passes::Dump;
 use target::Target;
 pub use why::{WhyOptions, why};
 
@@ -31,9 +33,13 @@ pub struct InspectOptions {
     /// What to show [default: the layout of a class, the blocks of a method]
     #[arg(long, value_enum)]
     pub show: Option<View>,
+
+    /// Compile as `jaot build --quick` does
+    #[arg(long)]
+    pub quick: bool,
 }
 
-#[derive(Clone, Copy, clap::ValueEnum)]
+#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
 pub enum View {
     /// Basic blocks, with the stack's depth and types before each instruction
     Blocks,
@@ -41,6 +47,8 @@ pub enum View {
     Graph,
     /// The SSA form, after inlining and optimisation
     Ssa,
+    /// The SSA form after translation, and after each pass that changes it
+    Passes,
     /// The LLVM IR, after LLVM's optimisations
     Llvm,
     /// The class's field layout, vtable and interface tables
@@ -61,8 +69,9 @@ pub fn inspect(options: &InspectOptions, runtime: &[u8]) -> Result<String> {
     Ok(match options.show.unwrap_or(if target.method.is_some() { View::Blocks } else { View::Layout }) {
         View::Blocks => listings()?.iter().map(Listing::to_string).collect::<Vec<_>>().join("\n"),
         View::Graph => graphviz::Digraph(&listings()?).to_string(),
-        View::Ssa => describe_compiled(catalog, runtime, &target, |function| Ok(function.to_string()))?,
-        View::Llvm => describe_compiled(catalog, runtime, &target, llvm::to_text)?,
+        view @ (View::Ssa | View::Passes | View::Llvm) => {
+            describe_compiled(catalog, runtime, &target, view, options.quick)?
+        }
         View::Layout => layout::describe(load(catalog, &target)?),
     })
 }
@@ -83,13 +92,18 @@ fn describe_compiled(
     catalog: &'static Catalog,
     runtime: &[u8],
     target: &Target,
-    describe: impl Fn(Function) -> Result<String>,
+    view: View,
+    is_quick: bool,
 ) -> Result<String> {
     let (methods, snapshot) = (methods(catalog, target)?, Box::leak(Box::new(snapshot::usual(catalog.jdk, runtime)?)));
     let environment = BuildEnvironment::new(catalog, snapshot);
     let descriptions = methods.into_iter().map(|method| {
-        let text = match compile::optimized(&environment, method, false) {
-            Some((function, _)) => describe(function)?,
+        let mut dump = Dump::default();
+        let observer: &mut dyn Observer = if view == View::Passes { &mut dump } else { &mut () };
+        let text = match compile::optimized(&environment, method, is_quick, observer) {
+            Some((function, _)) if view == View::Llvm => llvm::to_text(function)?,
+            Some(_) if view == View::Passes => dump.text,
+            Some((function, _)) => function.to_string(),
             None => format!("; {} is left to the runtime", MethodName::from(method)),
         };
         Ok(text.lines().map(|line| printable(line) + "\n").collect::<String>())

@@ -47,7 +47,7 @@ pub fn new_array_like<C: Class>(code: &mut Builder<C>, method: Method<C>, argume
                 let array =
                     code.compute(Op::NewArray(Storage::Reference), &[record, arguments[1].value], Kind::Reference);
                 code.perform(Op::KeepAlive, &[origin.arguments[0]]);
-                Ok(Some(Operand::plain(array).of_type(objects).non_null()))
+                Ok(Some(code.define(Operand::plain(array).of_type(objects).non_null())))
             },
             |code| Ok(code.call_method(method, arguments)),
         )

@@ -8,6 +8,8 @@
 use jaot_classfile::{Kind, Operator};
 
 use super::counting::{Counter, ExitTest};
+use super::{add_entry, ops, size};
+use crate::builder::Builder;
 use jaot_ir::{Block, Builtin, Chance, Const, Dominators, Exit, Function, Location, Loop, Op, Order, Predicate, Value};
 
 /// How many instructions may run between two polls. At worst, when each misses the cache, that is some milliseconds.
@@ -36,13 +38,9 @@ pub fn strip_mine(function: &mut Function) {
 }
 
 /// Gives one of the polls that the block had.
-fn take_polls(function: &mut Function, block: Block) -> Option<Value> {
+pub(super) fn take_polls(function: &mut Function, block: Block) -> Option<Value> {
     let Function { blocks, values, .. } = function;
     blocks[block.index()].instructions.extract_if(.., |value| values[value.index()].op == Op::Poll).last()
-}
-
-fn ops<'a>(function: &'a Function, block: Block) -> impl Iterator<Item = Op> + 'a {
-    function[block].instructions.iter().map(|&value| function[value].op)
 }
 
 fn is_worthwhile(function: &Function, candidate: &Loop) -> bool {
@@ -80,8 +78,7 @@ enum Cut {
 impl Plan {
     fn new(function: &Function, order: &Order, dominators: &Dominators, found: Loop) -> Option<Self> {
         let counter = Counter::of(function, &found, dominators)?;
-        let size: usize = found.blocks.iter().map(|&block| function[block].instructions.len()).sum();
-        let rounds = (STRIP_SIZE / size.next_power_of_two()).max(1);
+        let rounds = (STRIP_SIZE / size(function, &found).next_power_of_two()).max(1);
         let span = counter.step.checked_mul(rounds as i32).filter(|span| span.unsigned_abs() < 1 << 30)?;
         let mut plan = Self { found, counter, span, cut: Cut::Start };
         // A counter that may step over its limit could step over a strip's too.
@@ -132,9 +129,8 @@ impl Plan {
 
     /// Puts the loop over strips around this one. Gives its header, and the counter at the start of a strip.
     fn surround(&self, function: &mut Function) -> (Block, Value) {
-        let outer = function.add_block();
-        let kinds: Vec<Kind> = function[self.found.header].parameters.iter().map(|&it| function.kind(it)).collect();
-        let mut passed: Vec<Value> = kinds.into_iter().map(|kind| function.add_parameter(outer, kind)).collect();
+        let outer = add_entry(function, self.found.header);
+        let mut passed = function[outer].parameters.clone();
         for &entry in &self.found.entries {
             function[entry].exit = Exit::Jump(outer, function[entry].exit.operands().to_vec());
         }
@@ -200,12 +196,9 @@ fn resumption(function: &mut Function, poll: Value, outer: Block, arguments: Vec
 }
 
 fn append(function: &mut Function, block: Block, op: Op, arguments: [Value; 2]) -> Value {
-    let value = function.add_value(op, &arguments, Some(Kind::Int));
-    function[block].instructions.push(value);
-    value
+    Builder { function, block }.append(op, &arguments, Kind::Int)
 }
 
 fn add(function: &mut Function, block: Block, value: Value, amount: i32) -> Value {
-    let amount = function.add_constant(Const::Int(amount));
-    append(function, block, Op::Arithmetic(Operator::Add), [value, amount])
+    Builder { function, block }.with_constant(Operator::Add, value, amount.into())
 }
