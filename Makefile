@@ -3,7 +3,7 @@
 JDK = $$(scripts/find-jdk)
 DEMO = target/demo
 
-.PHONY: build demo test lint golden bench build-times start-up ecosystem differential collector litmus load fuzz dist maven shipping prerequisites
+.PHONY: build demo test lint golden bench build-times start-up typical ecosystem differential collector litmus load fuzz dist maven shipping prerequisites
 .NOTPARALLEL:
 
 build: prerequisites
@@ -48,6 +48,11 @@ build-times: build
 start-up: build
 	@scripts/install qemu
 	scripts/record-start-up
+
+# Records how programs typically use the JDK, from the profiles of all benchmarks. Worth doing with a new JDK or benchmark.
+typical: build
+	@scripts/install maven wrk
+	scripts/record-typical
 
 # Third-party programs from Maven Central. ONLY="kotlin scala" picks cases.
 ecosystem: build

@@ -17,6 +17,7 @@ pub struct Body {
     /// The instructions outside cold blocks that are likely to cost machine code.
     pub(crate) size: usize,
     pub(crate) has_loops: bool,
+    pub(crate) is_recursive: bool,
     /// The JDK's own annotations for its compilers.
     pub(crate) force_inline: bool,
     pub(crate) dont_inline: bool,
@@ -27,7 +28,10 @@ pub struct Body {
 pub(crate) struct Traits {
     /// It can only end in a throw, or only be reached through one.
     pub is_cold: bool,
-    pub is_in_loop: bool,
+    /// How many loops it is in.
+    pub depth: u8,
+    /// The chance that a call of the method, or a round of its loop, comes here, if each way on is as likely as another.
+    pub reach: f32,
     /// For the header of a loop, the locals that may change on the way round.
     pub changing_locals: Option<FixedBitSet>,
     /// For the header of a loop that has no other way in, its blocks.
@@ -52,6 +56,8 @@ impl Body {
         };
         body.find_loops(code.max_locals.into());
         body.find_cold_blocks(method);
+        body.estimate_reach();
+        body.is_recursive = body.calls_itself(method);
         let warm = body.blocks.iter().zip(&body.traits).filter(|(_, traits)| !traits.is_cold);
         body.size = warm.map(|(block, _)| size(block)).sum();
         Some(body)
@@ -80,7 +86,7 @@ impl Body {
             // javac's handler for a synchronized block covers itself, but that is no loop to optimise.
             let is_real = members.count_ones(..) > 1 || self.blocks[header].successors.contains(&header);
             for member in members.ones() {
-                self.traits[member].is_in_loop |= is_real;
+                self.traits[member].depth = self.traits[member].depth.saturating_add(is_real.into());
                 changing.extend(instructions(&self.blocks[member]).flat_map(written_locals).filter(|&it| it < locals));
             }
             self.traits[header].changing_locals = Some(changing);
@@ -109,6 +115,32 @@ impl Body {
             only_throws[index] = block.last() == Instruction::Throw || passes_on;
             self.traits[index].is_cold = only_throws[index] || !is_reached[index];
         }
+    }
+
+    fn estimate_reach(&mut self) {
+        self.traits[0].reach = 1.0;
+        for (index, block) in self.blocks.iter().enumerate() {
+            let Traits { depth, reach, .. } = self.traits[index];
+            let mut onward: Vec<_> = block.successors.iter().copied().filter(|&it| !self.traits[it].is_cold).collect();
+            onward.sort_unstable();
+            onward.dedup();
+            // A loop both goes round and ends, so its ways out take nothing from its other ways.
+            let ways = onward.iter().filter(|&&it| self.traits[it].depth >= depth).count().max(1);
+            for next in onward.into_iter().filter(|&next| next > index) {
+                let next = &mut self.traits[next];
+                next.reach = (next.reach + if next.depth < depth { reach } else { reach / ways as f32 }).min(1.0);
+            }
+        }
+    }
+
+    fn calls_itself<C: Class>(&self, method: Method<C>) -> bool {
+        let (pool, info) = (&method.class.file().pool, method.info());
+        self.blocks.iter().flat_map(instructions).any(|instruction| match instruction {
+            Instruction::Invoke(_, index) => pool.member(index).is_ok_and(|callee| {
+                (callee.class, callee.name, callee.descriptor) == (method.class.name(), &info.name, &info.descriptor)
+            }),
+            _ => false,
+        })
     }
 }
 
@@ -146,7 +178,7 @@ pub fn size(block: &Block<'static>) -> usize {
 }
 
 /// Roughly the machine instructions that one bytecode turns into.
-fn cost(instruction: Instruction) -> usize {
+pub fn cost(instruction: Instruction) -> usize {
     use Instruction::*;
     match instruction {
         Nop | Null | Int(_) | Long(_) | Float(_) | Double(_) | Constant { .. } => 0,

@@ -58,6 +58,9 @@ pub trait Environment<C: Class> {
 
     /// The instantiable subtypes of `class` that code of `viewer` may name, unless there are many.
     fn few_subtypes(&self, class: C, viewer: C) -> Option<Arc<[C]>>;
+    /// What the receivers of a call usually are in other programs, in the form of [`Self::receivers`]. All that this
+    /// program knows is that they are instances of `known`.
+    fn usual_receivers(&self, known: C, method: &str) -> Vec<(C, f64)>;
     /// Says that the code tests for a class that its bytecode may not name.
     fn note_guess(&self, class: C);
 

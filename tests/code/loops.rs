@@ -5,12 +5,10 @@ use std::process::Command;
 
 use crate::support::process::{BUILD_LIMIT, isolated, run};
 use crate::support::{jaot, jdk, scratch, write};
-use crate::{CLASSES, build, frames, output};
+use crate::{build, compiled_form, frames, output};
 
 fn inspect(method: &str, view: &str) -> String {
-    let mut inspect = jaot::command();
-    inspect.args(["inspect", "--show", view, "--class-path"]).arg(CLASSES.path()).arg(format!("Loops.{method}"));
-    run(&mut inspect, BUILD_LIMIT).expect_success().stdout
+    compiled_form(&format!("Loops.{method}"), view)
 }
 
 #[test]

@@ -4,6 +4,7 @@
 mod support;
 
 mod frames;
+mod inlining;
 mod loops;
 mod profiles;
 
@@ -14,8 +15,8 @@ use std::sync::LazyLock;
 
 use tempfile::TempDir;
 
-use support::jaot::Executable;
-use support::process::{RUN_LIMIT, isolated, run};
+use support::jaot::{self, Executable};
+use support::process::{BUILD_LIMIT, RUN_LIMIT, isolated, run};
 use support::{jdk, repository, scratch};
 
 static CLASSES: LazyLock<TempDir> = LazyLock::new(|| {
@@ -36,6 +37,13 @@ fn java(main_class: &str) -> Command {
     let mut command = jdk::tool("java");
     command.arg("-cp").arg(CLASSES.path()).arg(main_class);
     command
+}
+
+/// What `jaot inspect` shows of a method.
+fn compiled_form(method: &str, view: &str) -> String {
+    let mut inspect = jaot::command();
+    inspect.args(["inspect", "--show", view, "--class-path"]).arg(CLASSES.path()).arg(method);
+    run(&mut inspect, BUILD_LIMIT).expect_success().stdout
 }
 
 fn output(command: &mut Command) -> String {

@@ -1,6 +1,6 @@
 //! Golden tests: every program in `tests/programs` and `examples` must do what the reference JVM did.
 //!
-//! Each program is six tests, `<group>/<Name>::compiled`, `::interpreted`, `::collecting`, `::quick`, `::large` and
+//! Each program is six tests, `<group>/<Name>::compiled`, `::interpreted`, `::collecting`, `::quick`, `::sparing` and
 //! `::profiled`. When goldenfile is told to update its files, those are not listed at all and `::reference` runs `java`
 //! instead, so that jaot's own output can never become the expectation.
 
@@ -52,7 +52,7 @@ fn reference_trial(program: &'static Program) -> Trial {
 /// JVM options reach the compiled program at build time and the interpreted one at run time, to cover both ways.
 fn jaot_trials(program: &'static Program) -> Vec<Trial> {
     // Built by whichever of its two tests runs first, and deleted after the other.
-    let compiled = Arc::new(LazyLock::new(move || build(program, Heat::Small)));
+    let compiled = Arc::new(LazyLock::new(move || build(program, Heat::Usual)));
     let collecting = Arc::clone(&compiled);
     vec![
         trial(program, "compiled", move || check(program, &mut compiled.command())),
@@ -64,7 +64,7 @@ fn jaot_trials(program: &'static Program) -> Vec<Trial> {
         }),
         trial(program, "collecting", move || check_collecting(program, &collecting)),
         trial(program, "quick", move || check_collecting(program, &build(program, Heat::Quick))),
-        trial(program, "large", move || check_collecting(program, &build(program, Heat::Large))),
+        trial(program, "sparing", move || check_collecting(program, &build(program, Heat::Sparing))),
         trial(program, "profiled", move || check_collecting(program, &build(program, Heat::Profiled))),
     ]
 }

@@ -73,7 +73,7 @@ fn the_limit_of_a_container_bounds_the_heap() {
         let mut command = isolated("unshare");
         command
             .args(["--map-root-user", "--mount", "sh", "-c", SCRIPT, &(limit << 20).to_string()])
-            .arg(program(Heat::Small));
+            .arg(program(Heat::Usual));
         assert_eq!(figures(&finish(command.env("JAOT_OPTIONS", options)), "maximum:"), [maximum]);
     }
 }

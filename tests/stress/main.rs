@@ -40,7 +40,7 @@ fn sized(brief: usize, long: usize) -> usize {
 /// Fails the test unless the workload, which checks itself, succeeds.
 #[track_caller]
 fn stress(options: &str, workload: &[&str], size: usize) -> Outcome {
-    stress_with(program(Heat::Small), options, workload, size)
+    stress_with(program(Heat::Usual), options, workload, size)
 }
 
 #[track_caller]

@@ -2,44 +2,36 @@
 //! shows in only one.
 
 use std::ffi::OsStr;
-use std::fs::{self, File};
+use std::fs;
 use std::path::Path;
 use std::process::Command;
-
-use zip::ZipWriter;
-use zip::write::SimpleFileOptions;
 
 use super::jaot::Executable;
 use super::scratch;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Heat {
-    /// A small jar: much inlining, and LLVM for loops.
-    Small,
+    /// The default: much inlining, and LLVM for loops.
+    Usual,
     /// The same with `--quick`: jaot's own back end for all of the application.
     Quick,
-    /// A large jar: little inlining, and mostly the compact forms of allocation, locks and dispatch.
-    Large,
+    /// As most of the JDK is compiled: little inlining, and mostly the compact forms of allocation, locks and dispatch.
+    Sparing,
     /// With a profile by which all that the application ran is hot.
     Profiled,
 }
 
 impl Heat {
-    pub const ALL: [Self; 4] = [Self::Small, Self::Quick, Self::Large, Self::Profiled];
+    pub const ALL: [Self; 4] = [Self::Usual, Self::Quick, Self::Sparing, Self::Profiled];
 
     /// `train` runs an instrumented executable, if a profile is needed.
     pub fn build(self, jar: &Path, options: &[String], train: impl FnOnce(&mut Command)) -> Executable {
         let build = |more: &[&OsStr]| Executable::compiled(options.iter().map(OsStr::new).chain(more.iter().copied()));
         let folder = scratch();
         match self {
-            Self::Small => build(&[jar.as_ref()]),
+            Self::Usual => build(&[jar.as_ref()]),
             Self::Quick => build(&[jar.as_ref(), "--quick".as_ref()]),
-            Self::Large => {
-                let padded = folder.path().join(jar.file_name().expect("a jar has a name"));
-                fs::copy(jar, &padded).expect("the scratch folder is writable");
-                pad(&padded);
-                build(&[padded.as_ref()])
-            }
+            Self::Sparing => build(&[jar.as_ref(), "--sparing".as_ref()]),
             Self::Profiled => {
                 let profile = folder.path().join("profile");
                 train(build(&[jar.as_ref(), "--instrument".as_ref()]).command().env("JAOT_PROFILE", &profile));
@@ -49,16 +41,6 @@ impl Heat {
             }
         }
     }
-}
-
-/// A jar's size is the number of its files.
-fn pad(jar: &Path) {
-    let file = File::options().read(true).write(true).open(jar).expect("it was just written");
-    let mut writer = ZipWriter::new_append(file).expect("a jar is a zip file");
-    for number in 0..1000 {
-        writer.start_file(format!("padding/{number}"), SimpleFileOptions::default()).expect("the name is new");
-    }
-    writer.finish().expect("the scratch folder is writable");
 }
 
 /// Tests run too briefly to be hot, so this multiplies their counts. The JDK's own methods are left out unless

@@ -52,7 +52,7 @@ impl Catalog {
     }
 
     /// Like [`Self::class`], for a class that the program may have nothing to do with.
-    fn class_in_passing(&self, name: &str) -> Option<Class> {
+    pub fn class_in_passing(&self, name: &str) -> Option<Class> {
         self.load(name, None).filter(|&class| self.verify(class).is_some())
     }
 

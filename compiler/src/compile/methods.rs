@@ -76,6 +76,7 @@ impl Compiler {
         let mut environment = BuildEnvironment::new(catalog, snapshot);
         environment.profile = profile.map(|it| &*Box::leak(Box::new(it)));
         environment.instruments = options.instrument;
+        environment.is_sparing = options.sparing;
         let constants = postcard::to_stdvec(snapshot)?;
         let library = Key::of(&(env!("JAOT_COMPILER_HASH"), catalog.jdk.fingerprint(), constants, options.instrument));
         let (library, cache) = ((!is_closed).then_some(library), CodeCache::open(options.cpu)?);

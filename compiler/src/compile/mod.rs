@@ -9,6 +9,7 @@ mod methods;
 mod tier;
 mod watching;
 
+use std::cmp::Reverse;
 use std::path::PathBuf;
 
 use anyhow::Result;
@@ -48,6 +49,10 @@ pub struct CodeOptions {
     /// Build faster: optimise none of the application's loops
     #[arg(long, conflicts_with = "profile")]
     pub quick: bool,
+
+    /// For tests: inline as little in the application as in the JDK's classes that are seldom busy
+    #[arg(long, hide = true)]
+    pub sparing: bool,
 
     /// The processors that the executable is for
     #[arg(long, value_enum, default_value_t)]
@@ -129,8 +134,10 @@ pub fn compile(
     compiled.par_sort_by_cached_key(|&(method, _)| {
         let name = MethodName::from(method);
         let is_first = name.class.key() == inputs.main_class || recorded.contains(&(name.class.key(), name.name));
+        // Hot code lies together, the hottest first, so that it needs few pages and few lines of the caches.
+        let hotness = compiler.environment.guiding_counts(method).map(|counts| counts.peak.ilog(16));
         // The rest of the boot is for runs that build their own module graph.
-        (!is_first, !start_up.contains(&method), name)
+        (!is_first, Reverse(hotness), !start_up.contains(&method), name)
     });
     let load = |(method, key)| (method, compiler.cache.get(key).expect("it was found or made above"));
     Ok(Program { catalog, profile, functions: compiled.into_par_iter().map(load).collect(), classes, assumptions })

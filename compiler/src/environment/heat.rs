@@ -2,46 +2,12 @@
 
 use jaot_frontend::Heat;
 
-use super::BuildEnvironment;
+use super::{BuildEnvironment, typical};
 use crate::classes::Method;
 use crate::profile::Counts;
 
 /// A method is worth compiling by its profile if some part of it ran this often.
 const MIN_PEAK: u64 = 2_000;
-
-/// How the names start of the JDK's classes where programs of every kind spend their time.
-const BUSY_CLASSES: &[&str] = &[
-    "java/lang/AbstractStringBuilder",
-    "java/lang/Character",
-    "java/lang/Integer",
-    "java/lang/Long",
-    "java/lang/String",
-    "java/lang/ThreadLocal",
-    "java/math/BigInteger",
-    "java/math/MutableBigInteger",
-    "java/util/AbstractList",
-    "java/util/ArrayDeque",
-    "java/util/ArrayList",
-    "java/util/Compara",
-    "java/util/DualPivotQuicksort",
-    "java/util/HashMap",
-    "java/util/HashSet",
-    "java/util/ImmutableCollections",
-    "java/util/LinkedHashMap",
-    "java/util/PriorityQueue",
-    "java/util/Random",
-    "java/util/SplittableRandom",
-    "java/util/TimSort",
-    "java/util/TreeMap",
-    "java/util/concurrent/ConcurrentHashMap",
-    "java/util/random/RandomGenerator",
-    "java/util/regex/Matcher",
-    "java/util/regex/Pattern$",
-    "java/util/stream/",
-    "jdk/internal/util/ArraysSupport",
-    "jdk/internal/util/DecimalDigits",
-    "jdk/internal/util/random/RandomSupport",
-];
 
 impl BuildEnvironment {
     /// The profile that guides a function. Without one it compiles as ever, and so comes from the cache.
@@ -50,14 +16,13 @@ impl BuildEnvironment {
     }
 
     pub(super) fn heat_of(&self, root: Method) -> Heat {
-        let is_busy = match root.class.is_library() {
-            true => BUSY_CLASSES.iter().any(|prefix| root.class.name().starts_with(prefix)),
-            false => self.catalog.class_path.is_small(),
-        };
+        // Any method of the application's may matter. How far calls are from a loop tells no more about that than a
+        // method's own shape does, and the front end goes by the shape.
+        let is_warm = if root.class.is_library() { typical::is_busy(root.class.name()) } else { !self.is_sparing };
         match self.guiding_counts(root) {
             _ if self.instruments => Heat::Plain,
             Some(_) => Heat::Hot,
-            None if is_busy && root.info().name != "<clinit>" => Heat::Warm,
+            None if is_warm && root.info().name != "<clinit>" => Heat::Warm,
             None => Heat::Plain,
         }
     }

@@ -3,6 +3,7 @@
 mod heat;
 mod memo;
 mod static_finals;
+pub mod typical;
 
 use std::sync::Arc;
 
@@ -25,6 +26,8 @@ pub struct BuildEnvironment {
     pub profile: Option<&'static Profile>,
     /// Whether the code is to gather a profile.
     pub instruments: bool,
+    /// Whether the application's methods are to get no more effort than the JDK's that are not busy.
+    pub is_sparing: bool,
     bodies: Memo<Method, Option<Arc<Body>>>,
     static_finals: Memo<Class, Arc<StaticFinals>>,
     few_subtypes: Memo<(Class, Loader), Option<Arc<[Class]>>>,
@@ -33,7 +36,16 @@ pub struct BuildEnvironment {
 impl BuildEnvironment {
     pub fn new(catalog: &'static Catalog, snapshot: &'static Snapshot) -> Self {
         let (bodies, static_finals, few_subtypes) = Default::default();
-        Self { catalog, snapshot, profile: None, instruments: false, bodies, static_finals, few_subtypes }
+        Self {
+            catalog,
+            snapshot,
+            profile: None,
+            instruments: false,
+            is_sparing: false,
+            bodies,
+            static_finals,
+            few_subtypes,
+        }
     }
 }
 
@@ -81,6 +93,11 @@ impl Environment<Class> for BuildEnvironment {
 
     fn few_subtypes(&self, class: Class, viewer: Class) -> Option<Arc<[Class]>> {
         self.few_subtypes.get((class, viewer.loader()), || self.catalog.few_subtypes(class, viewer).map(Into::into))
+    }
+
+    fn usual_receivers(&self, known: Class, method: &str) -> Vec<(Class, f64)> {
+        let usual = typical::receivers(known.name(), method).iter();
+        usual.filter_map(|&(name, share)| Some((self.catalog.class_in_passing(name)?, share))).collect()
     }
 
     fn note_guess(&self, class: Class) {

@@ -188,9 +188,11 @@ const GATEWAYS: &[(&str, &str, Area)] = &[
 const LARGE_MODULES: &[&str] =
     &["directories", "java.desktop", "java.naming", "java.rmi", "java.security.jgss", "jdk.compiler", "jdk.javadoc"];
 
-/// How many different things a large application must ask of an area to open it.
-pub fn threshold(area: Area) -> usize {
-    if LARGE_MODULES.contains(&area) { 150 } else { 1 }
+/// How many different things an application must ask of an area to open it, if it can reach so many methods of its own.
+/// A small one means all that it asks for. The larger it is, the more of it is features that few runs use.
+pub fn threshold(area: Area, methods: usize) -> usize {
+    const MAX_THRESHOLD: usize = 150;
+    if LARGE_MODULES.contains(&area) { methods.div_ceil(1_000).saturating_pow(2).clamp(1, MAX_THRESHOLD) } else { 1 }
 }
 
 /// `None` for the core, and for the application.

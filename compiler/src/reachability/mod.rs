@@ -81,13 +81,21 @@ impl Reachability {
 
     /// The methods that have been reached since the last wave.
     pub fn next_wave(&mut self) -> Option<Vec<Method>> {
+        self.follow_guesses();
+        if self.wave.is_empty() {
+            self.open_what_is_wanted_enough();
+            self.follow_guesses();
+        }
+        Some(std::mem::take(&mut self.wave)).filter(|wave| !wave.is_empty())
+    }
+
+    fn follow_guesses(&mut self) {
         while let Some((cause, class)) = self.guessed.pop() {
             self.cause = cause;
             if self.guesses.is_plausible(class) {
                 self.reflect(class);
             }
         }
-        Some(std::mem::take(&mut self.wave)).filter(|wave| !wave.is_empty())
     }
 
     /// The classes that may be initialised.
@@ -160,9 +168,18 @@ impl Reachability {
     fn request(&mut self, area: Area, dependency: Dependency) {
         let requests = self.requests.entry(area).or_default();
         requests.insert(dependency);
-        if requests.len() >= areas::threshold(area) || self.catalog.class_path.is_small() {
+        // This many are enough for any application. Whether fewer are is known only when all else has been reached.
+        if requests.len() >= areas::threshold(area, usize::MAX) {
             self.open(area);
         }
+    }
+
+    fn open_what_is_wanted_enough(&mut self) {
+        let methods = self.reached.keys().filter(|method| !method.class.is_library()).count();
+        let wanted = self.requests.iter().filter(|&(area, requests)| requests.len() >= areas::threshold(area, methods));
+        let mut wanted: Vec<_> = wanted.map(|(&area, _)| area).collect();
+        wanted.sort_unstable();
+        wanted.into_iter().for_each(|area| self.open(area));
     }
 
     fn open(&mut self, area: Area) {

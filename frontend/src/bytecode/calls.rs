@@ -9,7 +9,7 @@ use jaot_ir::{Predicate, Symbol};
 
 use super::{Caller, Walk, probes};
 use crate::operand::{Operand, Returned};
-use crate::policy::{CallSite, Guard, Guess};
+use crate::policy::{CallSite, Guard, Guess, with_chances};
 use crate::{Class, Flow, Heat, Type, intrinsics, unless_dead};
 
 impl<'e, C: Class> Walk<'_, 'e, C> {
@@ -121,7 +121,7 @@ impl<'e, C: Class> Walk<'_, 'e, C> {
         arguments: &[Operand<C>],
     ) -> Flow<Returned<C>> {
         let mut outcomes = Vec::new();
-        for &Guess { guard, target, chance } in guesses {
+        for (Guess { guard, target, .. }, chance) in with_chances(guesses) {
             let mut guessed = arguments.to_vec();
             let is_right = match guard {
                 Guard::Class(class) => {

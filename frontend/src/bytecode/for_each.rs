@@ -30,7 +30,9 @@ impl<C: Class> Walk<'_, '_, C> {
         let items = self.state.top().filter(|items| !items.is_exact)?;
         let is_affordable =
             size <= MAX_LOOP_SIZE && self.code.function.values.len() <= MAX_FUNCTION_SIZE && !self.place.is_spare;
-        let class = self.call_site().usual_items(call.class)?;
+        let class = self
+            .call_site()
+            .usual_items(self.code.environment.resolve_type(self.method.class, call.class_index)?.class()?)?;
         let is_possible = items.bound.is_none_or(|bound| Type::Class(class).is_subtype_of(bound));
         (is_affordable && is_possible && call.descriptor.starts_with("()")).then_some(class)
     }

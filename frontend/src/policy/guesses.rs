@@ -1,45 +1,41 @@
 //! Which receivers a virtual or interface call tests for, so that it can inline their methods.
+//!
+//! The best evidence is the call's own counts. Next come the program's classes, if they leave few possibilities, and
+//! last what such calls meet in other programs.
+
+use std::sync::Arc;
 
 use jaot_abi::linking::{Method, interface_methods, select};
 use jaot_classfile::Access;
 use jaot_ir::Chance;
 
-use super::{CallSite, Heat};
+use super::{CallSite, Heat, accessors};
 use crate::body::is_field_updater;
 use crate::operand::Operand;
 use crate::{Class, StaticFinal, Type};
 
-/// How many receiver classes one call tests for.
-const MAX_GUESSED_CLASSES: usize = 2;
+/// How many guards one call gets, if it was counted and if not.
+const MAX_MEASURED_GUESSES: usize = 3;
+const MAX_BLIND_GUESSES: usize = 2;
 
-/// The receivers that a call on one of the JDK's interfaces most often has. Only warm code tests for a second.
-const USUAL_RECEIVERS: &[(&str, &[&str])] = &[
-    ("java/lang/CharSequence", &["java/lang/String"]),
-    ("java/util/Iterator", &["java/util/ArrayList$Itr"]),
-    ("java/util/List", &["java/util/ArrayList", "java/util/ImmutableCollections$ListN"]),
-    ("java/util/Map$Entry", &["java/util/HashMap$Node"]),
-    (
-        "java/util/Spliterator",
-        &["java/util/ArrayList$ArrayListSpliterator", "java/util/AbstractList$RandomAccessSpliterator"],
-    ),
-];
-
-/// Default methods of the JDK that few classes override.
-const USUALLY_INHERITED: &[&str] = &["stream", "getExactSizeIfKnown", "hasCharacteristics"];
-
-/// What the keys of collections most often are.
-const USUAL_KEYS: [&str; 2] = ["java/lang/String", "java/lang/Integer"];
-
-/// The share of a call's receivers that a class needs in the profile, to be tested for.
-const MIN_RECEIVER_SHARE: f64 = 0.15;
+/// The share of a call's receivers that a guess must cover.
+const MIN_SHARE: f64 = 0.12;
+/// The same for a guess from other programs, outside a loop.
+const MIN_USUAL_SHARE: f64 = 0.3;
+/// The share of a guess that only a class from outside the program can upset.
+const LIKELY: f64 = 0.97;
+/// A class with this much of the calls that go to one method stands for them all. Knowing it helps the inlined code.
+const DOMINANT_SHARE: f64 = 0.8;
+/// Code that is neither warm nor in a loop tests only for an accessor of up to this size.
+const MAX_PLAIN_SIZE: usize = 1;
 
 #[derive(Clone, Copy)]
 pub struct Guess<C> {
     pub guard: Guard<C>,
     /// What the call runs if the guard passes.
     pub target: Method<C>,
-    /// That it passes, if the guards before it have failed.
-    pub chance: Chance,
+    /// The share of the calls that it is expected to cover.
+    share: f64,
 }
 
 #[derive(Clone, Copy)]
@@ -50,113 +46,143 @@ pub enum Guard<C> {
     Target,
 }
 
-impl<C: Class> Guess<C> {
-    fn of_class(class: C, resolved: Method<C>) -> Option<Self> {
-        Some(Self { guard: Guard::Class(class), target: select(class, resolved).ok()?, chance: Chance::usually(true) })
-    }
-
-    fn of_target(target: Method<C>) -> Self {
-        Self { guard: Guard::Target, target, chance: Chance::usually(true) }
-    }
+/// Pairs each guess with the chance that its guard passes, once those before it have failed.
+pub fn with_chances<C: Class>(guesses: &[Guess<C>]) -> impl Iterator<Item = (Guess<C>, Chance)> {
+    guesses.iter().scan(1.0, |left: &mut f64, &guess| {
+        let chance = Chance::of(guess.share / left.max(guess.share));
+        *left -= guess.share;
+        Some((guess, chance))
+    })
 }
 
 impl<C: Class> CallSite<'_, '_, C> {
     /// The instruction names the type `named`, and the receiver is an instance of `known`.
     pub fn guesses(&self, named: Type<C>, known: C, resolved: Method<C>, arguments: &[Operand<C>]) -> Vec<Guess<C>> {
-        match self.place.heat {
-            Heat::Hot => self.measured_guesses(named, known, resolved, arguments),
-            _ => self.blind_guesses(known, resolved, arguments),
+        let is_inlined = |guess: &Guess<C>| self.body_to_inline(guess.target, arguments).is_some();
+        let is_tiny = |guess: &Guess<C>| accessors::size(self.code.environment, guess.target, MAX_PLAIN_SIZE).is_some();
+        if self.place.heat == Heat::Cold {
+            return Vec::new();
         }
+        if let Some(receivers) = self.measured_receivers(named, known) {
+            // A direct call is worth a guard that nearly always passes, as the receiver's class is then known.
+            let pays = |guess: &Guess<C>| {
+                is_inlined(guess) || self.place.heat == Heat::Hot && guess.share > DOMINANT_SHARE && guess.is_of_class()
+            };
+            let guesses: Vec<_> = by_target(&receivers, resolved).into_iter().filter(pays).collect();
+            let covered: f64 = guesses.iter().map(|guess| guess.share).sum();
+            // Only the commonest classes are counted by name, and the rest may well select the same method.
+            return match self.only_target(known, resolved).filter(|guess| covered < DOMINANT_SHARE && is_inlined(guess))
+            {
+                Some(guess) => vec![guess],
+                None => guesses.into_iter().take(MAX_MEASURED_GUESSES).collect(),
+            };
+        }
+        // A blind test pays only if the method behind it is inlined.
+        let is_eager = self.place.heat >= Heat::Warm || self.place.is_in_loop;
+        let guesses = self.blind_guesses(known, resolved, arguments[0]).into_iter();
+        let count = if self.place.heat >= Heat::Warm { MAX_BLIND_GUESSES } else { 1 };
+        let pays = |guess: &Guess<C>| match is_eager || is_field_updater(guess.target.class) {
+            true => is_inlined(guess),
+            false => is_tiny(guess),
+        };
+        guesses.take(count).filter(pays).collect()
     }
 
-    /// The likeliest class of what a `for (x : items)` loop goes through, which it calls by the name `named`.
-    pub fn usual_items(&self, named: &str) -> Option<C> {
-        match self.place.runs {
-            Some(_) => self.receivers().first().filter(|it| it.1 > 0.5 && self.place.heat != Heat::Cold).map(|it| it.0),
-            None => (self.place.heat >= Heat::Warm && named == "java/util/List")
-                .then(|| self.code.core_class("java/util/ArrayList")),
-        }
-    }
-
-    fn receivers(&self) -> Vec<(C, f64)> {
-        self.code.environment.receivers(self.code.method(), self.code.bci())
+    /// The likeliest class of what a `for (x : items)` loop goes through, if it is likelier than all others together.
+    pub fn usual_items(&self, named: C) -> Option<C> {
+        let receivers = match self.place.heat {
+            Heat::Cold => return None,
+            Heat::Warm => self.usual_receivers(named, "iterator"),
+            Heat::Plain | Heat::Hot => self.measured_receivers(Type::Class(named), named)?,
+        };
+        receivers.first().filter(|&&(_, share)| share > 0.5).map(|&(class, _)| class)
     }
 
     /// The counts have the receivers of every copy of this call, and some of those cannot come here.
-    fn measured_guesses(
-        &self,
-        named: Type<C>,
-        known: C,
-        resolved: Method<C>,
-        arguments: &[Operand<C>],
-    ) -> Vec<Guess<C>> {
+    fn measured_receivers(&self, named: Type<C>, known: C) -> Option<Vec<(C, f64)>> {
+        self.place.runs?;
         let is_possible =
             |&(class, _): &(C, f64)| class.is_subtype_of(known) && Type::Class(class).is_subtype_of(named);
-        let (possible, impossible): (Vec<_>, Vec<_>) = self.receivers().into_iter().partition(is_possible);
+        let seen = self.code.environment.receivers(self.code.method(), self.code.bci());
+        let (possible, impossible): (Vec<_>, Vec<_>) = seen.into_iter().partition(is_possible);
         let total = 1.0 - impossible.iter().map(|&(_, share)| share).sum::<f64>();
-        let guess = |(class, share): (C, f64)| {
-            let guess = Guess::of_class(class, resolved).filter(|_| share >= MIN_RECEIVER_SHARE * total)?;
-            (share > total / 2.0 || self.body_to_inline(guess.target, arguments).is_some()).then_some(guess)
-        };
-        possible.into_iter().filter_map(guess).take(MAX_GUESSED_CLASSES + 1).collect()
+        (!possible.is_empty()).then(|| possible.into_iter().map(|(class, share)| (class, share / total)).collect())
     }
 
-    /// A test pays only if the method behind it is then inlined and, in code that is not hot, only if nothing is left of it.
-    fn blind_guesses(&self, known: C, resolved: Method<C>, arguments: &[Operand<C>]) -> Vec<Guess<C>> {
-        let heat = self.place.heat;
-        let is_on_key = matches!(&*resolved.info().name, "hashCode" | "equals" | "compareTo")
-            && matches!(known.name(), "java/lang/Object" | "java/lang/Comparable");
-        if is_on_key && heat >= Heat::Warm && self.code.method().class.name().starts_with("java/util/") {
-            return USUAL_KEYS
-                .iter()
-                .filter_map(|name| Guess::of_class(self.code.core_class(name), resolved))
-                .collect();
-        }
-        let likely = match self.code.expectation(arguments[0].value) {
-            Some(StaticFinal::Likely(class)) if class.is_subtype_of(known) => Guess::of_class(class, resolved),
-            _ => None,
-        };
-        if heat == Heat::Cold || known.superclass().is_none() && likely.is_none() {
-            return Vec::new();
-        }
-        let mut guesses =
-            likely.map(|it| vec![it]).or_else(|| self.plausible_guesses(known, resolved)).unwrap_or_default();
-        let is_eager =
-            |target: Method<C>| heat >= Heat::Warm || self.place.is_in_loop || is_field_updater(target.class);
-        guesses.retain(|it| {
-            self.body_to_inline(it.target, arguments).is_some_and(|body| is_eager(it.target) || body.size == 0)
-        });
-        guesses
+    fn usual_receivers(&self, known: C, method: &str) -> Vec<(C, f64)> {
+        let mut usual = self.code.environment.usual_receivers(known, method);
+        usual.retain(|&(class, _)| class.is_instantiable() && class.is_subtype_of(known));
+        usual
     }
 
-    fn plausible_guesses(&self, known: C, resolved: Method<C>) -> Option<Vec<Guess<C>>> {
-        let (environment, is_warm) = (self.code.environment, self.place.heat >= Heat::Warm);
-        let is_default = resolved.class.is_interface() && !resolved.is(Access::ABSTRACT);
-        if is_default && resolved.class.is_library() && is_warm && USUALLY_INHERITED.contains(&&*resolved.info().name) {
-            return Some(vec![Guess::of_target(resolved)]);
+    fn blind_guesses(&self, known: C, resolved: Method<C>, receiver: Operand<C>) -> Vec<Guess<C>> {
+        if let Some(StaticFinal::Likely(class)) = self.code.expectation(receiver.value)
+            && class.is_subtype_of(known)
+        {
+            return by_target(&[(class, LIKELY)], resolved);
         }
-        if let Some((_, usual)) = USUAL_RECEIVERS.iter().find(|(interface, _)| *interface == known.name()) {
-            let count = if is_warm { usual.len() } else { self.place.is_in_loop.into() };
-            return usual[..count].iter().map(|name| Guess::of_class(self.code.core_class(name), resolved)).collect();
+        let few = self.few_subtypes(known).filter(|classes| classes.len() <= MAX_BLIND_GUESSES);
+        if let Some(classes) = few {
+            let alike: Vec<_> = classes.iter().map(|&class| (class, LIKELY / classes.len() as f64)).collect();
+            return by_target(&alike, resolved);
         }
+        let usual = self.usual_receivers(known, &resolved.info().name);
+        if !usual.is_empty() || known.superclass().is_none() {
+            // The JDK's code serves every caller, so a long shot is worth more there.
+            let takes_long_shots = self.place.is_in_loop || self.code.running().all(|it| it.class.is_library());
+            let guesses = by_target(&usual, resolved).into_iter();
+            return guesses.filter(|guess| takes_long_shots || guess.share >= MIN_USUAL_SHARE).collect();
+        }
+        // A class with many subclasses, or with instances of its own, has a method that most of them keep.
+        let own = select(known, resolved).ok().filter(|it| !known.is_interface() && !it.is(Access::ABSTRACT));
+        let own = own.filter(|_| known.is_instantiable() || self.few_subtypes(known).is_none());
+        self.only_target(known, resolved).or(own.map(Guess::of_target)).into_iter().collect()
+    }
+
+    /// The method that all of the program's classes select, if they agree.
+    fn only_target(&self, known: C, resolved: Method<C>) -> Option<Guess<C>> {
+        let classes = self.few_subtypes(known)?;
+        let mut targets = classes.iter().flat_map(|&class| select(class, resolved));
+        let first = targets.next()?;
+        targets.all(|target| target == first).then(|| Guess::of_target(first))
+    }
+
+    fn few_subtypes(&self, known: C) -> Option<Arc<[C]>> {
         // Lambdas implement such an interface too, and they are not counted among its subtypes.
         let interfaces = known.dispatch().interfaces.iter().copied().chain([known]);
         let abstract_methods = interfaces.flat_map(interface_methods).filter(|it| it.is(Access::ABSTRACT));
-        if known.is_interface() && known.is_library() && abstract_methods.count() == 1 {
+        if known.superclass().is_none() || known.is_interface() && known.is_library() && abstract_methods.count() == 1 {
             return None;
         }
-        let usual = select(known, resolved).ok().filter(|it| !known.is_interface() && !it.is(Access::ABSTRACT));
-        let Some(classes) = environment.few_subtypes(known, self.code.running().next()?.class) else {
-            return Some(vec![Guess::of_target(usual?)]);
-        };
-        let targets: Vec<_> = classes.iter().flat_map(|&class| select(class, resolved)).collect();
-        let only_target = targets.first().filter(|first| targets.iter().all(|target| target == *first));
-        match only_target {
-            Some(&target) if classes.len() > 1 => Some(vec![Guess::of_target(target)]),
-            _ if classes.len() <= MAX_GUESSED_CLASSES => {
-                classes.iter().map(|&class| Guess::of_class(class, resolved)).collect()
-            }
-            _ => Some(vec![Guess::of_target(usual.filter(|_| known.is_instantiable())?)]),
+        self.code.environment.few_subtypes(known, self.code.running().next()?.class)
+    }
+}
+
+impl<C> Guess<C> {
+    fn of_target(target: Method<C>) -> Self {
+        Self { guard: Guard::Target, target, share: LIKELY }
+    }
+
+    fn is_of_class(&self) -> bool {
+        matches!(self.guard, Guard::Class(_))
+    }
+}
+
+/// One guess for each method that enough of the receivers select, the likeliest first. The receivers are in that order.
+fn by_target<C: Class>(receivers: &[(C, f64)], resolved: Method<C>) -> Vec<Guess<C>> {
+    let mut groups: Vec<(Guess<C>, f64)> = Vec::new();
+    for &(class, share) in receivers {
+        let Ok(target) = select(class, resolved) else { continue };
+        match groups.iter_mut().find(|(first, _)| first.target == target) {
+            Some((_, total)) => *total += share,
+            None => groups.push((Guess { guard: Guard::Class(class), target, share }, share)),
         }
     }
+    let for_group = |(first, total): (Guess<C>, f64)| match first.share >= DOMINANT_SHARE * total {
+        true => first,
+        false => Guess { guard: Guard::Target, share: total, ..first },
+    };
+    let mut guesses: Vec<_> = groups.into_iter().map(for_group).filter(|guess| guess.share >= MIN_SHARE).collect();
+    guesses.sort_by(|one, other| other.share.total_cmp(&one.share));
+    guesses
 }

@@ -11,6 +11,9 @@ const MIN_HOT_COUNT: f64 = 1_000.0;
 const MIN_HOT_SHARE: f64 = 0.05;
 /// With fewer runs than this, that something never happened says little.
 const MIN_SAMPLE: u64 = 50;
+/// Without counts, a loop is taken to go round this often, and a block is warm if it runs in this share of the calls.
+const USUAL_ROUNDS: f32 = 10.0;
+const MIN_WARM_FREQUENCY: f32 = 0.1;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Heat {
@@ -28,23 +31,37 @@ pub enum Heat {
 pub struct Place {
     pub heat: Heat,
     pub function_heat: Heat,
+    /// A recursive function counts as one loop.
     pub is_in_loop: bool,
     /// Whether it is in the copy of a loop that is left when a guess fails.
     pub is_spare: bool,
     /// How often it ran, if that was counted.
     pub runs: Option<f64>,
+    /// How often it is likely to run in one call of the function.
+    frequency: f32,
+    /// The [size](Body::size) of the function's own method.
+    pub own_size: usize,
     /// How often a block of this function must have run to be hot.
     hot_runs: f64,
 }
 
 impl Place {
     /// Where the function is entered.
-    pub fn of_root<C: Class>(environment: &dyn Environment<C>, method: Method<C>) -> Self {
+    pub fn of_root<C: Class>(environment: &dyn Environment<C>, method: Method<C>, body: &Body) -> Self {
         let function_heat = environment.heat(method);
         let runs = (function_heat == Heat::Hot).then(|| environment.count(method, Probe::Entry, 0).max(1) as f64);
         let hot_runs = MIN_HOT_COUNT.max(runs.unwrap_or(0.0) * MIN_HOT_SHARE);
         let heat = if function_heat == Heat::Hot { Heat::Plain } else { function_heat };
-        Self { heat, function_heat, is_in_loop: false, is_spare: false, runs, hot_runs }
+        Self {
+            heat,
+            function_heat,
+            is_in_loop: body.is_recursive,
+            is_spare: false,
+            runs,
+            frequency: 1.0,
+            own_size: body.size,
+            hot_runs,
+        }
     }
 }
 
@@ -70,15 +87,16 @@ impl<C: Class> Activation<C> {
         let (call, traits) = (self.call, &body.traits[block]);
         let count = || environment.count(self.method, Probe::Block, body.blocks[block].start()) as f64;
         let runs = self.share.map(|share| count() * share);
+        let frequency = call.frequency * traits.reach * USUAL_ROUNDS.powi(traits.depth.into());
         let heat = match runs {
             Some(runs) if runs >= call.hot_runs => Heat::Hot,
             Some(0.0) if self.is_sampled => Heat::Cold,
             _ if traits.is_cold || call.heat == Heat::Cold || self.method.info().name == "<clinit>" => Heat::Cold,
-            _ if call.function_heat == Heat::Hot => Heat::Plain,
-            _ => call.function_heat,
+            _ if call.function_heat == Heat::Warm && frequency >= MIN_WARM_FREQUENCY => Heat::Warm,
+            _ => Heat::Plain,
         };
-        let (is_in_loop, is_spare) = (call.is_in_loop || traits.is_in_loop, call.is_spare || self.is_spare);
-        Place { heat, is_in_loop, is_spare, runs, ..call }
+        let (is_in_loop, is_spare) = (call.is_in_loop || traits.depth > 0, call.is_spare || self.is_spare);
+        Place { heat, is_in_loop, is_spare, runs, frequency, ..call }
     }
 
     /// How often the conditional branch at `bci` jumped. Its block begins at `start`.

@@ -1,14 +1,15 @@
-//! Which calls to inline. Without a profile, being in a loop is the evidence that a call is hot.
+//! Which calls to inline.
 
 use std::sync::Arc;
 
 use jaot_abi::jdk::CALL_SITE_METHOD;
 use jaot_abi::linking::Method;
 use jaot_abi::profile::Probe;
+use jaot_classfile::Member;
 use jaot_classfile::flow::Block;
 use jaot_ir::Op;
 
-use super::{CallSite, Heat};
+use super::{CallSite, Heat, Place, accessors};
 use crate::operand::Operand;
 use crate::{Body, Class, Type, body, runs_bytecode};
 
@@ -18,6 +19,9 @@ const FORCED_SIZE: usize = 120;
 /// Longer bytecode is not even analysed.
 const MAX_BYTECODE_LENGTH: usize = 600;
 const MAX_DEPTH: usize = 14;
+/// Without counts, each call in a chain may be this much of the size of the one before. Libraries are built of small
+/// methods, and one call would otherwise bring dozens of them.
+const NESTED_SHARE: f32 = 0.8;
 
 struct Limits {
     /// On the callee, if it has no loops and if it has.
@@ -29,16 +33,28 @@ struct Limits {
 
 impl Limits {
     /// A call is `promising` if it is in a loop or passes an object whose class is known, as a lambda's is.
-    fn new(heat: Heat, is_promising: bool) -> Self {
-        let (size, size_with_loops, budget) = match (heat, is_promising) {
+    fn new(place: Place, is_promising: bool) -> Self {
+        // Without counts a function gets what its own code needs and a fixed allowance. So the whole program grows in
+        // proportion to its methods, and the small ones, where most time is spent, can grow the most.
+        let own = place.own_size;
+        let (size, size_with_loops, budget) = match (place.heat, is_promising) {
             (Heat::Cold | Heat::Plain, false) => (5, 0, 400),
             (Heat::Cold | Heat::Plain, true) => (20, 0, 500),
-            (Heat::Warm, false) => (28, 0, 700),
-            (Heat::Warm, true) => (60, 30, 2_000),
+            (Heat::Warm, false) => (28, 0, (100 + 4 * own).min(700)),
+            (Heat::Warm, true) => (60, 30, (500 + 5 * own).min(2_000)),
             (Heat::Hot, false) => (110, 60, 3_500),
             (Heat::Hot, true) => (130, 80, 4_500),
         };
         Self { size, size_with_loops, budget }
+    }
+}
+
+/// An [accessor](accessors) of up to this size is inlined whatever the budget and the depth.
+fn accessor_limit(heat: Heat) -> usize {
+    match heat {
+        Heat::Cold => TRIVIAL_SIZE - 1,
+        Heat::Plain => 8,
+        Heat::Warm | Heat::Hot => 14,
     }
 }
 
@@ -48,14 +64,15 @@ impl<C: Class> CallSite<'_, '_, C> {
         let activations = self.code.running().filter(|&it| it == method).count();
         let may_recur = heat >= Heat::Warm && !method.class.is_library() || heat == Heat::Hot;
         let length = method.info().code.as_ref()?.bytecode.len();
-        let is_too_deep = activations > usize::from(may_recur) || self.code.running().len() > MAX_DEPTH;
-        if length > MAX_BYTECODE_LENGTH || is_too_deep || !runs_bytecode(method) {
+        if length > MAX_BYTECODE_LENGTH || activations > usize::from(may_recur) || !runs_bytecode(method) {
             return None;
         }
         let body = self.code.environment.body(method)?;
         let is_mostly_cold = body.traits[0].is_cold && heat != Heat::Hot;
-        let fits = self.warm_size(method, &body) <= self.size_limit(heat, method, &body, arguments);
-        (!body.dont_inline && !is_mostly_cold && fits).then_some(body)
+        let fits = self.code.running().len() <= MAX_DEPTH
+            && self.warm_size(method, &body) <= self.size_limit(heat, method, &body, arguments);
+        let is_accessor = || accessors::size(self.code.environment, method, accessor_limit(heat)).is_some();
+        (!body.dont_inline && !is_mostly_cold && (fits || is_accessor())).then_some(body)
     }
 
     /// What never ran counts for less, as nothing will be inlined into it.
@@ -78,13 +95,21 @@ impl<C: Class> CallSite<'_, '_, C> {
             && (method.info().name != CALL_SITE_METHOD || self.place.function_heat >= Heat::Warm)
     }
 
+    /// Whether inlining what uses an object may do away with it. One that holds an array is a container or a builder,
+    /// and some call to make that grow will nearly always be left.
+    fn may_vanish(&self, object: Operand<C>) -> bool {
+        let is_array = |field: &Member| !field.is_static() && field.descriptor.starts_with('[');
+        let holds_array = |class: C| class.ancestry().any(|class| class.file().fields.iter().any(is_array));
+        matches!(self.code.function[object.value].op, Op::New { .. })
+            && !object.exact_type().and_then(Type::class).is_some_and(holds_array)
+    }
+
     fn size_limit(&self, heat: Heat, method: Method<C>, body: &Body, arguments: &[Operand<C>]) -> usize {
         let is_lambda = |it: &Operand<C>| it.exact_type().and_then(Type::class).is_some_and(C::is_generated);
         let passes_lambda = arguments.iter().any(is_lambda);
-        let passes_new_object =
-            heat >= Heat::Warm && arguments.iter().any(|it| matches!(self.code.function[it.value].op, Op::New { .. }));
+        let passes_new_object = heat >= Heat::Warm && arguments.iter().any(|&it| self.may_vanish(it));
         let is_promising = passes_lambda || passes_new_object || self.place.is_in_loop;
-        let limits = Limits::new(heat, is_promising);
+        let limits = Limits::new(self.place, is_promising);
         if heat == Heat::Cold {
             // Even a trivial body may bring others with it.
             usize::from(body.blocks.len() == 1)
@@ -100,6 +125,9 @@ impl<C: Class> CallSite<'_, '_, C> {
         } else if method.info().name == "<init>" && (is_promising || heat >= Heat::Warm) || self.is_in_lambda_wrapper()
         {
             limits.size.max(24)
+        } else if heat == Heat::Warm && !passes_lambda && !passes_new_object {
+            let share = NESTED_SHARE.powi(self.code.running().len() as i32 - 1);
+            ((limits.size as f32 * share) as usize).max(TRIVIAL_SIZE + 1)
         } else {
             limits.size
         }

@@ -1,10 +1,11 @@
 //! The choices that make code fast or small, and can never make it wrong.
 
+mod accessors;
 mod guesses;
 mod heat;
 mod inlining;
 
-pub use guesses::{Guard, Guess};
+pub use guesses::{Guard, Guess, with_chances};
 pub use heat::{Activation, Heat, Place};
 
 use crate::builder::Builder;

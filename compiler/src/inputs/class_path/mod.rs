@@ -55,12 +55,6 @@ impl ClassPath {
         Self { jars, files, ..Self::default() }
     }
 
-    /// Whether it is small enough to compile whole, and with effort, in a few seconds.
-    pub fn is_small(&self) -> bool {
-        const MAX_FILES: usize = 250;
-        self.files.len() <= MAX_FILES && self.nested().files.len() <= MAX_FILES
-    }
-
     /// Whether a manifest names a jar that is missing now, and that the executable may find with any classes in it.
     pub fn awaits_jars(&self) -> bool {
         self.manifests.iter().flatten().any(|it| matches!(it, Location::Outside(place) if !place.ends_with('/')))
