@@ -4,7 +4,7 @@
 //! Guided Code Positioning"). That also rotates a loop whose test is at the top. The other blocks stay in the order of
 //! the schedule, where most jumps are short.
 
-use jaot_ir::{Block, Exit, Function, Loop};
+use jaot_ir::{Block, BlockData, Exit, Function, Loop, Order};
 
 use crate::flow::Flow;
 
@@ -15,25 +15,48 @@ const MIN_SHARE: f32 = 0.6;
 /// A loop whose header runs less often for each call is not worth padding.
 const MIN_ALIGNED_FREQUENCY: f32 = 4.0;
 
+/// How far a jump is followed through others. A chain can be a cycle.
+pub const MAX_HOPS: usize = 8;
+
 pub struct Placed {
     pub block: Block,
     /// Whether it is the top of a hot inner loop.
     pub is_aligned: bool,
 }
 
+/// Makes a return of each jump to a block that only returns, since that takes no more bytes than the jump.
+pub fn duplicate_returns(function: &mut Function) {
+    for block in Order::new(function).blocks.into_iter().rev() {
+        let Exit::Jump(target, arguments) = &function[block].exit else { continue };
+        if let BlockData { parameters, instructions, exit: Exit::Return(result) } = &function[*target]
+            && instructions.is_empty()
+        {
+            let passed = |value| parameters.iter().position(|&it| it == value).map_or(value, |index| arguments[index]);
+            function[block].exit = Exit::Return(result.map(passed));
+        }
+    }
+}
+
 /// `is_empty` tells the blocks that do nothing but jump.
 pub fn arrange(function: &Function, flow: &Flow, schedule: &[Block], is_empty: impl Fn(Block) -> bool) -> Vec<Placed> {
+    // The assembler drops the empty blocks, so an edge leads to what lies beyond them.
+    let onward = |&block: &Block| match function[block].exit {
+        Exit::Jump(next, _) | Exit::Catch([next, _]) if block != Function::ENTRY && is_empty(block) => Some(next),
+        _ => None,
+    };
+    let solid: Vec<_> = schedule.iter().copied().filter(|block| onward(block).is_none()).collect();
     let mut edges = Vec::new();
-    for (position, &from) in schedule.iter().enumerate().filter(|&(_, &block)| flow.is_busy(block)) {
-        let bonus = match function[from].exit {
+    for (position, &from) in solid.iter().enumerate().filter(|&(_, &block)| flow.is_busy(block)) {
+        let (successors, bonus) = match &function[from].exit {
+            Exit::Branch { targets, .. } => (&targets[..], 1.0),
             Exit::Switch { .. } => continue,
-            Exit::Jump(..) | Exit::Catch(_) if !is_empty(from) => JUMP_BONUS,
-            _ => 1.0,
+            exit => (exit.normal_successors(), JUMP_BONUS),
         };
-        let successors = function[from].exit.successors();
-        for &to in successors.iter().filter(|&&to| flow.is_cold(from) == flow.is_cold(to)) {
-            let frequency = flow.frequency(if successors.len() == 1 { from } else { to });
-            if frequency >= MIN_SHARE * flow.frequency(to) || schedule.get(position + 1) == Some(&to) {
+        for &next in successors {
+            let frequency = flow.frequency(if successors.len() == 1 { from } else { next });
+            let to = std::iter::successors(Some(next), onward).take(MAX_HOPS).last().unwrap_or(next);
+            let is_due = frequency >= MIN_SHARE * flow.frequency(to) || solid.get(position + 1) == Some(&to);
+            if is_due && flow.is_cold(from) == flow.is_cold(to) {
                 edges.push((frequency * bonus, from, to));
             }
         }
@@ -45,7 +68,10 @@ pub fn arrange(function: &Function, flow: &Flow, schedule: &[Block], is_empty: i
     let is_hot = |found: &Loop| function.is_hot && flow.frequency(found.header) >= MIN_ALIGNED_FREQUENCY;
     let mut wants_alignment: Vec<_> = flow.loops.iter().map(|found| found.is_innermost && is_hot(found)).collect();
     let place = |block| {
-        let is_aligned = flow.innermost(block).is_some_and(|index| std::mem::take(&mut wants_alignment[index]));
+        let is_aligned = flow
+            .innermost(block)
+            .filter(|_| onward(&block).is_none())
+            .is_some_and(|index| std::mem::take(&mut wants_alignment[index]));
         Placed { block, is_aligned }
     };
     chains.in_order_of(schedule).into_iter().map(place).collect()

@@ -46,5 +46,6 @@ impl std::error::Error for Error {}
 
 pub fn compile(mut function: Function) -> Result<MachineCode, Error> {
     expand::expand_where_busy(&mut function);
+    layout::duplicate_returns(&mut function);
     x86_64::generate(&function, &Flow::new(&function))
 }

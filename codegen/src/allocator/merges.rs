@@ -8,7 +8,7 @@ use smallvec::SmallVec;
 use super::Allocator;
 use super::lifetimes::Demands;
 use super::moves::{Move, Moves};
-use super::registers::{Bank, Holdings, Place, RegisterSet};
+use super::registers::{Bank, Holdings, Place};
 
 /// A loop that calls in this share of its rounds keeps nothing but its parameters in registers.
 const MIN_CALLING_SHARE: f32 = 0.5;
@@ -16,7 +16,7 @@ const MIN_CALLING_SHARE: f32 = 0.5;
 /// The values that are to be in registers, each with whether it is to be in its slot too.
 type Kept = SmallVec<[(Value, bool); 16]>;
 
-impl Allocator<'_> {
+impl<'a> Allocator<'a> {
     /// Queues the moves for a block that ends in a jump. All blocks must have been allocated.
     pub fn conform(&mut self, from: Block, to: Block) {
         let (offered, wanted) = (self.end_of(from), &self.at_start[to.index()]);
@@ -135,7 +135,7 @@ impl Allocator<'_> {
         }
         unplaced.extend(kept.iter().copied().filter(|&(value, _)| offered.find(value).is_none()));
         for (value, is_saved) in unplaced {
-            let taken: RegisterSet = wanted.occupied();
+            let taken = wanted.occupied();
             if let Some(register) = self.preferences(value).find(|&register| !taken.contains(register)) {
                 wanted.hold(register, value, is_saved);
             }
@@ -146,9 +146,7 @@ impl Allocator<'_> {
     fn end_of(&self, block: Block) -> &Holdings {
         self.at_end[block.index()].as_ref().expect("the block has been allocated")
     }
-}
 
-impl<'a> Allocator<'a> {
     /// The parameters that are used, each with its argument.
     fn passed(&self, from: Block, to: Block) -> impl Iterator<Item = (Value, Value)> + use<'a> {
         let (function, lifetimes) = (self.function, self.lifetimes);

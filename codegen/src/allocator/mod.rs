@@ -203,9 +203,7 @@ impl<'a> Allocator<'a> {
             let is_idle = |held| self.holdings.is_saved(it) && !self.is_needed_before_call(held);
             !self.pinned.contains(it) && self.holdings.get(it).is_none_or(is_idle)
         };
-        let wish = self.lifetimes.uses_from(value, self.position).iter().take(HORIZON);
-        let wish = wish.take_while(|it| it.position <= self.next_call()).find_map(|it| it.wish);
-        let register = (wish.filter(|it| self.bank(value).allocatable.contains(it)).filter(is_available))
+        let register = (self.wish(value).filter(is_available))
             .or_else(|| self.free_register(value, self.pinned))
             .unwrap_or_else(|| self.evict_for(value));
         self.holdings.release(register);
@@ -347,17 +345,20 @@ impl<'a> Allocator<'a> {
         self.distance(value) <= u64::from(self.next_call() - self.position)
     }
 
+    /// The register that the next call or return needs the value in.
+    fn wish(&self, value: Value) -> Option<Register> {
+        let uses = self.lifetimes.uses_from(value, self.position).iter().take(HORIZON);
+        let wish = uses.take_while(|it| it.position <= self.next_call()).find_map(|it| it.wish);
+        wish.filter(|register| self.bank(value).allocatable.contains(register))
+    }
+
     /// The registers that would spare the value a move, best first.
     fn preferences(&self, value: Value) -> impl Iterator<Item = Register> {
         let lineage = std::iter::successors(Some(value), |&it| self.lifetimes.heir(it)).take(HORIZON);
-        let wishes = move |heir: Value| {
-            let uses = self.lifetimes.uses_from(heir, self.position).iter().take(HORIZON);
-            let wish = uses.take_while(|it| it.position <= self.next_call()).find_map(|it| it.wish);
-            wish.into_iter().chain(self.homes[heir.index()])
-        };
+        let wishes = lineage.flat_map(|heir| [self.wish(heir), self.homes[heir.index()]]);
         let allocatable = self.bank(value).allocatable;
-        let all = lineage.flat_map(wishes).chain(self.last_registers[value.index()]);
-        all.filter(|register| allocatable.contains(register)).chain(allocatable.iter().copied())
+        let liked = wishes.chain([self.last_registers[value.index()]]).flatten();
+        liked.filter(|register| allocatable.contains(register)).chain(allocatable.iter().copied())
     }
 
     fn free_register(&self, value: Value, avoided: RegisterSet) -> Option<Register> {

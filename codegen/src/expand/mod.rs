@@ -13,10 +13,10 @@ mod division;
 mod objects;
 mod types;
 
-use builder::Builder;
+use builder::{Answers, Builder};
 use jaot_abi::calls::{Helper, leaf};
 use jaot_classfile::Operator;
-use jaot_ir::{Block, Callee, Exit, Function, Op, Value};
+use jaot_ir::{Block, Callee, Chance, Exit, Function, Op, Value};
 use types::Tables;
 
 use crate::flow::Flow;
@@ -189,7 +189,7 @@ impl<'a> Expander<'a> {
         self.uses.get(value.index()) == Some(&Uses::Condition(block)) && self.is_type_test(value)
     }
 
-    fn answers(&mut self, test: Value, chance: Option<jaot_ir::Chance>) -> builder::Answers {
+    fn answers(&mut self, test: Value, chance: Option<Chance>) -> Answers {
         types::answers(&mut self.builder, &mut self.tables, test, chance, self.is_inline)
     }
 }

@@ -10,7 +10,7 @@ use jaot_abi::object::{
 use jaot_abi::record::{ClassRecord, RecordFlags};
 use jaot_abi::thread::ThreadState;
 use jaot_classfile::{Kind, Operator, Storage};
-use jaot_ir::{Access, Builtin, ClassId, Const, Location, MemoryOrder, Op, Predicate, Symbol, Value};
+use jaot_ir::{Access, Builtin, Chance, ClassId, Const, Location, MemoryOrder, Op, Predicate, Symbol, Type, Value};
 use smallvec::smallvec;
 
 use super::builder::{Builder, nearly_always};
@@ -32,7 +32,7 @@ impl Builder<'_> {
         // A raw access without a base is to a static field, which has no card.
         let unmarked = (access.location == Location::Raw).then(|| {
             let is_static = self.is_zero(arguments[0]);
-            self.branch_off(is_static, Some(jaot_ir::Chance::usually(false)))
+            self.branch_off(is_static, Some(Chance::usually(false)))
         });
         let slot = self.compute(Op::Address(access), &arguments[..access.location.argument_count()], Kind::Long);
         let (card, dirty) = (self.apply(Operator::Ushr, slot, CARD_SHIFT), self.int(CARD_DIRTY.into()));
@@ -89,7 +89,9 @@ impl Builder<'_> {
         let bumped = std::mem::replace(&mut self.block, full);
 
         let refilled = self.compute(Op::Helper(helper), header, Kind::Reference);
-        self.merge(smallvec![(bumped, object), (self.block, refilled)])
+        let object = self.merge(smallvec![(bumped, object), (self.block, refilled)]);
+        self.function[object].known = Type::NON_NULL;
+        object
     }
 
     pub fn initialize(&mut self, class: ClassId) {

@@ -122,7 +122,9 @@ impl Tree<'_, '_> {
     }
 
     fn storable(&mut self, array: Value, element: Value) -> Value {
-        self.answer_for_null(element, true);
+        if self.builder.function[element].known.may_be_null() {
+            self.answer_for_null(element, true);
+        }
         let array_class = self.builder.class_of(array);
         let (component, object) = (self.builder.component(array_class), self.builder.class(OBJECT));
         self.yes_if_equal(component, object, 0.5);

@@ -1,5 +1,8 @@
 //! Arithmetic on `int` and `long`. Every result that is an `int` has zeros in the upper half of its register.
 
+use std::mem::offset_of;
+
+use jaot_abi::thread::ThreadState;
 use jaot_classfile::{Kind, Operator, Storage};
 use jaot_ir::{Builtin, Const, Op, Value};
 
@@ -217,7 +220,7 @@ impl Generator<'_> {
     /// Not every x86-64 has `popcnt`. The others add up pairs of bits, then nibbles, then bytes.
     fn count_bits(&mut self, value: Value) {
         let (width, target) = (self.width(value), self.overwrite(value));
-        let has_it = Operand::Thread(std::mem::offset_of!(jaot_abi::thread::ThreadState, has_wide_vectors));
+        let has_it = Operand::Thread(offset_of!(ThreadState, has_wide_vectors));
         let done = self.code.label();
         self.code.cmp(Width::Byte, has_it, Operand::Number(0));
         self.out_of_line_if(Condition::EQUAL, |Generator { code, .. }| {

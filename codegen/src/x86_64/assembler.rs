@@ -9,11 +9,8 @@ use jaot_ir::{Block, Symbol};
 use rustc_hash::FxBuildHasher;
 
 use super::encoding::Condition;
-use crate::layout::Placed;
+use crate::layout::{MAX_HOPS, Placed};
 use crate::{MachineCode, Relocation};
-
-/// How far a jump is followed through others. A chain can be a cycle.
-const MAX_HOPS: usize = 8;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Label(usize);

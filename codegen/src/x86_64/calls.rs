@@ -8,6 +8,7 @@ use jaot_ir::{Callee, ClassId, Op, Symbol, Value};
 use smallvec::SmallVec;
 
 use super::Generator;
+use super::assembler::{Assembler, Label};
 use super::encoding::{Binary, Condition, Operand, Width};
 use super::frame::Site;
 use super::registers::*;
@@ -146,14 +147,14 @@ impl Generator<'_> {
         self.frame.sites.push(Site { at, is_fault: false, frame, roots, handler: self.step.handler });
     }
 
-    fn add_throwing_site(&mut self, at: super::assembler::Label, is_fault: bool) {
+    fn add_throwing_site(&mut self, at: Label, is_fault: bool) {
         let (frame, handler) = (self.function[self.step.value].frame, self.step.handler);
         let roots = handler.map_or_else(Roots::default, |handler| self.allocator.roots_for(handler));
         self.frame.sites.push(Site { at, is_fault, frame, roots, handler });
     }
 }
 
-impl super::Assembler {
+impl Assembler {
     /// Puts the address of the code at an [entry](jaot_abi::calls::Entry) in [`TARGET`].
     pub fn locate_entry(&mut self, entry: Operand) {
         self.extend(Width::Dword, true, TARGET, entry);

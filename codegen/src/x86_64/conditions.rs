@@ -2,7 +2,7 @@
 
 use jaot_abi::calls::{Helper, NULL_PAGE_SIZE, routine};
 use jaot_classfile::Operator;
-use jaot_ir::{Callee, Const, Location, Op, Predicate, Value};
+use jaot_ir::{Callee, Const, Exit, Location, Op, Predicate, Value};
 
 use super::encoding::{Binary, Condition, Memory, Operand, Width};
 use super::registers::{R10, R11, RAX};
@@ -48,6 +48,11 @@ impl Generator<'_> {
             self.code.test(self.width(left), first, second);
             return Condition::EQUAL;
         }
+        if (predicate, self.function.constant(right)) == (Predicate::Equal, Some(Const::Null))
+            && self.has_just_loaded(left)
+        {
+            return Condition::EQUAL;
+        }
         let (as_written, mirrored) = match predicate {
             Predicate::Equal => (Condition::EQUAL, Condition::EQUAL),
             Predicate::Less => (Condition::LESS, Condition::GREATER),
@@ -58,6 +63,13 @@ impl Generator<'_> {
         let (first, second, is_swapped) = self.pair(left, right);
         self.code.cmp(load.map_or(self.width(left), memory::width_of), first, second);
         if is_swapped { mirrored } else { as_written }
+    }
+
+    /// Whether the last step loaded this reference. Its shift has then set the zero flag, which saving does not change.
+    fn has_just_loaded(&self, reference: Value) -> bool {
+        let is_first = self.step.position == self.lifetimes.blocks[self.step.block.index()].positions.start;
+        let is_shifted = matches!(self.function[reference].op, Op::Load(it) if memory::width_of(it) == Width::Dword);
+        is_shifted && !is_first && self.lifetimes.steps[self.step.position as usize - 1].value == Some(reference)
     }
 
     /// Two operands for one instruction, and whether they are swapped. Only the second can be a constant, and if it is
@@ -147,7 +159,7 @@ impl Generator<'_> {
     }
 
     fn branch_condition(&self) -> Option<Value> {
-        let jaot_ir::Exit::Branch { condition, .. } = self.function[self.step.block].exit else { return None };
+        let Exit::Branch { condition, .. } = self.function[self.step.block].exit else { return None };
         Some(condition).filter(|&it| self.is_absorbed(it))
     }
 

@@ -117,6 +117,12 @@ impl<'a> Selection<'a> {
                     Candidates::new()
                 }
             }
+            // The constant would have to be loaded instead.
+            (Op::Arithmetic(operator), Some(Bank::Integer))
+                if operator != Operator::Mul && self.function.constant(instruction.arguments[1]).is_some() =>
+            {
+                Candidates::new()
+            }
             (Op::Arithmetic(operator), _) if is_commutative(operator) => whole(&instruction.arguments),
             (Op::Arithmetic(Operator::Sub), _) | (Op::Arithmetic(Operator::Div), Some(Bank::Float)) => {
                 whole(&instruction.arguments[1..])
@@ -154,8 +160,8 @@ impl<'a> Selection<'a> {
         let function = self.function;
         let arguments = &function[value].arguments[..];
         let parts = match function[value].op {
-            Op::Test(Predicate::Equal) if self.is_used_once(value) && is_zero(function, arguments[1]) => {
-                if function[arguments[0]].op == Op::Arithmetic(Operator::And) { &arguments[..1] } else { &[] }
+            Op::Test(Predicate::Equal) if self.is_used_once(value) && is_bit_test(function, arguments) => {
+                &arguments[..1]
             }
             Op::Arithmetic(Operator::Or) if rotation(function, value).is_some() => arguments,
             Op::Arithmetic(Operator::Mul) if widened_symbol(function, arguments[1]).is_some() => &arguments[1..],
@@ -221,8 +227,10 @@ pub fn is_commutative(operator: Operator) -> bool {
     matches!(operator, Operator::Add | Operator::Mul | Operator::And | Operator::Or | Operator::Xor)
 }
 
-fn is_zero(function: &Function, value: Value) -> bool {
-    matches!(function.constant(value), Some(Const::Int(0) | Const::Long(0)))
+/// Whether the operands of a comparison are an `and` and zero.
+fn is_bit_test(function: &Function, operands: &[Value]) -> bool {
+    function[operands[0]].op == Op::Arithmetic(Operator::And)
+        && matches!(function.constant(operands[1]), Some(Const::Int(0) | Const::Long(0)))
 }
 
 /// What an instruction reads, if it is a load of any sort. Its arguments are the location's.

@@ -1,4 +1,4 @@
-//! The [routines](jaot_abi::calls::routine) that baseline code calls where LLVM's has a fast path inline.
+//! The [routines](jaot_abi::calls::routine) that code calls in place of an inline fast path, where it is to be small.
 
 use std::arch::global_asm;
 use std::mem::offset_of;
@@ -6,7 +6,7 @@ use std::mem::offset_of;
 use jaot_abi::calls::{Helper, NULL_PAGE_SIZE};
 use jaot_abi::memory::REFERENCE_SHIFT;
 use jaot_abi::object::{ALIGNMENT, CLASS_OFFSET, ELEMENTS_OFFSET, LENGTH_OFFSET, STATUS_OFFSET};
-use jaot_abi::record::{ClassRecord, RecordFlags};
+use jaot_abi::record::{ClassRecord, DISPLAY_LENGTH, RecordFlags, Secondary};
 use jaot_abi::thread::ThreadState;
 
 use super::bridges::ARGUMENTS_IN_XMM;
@@ -114,7 +114,25 @@ jaot_test_subtype:
     cmp r10d, r11d
     jne 3f
 2:  ret
-3:  push rbp
+// The display and the secondary table hold every supertype that is not an array of references, and nothing else.
+3:  push rax
+    movzx eax, word ptr [r11 + {depth}]
+    and eax, {display_length} - 1
+    cmp [r10 + 4 * rax + {display}], r11d
+    je 4f
+    mov eax, r11d
+    imul rax, [r10 + {secondary_seed}]
+    shr rax, 32
+    and eax, [r10 + {secondary_mask}]
+    add eax, [r10 + {secondaries}]
+    cmp [rax + {listed_class}], r11d
+    je 4f
+    cmp dword ptr [r11 + {component}], 1
+    jae 5f
+4:  pop rax
+    ret
+5:  pop rax
+    push rbp
     mov rbp, rsp
     .irp register, rax, rcx, rdx, rsi, rdi, r8, r9
         push \register
@@ -143,6 +161,12 @@ quick_routine jaot_null_fault
     mirror_slot = const offset_of!(ClassRecord, mirror),
     component = const offset_of!(ClassRecord, component),
     depth = const offset_of!(ClassRecord, depth),
+    display = const offset_of!(ClassRecord, display),
+    display_length = const DISPLAY_LENGTH,
+    secondaries = const offset_of!(ClassRecord, secondaries),
+    secondary_mask = const offset_of!(ClassRecord, secondary_mask),
+    secondary_seed = const offset_of!(ClassRecord, secondary_seed),
+    listed_class = const offset_of!(Secondary, class),
     flags = const offset_of!(ClassRecord, flags),
     finalizable = const RecordFlags::FINALIZABLE.bits(),
     class = const CLASS_OFFSET,
@@ -166,7 +190,7 @@ unsafe extern "C" {
     static jaot_null_fault: u8;
 }
 
-/// Baseline code leaves its null checks to the processor. If the fault is such a check, this makes the thread throw
+/// Code from jaot's own back end leaves most null checks to the processor. If the fault is such a check, this makes the thread throw
 /// `NullPointerException` from it once the handler has returned.
 pub fn fail_null_check(fault: &mut Fault) -> bool {
     // Only a null check has a site one byte into an instruction.
