@@ -77,8 +77,11 @@ impl<'a> Allocator<'a> {
         let keep = |(register, value)| {
             let is_agreed = ends().all(|end| end.find(value).is_some());
             let is_kept = match offered.is_saved(register) {
-                true => is_agreed && is_complete || flow.is_busy(self.block) && self.is_needed_before_call(value),
-                false => is_agreed || self.is_needed_before_call(value),
+                true => {
+                    is_agreed && is_complete
+                        || flow.is_busy(self.block) && self.is_needed_before_call(value, self.position)
+                }
+                false => is_agreed || self.is_needed_before_call(value, self.position),
             };
             is_kept.then(|| (value, offered.is_saved(register) && ends().all(|end| end.has_saved(value))))
         };
@@ -129,7 +132,7 @@ impl<'a> Allocator<'a> {
                 // It would go from one slot to another, which may well be the same.
                 None if !is_loop
                     && self.lifetimes.is_saved_early(parameter)
-                    && !self.is_needed_before_call(parameter) => {}
+                    && !self.is_needed_before_call(parameter, self.position) => {}
                 _ => unplaced.push((parameter, false)),
             }
         }

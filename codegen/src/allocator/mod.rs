@@ -200,7 +200,7 @@ impl<'a> Allocator<'a> {
     pub fn fresh(&mut self, value: Value) -> Register {
         let is_available = |&it: &Register| {
             // The next call would take the register from a value that it does not need before then.
-            let is_idle = |held| self.holdings.is_saved(it) && !self.is_needed_before_call(held);
+            let is_idle = |held| self.holdings.is_saved(it) && !self.is_needed_before_call(held, self.position + 1);
             !self.pinned.contains(it) && self.holdings.get(it).is_none_or(is_idle)
         };
         let register = (self.wish(value).filter(is_available))
@@ -341,8 +341,8 @@ impl<'a> Allocator<'a> {
         self.lifetimes.steps[self.position as usize].next_call
     }
 
-    fn is_needed_before_call(&self, value: Value) -> bool {
-        self.distance(value) <= u64::from(self.next_call() - self.position)
+    fn is_needed_before_call(&self, value: Value, from: u32) -> bool {
+        self.distance(value, from) <= u64::from(self.next_call() - self.position)
     }
 
     /// The register that the next call or return needs the value in.
@@ -355,9 +355,9 @@ impl<'a> Allocator<'a> {
     /// The registers that would spare the value a move, best first.
     fn preferences(&self, value: Value) -> impl Iterator<Item = Register> {
         let lineage = std::iter::successors(Some(value), |&it| self.lifetimes.heir(it)).take(HORIZON);
-        let wishes = lineage.flat_map(|heir| [self.wish(heir), self.homes[heir.index()]]);
+        let wishes = lineage.flat_map(|heir| [self.homes[heir.index()], self.wish(heir)]);
         let allocatable = self.bank(value).allocatable;
-        let liked = wishes.chain([self.last_registers[value.index()]]).flatten();
+        let liked = [self.wish(value)].into_iter().chain(wishes).chain([self.last_registers[value.index()]]).flatten();
         liked.filter(|register| allocatable.contains(register)).chain(allocatable.iter().copied())
     }
 
@@ -370,23 +370,25 @@ impl<'a> Allocator<'a> {
         let candidates = self.bank(value).allocatable.iter().copied().filter(|&it| !self.pinned.contains(it));
         // Giving up a saved value takes a load, and any other a store as well.
         let gain = |&it: &Register| {
-            self.holdings.get(it).map(|held| self.distance(held) << u8::from(self.holdings.is_saved(it)))
+            self.holdings
+                .get(it)
+                .map(|held| self.distance(held, self.position + 1) << u8::from(self.holdings.is_saved(it)))
         };
         let register = candidates.max_by_key(gain).expect("no step needs every register");
         self.save(register);
         register
     }
 
-    /// About how many steps it is to the value's next use. Leaving a loop counts as a very long way.
-    fn distance(&self, value: Value) -> u64 {
+    /// About how many steps it is to the value's first use `from` a position on. Leaving a loop counts as a very long way.
+    fn distance(&self, value: Value, from: u32) -> u64 {
         const FAR: u64 = 1 << 32;
         let next_from = |position| self.lifetimes.uses_from(value, position).first().map(|it| it.position);
-        let next = next_from(self.position);
+        let next = next_from(from);
         let ahead = next.map_or(FAR, |next| (next - self.position).into());
         let around = self.lifetimes.flow.innermost(self.block).map(|index| &self.lifetimes.loops[index].positions);
         match around.filter(|around| around.contains(&self.position) && next.is_none_or(|next| next >= around.end)) {
             None => ahead,
-            Some(around) => match next_from(around.start).filter(|&first| first < self.position) {
+            Some(around) => match next_from(around.start).filter(|&first| first < from) {
                 Some(first) => (around.end - self.position + first - around.start).into(),
                 None => FAR + ahead,
             },

@@ -27,10 +27,16 @@ impl Generator<'_> {
             Operator::Or => Binary::Or,
             Operator::Xor => Binary::Xor,
         };
-        let (width, (left, right)) = (self.width(left), self.in_best_order(operator, left, right));
-        if operator == Operator::And && self.function.constant(right) == Some(Const::Long(u32::MAX.into())) {
-            return self.extend(left, Width::Dword, false);
+        let kept = match self.function.constant(right).filter(|_| operator == Operator::And) {
+            Some(Const::Int(0xff)) => Some(Width::Byte),
+            Some(Const::Int(0xffff)) => Some(Width::Word),
+            Some(Const::Long(0xffff_ffff)) => Some(Width::Dword),
+            _ => None,
+        };
+        if let Some(width) = kept {
+            return self.extend(left, width, false);
         }
+        let (width, (left, right)) = (self.width(left), self.in_best_order(operator, left, right));
         let source = self.operand(right);
         let sum = match (operator, self.place(left), source) {
             _ if self.allocator.is_expendable(left) => None,
@@ -46,7 +52,10 @@ impl Generator<'_> {
         let target = if sum.is_some() { self.result() } else { self.overwrite(left) };
         match sum {
             Some(sum) => self.code.lea(width, target, sum),
-            None => self.code.binary(binary, width, target, source),
+            None => {
+                self.code.binary(binary, width, target, source);
+                self.note_zero_flag();
+            }
         }
         self.define(target);
     }
@@ -149,6 +158,7 @@ impl Generator<'_> {
             Storage::Boolean => {
                 let target = self.overwrite(value);
                 self.code.binary(Binary::And, Width::Dword, target, Operand::Number(1));
+                self.note_zero_flag();
                 target
             }
             _ => return self.extend(value, width_in_memory(to), !matches!(to, Storage::Char | Storage::Int)),

@@ -4,12 +4,12 @@ use std::mem::offset_of;
 
 use jaot_abi::calls::{Helper, INITIALIZED_FLAG, routine};
 use jaot_abi::thread::{POLL_REQUESTED, ThreadState};
-use jaot_ir::{Callee, ClassId, Op, Symbol, Value};
+use jaot_ir::{Access, Callee, ClassId, Location, Op, Symbol, Value};
 use smallvec::SmallVec;
 
 use super::Generator;
 use super::assembler::{Assembler, Label};
-use super::encoding::{Binary, Condition, Operand, Width};
+use super::encoding::{Binary, Condition, Memory, Operand, Width};
 use super::frame::Site;
 use super::registers::*;
 use crate::allocator::{Bank, Place, Roots};
@@ -20,7 +20,14 @@ impl Generator<'_> {
     pub(super) fn call(&mut self, callee: Callee, arguments: &[Value]) {
         let (entry, arguments) = arguments.split_at((callee == Callee::Indirect).into());
         let mut placed = self.arguments(&JAVA, arguments);
-        placed.extend(entry.iter().map(|&entry| (entry, Place::Register(TARGET))));
+        // For an entry that is still to be loaded, the address goes in the register.
+        let entry = entry.first().map(|&entry| match self.function[entry].op {
+            Op::Load(Access { location: Location::Record(offset), .. }) if self.is_absorbed(entry) => {
+                (self.function[entry].arguments[0], Memory::at(TARGET, offset as i32))
+            }
+            _ => (entry, TARGET.into()),
+        });
+        placed.extend(entry.map(|(value, _)| (value, Place::Register(TARGET))));
         self.allocate(|allocator| allocator.pass(placed, JAVA.overwritten));
         match callee {
             Callee::Direct(symbol) => self.code.call(symbol),
@@ -29,7 +36,7 @@ impl Generator<'_> {
                 self.code.call_register(TARGET);
             }
             Callee::Indirect => {
-                self.code.locate_entry(TARGET.into());
+                entry.into_iter().for_each(|(_, operand)| self.code.locate_entry(operand));
                 self.code.call_register(TARGET);
             }
         }

@@ -17,8 +17,10 @@ impl Generator<'_> {
         if self.is_absorbed(value) {
             return self.evaluate(value);
         }
-        let operand = self.variable(value);
-        self.code.cmp(Width::Dword, operand, Operand::Number(0));
+        if !self.is_in_zero_flag(value) {
+            let operand = self.variable(value);
+            self.code.cmp(Width::Dword, operand, Operand::Number(0));
+        }
         !Condition::EQUAL
     }
 
@@ -48,9 +50,8 @@ impl Generator<'_> {
             self.code.test(self.width(left), first, second);
             return Condition::EQUAL;
         }
-        if (predicate, self.function.constant(right)) == (Predicate::Equal, Some(Const::Null))
-            && self.has_just_loaded(left)
-        {
+        let is_zero = self.function.constant(right) == Some(Const::zero(self.function.kind(right)));
+        if predicate == Predicate::Equal && is_zero && self.is_in_zero_flag(left) {
             return Condition::EQUAL;
         }
         let (as_written, mirrored) = match predicate {
@@ -65,11 +66,14 @@ impl Generator<'_> {
         if is_swapped { mirrored } else { as_written }
     }
 
-    /// Whether the last step loaded this reference. Its shift has then set the zero flag, which saving does not change.
-    fn has_just_loaded(&self, reference: Value) -> bool {
-        let is_first = self.step.position == self.lifetimes.blocks[self.step.block.index()].positions.start;
-        let is_shifted = matches!(self.function[reference].op, Op::Load(it) if memory::width_of(it) == Width::Dword);
-        is_shifted && !is_first && self.lifetimes.steps[self.step.position as usize - 1].value == Some(reference)
+    /// Says that the current step leaves the zero flag set if its result is zero. Saving a value does not change that.
+    pub(super) fn note_zero_flag(&mut self) {
+        self.zero_flag = Some(self.step);
+    }
+
+    /// A step that is no exit is followed by one of the same block.
+    fn is_in_zero_flag(&self, value: Value) -> bool {
+        self.zero_flag.is_some_and(|last| (last.value, last.position + 1) == (value, self.step.position))
     }
 
     /// Two operands for one instruction, and whether they are swapped. Only the second can be a constant, and if it is

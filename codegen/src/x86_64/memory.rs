@@ -30,6 +30,9 @@ impl Generator<'_> {
     pub(super) fn load(&mut self, access: Access, arguments: &[Value]) {
         let (place, target) = (self.address(access, arguments), self.result());
         self.widen(storage_of(access), target, place);
+        if storage_of(access) == Storage::Reference {
+            self.note_zero_flag();
+        }
         self.define(target);
     }
 

@@ -37,6 +37,7 @@ pub fn generate(function: &Function, flow: &Flow) -> Result<MachineCode, Error> 
         code: Assembler::new(function.blocks.len()),
         frame: Frame::default(),
         step: Step { block: Function::ENTRY, position: 0, value: Value::from_index(0), handler: None },
+        zero_flag: None,
     };
     schedule.iter().for_each(|&block| generator.block(block));
     schedule.iter().for_each(|&block| generator.complete(block));
@@ -54,6 +55,8 @@ struct Generator<'a> {
     code: Assembler,
     frame: Frame,
     step: Step,
+    /// The last step whose result the zero flag told of.
+    zero_flag: Option<Step>,
 }
 
 /// The instruction being generated.

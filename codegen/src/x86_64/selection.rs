@@ -117,6 +117,12 @@ impl<'a> Selection<'a> {
                     Candidates::new()
                 }
             }
+            (Op::Call(Callee::Indirect), _) if is_record_load(self.function, instruction.arguments[0]) => {
+                smallvec![instruction.arguments[0]]
+            }
+            (Op::Arithmetic(Operator::And), _) if self.is_unsigned_load(&instruction.arguments) => {
+                smallvec![instruction.arguments[0]]
+            }
             // The constant would have to be loaded instead.
             (Op::Arithmetic(operator), Some(Bank::Integer))
                 if operator != Operator::Mul && self.function.constant(instruction.arguments[1]).is_some() =>
@@ -141,13 +147,28 @@ impl<'a> Selection<'a> {
 
     /// Whether it reads a number that needs no widening.
     fn is_whole_load(&self, value: Value) -> bool {
-        let storage = read_by(self.function, value).filter(|it| it.location != Location::Raw).map(|it| it.storage);
+        let storage = self.absorbable(value);
         matches!(storage, Some(Storage::Int | Storage::Long | Storage::Float | Storage::Double))
+    }
+
+    /// Whether the operands of an `and` are a load and the mask that undoes its extension of the sign.
+    fn is_unsigned_load(&self, operands: &[Value]) -> bool {
+        let storage = self.absorbable(operands[0]);
+        matches!(
+            (storage, self.function.int_constant(operands[1])),
+            (Some(Storage::Byte), Some(0xff)) | (Some(Storage::Short), Some(0xffff))
+        )
+    }
+
+    /// What a load reads, if it can be part of another instruction. A raw one may fault, and the runtime then has to
+    /// understand the instruction.
+    fn absorbable(&self, value: Value) -> Option<Storage> {
+        read_by(self.function, value).filter(|it| it.location != Location::Raw).map(|it| it.storage)
     }
 
     /// Whether it reads something narrow that the constant has the same bits as, if the two are equal.
     fn is_comparable_in_memory(&self, value: Value, constant: Value) -> bool {
-        let storage = read_by(self.function, value).filter(|it| it.location != Location::Raw).map(|it| it.storage);
+        let storage = self.absorbable(value);
         matches!(
             (storage, self.function.constant(constant)),
             (Some(Storage::Reference), Some(Const::Null))
@@ -225,6 +246,10 @@ impl<'a> Selection<'a> {
 
 pub fn is_commutative(operator: Operator) -> bool {
     matches!(operator, Operator::Add | Operator::Mul | Operator::And | Operator::Or | Operator::Xor)
+}
+
+fn is_record_load(function: &Function, value: Value) -> bool {
+    matches!(function[value].op, Op::Load(Access { location: Location::Record(_), .. }))
 }
 
 /// Whether the operands of a comparison are an `and` and zero.
