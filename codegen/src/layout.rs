@@ -8,8 +8,8 @@ use jaot_ir::{Block, BlockData, Exit, Function, Loop, Order};
 
 use crate::flow::Flow;
 
-/// A jump that falls through saves an instruction, where a branch that does only saves being taken.
-const JUMP_BONUS: f32 = 1.25;
+/// A block with only one warm way on needs a jump unless that falls through, where any other can use its second way.
+const ONLY_WAY_BONUS: f32 = 1.25;
 /// An edge needs this share of its target's runs to draw the target away from its other predecessors.
 const MIN_SHARE: f32 = 0.6;
 /// A loop whose header runs less often for each call is not worth padding.
@@ -48,9 +48,12 @@ pub fn arrange(function: &Function, flow: &Flow, schedule: &[Block], is_empty: i
     let mut edges = Vec::new();
     for (position, &from) in solid.iter().enumerate().filter(|&(_, &block)| flow.is_busy(block)) {
         let (successors, bonus) = match &function[from].exit {
+            Exit::Branch { targets, .. } if targets.iter().any(|&it| flow.is_cold(it)) => {
+                (&targets[..], ONLY_WAY_BONUS)
+            }
             Exit::Branch { targets, .. } => (&targets[..], 1.0),
             Exit::Switch { .. } => continue,
-            exit => (exit.normal_successors(), JUMP_BONUS),
+            exit => (exit.normal_successors(), ONLY_WAY_BONUS),
         };
         for &next in successors {
             let frequency = flow.frequency(if successors.len() == 1 { from } else { next });

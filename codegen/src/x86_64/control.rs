@@ -69,9 +69,12 @@ impl Generator<'_> {
         match *exit {
             Exit::Jump(..) | Exit::Return(None) => {}
             Exit::Branch { condition, targets: [yes, no], .. } => {
-                let holds = self.condition(condition);
-                self.code.jump_if(holds, yes);
-                self.code.jump(no);
+                // If neither falls through, the likelier takes only one jump.
+                let (holds, flow) = (self.condition(condition), self.lifetimes.flow);
+                let usually_holds = flow.frequency(yes) >= flow.frequency(no);
+                let [first, second] = if usually_holds { [yes, no] } else { [no, yes] };
+                self.code.jump_if(holds.is(usually_holds), first);
+                self.code.jump(second);
             }
             Exit::Switch { key, ref cases, ref targets } => {
                 let mut cases: Vec<_> = cases.iter().map(|&(key, it)| (key, targets[it as usize].into())).collect();

@@ -23,7 +23,8 @@ use unit::Unit;
 use jaot_codegen::MachineCode;
 use jaot_ir::Function;
 
-/// A function whose [frame] LLVM will not leave alone goes to jaot's own back end instead.
+/// A function whose [frame] LLVM will not leave alone goes to jaot's own back end instead. That expands it
+/// again, which only repeats its write barriers.
 pub fn compile(mut functions: Vec<Function>, cpu: Cpu) -> Result<Vec<MachineCode>> {
     functions.iter_mut().for_each(jaot_codegen::expand);
     let codes = compile_unit(&functions, cpu)?;
