@@ -1,16 +1,19 @@
 //! Chooses how a function is to run.
 
+use jaot_classfile::Kind;
 use jaot_codegen::Flow;
-use jaot_ir::{Block, Function, Op, Order};
+use jaot_ir::{Block, Function, Loop, Op, Order};
 
 /// A class initialiser without loops runs each instruction once. From this many on, compiling it is not worth it.
 const MAX_INITIALIZER_SIZE: usize = 1_500;
 /// A larger function that is not hot is unlikely to be spending its time in one small loop.
 const MAX_SIZE_AROUND_LOOP: usize = 150;
-/// The share of a function's work that has to be in loops without calls, for LLVM to be worth its time.
-const MIN_KERNEL_SHARE: f32 = 0.5;
-/// A call counts as so many other instructions.
-const CALL_WORK: f32 = 20.0;
+/// The share of a function's work that has to be in numeric loops, for LLVM to be worth its time.
+const MIN_KERNEL_SHARE: f32 = 0.3;
+/// A slow operation counts as so many others.
+const SLOW_WORK: f32 = 20.0;
+/// The rounds that a numeric loop makes on average. Without a profile, one with few ways out is taken to make more.
+const MIN_ROUNDS: f32 = 4.0;
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Tier {
@@ -34,22 +37,42 @@ impl Tier {
     }
 }
 
-/// Whether a function does most of its work in loops that seldom call. Only there do values stay in registers long
-/// enough for LLVM's unrolling, vectors and selection of instructions to show.
+/// Whether a function does much of its work in loops that LLVM makes faster.
 fn is_kernel(function: &Function) -> bool {
     let flow = Flow::new(function);
-    let ops = |block: Block| function[block].instructions.iter().map(|&value| function[value].op);
-    let is_call = |op: Op| matches!(op, Op::Call(_));
-    let warm_blocks = || flow.order.blocks.iter().copied().filter(|&block| !flow.is_cold(block));
-    let mut is_calling = vec![false; flow.loops.len()];
-    for block in warm_blocks().filter(|&block| ops(block).any(is_call)) {
-        flow.loops_around(block).for_each(|index| is_calling[index] = true);
-    }
-    let (mut in_kernels, mut in_all) = (0.0, 0.0);
-    for block in warm_blocks() {
-        let work = flow.frequency(block) * ops(block).map(|op| if is_call(op) { CALL_WORK } else { 1.0 }).sum::<f32>();
-        in_all += work;
-        in_kernels += flow.innermost(block).filter(|&index| !is_calling[index]).map_or(0.0, |_| work);
-    }
-    in_kernels > MIN_KERNEL_SHARE * in_all
+    let work = |&block: &Block| {
+        let costs = ops(function, block).map(|op| if is_slow(op) { SLOW_WORK } else { 1.0 });
+        flow.frequency(block) * costs.sum::<f32>()
+    };
+    let failing = flow.order.failing_blocks(function);
+    let numeric =
+        flow.loops.iter().filter(|found| is_numeric(function, &flow, found, |it| failing.contains(it.index())));
+    let in_kernels: f32 = numeric.flat_map(|found| &found.blocks).map(work).sum();
+    in_kernels > MIN_KERNEL_SHARE * flow.order.blocks.iter().map(work).sum::<f32>()
+}
+
+/// Whether a loop only computes, for long enough that vectors and unrolling pay. They need one way out, so a search does
+/// not count, and neither does a walk from object to object, which waits for memory. Floats gain from LLVM in any case.
+fn is_numeric(function: &Function, flow: &Flow, found: &Loop, fails: impl Fn(Block) -> bool) -> bool {
+    let warm_blocks = || found.blocks.iter().copied().filter(|&block| !flow.is_cold(block));
+    let entered: f32 = found.entries.iter().map(|&entry| flow.frequency(entry)).sum();
+    let is_tight = found.is_innermost
+        && flow.frequency(found.header) >= MIN_ROUNDS * entered
+        && !warm_blocks().flat_map(|block| ops(function, block)).any(is_slow);
+    let successors = found.blocks.iter().flat_map(|&block| function[block].exit.successors());
+    let exits = successors.filter(|&&next| !found.contains(next) && !fails(next)).count();
+    let carried = || function[found.header].parameters.iter().map(|&parameter| function.kind(parameter));
+    let is_counted = exits <= 1 && carried().all(|kind| kind != Kind::Reference);
+    is_tight && (is_counted || carried().any(|kind| matches!(kind, Kind::Float | Kind::Double)))
+}
+
+fn ops(function: &Function, block: Block) -> impl Iterator<Item = Op> {
+    function[block].instructions.iter().map(|&value| function[value].op)
+}
+
+/// Whether an operation takes far longer than arithmetic, whoever compiles it.
+fn is_slow(op: Op) -> bool {
+    use Op::*;
+    let calls = matches!(op, Call(_) | Helper(_) | Leaf(_) | Pure(_) | Move | New { .. } | NewArray(_));
+    calls || matches!(op, MonitorEnter | MonitorExit | CompareExchange(_) | Exchange(_) | FetchAdd(_))
 }
