@@ -209,6 +209,15 @@ pub mod leaf {
     pub const POW: &str = "jaot_pow";
     /// `() -> i64`: `System.nanoTime`.
     pub const NANO_TIME: &str = "jaot_nano_time";
+    /// `() -> i64`: `System.currentTimeMillis`.
+    pub const CURRENT_MILLIS: &str = "jaot_current_millis";
+    /// `(seconds: i64) -> i64`: `VM.getNanoTimeAdjustment`, which `Instant.now` asks.
+    pub const NANO_ADJUSTMENT: &str = "jaot_nano_adjustment";
+    /// `(object) -> i32`: `System.identityHashCode`.
+    pub const IDENTITY_HASH: &str = "jaot_identity_hash";
+    /// `(source, from: i64, destination, to: i64, size: i64) -> u32`: `Unsafe.copyMemory0`. Returns zero if it has met
+    /// the end of a mapped file that was cut short.
+    pub const COPY_MEMORY: &str = "jaot_copy_memory";
     /// `(offset: u32, class: u32) -> u32`: counts a class in the [`Receivers`](crate::profile::Receivers) at that
     /// offset of the static values. The result means nothing.
     pub const NOTE_RECEIVER: &str = "jaot_note_receiver";

@@ -106,7 +106,7 @@ pub const METHOD_ID: InjectedField =
 /// Its [`Entry`](crate::calls::Entry), which `invokeBasic`, `linkToStatic` and `linkToSpecial` call.
 pub const METHOD_ENTRY: InjectedField =
     InjectedField { class: "java/lang/invoke/ResolvedMethodName", name: "entry", storage: Storage::Int };
-/// A resolved field's offset, or whatever else the runtime needs to remember about a member.
+/// A resolved field's offset, or the slot by which a method is selected; -1 for a method that is called directly.
 pub const MEMBER_INDEX: InjectedField =
     InjectedField { class: "java/lang/invoke/MemberName", name: "vmindex", storage: Storage::Long };
 /// The runtime's own data for a class loader.

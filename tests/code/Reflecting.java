@@ -1,9 +1,12 @@
 import java.io.InputStream;
+import java.lang.ref.WeakReference;
 import java.lang.reflect.*;
+import java.nio.ByteBuffer;
+import java.time.Instant;
 import java.util.List;
 import java.util.concurrent.atomic.*;
 
-/** Uses each kind of reflection many times, also on a class that it defines. */
+/** Uses each kind of reflection many times, also on a class that it defines, and the natives that servers call most. */
 public class Reflecting implements Cloneable {
     public interface Scale { double apply(String name, int weight); }
 
@@ -35,6 +38,7 @@ public class Reflecting implements Cloneable {
         Field total = defined.getField("total"), label = Reflecting.class.getDeclaredField("label");
         Scale scale = (Scale) Proxy.newProxyInstance(Scale.class.getClassLoader(), new Class<?>[] {Scale.class},
                 (proxy, method, arguments) -> mix.invoke(null, arguments[1], 0.5f));
+        ByteBuffer buffer = ByteBuffer.allocateDirect(64);
         double sum = 0;
         for (int round = Integer.parseInt(args[0]); round > 0; round--) {
             Reflecting made = (Reflecting) constructor.newInstance(args[0].intern()).clone();
@@ -42,6 +46,10 @@ public class Reflecting implements Cloneable {
             total.set(null, total.getLong(null) + COUNT.incrementAndGet(made));
             sum += scale.apply("name", round) + (int) size.invoke(List.of(LABEL.getAndSet(made, "other")));
             sum += Array.getLength(Array.newInstance(defined.getSuperclass(), 2));
+
+            new WeakReference<>(made).clear();
+            buffer.put(0, new byte[64]);
+            if (made.hashCode() == 0 || System.currentTimeMillis() < 0 || Instant.now().getNano() < 0) sum++;
         }
         System.out.println(sum + " " + total.get(null));
     }

@@ -3,7 +3,7 @@
 use std::mem::offset_of;
 
 use jaot_abi::calls::{Entry, Helper, leaf};
-use jaot_abi::record::{ClassRecord, Secondary, VTABLE_OFFSET};
+use jaot_abi::record::{ClassRecord, RecordFlags, Secondary, VTABLE_OFFSET};
 use jaot_classfile::{Kind, Operator, Storage};
 use jaot_ir::{Block, Op, Value};
 
@@ -29,6 +29,11 @@ impl<C: Class> Builder<'_, C> {
             Ok(None)
         };
         self.either(is_null, check).map(drop)
+    }
+
+    pub fn has_flag(&mut self, class: Value, flag: RecordFlags) -> Value {
+        let flags = self.record_field(class, offset_of!(ClassRecord, flags), Storage::Int);
+        self.has_bits(flags, flag.bits() as i32)
     }
 
     pub fn shape_of(&mut self, class: Value) -> Value {

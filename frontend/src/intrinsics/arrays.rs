@@ -125,3 +125,14 @@ pub fn new_string_bytes<C: Class>(code: &mut Builder<C>, arguments: &[Operand<C>
     (is_for_string && type_field == Ok(code.function[arguments[1].value].op))
         .then(|| Ok(Some(code.new_array(code.primitive_array(Storage::Byte), arguments[2].value))))
 }
+
+/// `Unsafe.copyMemory0`. If the copy faults, the runtime's version tries it again and throws.
+pub fn copy_memory<C: Class>(code: &mut Builder<C>, method: Method<C>, arguments: &[Operand<C>]) -> Flow<Returned<C>> {
+    code.with_fallback(
+        |code, failures| {
+            let copied = code.compute(Op::Leaf(leaf::COPY_MEMORY), &values(&arguments[1..]), Kind::Int);
+            code.require(copied, true, failures).map(|()| None)
+        },
+        |code| Ok(code.call_native(method, arguments)),
+    )
+}

@@ -72,6 +72,9 @@ pub fn expand_unsafe<C: Class>(code: &mut Builder<C>, method: Method<C>, argumen
     if name == "allocateUninitializedArray" {
         return arrays::new_string_bytes(code, arguments);
     }
+    if name == "copyMemory0" {
+        return Some(arrays::copy_memory(code, method, arguments));
+    }
     let fence = match name {
         "loadFence" => Some(MemoryOrder::Acquire),
         "storeFence" | "storeStoreFence" => Some(MemoryOrder::Release),

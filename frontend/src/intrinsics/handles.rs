@@ -1,16 +1,17 @@
 //! Signature-polymorphic methods: the linkers beneath method handles, and `VarHandle`s whose target is known.
 
 use jaot_abi::calls::Helper;
-use jaot_abi::jdk::METHOD_ENTRY;
+use jaot_abi::jdk::{MEMBER_INDEX, METHOD_ENTRY, METHOD_ID};
 use jaot_abi::linking::Method;
 use jaot_abi::object::{ELEMENTS_OFFSET, size_shift};
+use jaot_abi::record::RecordFlags;
 use jaot_classfile::{FieldType, Kind, MethodType, Operator, Storage};
 use jaot_ir::{Access, Block, Builtin, Const, Location, MemoryOrder, Op, Predicate, Value};
 
 use super::atomics::{Action, act};
 use crate::builder::Builder;
 use crate::builder::field_access;
-use crate::operand::{Operand, Returned, values};
+use crate::operand::{Operand, Returned, given, giving, values};
 use crate::{Class, Flow, Handle, StaticFinal, Type};
 
 /// A call on a known `VarHandle` that needs no conversions but casts.
@@ -49,8 +50,8 @@ pub fn invoke_polymorphic<C: Class>(
             (member_entry(code, member.value)?, passed)
         }
         ("linkToVirtual" | "linkToInterface", Some(member)) => {
-            let receiver = code.null_check(arguments[0]).value;
-            (code.compute(Op::Helper(Helper::SelectMember), &[member.value, receiver], Kind::Int), passed)
+            let receiver = code.null_check(arguments[0]);
+            (selected_entry(code, member.value, receiver)?, passed)
         }
         _ => {
             let linked = |code: &mut Builder<C>| Ok(code.call_linked(arguments, result));
@@ -68,6 +69,33 @@ pub fn invoke_polymorphic<C: Class>(
         }
     };
     Ok(code.call_entry(entry, &values(passed), result))
+}
+
+/// What the receiver selects for a member. One that has no slot, and a receiver that lacks its interface, are left to
+/// the runtime.
+fn selected_entry<C: Class>(code: &mut Builder<C>, member: Value, receiver: Operand<C>) -> Flow<Value> {
+    let look_up = |code: &mut Builder<C>, failures: &mut Vec<Block>| {
+        let resolved = code.load_named(member, "java/lang/invoke/MemberName", "method")?;
+        let [slot, declaring] = [(member, MEMBER_INDEX), (resolved, METHOD_ID)].map(|(object, field)| {
+            let bits = code.load_injected(object, field);
+            code.compute(Op::Convert(Storage::Int), &[bits], Kind::Int)
+        });
+        let zero = code.int(0);
+        let has_no_slot = code.test(Predicate::Less, slot, zero);
+        code.require(has_no_slot, false, failures)?;
+        let (class, is_interface) = (code.class_of(receiver), code.has_flag(declaring, RecordFlags::INTERFACE));
+        code.either(is_interface, |code, is_interface| {
+            if !is_interface {
+                return giving(code.entry_in_vtable(class, slot));
+            }
+            code.require_null_or_instance(receiver, declaring, failures)?;
+            giving(code.entry_in_interface(class, declaring, slot))
+        })
+    };
+    let ask = |code: &mut Builder<C>| {
+        giving(code.compute(Op::Helper(Helper::SelectMember), &[member, receiver.value], Kind::Int))
+    };
+    code.with_fallback(look_up, ask).map(given)
 }
 
 fn member_entry<C: Class>(code: &mut Builder<C>, member: Value) -> Flow<Value> {

@@ -11,7 +11,7 @@ use std::mem::offset_of;
 
 use super::{Intrinsic, arrays};
 use crate::builder::Builder;
-use crate::operand::{Operand, Returned, values};
+use crate::operand::{Operand, Returned, giving, values};
 use crate::{Class, Flow, Heat};
 
 pub fn expand<C: Class>(
@@ -34,17 +34,17 @@ pub fn expand<C: Class>(
             return Some(Ok(Some(mirror)));
         }
         ("Object", "hashCode") | ("System", "identityHashCode") => {
-            return Some(identity_hash(code, method, arguments));
+            return Some(identity_hash(code, arguments[0]));
         }
         ("System", "arraycopy") => return Some(arrays::copy(code, heat, method, arguments)),
         ("System", "nanoTime") => Some(code.compute(Op::Leaf(leaf::NANO_TIME), &[], Kind::Long)),
+        ("System", "currentTimeMillis") => Some(code.compute(Op::Leaf(leaf::CURRENT_MILLIS), &[], Kind::Long)),
         ("reflect/Array", "newInstance") => return arrays::new_array_like(code, method, arguments),
         ("Class", "isAssignableFrom") => {
             let other = code.null_check(arguments[1]).value;
-            let records = [other, arguments[0].value].map(|mirror| code.load_injected(mirror, CLASS_RECORD));
-            let answer = code.compute(Op::Pure(leaf::IS_SUBTYPE), &records, Kind::Int);
-            code.perform(Op::KeepAlive, &[other]);
-            code.perform(Op::KeepAlive, &[arguments[0].value]);
+            let [(class, one), (target, other)] = [other, arguments[0].value].map(|mirror| record_of(code, mirror));
+            let answer = code.compute(Op::Pure(leaf::IS_SUBTYPE), &[class, target], Kind::Int);
+            one.into_iter().chain(other).for_each(|keeper| code.perform(Op::KeepAlive, &[keeper]));
             Some(answer)
         }
         ("Class", "isInstance") => return Some(is_instance(code, arguments[0], arguments[1])),
@@ -64,6 +64,12 @@ pub fn expand<C: Class>(
             let referent = code.load_named(arguments[0].value, "java/lang/ref/Reference", "referent").ok()?;
             Some(code.test(Predicate::Equal, referent, arguments[1].value))
         }
+        ("ref/Reference" | "ref/PhantomReference", "clear0") => {
+            let (referent, null) =
+                (code.named_access("java/lang/ref/Reference", "referent").ok()?, code.constant(Const::Null));
+            code.store(referent, &[arguments[0].value], null);
+            None
+        }
         // Their callers have checked the index.
         ("StringUTF16", "getChar") => Some(code.load(utf16, &values(arguments))),
         ("StringUTF16", "putChar") => {
@@ -80,21 +86,32 @@ fn thread_field<C: Class>(code: &mut Builder<C>, offset: usize, is_non_null: boo
     Some(Ok(Some(code.define(Operand { is_non_null, ..Operand::plain(value) }))))
 }
 
-fn identity_hash<C: Class>(code: &mut Builder<C>, method: Method<C>, arguments: &[Operand<C>]) -> Flow<Returned<C>> {
+fn identity_hash<C: Class>(code: &mut Builder<C>, object: Operand<C>) -> Flow<Returned<C>> {
     code.with_fallback(
         |code, failures| {
-            let is_null = code.is_null(arguments[0]);
+            let is_null = code.is_null(object);
             code.require(is_null, false, failures)?;
             let offset = code.constant(Const::Long(STATUS_OFFSET.into()));
-            let status = code.load(Access::plain(Location::Raw, Storage::Int), &[arguments[0].value, offset]);
+            let status = code.load(Access::plain(Location::Raw, Storage::Int), &[object.value, offset]);
             let (tag_mask, tag_bits) = (code.int((1 << STATUS_TAG_BITS) - 1), code.int(STATUS_TAG_BITS as i32));
             let tag = code.arithmetic(Operator::And, status, tag_mask);
             code.require(tag, false, failures)?;
             code.require(status, true, failures)?;
             Ok(Some(Operand::plain(code.arithmetic(Operator::Ushr, status, tag_bits))))
         },
-        |code| Ok(code.call_native(method, arguments)),
+        |code| giving(code.compute(Op::Leaf(leaf::IDENTITY_HASH), &[object.value], Kind::Int)),
     )
+}
+
+/// The record that a `Class` stands for, and what keeps that from being unloaded, if anything has to. This looks past
+/// `getClass` and class literals, whose `Class` is then often not needed at all.
+fn record_of<C: Class>(code: &mut Builder<C>, mirror: Value) -> (Value, Option<Value>) {
+    let origin = &code.function[mirror];
+    match (origin.op == Op::Mirror).then(|| origin.arguments[0]).map(|record| (record, &code.function[record])) {
+        Some((record, source)) if source.op == Op::ClassOf => (record, Some(source.arguments[0])),
+        Some((record, source)) if matches!(source.op, Op::Const(_)) => (record, None),
+        _ => (code.load_injected(mirror, CLASS_RECORD), Some(mirror)),
+    }
 }
 
 fn is_instance<C: Class>(code: &mut Builder<C>, mirror: Operand<C>, object: Operand<C>) -> Flow<Returned<C>> {

@@ -11,10 +11,13 @@ mod setup;
 
 pub use arrays::clone_array;
 pub use handles::invoke_polymorphic;
+use jaot_abi::calls::leaf;
 use jaot_abi::linking::Method;
+use jaot_classfile::Kind;
+use jaot_ir::Op;
 
 use crate::builder::Builder;
-use crate::operand::{Operand, Returned};
+use crate::operand::{Operand, Returned, giving};
 use crate::{Class, Flow, Heat};
 
 /// `None` if the method is no intrinsic.
@@ -36,6 +39,9 @@ pub fn expand<C: Class>(
     }
     match method.class.name() {
         "jdk/internal/misc/Unsafe" => atomics::expand_unsafe(code, method, arguments),
+        "jdk/internal/misc/VM" if method.info().name == "getNanoTimeAdjustment" => {
+            Some(giving(code.compute(Op::Leaf(leaf::NANO_ADJUSTMENT), &[arguments[0].value], Kind::Long)))
+        }
         class => match class.strip_prefix("java/lang/")? {
             class @ ("Math" | "StrictMath" | "Integer" | "Long" | "Float" | "Double") => {
                 Some(Ok(Some(Operand::plain(math::expand(code, class, method, arguments)?))))

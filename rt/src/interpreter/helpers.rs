@@ -135,3 +135,11 @@ fn link(env: &Env, cell: *mut LinkCell) -> Result<()> {
     }
     Ok(())
 }
+
+/// Even an object that needs a monitor for its hash gets one without a collection.
+#[unsafe(no_mangle)]
+extern "C" fn jaot_identity_hash(object: usize) -> i32 {
+    // SAFETY: Java code has called, so no scope is within reach.
+    let env = unsafe { Env::current() };
+    env.scope(|env| Object::from_raw(env, Raw::at(object)).map_or(0, |object| monitor::identity_hash(env, object)))
+}

@@ -4,7 +4,7 @@ use std::marker::PhantomData;
 use std::sync::atomic::Ordering::SeqCst;
 use std::sync::atomic::{AtomicI32, AtomicI64, AtomicU32};
 
-use jaot_abi::memory::MIN_STATIC_OFFSET;
+use jaot_abi::memory::{Address, MIN_STATIC_OFFSET};
 use jaot_classfile::Storage;
 
 use super::{Object, Raw, Stored, Value};
@@ -127,4 +127,14 @@ impl Exchangeable for Option<Object<'_>> {
         Raw::mark_card(place.cast());
         Object::push(Raw(found))
     }
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn jaot_copy_memory(source: Address, from: i64, destination: Address, to: i64, size: usize) -> u32 {
+    // SAFETY: Java code has called, so no scope is within reach.
+    unsafe { Env::current() }.scope(|env| {
+        // SAFETY: the caller of `Unsafe` answers for the places.
+        let place = |base, offset| unsafe { Offset::new(env, offset) }.of(Object::from_raw(env, Raw::at(base)));
+        place(destination, to).copy_from(place(source, from), size).is_some().into()
+    })
 }

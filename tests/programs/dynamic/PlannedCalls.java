@@ -1,6 +1,7 @@
 // Checks reflective calls on each side of what compiled code does itself: registers and the stack, each way of finding
 // the method, classes that are not initialised yet or are defined at run time, callers, fields and virtual threads.
 import java.io.InputStream;
+import java.lang.invoke.*;
 import java.lang.reflect.*;
 import java.util.*;
 import java.util.concurrent.*;
@@ -46,6 +47,7 @@ public class PlannedCalls {
     static class A7 extends A6 {}
     static class A8 extends A7 { public String name() { return "deep"; } }
     static class A9 extends A8 {}
+    static abstract class Unnamed implements Named {}
     static void take(A0 shallow) {}
     static void take(A7 justTooDeep) {}
     static void take(A8 deep) {}
@@ -186,6 +188,13 @@ public class PlannedCalls {
         for (Class<?> type : List.of(Named.class, A0.class)) {
             Method name = type.getMethod("name");
             show("through " + type.getSimpleName(), () -> name.invoke(new A7()) + " " + name.invoke(new A9()));
+        }
+        Named inherits = new Unnamed() { public String name() { return "left to a subclass"; } };
+        for (Class<?> type : List.of(Named.class, A0.class, Unnamed.class)) {
+            MethodHandle name = MethodHandles.lookup().findVirtual(type, "name", MethodType.methodType(String.class));
+            for (Named named : List.of(new A7(), new A9(), inherits)) {
+                if (type.isInstance(named)) System.out.println("handle in " + type.getSimpleName() + ": " + name.invoke(named));
+            }
         }
 
         for (Future<Object> call : Slow.CALLS) System.out.println("other thread: " + call.get());

@@ -18,7 +18,7 @@ use crate::{Class, Flow};
 pub fn superclass<C: Class>(code: &mut Builder<C>, mirror: Operand<C>) -> Flow<Returned<C>> {
     let class = code.load_injected(mirror.value, CLASS_RECORD);
     let superclass = code.record_field(class, offset_of!(ClassRecord, superclass), Storage::Int);
-    let is_interface = has_flag(code, class, RecordFlags::INTERFACE);
+    let is_interface = code.has_flag(class, RecordFlags::INTERFACE);
     code.with_fallback(
         |code, failures| {
             code.require(superclass, true, failures)?;
@@ -37,7 +37,7 @@ pub fn clone<C: Class>(code: &mut Builder<C>, method: Method<C>, original: Opera
         let class = code.class_of(original);
         require_shape(code, class, Shape::Instance, failures)?;
         for (flag, expected) in [(RecordFlags::CLONEABLE, true), (RecordFlags::FINALIZABLE, false)] {
-            let has_flag = has_flag(code, class, flag);
+            let has_flag = code.has_flag(class, flag);
             code.require(has_flag, expected, failures)?;
         }
         let size = code.record_field(class, offset_of!(ClassRecord, instance_size), Storage::Int);
@@ -87,11 +87,6 @@ pub fn new_array<C: Class>(code: &mut Builder<C>, method: Method<C>, arguments: 
         Ok(array)
     };
     code.with_fallback(allocate, |code| Ok(code.call_native(method, arguments)))
-}
-
-fn has_flag<C: Class>(code: &mut Builder<C>, class: Value, flag: RecordFlags) -> Value {
-    let flags = code.record_field(class, offset_of!(ClassRecord, flags), Storage::Int);
-    code.has_bits(flags, flag.bits() as i32)
 }
 
 fn require_shape<C: Class>(code: &mut Builder<C>, class: Value, shape: Shape, failures: &mut Vec<Block>) -> Flow {

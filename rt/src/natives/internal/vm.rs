@@ -1,6 +1,7 @@
 //! `jdk.internal.misc`, apart from `Unsafe`, and `jdk.internal.perf`.
 
 use crate::heap::safepoint;
+use crate::object::kernels::clocks;
 use crate::object::{Object, ObjectArray};
 use crate::os::{self, users};
 use crate::program::{options, run};
@@ -11,7 +12,7 @@ const IS_DUMPING_STATIC_ARCHIVE: i32 = 1 << 2;
 natives! {
     "jdk/internal/misc/VM" {
         "initialize" => |_: &Env| (),
-        "getNanoTimeAdjustment" => nano_time_adjustment,
+        "getNanoTimeAdjustment" => |_: &Env, seconds: i64| clocks::nano_adjustment(seconds),
         "getRuntimeArguments" => runtime_arguments,
         "getuid" => |_: &Env| i64::from(users::current_ids().0),
         "getgid" => |_: &Env| i64::from(users::current_ids().1),
@@ -47,13 +48,6 @@ natives! {
         "highResCounter" => |_: &Env| os::monotonic_nanos(),
         "highResFrequency" => |_: &Env| 1_000_000_000i64,
     }
-}
-
-/// The nanoseconds since `seconds` after the epoch, or -1 if that is too far from now.
-fn nano_time_adjustment(_: &Env, seconds: i64) -> i64 {
-    const NANOS: i128 = 1_000_000_000;
-    let adjustment = os::wall_clock_nanos() - i128::from(seconds) * NANOS;
-    if adjustment.abs() >= NANOS << 32 { -1 } else { adjustment as i64 }
 }
 
 pub fn runtime_arguments(env: &Env) -> Result<ObjectArray<'_>> {

@@ -1,6 +1,7 @@
 //! `System` and `Runtime`.
 
 use crate::object::Object;
+use crate::object::kernels::clocks;
 use crate::program::options;
 use crate::thread::monitor;
 use crate::{Env, class, field, heap, natives, os};
@@ -10,7 +11,7 @@ natives! {
         "setIn0" => |env: &Env, stream: Option<Object>| field!("java/lang/System", "in").set_static(env, stream),
         "setOut0" => |env: &Env, stream: Option<Object>| field!("java/lang/System", "out").set_static(env, stream),
         "setErr0" => |env: &Env, stream: Option<Object>| field!("java/lang/System", "err").set_static(env, stream),
-        "currentTimeMillis" => |_: &Env| (os::wall_clock_nanos() / 1_000_000) as i64,
+        "currentTimeMillis" => |_: &Env| clocks::current_millis(),
         "nanoTime" => |_: &Env| os::monotonic_nanos(),
         "arraycopy" => class::array_copy,
         "identityHashCode" => |env: &Env, object: Option<Object>| {

@@ -1,14 +1,7 @@
-//! `java.lang.Math`, where Java and C disagree, and the clocks.
-
-use crate::os;
+//! `java.lang.Math`, where Java and C disagree.
 
 /// For Java, a power of one is not always one.
 #[unsafe(export_name = "jaot_pow")]
 pub extern "C" fn pow(base: f64, exponent: f64) -> f64 {
     if base.abs() == 1.0 && !exponent.is_finite() { f64::NAN } else { base.powf(exponent) }
-}
-
-#[unsafe(no_mangle)]
-extern "C" fn jaot_nano_time() -> i64 {
-    os::monotonic_nanos()
 }

@@ -1,6 +1,7 @@
 //! The [kernels](jaot_abi::kernels), and the other small functions that compiled code calls directly.
 
 mod big_integer;
+pub mod clocks;
 mod crypto;
 mod hash;
 pub mod math;
