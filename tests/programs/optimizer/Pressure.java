@@ -1,6 +1,6 @@
 // Keeps more ints, doubles and references alive than there are registers, round loops that allocate, lock, test types
-// and sometimes call or throw. A small jar gets the inline forms of those operations, and a large one the compact forms
-// outside loops.
+// and sometimes call or throw. The usual build gets the inline forms of those operations, and the sparing one the
+// compact forms outside loops.
 // collect-every: 2048
 import java.io.Serializable;
 import java.util.ArrayList;
