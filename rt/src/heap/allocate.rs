@@ -70,9 +70,15 @@ impl Env {
     #[inline]
     pub fn allocate_array(&self, record: Record, length: u32) -> Result<Object<'_>> {
         let address = self.reserve(record, object::array_size(record.element, length))?;
-        // SAFETY: the memory is this array's.
-        unsafe { *Raw::at(address).field(LENGTH_OFFSET) = length };
-        Ok(self.hold(with_header(address, record)))
+        Ok(self.hold(with_array_header(address, record, length)))
+    }
+
+    /// An array, if the length is not negative and the thread's buffer has room. Not inlining it keeps the
+    /// interpreter's loop small.
+    #[inline(never)]
+    pub fn allocate_array_quickly(&self, record: Record, length: i32) -> Option<Raw> {
+        let length = u32::try_from(length).ok()?;
+        self.bump(object::array_size(record.element, length)).map(|address| with_array_header(address, record, length))
     }
 
     /// A shallow copy.
@@ -104,4 +110,11 @@ fn with_header(address: Address, record: Record) -> Raw {
     unsafe { *object.field(CLASS_OFFSET) = record.address() };
     fence(Ordering::Release);
     object
+}
+
+#[inline(always)]
+fn with_array_header(address: Address, record: Record, length: u32) -> Raw {
+    // SAFETY: the memory is this array's.
+    unsafe { *Raw::at(address).field(LENGTH_OFFSET) = length };
+    with_header(address, record)
 }

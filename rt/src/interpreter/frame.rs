@@ -221,6 +221,7 @@ impl Frame {
     }
 
     /// The receiver of a method that has not started.
+    #[inline]
     pub fn receiver(self, env: &Env) -> Object<'_> {
         // SAFETY: the slot is a root, and the method has not started changing it.
         unsafe { Object::from_root(env, Slot::root(self.locals())) }.expect("the caller checked the receiver")
@@ -230,6 +231,7 @@ impl Frame {
         Object::from_raw(env, self.header(|header| header.lock))
     }
 
+    #[inline]
     pub fn set_lock(self, lock: Object) {
         // SAFETY: the field is a root.
         self.header(|header| header.lock = unsafe { lock.raw() });

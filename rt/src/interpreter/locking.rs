@@ -58,6 +58,7 @@ pub fn begin(env: &Env, frame: Frame) -> Result<()> {
 }
 
 /// `monitorenter`, which may need a call made to finish it.
+#[inline]
 pub fn enter(env: &Env, frame: Frame, object: Option<Object>) -> Result<Option<Next>> {
     let object = object.ok_or_else(|| env.throw_null_pointer())?;
     if let Some(ledger) = Ledger::of(frame).filter(|_| frame.body().locking_prologue() != Some(frame.position().0)) {
@@ -70,6 +71,7 @@ pub fn enter(env: &Env, frame: Frame, object: Option<Object>) -> Result<Option<N
 }
 
 /// `monitorexit`.
+#[inline]
 pub fn exit(env: &Env, frame: Frame, object: Option<Object>) -> Result<()> {
     let object = object.ok_or_else(|| env.throw_null_pointer())?;
     if Ledger::of(frame).is_some_and(|ledger| !ledger.remove(env, object)) {
@@ -89,6 +91,7 @@ fn unlock(env: &Env, frame: Frame) -> Result<()> {
     env.scope(|env| Ledger::of(frame).map_or_else(|| release_own_lock(env, frame), |ledger| ledger.settle(env)))
 }
 
+#[inline(always)]
 fn release_own_lock(env: &Env, frame: Frame) -> Result<()> {
     frame.take_lock(env).map_or(Ok(()), |lock| monitor::exit(env, lock))
 }

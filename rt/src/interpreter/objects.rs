@@ -112,7 +112,10 @@ impl Machine<'_> {
     #[inline(always)]
     pub fn new_array(&mut self, class: Class) -> Result<()> {
         let length = self.pop();
-        let array = self.make(move |env| env.new_array_checked(class.record(), length))?;
+        let array = match self.env.allocate_array_quickly(class.record(), length) {
+            Some(array) => array,
+            None => self.make(move |env| env.new_array_checked(class.record(), length))?,
+        };
         self.push(array);
         Ok(())
     }
