@@ -23,6 +23,8 @@ pub enum Op {
     /// `left, right`
     Test(Predicate),
     Builtin(Builtin),
+    /// `condition, if nonzero, if zero`, of which the last two are integers or references.
+    Select,
 
     /// `array`
     Length,
@@ -252,7 +254,7 @@ impl Op {
         use Op::*;
         let computes = matches!(
             self,
-            Const(_) | Arithmetic(_) | Negate | Convert(_) | Compare { .. } | Test(_) | Builtin(_) | Pure(_)
+            Const(_) | Arithmetic(_) | Negate | Convert(_) | Compare { .. } | Test(_) | Builtin(_) | Select | Pure(_)
         );
         let inspects = matches!(self, Length | ClassOf | InstanceOf { .. } | Storable);
         computes || inspects || matches!(self, VtableEntry { .. } | InterfaceEntry { .. })

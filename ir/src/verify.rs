@@ -199,6 +199,7 @@ fn fits(op: Op, arguments: &[Kind], result: Option<Kind>) -> bool {
         Op::Builtin(Builtin::Minimum | Builtin::Maximum) => is_integer && is(&[own; 2], Some(own)),
         Op::Builtin(Builtin::MultiplyHigh | Builtin::UnsignedMultiplyHigh) => is(&[Long; 2], Some(Long)),
         Op::Builtin(_) => is_number && is(&[own], Some(own)),
+        Op::Select => matches!(result, Some(kind @ (Int | Long | Reference)) if arguments == [Int, kind, kind]),
 
         Op::Length | Op::ClassOf | Op::InstanceOf { .. } => is(&[Reference], Some(Int)),
         Op::Storable => is(&[Reference; 2], Some(Int)),

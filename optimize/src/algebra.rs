@@ -32,6 +32,7 @@ pub fn rewrite(function: &Function, knowledge: &Knowledge, value: Value) -> Opti
         (Op::Convert(storage), &[from]) if takes_integers => algebra.convert(storage, from),
         (Op::Builtin(builtin), arguments) if takes_integers => algebra.builtin(builtin, arguments),
         (Op::Test(Predicate::Equal), &[left, right]) => algebra.equal(left, right),
+        (Op::Select, &[condition, yes, no]) => same(if knowledge.truth(function, condition)? { yes } else { no }),
         (Op::ClassOf, &[object]) => {
             let class = knowledge.type_of(function, object).exact_class()?;
             Some(Rewrite::Same(Folded::Const(Const::Symbol(Symbol::Class(class)))))

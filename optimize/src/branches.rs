@@ -1,14 +1,20 @@
 //! Replaces branches by arithmetic, where that is shorter as well as not having to be predicted.
 //!
-//! A *diamond* is a branch whose two sides do nothing but pass values to the same block. It goes if each value is the same
-//! on both sides, the condition's own truth, or the smaller or the larger of the two integers that were compared.
+//! A *diamond* is a branch whose two sides pass values to the same block. It goes if each value is the same on both sides,
+//! the condition's own truth, or the smaller or the larger of the two integers that were compared. If its chance shows
+//! that it is hard to predict, it is also worth computing both sides, if that is cheap, and selecting.
 //!
 //! Two tests that a number is within bounds, and that fail to the same place, become one unsigned test.
 
 use jaot_classfile::{Kind, Operator};
-use jaot_ir::{Block, Builtin, Chance, Const, Exit, Function, Op, Predicate, Range, Type, Value};
+use jaot_ir::{Block, BlockData, Builtin, Chance, Const, Exit, Function, Op, Predicate, Range, Type, Value};
 
 use crate::builder::Builder;
+
+/// A branch is taken to be hard to predict unless it goes one way more than this many times as often as the other.
+const MAX_ODDS: i32 = 4;
+/// How many selects, and instructions of its sides, may take the place of such a branch.
+const MAX_ADDED: usize = 4;
 
 /// Returns whether it changed anything.
 pub fn flatten(function: &mut Function) -> bool {
@@ -32,36 +38,59 @@ enum Choice {
     Same(Value),
     Negation,
     Extreme(Builtin, [Value; 2]),
+    Select([Value; 2]),
 }
 
 fn flatten_diamond(function: &mut Function, block: Block) -> Option<()> {
-    let Exit::Branch { condition, targets: [yes, no], .. } = function[block].exit else { return None };
-    let (merge, if_true) = bare_jump(function, yes)?;
-    let (_, if_false) = bare_jump(function, no).filter(|&(other, _)| other == merge)?;
+    let Exit::Branch { condition, targets, chance } = function[block].exit else { return None };
+    let [Exit::Jump(merge, if_true), Exit::Jump(other, if_false)] = targets.map(|side| &function[side].exit) else {
+        return None;
+    };
+    let merge = Some(*merge).filter(|merge| merge == other)?;
+    let is_erratic =
+        chance.is_some_and(|chance| matches!(chance.odds(), [yes, no] if yes.max(no) <= MAX_ODDS * yes.min(no)));
+    let work = || targets.iter().flat_map(|&side| &function[side].instructions).copied();
     let choices = if_true.iter().zip(if_false).map(|(&one, &other)| choice(function, condition, [one, other]));
     let choices: Vec<Choice> = choices.collect::<Option<_>>()?;
+    let added = work().count() + choices.iter().filter(|choice| matches!(choice, Choice::Select(_))).count();
+    if added > if is_erratic { MAX_ADDED } else { 0 } || !work().all(|value| is_cheap(function, value)) {
+        return None;
+    }
+    for value in Vec::from_iter(work()) {
+        function[value].known = Type::Any;
+        function[block].instructions.push(value);
+    }
+    targets.into_iter().for_each(|side| function[side] = BlockData::default());
     let mut builder = Builder { function, block };
     let arguments = choices.into_iter().map(|choice| match choice {
         Choice::Same(value) => value,
         Choice::Negation => builder.with_constant(Operator::Xor, condition, 1),
         Choice::Extreme(builtin, [one, other]) => builder.binary(Op::Builtin(builtin), one, other),
+        Choice::Select([yes, no]) => builder.append(Op::Select, &[condition, yes, no], builder.function.kind(yes)),
     });
     function[block].exit = Exit::Jump(merge, arguments.collect());
     Some(())
 }
 
+/// Whether an instruction takes one cycle, and does no harm on the side that did not need it.
+fn is_cheap(function: &Function, value: Value) -> bool {
+    use Operator::*;
+    matches!(function[value].op, Op::Arithmetic(Add | Sub | And | Or | Xor | Shl | Shr | Ushr) | Op::Negate)
+        && matches!(function.kind(value), Kind::Int | Kind::Long)
+}
+
 fn choice(function: &Function, condition: Value, sides: [Value; 2]) -> Option<Choice> {
-    let test = &function[condition];
+    let (test, kind) = (&function[condition], function.kind(sides[0]));
     let is_truth = test.known.range(Kind::Int).is_within(Range::TRUTH);
-    let orders_integers =
-        test.op == Op::Test(Predicate::Less) && matches!(function.kind(sides[0]), Kind::Int | Kind::Long);
+    let orders = |operands: [Value; 2]| test.op == Op::Test(Predicate::Less) && *test.arguments == operands;
     Some(match sides.map(|side| function.int_constant(side)) {
         _ if sides[0] == sides[1] => Choice::Same(sides[0]),
+        _ if matches!(kind, Kind::Float | Kind::Double) => return None,
         [Some(1), Some(0)] if is_truth => Choice::Same(condition),
         [Some(0), Some(1)] if is_truth => Choice::Negation,
-        _ if orders_integers && *test.arguments == sides => Choice::Extreme(Builtin::Minimum, sides),
-        _ if orders_integers && *test.arguments == [sides[1], sides[0]] => Choice::Extreme(Builtin::Maximum, sides),
-        _ => return None,
+        _ if orders(sides) => Choice::Extreme(Builtin::Minimum, sides),
+        _ if orders([sides[1], sides[0]]) => Choice::Extreme(Builtin::Maximum, sides),
+        _ => Choice::Select(sides),
     })
 }
 

@@ -32,6 +32,16 @@ impl Generator<'_> {
         self.define(target);
     }
 
+    /// Loading a zero changes the flags, so both values are fetched first.
+    pub(super) fn select(&mut self, condition: Value, yes: Value, no: Value) {
+        let (width, yes, target) = (self.width(no), self.register(yes), self.fresh());
+        self.code.mov(width, target, self.place(no));
+        self.zero_flag = None;
+        let holds = self.condition(condition);
+        self.code.mov_if(holds, width, target, yes.into());
+        self.define(target);
+    }
+
     fn evaluate(&mut self, condition: Value) -> Condition {
         let arguments = &self.function[condition].arguments;
         match self.function[condition].op {

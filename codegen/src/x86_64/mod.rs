@@ -98,6 +98,7 @@ impl Generator<'_> {
             Op::CompareExchange(access) | Op::Exchange(access) | Op::FetchAdd(access) => {
                 self.update(op, access, arguments);
             }
+            Op::Select => self.select(arguments[0], arguments[1], arguments[2]),
             Op::Fence(order) => self.fence(order),
             // The processor keeps stores in order, and being an argument has kept the object live up to here.
             Op::Publish | Op::KeepAlive => {}

@@ -47,7 +47,7 @@ impl<'a> Selection<'a> {
             Self { function, absorbed: none.clone(), addressing: none, uses: zeros.clone(), tests: zeros };
         for data in order.blocks.iter().map(|&block| &function[block]) {
             for instruction in data.instructions.iter().map(|&value| &function[value]) {
-                selection.count(&instruction.arguments, matches!(instruction.op, Op::Check { .. }));
+                selection.count(&instruction.arguments, matches!(instruction.op, Op::Check { .. } | Op::Select));
             }
             selection.count(data.exit.operands(), matches!(data.exit, Exit::Branch { .. }));
         }

@@ -19,6 +19,7 @@ notation! { Op:
     (Op::Compare { unordered }) => ["Compare[NaN: " unordered "]"],
     (Op::Test(predicate)) => [predicate],
     (Op::Builtin(builtin)) => [builtin],
+    (Op::Select) => ["Select"],
 
     (Op::Length) => ["Length"],
     (Op::ClassOf) => ["ClassOf"],

@@ -11,6 +11,9 @@ impl Knowledge<'_> {
     pub fn infer(&self, function: &Function, value: Value, arguments: &[Value]) -> Type {
         let instruction = &function[value];
         let inferred = match instruction.kind {
+            _ if instruction.op == Op::Select => {
+                self.type_of(function, arguments[1]).join(self.type_of(function, arguments[2]), self.classes)
+            }
             Some(kind @ (Kind::Int | Kind::Long)) => {
                 let range = self.infer_range(function, instruction.op, kind, arguments);
                 range.map_or(Type::Any, |range| Type::integer(range, kind))

@@ -164,6 +164,7 @@ impl<'a> Machine<'a> {
             (Op::Builtin(Builtin::Minimum), &[left, right]) => left.min(right),
             (Op::Builtin(Builtin::Maximum), &[left, right]) => left.max(right),
             (Op::Builtin(Builtin::Absolute), &[only]) => only.wrapping_abs(),
+            (Op::Select, &[condition, yes, no]) => [yes, no][usize::from(condition == 0)],
             (Op::Check { expected, .. }, &[condition, ..]) if (condition != 0) == expected => 0,
             (Op::Check { failure, .. }, [_, details @ ..]) => return Err(End::Threw(failure, details.to_vec())),
             (Op::Length, &[array]) => self.object(array).length,

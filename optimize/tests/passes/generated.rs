@@ -83,7 +83,8 @@ impl Generator {
     /// Goes on where the condition is as `wanted`, and gives the other block.
     fn branch(&mut self, (condition, wanted): (String, bool)) -> (usize, Variables) {
         let [yes, no] = [self.block(), self.block()];
-        self.line(format!("if {condition} then b{yes} else b{no}\nb{}():", if wanted { yes } else { no }));
+        let chance = self.random.pick(&["", ", chance 512/1024"]);
+        self.line(format!("if {condition} then b{yes} else b{no}{chance}\nb{}():", if wanted { yes } else { no }));
         (if wanted { no } else { yes }, self.variables)
     }
 

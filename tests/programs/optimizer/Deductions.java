@@ -115,6 +115,25 @@ public class Deductions {
         return found == null ? -1 : found.legs;
     }
 
+    // In a profile, each of these branches goes both ways. The call keeps the loop from being LLVM's.
+    static long selected(Animal one, Animal other) {
+        long sum = 0;
+        int seed = 1, zeroed = 0;
+        for (int i = 0; i < 200; i++) {
+            seed = seed * 1103515245 + 12345;
+            int bits = seed >> 16;
+            sum += (bits & 1) == 0 ? bits + 1 : bits >> 2;
+            zeroed += bits < 0 ? 0 : bits;
+            sum ^= (bits & 2) != 0 ? 1L << 40 : 0;
+            Animal either = (bits & 4) != 0 ? one : other;
+            sum += either.legs;
+            one.friend = (bits & 8) != 0 ? null : new Cat();
+            sum += chain(one);
+            Thread.yield();
+        }
+        return sum + zeroed;
+    }
+
     static Animal with(int legs, Animal friend) {
         Animal animal = new Dog();
         animal.legs = legs;
@@ -153,6 +172,7 @@ public class Deductions {
             show("aliased", () -> aliased(one, one, writes));
             show("blank", () -> blank(one, writes));
         }
+        show("selected", () -> selected(with(4, null), with(2, null)));
         Animal[] animals = {with(2, null), with(4, null), null, with(6, null)};
         show("threaded", () -> threaded(animals, 4) + " " + threaded(animals, 6) + " " + threaded(new Animal[0], 2));
     }

@@ -191,6 +191,11 @@ impl<'ctx> Lowering<'_, 'ctx> {
             Op::Compare { unordered } => self.compare(arguments[0], arguments[1], unordered)?.into(),
             Op::Test(predicate) => self.test(predicate, arguments[0], arguments[1])?.into(),
             Op::Builtin(builtin) => self.builtin(builtin, arguments)?,
+            Op::Select => {
+                let (condition, yes, no) =
+                    (self.get_condition(arguments[0])?, self.get(arguments[1])?, self.get(arguments[2])?);
+                self.ir().build_select(condition, yes, no, "")?
+            }
 
             Op::Length => self.length(arguments[0])?.into(),
             Op::ClassOf => self.class_of(arguments[0])?,
