@@ -3,7 +3,7 @@
 JDK = $$(scripts/find-jdk)
 DEMO = target/demo
 
-.PHONY: build demo test lint golden bench build-times start-up typical ecosystem differential collector litmus load fuzz dist maven shipping prerequisites
+.PHONY: build demo test lint golden bench build-times start-up typical seeds ecosystem differential collector litmus load fuzz dist maven shipping prerequisites
 .NOTPARALLEL:
 
 build: prerequisites
@@ -53,6 +53,10 @@ start-up: build
 typical: build
 	@scripts/install maven wrk
 	scripts/record-typical
+
+# Records the JDK's methods that run although no bytecode calls them. Worth doing when the runtime calls a new one.
+seeds: prerequisites
+	JAVA_HOME="$(JDK)" RECORD_SEEDS=1 cargo test --release --workspace --test golden
 
 # Third-party programs from Maven Central. ONLY="kotlin scala" picks cases.
 ecosystem: build

@@ -5,4 +5,5 @@ mod support;
 
 mod call_sites;
 mod inspect;
+mod jdk_names;
 mod library;

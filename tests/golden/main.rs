@@ -2,13 +2,15 @@
 //!
 //! Each program is six tests, `<group>/<Name>::compiled`, `::interpreted`, `::collecting`, `::quick`, `::sparing` and
 //! `::profiled`. When goldenfile is told to update its files, those are not listed at all and `::reference` runs `java`
-//! instead, so that jaot's own output can never become the expectation.
+//! instead, so that jaot's own output can never become the expectation. With `RECORD_SEEDS` set, the programs only
+//! serve to measure the [`seeds`].
 
 #[path = "../support/mod.rs"]
 mod support;
 
 mod jars;
 mod program;
+mod seeds;
 
 use std::env;
 use std::io::Write;
@@ -25,6 +27,12 @@ use support::jdk;
 use support::process::{Outcome, RUN_LIMIT, run_with_input};
 
 fn main() -> ExitCode {
+    if env::var_os("RECORD_SEEDS").is_some() {
+        let programs = Program::all();
+        jars::build_missing(&Vec::from_iter(&programs));
+        seeds::record(&programs);
+        return ExitCode::SUCCESS;
+    }
     let arguments = Arguments::from_args();
     let recording = ["UPDATE_GOLDENFILES", "REGENERATE_GOLDENFILES"].iter().any(|name| env::var_os(name).is_some());
 
@@ -56,12 +64,7 @@ fn jaot_trials(program: &'static Program) -> Vec<Trial> {
     let collecting = Arc::clone(&compiled);
     vec![
         trial(program, "compiled", move || check(program, &mut compiled.command())),
-        trial(program, "interpreted", move || {
-            // A build refuses a main class that it could not launch.
-            let preview = program.options.iter().filter(|option| *option == "--enable-preview");
-            let executable = Executable::interpreted(preview.map(Into::into).chain([jars::path(program)]));
-            check(program, executable.command().env("JAOT_OPTIONS", program.options.join(" ")));
-        }),
+        trial(program, "interpreted", move || compare(program, &run_interpreted(program, ""))),
         trial(program, "collecting", move || check_collecting(program, &collecting)),
         trial(program, "quick", move || check_collecting(program, &build(program, Heat::Quick))),
         trial(program, "sparing", move || check_collecting(program, &build(program, Heat::Sparing))),
@@ -85,15 +88,30 @@ fn trial(program: &Program, mode: &str, test: impl FnOnce() + Send + 'static) ->
     })
 }
 
-/// Runs the program in an empty folder, and holds what it did against its golden file.
-fn check(program: &Program, command: &mut Command) {
-    let folder = support::scratch();
-    let outcome = run_with_input(command.args(&program.arguments).current_dir(&folder), &program.stdin, RUN_LIMIT);
+fn run_interpreted(program: &Program, more_options: &str) -> Outcome {
+    // A build refuses a main class that it could not launch.
+    let preview = program.options.iter().filter(|option| *option == "--enable-preview");
+    let executable = Executable::interpreted(preview.map(Into::into).chain([jars::path(program)]));
+    let options = format!("{} {more_options}", program.options.join(" "));
+    run(program, executable.command().env("JAOT_OPTIONS", options.trim()))
+}
 
+/// Runs the program in an empty folder.
+fn run(program: &Program, command: &mut Command) -> Outcome {
+    let folder = support::scratch();
+    run_with_input(command.args(&program.arguments).current_dir(&folder), &program.stdin, RUN_LIMIT)
+}
+
+fn check(program: &Program, command: &mut Command) {
+    compare(program, &run(program, command));
+}
+
+/// Holds what the program did against its golden file.
+fn compare(program: &Program, outcome: &Outcome) {
     let expected = program.source.with_extension("expected");
     let mut mint = Mint::new(expected.parent().expect("a file has a folder"));
     let mut golden = mint.new_goldenfile(expected.file_name().expect("a file has a name")).expect("a temporary file");
-    golden.write_all(transcript(&outcome).as_bytes()).expect("a temporary file is writable");
+    golden.write_all(transcript(outcome).as_bytes()).expect("a temporary file is writable");
 
     // The mint compares when it is dropped. A crash explains itself on stderr, which the comparison leaves out.
     if let Err(difference) = std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| drop(mint))) {

@@ -251,8 +251,7 @@ impl Reachability {
             let targets: Vec<_> = receivers.called.iter().flat_map(|&resolved| select(class, resolved)).collect();
             targets.into_iter().for_each(|target| self.call(target));
         }
-        // A VarHandle's access modes are static methods of its class, which it finds by name.
-        if class.is_library() && class.ancestry().any(|it| it.name() == "java/lang/invoke/VarHandle") {
+        if is_var_handle(class) {
             class.declared_methods().filter(|method| method.info().is_static()).for_each(|method| self.call(method));
         }
     }
@@ -318,4 +317,9 @@ impl Reachability {
             self.follow(cause, Dependency::Reflect(provider.name()));
         }
     }
+}
+
+/// The access modes of a `VarHandle` are static methods of its class, which it finds by name.
+fn is_var_handle(class: Class) -> bool {
+    class.is_library() && class.ancestry().any(|it| it.name() == "java/lang/invoke/VarHandle")
 }

@@ -1,86 +1,31 @@
-//! Where reachability starts: the main class, what the runtime itself calls, and the first [guesses](crate::reflection).
+//! Where reachability starts: the main class, the first [guesses](crate::reflection), and the *seeds*.
 //!
-//! These lists are guesses like any others. A method that they lack is interpreted, and one that the JDK lacks is
-//! passed over.
+//! A seed is a method of the JDK that runs although no bytecode calls it, or a class whose instances no bytecode makes.
+//! The runtime does that, or the JDK by name. `make seeds` measures which they are. One that the list lacks is
+//! interpreted, and one that the JDK lacks is passed over.
 
+use jaot_abi::reflection::PROXY_CALLS;
 use jaot_abi::snapshot::{Object, Snapshot};
 use rustc_hash::FxHashSet;
 
-use super::Reachability;
-use super::areas;
-use crate::classes::{Catalog, Linked, Method};
+use super::{Reachability, areas, is_var_handle};
+use crate::classes::{Catalog, Class, Linked, Method};
+use crate::inputs::Jdk;
 use crate::profile::Profile;
 
-/// Methods that the runtime calls, or that the JDK finds by name. `*` stands for all of a class's methods.
-const CALLED: &[(&str, &[&str])] = &[
-    ("java/lang/System", &["initPhase1", "initPhase2", "initPhase3"]),
-    ("java/lang/Thread", &["<init>", "run", "exit", "dispatchUncaughtException"]),
-    ("java/lang/ThreadGroup", &["<init>"]),
-    ("java/lang/Shutdown", &["shutdown"]),
-    ("java/lang/ClassLoader", &["loadClass", "addClass", "findNative", "getSystemClassLoader"]),
-    ("jdk/internal/loader/BootLoader", &["definePackage"]),
-    ("java/lang/reflect/InvocationHandler", &["invoke"]),
-    ("java/lang/reflect/Proxy", &["<init>"]),
-    (jaot_abi::reflection::PROXY_CALLS, &["*"]),
-    ("java/lang/ref/Finalizer", &["register"]),
-    ("jdk/internal/misc/Signal", &["dispatch"]),
-    ("jdk/internal/misc/MethodFinder", &["findMainMethod"]),
-    ("jdk/internal/vm/Continuation", &["enter"]),
-    ("java/lang/StackStreamFactory$AbstractStackWalker", &["doStackWalk"]),
-    ("java/lang/invoke/MethodHandleNatives", &["*"]),
-    ("java/lang/invoke/DirectMethodHandle", &["*"]),
-    ("java/lang/invoke/DirectMethodHandle$Holder", &["*"]),
-    ("java/lang/invoke/DelegatingMethodHandle", &["getTarget"]),
-    ("java/lang/invoke/DelegatingMethodHandle$Holder", &["*"]),
-    ("java/lang/invoke/Invokers", &["*"]),
-    ("java/lang/invoke/Invokers$Holder", &["*"]),
-    ("java/lang/invoke/LambdaForm$Holder", &["*"]),
-    ("java/lang/invoke/VarHandleGuards", &["*"]),
-    ("java/lang/invoke/LambdaMetafactory", &["metafactory", "altMetafactory"]),
-    ("java/lang/invoke/StringConcatFactory", &["makeConcatWithConstants"]),
-    ("sun/invoke/util/ValueConversions", &["*"]),
-];
+/// In place of a method's name, it stands for all static methods of the class.
+pub const ALL_STATIC: &str = "*";
 
-/// Classes whose instances the runtime makes.
-const INSTANTIATED: &[&str] = &[
-    "java/lang/Class",
-    "java/lang/Object",
-    "java/lang/String",
-    "java/lang/StackTraceElement",
-    "java/lang/Thread",
-    "java/lang/ThreadGroup",
-    "java/lang/ArithmeticException",
-    "java/lang/ArrayIndexOutOfBoundsException",
-    "java/lang/ArrayStoreException",
-    "java/lang/ClassCastException",
-    "java/lang/ClassNotFoundException",
-    "java/lang/ExceptionInInitializerError",
-    "java/lang/InterruptedException",
-    "java/lang/NegativeArraySizeException",
-    "java/lang/NoClassDefFoundError",
-    "java/lang/NullPointerException",
-    "java/lang/OutOfMemoryError",
-    "java/lang/StackOverflowError",
-    "java/lang/reflect/Constructor",
-    "java/lang/reflect/Field",
-    "java/lang/reflect/InvocationTargetException",
-    "java/lang/reflect/Method",
-    "java/lang/reflect/RecordComponent",
-    "jdk/internal/reflect/DirectConstructorHandleAccessor",
-    "jdk/internal/reflect/DirectMethodHandleAccessor",
-    "jdk/internal/reflect/MethodHandleBooleanFieldAccessorImpl",
-    "jdk/internal/reflect/MethodHandleByteFieldAccessorImpl",
-    "jdk/internal/reflect/MethodHandleCharacterFieldAccessorImpl",
-    "jdk/internal/reflect/MethodHandleDoubleFieldAccessorImpl",
-    "jdk/internal/reflect/MethodHandleFloatFieldAccessorImpl",
-    "jdk/internal/reflect/MethodHandleIntegerFieldAccessorImpl",
-    "jdk/internal/reflect/MethodHandleLongFieldAccessorImpl",
-    "jdk/internal/reflect/MethodHandleObjectFieldAccessorImpl",
-    "jdk/internal/reflect/MethodHandleShortFieldAccessorImpl",
-    "java/io/FileNotFoundException",
-    "java/io/IOException",
-    "sun/nio/fs/UnixException",
-];
+/// Each seed's class, and its method if it is one. The list has them as `java/lang/Thread.exit`.
+pub fn recorded() -> impl Iterator<Item = (&'static str, Option<&'static str>)> {
+    let lines = include_str!("seeds.txt").lines();
+    lines.map(|line| line.split_once('.').map_or((line, None), |(class, method)| (class, Some(method))))
+}
+
+/// Seeds get code in every executable, so they are only for the core of the JDK, and not for what analysis finds there.
+pub fn may_be_seed(jdk: &Jdk, class: Class) -> bool {
+    !areas::is_client(jdk, class) && !is_var_handle(class)
+}
 
 pub fn plant(catalog: &'static Catalog, snapshot: &Snapshot, main_class: &str, reachability: &mut Reachability) {
     for object in &snapshot.objects {
@@ -88,20 +33,24 @@ pub fn plant(catalog: &'static Catalog, snapshot: &Snapshot, main_class: &str, r
             catalog.class(class).into_iter().for_each(|class| reachability.instantiate(class));
         }
     }
-    for &(class, names) in CALLED {
-        for method in catalog.class(class).into_iter().flat_map(Linked::declared_methods) {
-            if names == ["*"] || names.contains(&&*method.info().name) {
-                reachability.call(method);
-                if method.is_virtual() {
-                    reachability.call_virtually(method);
-                }
+    // That class is jaot's own, and only an executable with compiled code has it.
+    let seeds = recorded().chain([(PROXY_CALLS, Some(ALL_STATIC))]);
+    for (class, name) in seeds.filter_map(|(class, name)| Some((catalog.class(class)?, name))) {
+        if matches!(name, None | Some("<init>")) {
+            reachability.instantiate(class);
+        }
+        let is_named = |method: &Method| match name {
+            Some(ALL_STATIC) => method.info().is_static(),
+            name => name == Some(&method.info().name),
+        };
+        for method in class.declared_methods().filter(is_named) {
+            reachability.call(method);
+            if method.is_virtual() {
+                reachability.call_virtually(method);
             }
         }
     }
-    let main_classes = catalog.class(main_class).into_iter().flat_map(Linked::ancestry);
-    for class in INSTANTIATED.iter().filter_map(|name| catalog.class(name)).chain(main_classes) {
-        reachability.reflect(class);
-    }
+    catalog.class(main_class).into_iter().flat_map(Linked::ancestry).for_each(|class| reachability.reflect(class));
     reachability.guess_at_start(main_class);
 }
 
