@@ -83,6 +83,22 @@ fn services_have_the_providers_that_they_have_on_the_jvm() {
 }
 
 #[test]
+fn javac_can_check_comments_but_only_javadoc_brings_the_files_of_its_pages() {
+    let folder = scratch();
+    let source = folder.path().join("Sample.java");
+    support::write(&source, "/** A <b>sample. */\npublic class Sample {}\n");
+    let check = |command| outcome(command, &["-Xdoclint:html", source.to_str().unwrap()]);
+    let javac = Executable::interpreted(["--main-class", "com.sun.tools.javac.Main"]);
+    let expected = check(jdk::tool("javac"));
+    assert!(expected.stderr.contains("element not closed: b"), "{}", expected.stderr);
+    assert_eq!(check(javac.command()), expected);
+
+    let size = |executable: Executable| fs::metadata(executable.path()).unwrap().len();
+    let javadoc = Executable::interpreted(["--main-class", "jdk.javadoc.internal.tool.Main"]);
+    assert!(size(javadoc) > size(javac) + 3_000_000);
+}
+
+#[test]
 fn named_modules_are_carried_whole_and_others_are_absent() {
     let modules = "java.logging,java.prefs";
     let (executable, limited) =

@@ -12,6 +12,7 @@ use anyhow::Result;
 use closed_world::ClosedWorld;
 pub use closed_world::{classes_to_keep, loaded_by_name};
 use locales::Languages;
+use modules::Choice;
 pub use modules::Modules;
 
 use crate::classes::Catalog;
@@ -44,16 +45,23 @@ const TOOLKIT_FOLDERS: &[&str] = &[
     "sun/java2d/loops", "sun/java2d/opengl", "sun/java2d/x11", "sun/java2d/xr", "sun/print",
 ];
 
+/// The fonts, scripts and styles of javadoc's pages take 4 MB. javac brings that module only to check comments.
+const JAVADOC: &str = "jdk.javadoc";
+const JAVADOC_PAGE_FOLDER: &str = "jdk/javadoc/internal/doclets/formats/html/resources";
+
 pub struct Selection {
     pub modules: Modules,
+    wants_javadoc: bool,
     languages: Languages,
     closed_world: Option<ClosedWorld>,
 }
 
 impl Selection {
     pub fn new(inputs: &Inputs, options: &TrimOptions, java_options: &[String]) -> Result<Self> {
+        let Choice { wanted, carried } = Modules::select(inputs, options.modules.as_deref(), java_options)?;
         Ok(Self {
-            modules: Modules::select(inputs, options.modules.as_deref(), java_options)?,
+            modules: carried,
+            wants_javadoc: wanted.contains(JAVADOC),
             languages: Languages::select(&inputs.jdk, options.locales.as_deref())?,
             closed_world: None,
         })
@@ -61,7 +69,7 @@ impl Selection {
 
     /// What the JDK's boot needs.
     pub fn base(jdk: &Jdk) -> Self {
-        Self { modules: Modules::base(jdk), languages: Languages::All, closed_world: None }
+        Self { modules: Modules::base(jdk), wants_javadoc: false, languages: Languages::All, closed_world: None }
     }
 
     /// Narrows it to the classes that compiling has come across, and those that the runtime names.
@@ -73,8 +81,9 @@ impl Selection {
 
     /// The contents to carry of a file of the class library, given by its module, folder, base and extension.
     pub fn library_file(&self, name: [&str; 4], contents: &'static [u8]) -> Option<Cow<'static, [u8]>> {
-        let is_useless =
-            TOOLKIT_FOLDERS.iter().any(|start| name[1].starts_with(start)) || name[1].ends_with("/doc-files");
+        let is_useless = TOOLKIT_FOLDERS.iter().any(|start| name[1].starts_with(start))
+            || name[1].ends_with("/doc-files")
+            || !self.wants_javadoc && name[1].starts_with(JAVADOC_PAGE_FOLDER) && name[3] != "class";
         let is_carried = !is_useless
             && self.modules.contains(name[0])
             && self.closed_world.as_ref().is_none_or(|it| it.has_file(name));

@@ -50,6 +50,13 @@ const OPEN_ENDED: &[&str] = &[
 #[derive(Clone, Default, PartialEq, Eq, Hash)]
 pub struct Modules(BTreeSet<&'static str>);
 
+pub(super) struct Choice {
+    /// The modules that the program or the user asks for.
+    pub wanted: Modules,
+    /// Those, and the ones that provide services to them.
+    pub carried: Modules,
+}
+
 impl Modules {
     pub fn new(jdk: &Jdk, roots: impl IntoIterator<Item = &'static str>) -> Self {
         let (mut modules, mut pending) = (BTreeSet::new(), Vec::from_iter(roots));
@@ -70,20 +77,27 @@ impl Modules {
         Self::new(jdk, ALWAYS.iter().copied())
     }
 
-    pub(super) fn select(inputs: &Inputs, asked: Option<&[String]>, java_options: &[String]) -> Result<Self> {
+    pub(super) fn select(inputs: &Inputs, asked: Option<&[String]>, java_options: &[String]) -> Result<Choice> {
         let jdk = &inputs.jdk;
-        let mut roots = vec!["java.base"];
+        let (mut roots, mut providers) = (vec!["java.base"], BTreeSet::new());
         for name in asked.unwrap_or(&["default".into()]) {
             match (name.trim(), jdk.modules().find(|module| *module == name.trim())) {
                 (_, Some(module)) => roots.push(module),
                 ("all", _) => roots.extend(jdk.modules()),
-                ("default", _) => roots.extend(by_default(inputs, java_options)),
+                ("default", _) => {
+                    let wanted = by_default(inputs, java_options);
+                    roots.extend(&wanted.0);
+                    providers = with_providers(jdk, wanted).0;
+                }
                 _ => bail!("the JDK has no module {name:?}: `java --list-modules` shows what --modules can name"),
             }
         }
         // The boot would fail without a module that an option adds.
         roots.extend(named_in(jdk, java_options.iter().filter(|option| option.starts_with("--"))));
-        Ok(Self::new(jdk, roots))
+        Ok(Choice {
+            wanted: Self::new(jdk, roots.clone()),
+            carried: Self::new(jdk, roots.into_iter().chain(providers)),
+        })
     }
 
     pub fn contains(&self, module: &str) -> bool {
@@ -96,7 +110,7 @@ impl Modules {
     }
 }
 
-fn by_default(inputs: &Inputs, java_options: &[String]) -> Vec<&'static str> {
+fn by_default(inputs: &Inputs, java_options: &[String]) -> Modules {
     let jdk = &inputs.jdk;
     let class_paths = [&inputs.class_path, inputs.class_path.nested()];
     let files: Vec<_> = class_paths.iter().flat_map(|it| it.class_names().map(move |name| (it, name))).collect();
@@ -116,7 +130,7 @@ fn by_default(inputs: &Inputs, java_options: &[String]) -> Vec<&'static str> {
     evidence.is_open_ended |= evidence.modules.iter().any(|module| is_tool(module));
     let unnamed = jdk.modules().filter(|module| evidence.is_open_ended && !is_tool(module));
     let named = named_in(jdk, java_options.iter()).into_iter().chain(evidence.modules.iter().copied());
-    with_providers(jdk, Modules::new(jdk, ALWAYS.iter().copied().chain(unnamed).chain(named))).0.into_iter().collect()
+    Modules::new(jdk, ALWAYS.iter().copied().chain(unnamed).chain(named))
 }
 
 fn is_tool(module: &str) -> bool {
