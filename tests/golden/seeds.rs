@@ -67,7 +67,7 @@ fn seeds_of(program: &Program) -> BTreeSet<(&'static str, Seed)> {
     let ran = methods_that_ran(program, catalog);
 
     let named: HashSet<_> = ran.iter().flat_map(|&method| callees(catalog, method)).map(call_key).collect();
-    let unseen = ran.iter().copied().filter(|&method| !named.contains(&call_key(method)) && !runs_once(method));
+    let unseen = ran.iter().copied().filter(|&method| !named.contains(&call_key(method)) && !is_not_worth_code(method));
     let called = unseen.map(first_declaration).map(|it| (it.class, Seed::Method(&it.info().name, reach(it))));
     // The runtime makes some objects without a constructor.
     let constructed: HashSet<_> = ran.iter().filter(|it| it.info().name == "<init>").map(|it| it.class).collect();
@@ -89,10 +89,11 @@ fn reach(method: Method) -> Reach {
     }
 }
 
-/// Initialisers, the lists of enums' constants, and the providers, charsets and locale data that the JDK makes by name.
-fn runs_once(method: Method) -> bool {
+/// What runs once: initialisers, the lists of enums' constants, and the providers, charsets and locale data that the JDK
+/// makes by name. Also what only serialisation calls, which most programs do not use.
+fn is_not_worth_code(method: Method) -> bool {
     match (&*method.info().name, &*method.info().descriptor) {
-        ("<clinit>", _) => true,
+        ("<clinit>" | "readObject" | "readResolve" | "writeObject" | "writeReplace", _) => true,
         ("values", _) => method.class.file().access.contains(Access::ENUM),
         ("<init>", "()V") => !is_api(method.class),
         _ => false,

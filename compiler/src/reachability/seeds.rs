@@ -1,8 +1,9 @@
 //! Where reachability starts: the main class, the first [guesses](crate::reflection), and the *seeds*.
 //!
 //! A seed is a method of the JDK that runs although no bytecode calls it, or a class whose instances no bytecode makes.
-//! The runtime does that, or the JDK by name. `make seeds` measures which they are. One that the list lacks is
-//! interpreted, and one that the JDK lacks is passed over.
+//! The runtime does that, or the JDK by name. `make seeds` measures which they are. One that the JDK lacks is
+//! passed over. One that the list lacks is interpreted, and a closed world may lack the classes that it needs. So each
+//! method that the runtime calls needs a test program that gets it called.
 
 use jaot_abi::reflection::PROXY_CALLS;
 use jaot_abi::snapshot::{Object, Snapshot};

@@ -17,6 +17,7 @@ public class Packages {
         show("in use", parts.Part.count() + " " + java.sql.JDBCType.valueOf("DATE"));
         show("by name", application.getDefinedPackage("parts") + ", " + Package.getPackage("java.sql"));
         show("the same one", application.getDefinedPackage("parts") == parts.Part.class.getPackage());
+        show("of a class of the JDK", String.class.getPackage().getName());
         show("not theirs", platform.getDefinedPackage("parts") + " " + application.getDefinedPackage("java.sql"));
         show("nobody's", Package.getPackage("absent") + " " + platform.getDefinedPackage("java/sql"));
         try { application.getDefinedPackage(null); } catch (NullPointerException e) { show("null", e.getMessage()); }
