@@ -70,7 +70,8 @@ enum Stop {
     Untranslatable,
 }
 
-type Flow<T = ()> = Result<T, Stop>;
+/// What a piece of translation gives, if control goes on after it.
+type Translated<T = ()> = Result<T, Stop>;
 
 impl From<FormatError> for Stop {
     fn from(_: FormatError) -> Self {
@@ -79,7 +80,7 @@ impl From<FormatError> for Stop {
 }
 
 /// `None` if control does not come back.
-fn unless_dead<T>(flow: Flow<T>) -> Flow<Option<T>> {
+fn unless_dead<T>(flow: Translated<T>) -> Translated<Option<T>> {
     match flow {
         Err(Stop::DeadEnd) => Ok(None),
         other => other.map(Some),

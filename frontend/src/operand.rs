@@ -2,7 +2,7 @@
 
 use jaot_ir::Value;
 
-use crate::{Class, Flow, Type};
+use crate::{Class, Translated, Type};
 
 /// The knowledge is about references, and says nothing of numbers.
 #[derive(Clone, Copy, PartialEq)]
@@ -71,7 +71,7 @@ pub fn values<C>(operands: &[Operand<C>]) -> Vec<Value> {
 }
 
 /// The outcome of code that gives this value.
-pub fn giving<C: Class>(value: Value) -> Flow<Returned<C>> {
+pub fn giving<C: Class>(value: Value) -> Translated<Returned<C>> {
     Ok(Some(Operand::plain(value)))
 }
 

@@ -7,7 +7,7 @@ use jaot_ir::{Access, Const, Location, MemoryOrder, Op, Symbol, Value};
 
 use super::Builder;
 use crate::operand::Operand;
-use crate::{Class, Flow, StaticFinal, Stop};
+use crate::{Class, StaticFinal, Stop, Translated};
 
 impl<C: Class> Builder<'_, C> {
     /// The object is not null.
@@ -71,13 +71,13 @@ impl<C: Class> Builder<'_, C> {
     }
 
     /// A field that a class of the JDK is known to have.
-    pub fn named_access(&self, class: &str, name: &str) -> Flow<Access> {
+    pub fn named_access(&self, class: &str, name: &str) -> Translated<Access> {
         let class = self.core_class(class);
         let index = class.file().fields.iter().position(|field| field.name == name).ok_or(Stop::Untranslatable)?;
         Ok(field_access(Field { class, index: index as u16 }))
     }
 
-    pub fn load_named(&mut self, object: Value, class: &str, name: &str) -> Flow<Value> {
+    pub fn load_named(&mut self, object: Value, class: &str, name: &str) -> Translated<Value> {
         Ok(self.load(self.named_access(class, name)?, &[object]))
     }
 

@@ -5,7 +5,7 @@ use jaot_ir::{Block, Chance, Const, Exit, Predicate, Value};
 
 use super::Builder;
 use crate::operand::{Operand, Returned};
-use crate::{Class, Flow, Stop, unless_dead};
+use crate::{Class, Stop, Translated, unless_dead};
 
 /// A block without an exit yet, on its way to a merge, with what it brings there.
 pub struct Arrival<T> {
@@ -28,7 +28,7 @@ impl<C: Class> Builder<'_, C> {
     }
 
     /// Goes on where the condition is as `expected`, and adds the other way to `failures`.
-    pub fn require(&mut self, condition: Value, expected: bool, failures: &mut Vec<Block>) -> Flow {
+    pub fn require(&mut self, condition: Value, expected: bool, failures: &mut Vec<Block>) -> Translated {
         let [yes, no] = self.branch(condition, Some(Chance::usually(expected)));
         let (success, failure) = if expected { (yes, no) } else { (no, yes) };
         failures.extend(failure);
@@ -39,9 +39,9 @@ impl<C: Class> Builder<'_, C> {
     /// Runs `fast`, and `slow` wherever one of its [requirements](Self::require) fails.
     pub fn with_fallback(
         &mut self,
-        fast: impl FnOnce(&mut Self, &mut Vec<Block>) -> Flow<Returned<C>>,
-        slow: impl FnOnce(&mut Self) -> Flow<Returned<C>>,
-    ) -> Flow<Returned<C>> {
+        fast: impl FnOnce(&mut Self, &mut Vec<Block>) -> Translated<Returned<C>>,
+        slow: impl FnOnce(&mut Self) -> Translated<Returned<C>>,
+    ) -> Translated<Returned<C>> {
         let mut failures = Vec::new();
         let mut outcomes = Vec::new();
         outcomes.extend(unless_dead(fast(self, &mut failures))?.map(|result| self.outcome(result)));
@@ -57,9 +57,9 @@ impl<C: Class> Builder<'_, C> {
         &mut self,
         key: Value,
         cases: impl IntoIterator<Item = (i32, Case)>,
-        mut arm: impl FnMut(&mut Self, Case) -> Flow<Returned<C>>,
-        otherwise: impl FnOnce(&mut Self) -> Flow<Returned<C>>,
-    ) -> Flow<Returned<C>> {
+        mut arm: impl FnMut(&mut Self, Case) -> Translated<Returned<C>>,
+        otherwise: impl FnOnce(&mut Self) -> Translated<Returned<C>>,
+    ) -> Translated<Returned<C>> {
         let mut cases: Vec<_> = cases.into_iter().collect();
         cases.sort_by_key(|&(number, _)| number);
         let targets: Vec<Block> = (0..=cases.len()).map(|_| self.function.add_block()).collect();
@@ -79,8 +79,8 @@ impl<C: Class> Builder<'_, C> {
     pub fn either(
         &mut self,
         condition: Value,
-        mut arm: impl FnMut(&mut Self, bool) -> Flow<Returned<C>>,
-    ) -> Flow<Returned<C>> {
+        mut arm: impl FnMut(&mut Self, bool) -> Translated<Returned<C>>,
+    ) -> Translated<Returned<C>> {
         let mut outcomes = Vec::new();
         for (block, is_true) in self.branch(condition, None).into_iter().zip([true, false]) {
             let Some(block) = block else { continue };
@@ -91,7 +91,7 @@ impl<C: Class> Builder<'_, C> {
     }
 
     /// A loop over `0..count`. It has no poll, so the count must be small.
-    pub fn repeat(&mut self, count: Value, round: impl FnOnce(&mut Self, Value) -> Flow) -> Flow {
+    pub fn repeat(&mut self, count: Value, round: impl FnOnce(&mut Self, Value) -> Translated) -> Translated {
         let [header, body, end] = [(); 3].map(|()| self.function.add_block());
         let (index, zero, one) = (self.function.add_parameter(header, Kind::Int), self.int(0), self.int(1));
         self.finish_block(Exit::Jump(header, vec![zero]));
@@ -119,13 +119,13 @@ impl<C: Class> Builder<'_, C> {
         Arrival { block: self.block, brings: [result] }
     }
 
-    pub fn merge_outcomes(&mut self, outcomes: Vec<Outcome<C>>) -> Flow<Returned<C>> {
+    pub fn merge_outcomes(&mut self, outcomes: Vec<Outcome<C>>) -> Translated<Returned<C>> {
         self.merge(outcomes).map(|[result]| result)
     }
 
     /// Continues in a block where all the arrivals meet. Each brings a row of slots, and this gives the row there. A slot
     /// is empty unless all bring the same kind of value in it.
-    pub fn merge<T>(&mut self, mut arrivals: Vec<Arrival<T>>) -> Flow<T>
+    pub fn merge<T>(&mut self, mut arrivals: Vec<Arrival<T>>) -> Translated<T>
     where
         T: Clone + AsRef<[Option<Operand<C>>]> + AsMut<[Option<Operand<C>>]>,
     {

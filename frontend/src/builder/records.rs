@@ -9,7 +9,7 @@ use jaot_ir::{Block, Op, Value};
 
 use super::{Address, Builder};
 use crate::operand::Operand;
-use crate::{Class, Flow};
+use crate::{Class, Translated};
 
 impl<C: Class> Builder<'_, C> {
     pub fn record_field(&mut self, record: Value, offset: usize, storage: Storage) -> Value {
@@ -18,7 +18,12 @@ impl<C: Class> Builder<'_, C> {
     }
 
     /// Goes on where the object is null or an instance of the class, and adds the other way to `failures`.
-    pub fn require_null_or_instance(&mut self, object: Operand<C>, class: Value, failures: &mut Vec<Block>) -> Flow {
+    pub fn require_null_or_instance(
+        &mut self,
+        object: Operand<C>,
+        class: Value,
+        failures: &mut Vec<Block>,
+    ) -> Translated {
         let is_null = self.is_null(object);
         let check = |code: &mut Self, is_null: bool| {
             if !is_null {

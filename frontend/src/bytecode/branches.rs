@@ -7,10 +7,10 @@ use jaot_ir::{Block, Chance, Exit, Op, Predicate, Value};
 
 use super::{Walk, probes};
 use crate::operand::Operand;
-use crate::{Class, Flow, Stop};
+use crate::{Class, Stop, Translated};
 
 impl<C: Class> Walk<'_, '_, C> {
-    pub(super) fn jump_if_zero(&mut self, kind: Kind, condition: Condition) -> Flow {
+    pub(super) fn jump_if_zero(&mut self, kind: Kind, condition: Condition) -> Translated {
         let operand = self.pop(kind)?;
         if kind == Kind::Reference {
             let is_null = self.code.is_null(operand);
@@ -33,13 +33,13 @@ impl<C: Class> Walk<'_, '_, C> {
         }
     }
 
-    pub(super) fn jump_if_compared(&mut self, kind: Kind, condition: Condition) -> Flow {
+    pub(super) fn jump_if_compared(&mut self, kind: Kind, condition: Condition) -> Translated {
         let (right, left) = (self.pop(kind)?.value, self.pop(kind)?.value);
         self.jump_if_holds(condition, left, right, 0)
     }
 
     /// For floats, `unordered` is -1 or 1: what a comparison with NaN counts as.
-    fn jump_if_holds(&mut self, condition: Condition, left: Value, right: Value, unordered: i8) -> Flow {
+    fn jump_if_holds(&mut self, condition: Condition, left: Value, right: Value, unordered: i8) -> Translated {
         // A predicate is false for NaN, so where NaN counts as less, `a < b` has to be `!(b <= a)`.
         let less = |left, right, nan_is_less: bool| match nan_is_less {
             true => (Predicate::LessOrEqual, right, left, false),
@@ -57,7 +57,7 @@ impl<C: Class> Walk<'_, '_, C> {
 
     /// Ends the block with a conditional jump, which is taken if the condition is `taken_if`.
     /// `non_null_if` names a value that the outcome proves to be an object.
-    fn jump_if(&mut self, condition: Value, taken_if: bool, non_null_if: Option<(bool, Value)>) -> Flow {
+    fn jump_if(&mut self, condition: Value, taken_if: bool, non_null_if: Option<(bool, Value)>) -> Translated {
         let targets = [taken_if, !taken_if].map(|is_taken| self.successor(usize::from(!is_taken)));
         let [yes_is_cold, no_is_cold] = targets.map(|target| self.body.traits[target].is_cold);
         let start = self.current.map_or(0, |block| self.body.blocks[block].start());
@@ -81,7 +81,7 @@ impl<C: Class> Walk<'_, '_, C> {
         Err(Stop::DeadEnd)
     }
 
-    pub(super) fn switch(&mut self, switch: Switch) -> Flow {
+    pub(super) fn switch(&mut self, switch: Switch) -> Translated {
         let key = self.pop(Kind::Int)?.value;
         if let Some(key) = self.code.function.int_constant(key) {
             let position = switch.cases().position(|(case, _)| case == key).map_or(0, |case| case + 1);

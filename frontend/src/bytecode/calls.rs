@@ -10,10 +10,10 @@ use jaot_ir::{Predicate, Symbol};
 use super::{Caller, Walk, probes};
 use crate::operand::{Operand, Returned};
 use crate::policy::{CallSite, Guard, Guess, with_chances};
-use crate::{Class, Flow, Heat, Type, intrinsics, unless_dead};
+use crate::{Class, Heat, Translated, Type, intrinsics, unless_dead};
 
 impl<'e, C: Class> Walk<'_, 'e, C> {
-    pub(super) fn invoke(&mut self, kind: InvokeKind, index: u16) -> Flow {
+    pub(super) fn invoke(&mut self, kind: InvokeKind, index: u16) -> Translated {
         let class = self.method.class;
         let site = MethodType::parse(class.file().pool.member(index)?.descriptor)?;
         let receiver = (kind != InvokeKind::Static).then_some(Kind::Reference);
@@ -45,7 +45,7 @@ impl<'e, C: Class> Walk<'_, 'e, C> {
         Ok(())
     }
 
-    pub(super) fn invoke_dynamic(&mut self, index: u16) -> Flow {
+    pub(super) fn invoke_dynamic(&mut self, index: u16) -> Translated {
         let site = MethodType::parse(self.method.class.file().pool.dynamic(index)?.descriptor)?;
         let arguments = self.state.pop_all(&self.code.function, site.parameters().map(FieldType::kind))?;
         let result = match self.code.environment.call_site_target(self.method, self.code.bci(), index) {
@@ -67,7 +67,7 @@ impl<'e, C: Class> Walk<'_, 'e, C> {
     }
 
     /// Calls a known method. If it has a receiver, that is not null.
-    fn call(&mut self, method: Method<C>, arguments: &[Operand<C>]) -> Flow<Returned<C>> {
+    fn call(&mut self, method: Method<C>, arguments: &[Operand<C>]) -> Translated<Returned<C>> {
         if let Some(result) = intrinsics::expand(self.code, self.place.heat, method, arguments) {
             return result;
         }
@@ -93,7 +93,7 @@ impl<'e, C: Class> Walk<'_, 'e, C> {
     }
 
     /// Calls what `resolved` selects. The receiver is not null, and `named` is the type that the instruction names.
-    fn dispatch(&mut self, named: Type<C>, resolved: Method<C>, arguments: &[Operand<C>]) -> Flow<Returned<C>> {
+    fn dispatch(&mut self, named: Type<C>, resolved: Method<C>, arguments: &[Operand<C>]) -> Translated<Returned<C>> {
         let receiver = arguments[0];
         let class_or_object = |of: Type<C>| of.class().unwrap_or_else(|| self.code.core_class("java/lang/Object"));
         let bound = receiver.bound.filter(|bound| bound.is_subtype_of(named));
@@ -119,7 +119,7 @@ impl<'e, C: Class> Walk<'_, 'e, C> {
         named: Type<C>,
         resolved: Method<C>,
         arguments: &[Operand<C>],
-    ) -> Flow<Returned<C>> {
+    ) -> Translated<Returned<C>> {
         let mut outcomes = Vec::new();
         for (Guess { guard, target, .. }, chance) in with_chances(guesses) {
             let mut guessed = arguments.to_vec();

@@ -13,7 +13,7 @@ use jaot_ir::{Access, Block, Location, MemoryOrder, Op, Predicate, Value};
 
 use super::Walk;
 use crate::builder::Arrival;
-use crate::{Class, Flow, Stop};
+use crate::{Class, Stop, Translated};
 
 /// What a failed access to a mapped file throws, and its superclasses.
 const MEMORY_FAULT_CLASSES: [&str; 4] =
@@ -46,7 +46,7 @@ impl<C: Class> Walk<'_, '_, C> {
         }
     }
 
-    pub(super) fn throw(&mut self) -> Flow {
+    pub(super) fn throw(&mut self) -> Translated {
         let exception = self.pop(Kind::Reference)?;
         let exception = self.null_check(exception).value;
         if self.handlers().is_empty() {
@@ -68,7 +68,7 @@ impl<C: Class> Walk<'_, '_, C> {
     }
 
     /// Builds the landing block for the block of bytecode that has just been translated.
-    pub(super) fn run_handlers(&mut self) -> Flow {
+    pub(super) fn run_handlers(&mut self) -> Translated {
         let arrivals = std::mem::take(&mut self.unwinding);
         if arrivals.is_empty() {
             return Ok(());

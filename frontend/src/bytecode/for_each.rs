@@ -8,7 +8,7 @@ use jaot_ir::{Block, Chance};
 
 use super::Walk;
 use crate::operand::Operand;
-use crate::{Class, Flow, Type, body};
+use crate::{Class, Translated, Type, body};
 
 /// On the loop's own [size](body::Body::size), and on the function's so far.
 const MAX_LOOP_SIZE: usize = 120;
@@ -38,7 +38,7 @@ impl<C: Class> Walk<'_, '_, C> {
     }
 
     /// Translates the prologue and the whole loop for items of this class, and then again for all others.
-    pub(super) fn copy_for_each(&mut self, class: C, prologue: &[(u16, Instruction)]) -> Flow {
+    pub(super) fn copy_for_each(&mut self, class: C, prologue: &[(u16, Instruction)]) -> Translated {
         self.code.environment.note_guess(class);
         let items = self.pop(Kind::Reference)?;
         let items = self.null_check(items);
@@ -62,7 +62,7 @@ impl<C: Class> Walk<'_, '_, C> {
     }
 
     /// Translates a whole loop ahead of its turn, and leaves it ready to be translated again.
-    fn translate_loop(&mut self, header: usize) -> Flow {
+    fn translate_loop(&mut self, header: usize) -> Translated {
         let members = self.body.traits[header].members.clone().unwrap_or_default();
         while let Some(index) = members.ones().find(|member| self.waiting.contains_key(member)) {
             let arrivals = self.waiting.remove(&index).unwrap_or_default();

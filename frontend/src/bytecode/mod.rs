@@ -25,7 +25,7 @@ use step::Step;
 use crate::builder::{Arrival, Builder, Outcome};
 use crate::operand::{Operand, Returned};
 use crate::policy::{Activation, Place};
-use crate::{Body, Class, Flow, Stop, Type, unless_dead};
+use crate::{Body, Class, Stop, Translated, Type, unless_dead};
 
 /// Translates the function's own method, and continues where it returns.
 pub fn translate_root<C: Class>(
@@ -33,7 +33,7 @@ pub fn translate_root<C: Class>(
     place: Place,
     body: Arc<Body>,
     arguments: &[Operand<C>],
-) -> Flow<Returned<C>> {
+) -> Translated<Returned<C>> {
     Walk::new(code, body, Caller { place, catches: false, expects_memory_fault: false }).run(arguments).0
 }
 
@@ -100,7 +100,7 @@ impl<'a, 'e, C: Class> Walk<'a, 'e, C> {
     }
 
     /// Continues where the method returns. Also gives the blocks whose exceptions the caller has to handle.
-    fn run(mut self, arguments: &[Operand<C>]) -> (Flow<Returned<C>>, Vec<Block>) {
+    fn run(mut self, arguments: &[Operand<C>]) -> (Translated<Returned<C>>, Vec<Block>) {
         let result = self.enter(arguments).and_then(|()| {
             while let Some((index, arrivals)) = self.waiting.pop_first() {
                 self.translate_block(index, arrivals)?;
@@ -110,7 +110,7 @@ impl<'a, 'e, C: Class> Walk<'a, 'e, C> {
         (result, [self.escaping, self.escaping_unlocked].concat())
     }
 
-    fn enter(&mut self, arguments: &[Operand<C>]) -> Flow {
+    fn enter(&mut self, arguments: &[Operand<C>]) -> Translated {
         let mut slot = 0;
         for &argument in arguments {
             self.state.set_local(&self.code.function, slot, argument)?;
@@ -127,7 +127,7 @@ impl<'a, 'e, C: Class> Walk<'a, 'e, C> {
         self.goto(0)
     }
 
-    fn leave(&mut self, arguments: &[Operand<C>]) -> Flow<Returned<C>> {
+    fn leave(&mut self, arguments: &[Operand<C>]) -> Translated<Returned<C>> {
         self.current = None;
         self.unlock_on_unwind();
         let result = self.code.merge_outcomes(std::mem::take(&mut self.returns))?;
@@ -141,7 +141,7 @@ impl<'a, 'e, C: Class> Walk<'a, 'e, C> {
         Ok(result)
     }
 
-    fn translate_block(&mut self, index: usize, arrivals: Vec<Arrival<State<C>>>) -> Flow {
+    fn translate_block(&mut self, index: usize, arrivals: Vec<Arrival<State<C>>>) -> Translated {
         let body = self.body.clone();
         self.state = self.code.merge(arrivals)?;
         self.begin_block(index, body.blocks[index].start());
@@ -168,7 +168,7 @@ impl<'a, 'e, C: Class> Walk<'a, 'e, C> {
     }
 
     /// Translates the last instructions of the current block, and goes on to the next unless they jump.
-    fn finish_block(&mut self, instructions: &[(u16, Instruction)]) -> Flow {
+    fn finish_block(&mut self, instructions: &[(u16, Instruction)]) -> Translated {
         match unless_dead(self.translate_instructions(instructions))? {
             Some(()) => self.goto(self.successor(0)),
             None => Ok(()),
@@ -184,7 +184,7 @@ impl<'a, 'e, C: Class> Walk<'a, 'e, C> {
     }
 
     /// Ends in [`Stop::DeadEnd`] unless control goes on after the last.
-    fn translate_instructions(&mut self, instructions: &[(u16, Instruction)]) -> Flow {
+    fn translate_instructions(&mut self, instructions: &[(u16, Instruction)]) -> Translated {
         instructions.iter().try_for_each(|&(bci, instruction)| {
             self.move_to(bci);
             let flow = self.translate_instruction(instruction);
@@ -193,7 +193,7 @@ impl<'a, 'e, C: Class> Walk<'a, 'e, C> {
         })
     }
 
-    fn translate_instruction(&mut self, instruction: Instruction) -> Flow {
+    fn translate_instruction(&mut self, instruction: Instruction) -> Translated {
         match instruction {
             Instruction::IfZero(kind, condition, _) => self.jump_if_zero(kind, condition),
             Instruction::If(kind, condition, _) => self.jump_if_compared(kind, condition),
@@ -211,7 +211,7 @@ impl<'a, 'e, C: Class> Walk<'a, 'e, C> {
         }
     }
 
-    fn pop(&mut self, kind: Kind) -> Flow<Operand<C>> {
+    fn pop(&mut self, kind: Kind) -> Translated<Operand<C>> {
         self.state.pop(&self.code.function, kind)
     }
 
@@ -257,7 +257,7 @@ impl<'a, 'e, C: Class> Walk<'a, 'e, C> {
     }
 
     /// Sends the current block and state to a block of bytecode.
-    fn goto(&mut self, target: usize) -> Flow {
+    fn goto(&mut self, target: usize) -> Translated {
         self.check_memory_fault_before(target);
         let Some(Header { block, slots }) = self.headers.get(&target) else {
             let arrival = Arrival { block: self.code.block, brings: self.state.clone() };
@@ -277,7 +277,7 @@ impl<'a, 'e, C: Class> Walk<'a, 'e, C> {
         Ok(())
     }
 
-    fn return_from_method(&mut self, kind: Option<Kind>) -> Flow {
+    fn return_from_method(&mut self, kind: Option<Kind>) -> Translated {
         let declared = self.method.info().method_type().result;
         if declared.map(|it| it.kind()) != kind {
             return Err(Stop::Untranslatable);

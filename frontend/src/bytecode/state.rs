@@ -4,7 +4,7 @@ use jaot_classfile::{Kind, StackOp};
 use jaot_ir::{Function, Value};
 
 use crate::operand::Operand;
-use crate::{Class, Flow, Stop};
+use crate::{Class, Stop, Translated};
 
 /// A long or a double takes its slot and an empty one after it. A slot is also empty when its contents are unusable.
 type Slot<C> = Option<Operand<C>>;
@@ -37,7 +37,7 @@ impl<C: Class> State<C> {
         *self.slots[self.locals..].last()?
     }
 
-    pub fn pop(&mut self, function: &Function, kind: Kind) -> Flow<Operand<C>> {
+    pub fn pop(&mut self, function: &Function, kind: Kind) -> Translated<Operand<C>> {
         let depth = self.depth_below(kind.slots())?;
         let slot = self.slots[depth];
         self.slots.truncate(depth);
@@ -45,29 +45,34 @@ impl<C: Class> State<C> {
     }
 
     /// Pops operands of these kinds, which are given deepest first.
-    pub fn pop_all(&mut self, function: &Function, kinds: impl IntoIterator<Item = Kind>) -> Flow<Vec<Operand<C>>> {
+    pub fn pop_all(
+        &mut self,
+        function: &Function,
+        kinds: impl IntoIterator<Item = Kind>,
+    ) -> Translated<Vec<Operand<C>>> {
         let kinds: Vec<Kind> = kinds.into_iter().collect();
-        let mut operands = kinds.into_iter().rev().map(|kind| self.pop(function, kind)).collect::<Flow<Vec<_>>>()?;
+        let mut operands =
+            kinds.into_iter().rev().map(|kind| self.pop(function, kind)).collect::<Translated<Vec<_>>>()?;
         operands.reverse();
         Ok(operands)
     }
 
-    pub fn shuffle(&mut self, op: StackOp) -> Flow {
+    pub fn shuffle(&mut self, op: StackOp) -> Translated {
         let (count, pushed) = op.effect();
         let popped = self.slots.split_off(self.depth_below(count)?);
         self.slots.extend(pushed.iter().map(|&slot| popped[slot]));
         Ok(())
     }
 
-    fn depth_below(&self, count: usize) -> Flow<usize> {
+    fn depth_below(&self, count: usize) -> Translated<usize> {
         self.slots.len().checked_sub(count).filter(|&depth| depth >= self.locals).ok_or(Stop::Untranslatable)
     }
 
-    pub fn local(&self, function: &Function, index: u16, kind: Kind) -> Flow<Operand<C>> {
+    pub fn local(&self, function: &Function, index: u16, kind: Kind) -> Translated<Operand<C>> {
         expect(function, self.slots[..self.locals].get(usize::from(index)).copied().flatten(), kind)
     }
 
-    pub fn set_local(&mut self, function: &Function, index: usize, operand: Operand<C>) -> Flow {
+    pub fn set_local(&mut self, function: &Function, index: usize, operand: Operand<C>) -> Translated {
         let end = index + function.kind(operand.value).slots();
         let slots = self.slots[..self.locals].get_mut(index..end).ok_or(Stop::Untranslatable)?;
         slots.fill(None);
@@ -83,7 +88,7 @@ impl<C: Class> State<C> {
     }
 }
 
-fn expect<C: Class>(function: &Function, slot: Slot<C>, kind: Kind) -> Flow<Operand<C>> {
+fn expect<C: Class>(function: &Function, slot: Slot<C>, kind: Kind) -> Translated<Operand<C>> {
     slot.filter(|operand| function.kind(operand.value) == kind).ok_or(Stop::Untranslatable)
 }
 

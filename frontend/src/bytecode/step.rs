@@ -8,7 +8,7 @@ use jaot_ir::{Const, Op, Predicate, Value};
 use super::state::State;
 use crate::builder::{Builder, literal};
 use crate::operand::{Operand, Returned, values};
-use crate::{Body, Class, Flow, Type};
+use crate::{Body, Class, Translated, Type};
 
 /// From this class file version on, only initialisers may assign final fields.
 const STRICT_FINALS_VERSION: u16 = 53;
@@ -22,13 +22,13 @@ pub struct Step<'a, 'e, C: 'static> {
 }
 
 impl<C: Class> Step<'_, '_, C> {
-    pub fn translate(&mut self, instruction: Instruction) -> Flow {
+    pub fn translate(&mut self, instruction: Instruction) -> Translated {
         let result = self.result_of(instruction)?;
         result.into_iter().for_each(|result| self.state.push(&self.code.function, result));
         Ok(())
     }
 
-    fn result_of(&mut self, instruction: Instruction) -> Flow<Returned<C>> {
+    fn result_of(&mut self, instruction: Instruction) -> Translated<Returned<C>> {
         use Instruction::*;
         let value = match instruction {
             Nop | Goto(_) | Ret(_) => return Ok(None),
@@ -80,12 +80,12 @@ impl<C: Class> Step<'_, '_, C> {
         self.code.method()
     }
 
-    fn pop(&mut self, kind: Kind) -> Flow<Operand<C>> {
+    fn pop(&mut self, kind: Kind) -> Translated<Operand<C>> {
         self.state.pop(&self.code.function, kind)
     }
 
     /// Pops a reference, and throws if it is null.
-    fn pop_object(&mut self) -> Flow<Operand<C>> {
+    fn pop_object(&mut self) -> Translated<Operand<C>> {
         let object = self.pop(Kind::Reference)?;
         if !object.is_non_null {
             self.lesson = Some(Operand::plain(object.value).non_null());
@@ -93,7 +93,7 @@ impl<C: Class> Step<'_, '_, C> {
         Ok(self.code.null_check(object))
     }
 
-    fn set_local(&mut self, local: u16, operand: Operand<C>) -> Flow<Returned<C>> {
+    fn set_local(&mut self, local: u16, operand: Operand<C>) -> Translated<Returned<C>> {
         self.state.set_local(&self.code.function, local.into(), operand).map(|()| None)
     }
 
@@ -102,12 +102,12 @@ impl<C: Class> Step<'_, '_, C> {
     }
 
     /// Leaves the instruction, which has this effect on the stack, to the runtime.
-    fn link_late(&mut self, operands: impl IntoIterator<Item = Kind>, result: Option<Kind>) -> Flow<Returned<C>> {
+    fn link_late(&mut self, operands: impl IntoIterator<Item = Kind>, result: Option<Kind>) -> Translated<Returned<C>> {
         let operands = self.state.pop_all(&self.code.function, operands)?;
         Ok(self.code.call_linked(&operands, result))
     }
 
-    fn load_constant(&mut self, index: u16) -> Flow<Returned<C>> {
+    fn load_constant(&mut self, index: u16) -> Translated<Returned<C>> {
         let class = self.method().class;
         let pool = &class.file().pool;
         let known = match pool.get(index) {
@@ -121,18 +121,18 @@ impl<C: Class> Step<'_, '_, C> {
         }
     }
 
-    fn increment(&mut self, local: u16, by: i32) -> Flow<Returned<C>> {
+    fn increment(&mut self, local: u16, by: i32) -> Translated<Returned<C>> {
         let (old, by) = (self.state.local(&self.code.function, local, Kind::Int)?.value, self.code.int(by));
         let new = self.code.arithmetic(Operator::Add, old, by);
         self.set_local(local, Operand::plain(new))
     }
 
-    fn compute<const N: usize>(&mut self, op: Op, from: [Kind; N], to: Kind) -> Flow<Value> {
+    fn compute<const N: usize>(&mut self, op: Op, from: [Kind; N], to: Kind) -> Translated<Value> {
         let operands = self.state.pop_all(&self.code.function, from)?;
         Ok(self.code.compute(op, &values(&operands), to))
     }
 
-    fn binary(&mut self, kind: Kind, operator: Operator) -> Flow<Value> {
+    fn binary(&mut self, kind: Kind, operator: Operator) -> Translated<Value> {
         let is_shift = matches!(operator, Operator::Shl | Operator::Shr | Operator::Ushr);
         let right = self.pop(if is_shift { Kind::Int } else { kind })?.value;
         let left = self.pop(kind)?.value;
@@ -144,7 +144,7 @@ impl<C: Class> Step<'_, '_, C> {
         Ok(self.code.arithmetic(operator, left, right))
     }
 
-    fn get_field(&mut self, index: u16, is_static: bool) -> Flow<Returned<C>> {
+    fn get_field(&mut self, index: u16, is_static: bool) -> Translated<Returned<C>> {
         let Some(field) = self.code.environment.resolve_field(self.method().class, index, is_static) else {
             return self.link_late(holder(is_static), Some(self.field_kind(index)?));
         };
@@ -154,7 +154,7 @@ impl<C: Class> Step<'_, '_, C> {
         }))
     }
 
-    fn put_field(&mut self, index: u16, is_static: bool) -> Flow<Returned<C>> {
+    fn put_field(&mut self, index: u16, is_static: bool) -> Translated<Returned<C>> {
         let field = self.code.environment.resolve_field(self.method().class, index, is_static);
         let Some(field) = field.filter(|&field| may_assign(self.method(), field)) else {
             return self.link_late(holder(is_static).into_iter().chain([self.field_kind(index)?]), None);
@@ -170,24 +170,24 @@ impl<C: Class> Step<'_, '_, C> {
         Ok(None)
     }
 
-    fn field_kind(&self, index: u16) -> Flow<Kind> {
+    fn field_kind(&self, index: u16) -> Translated<Kind> {
         Ok(FieldType::parse(self.method().class.file().pool.member(index)?.descriptor)?.kind())
     }
 
-    fn new_instance(&mut self, index: u16) -> Flow<Returned<C>> {
+    fn new_instance(&mut self, index: u16) -> Translated<Returned<C>> {
         match self.resolve_type(index).and_then(Type::class).filter(|class| class.is_instantiable()) {
             Some(class) => Ok(Some(self.code.new_instance(class))),
             None => self.link_late([], Some(Kind::Reference)),
         }
     }
 
-    fn instance_of(&mut self, index: u16) -> Flow<Returned<C>> {
+    fn instance_of(&mut self, index: u16) -> Translated<Returned<C>> {
         let Some(of) = self.resolve_type(index) else { return self.link_late([Kind::Reference], Some(Kind::Int)) };
         let object = self.pop(Kind::Reference)?;
         Ok(Some(Operand::plain(self.code.instance_of(object, of, false))))
     }
 
-    fn check_cast(&mut self, index: u16) -> Flow<Returned<C>> {
+    fn check_cast(&mut self, index: u16) -> Translated<Returned<C>> {
         let Some(to) = self.resolve_type(index) else {
             return self.link_late([Kind::Reference], Some(Kind::Reference));
         };
@@ -196,7 +196,7 @@ impl<C: Class> Step<'_, '_, C> {
         Ok(Some(self.code.cast(object, to)))
     }
 
-    fn monitor(&mut self, enters: bool) -> Flow<Returned<C>> {
+    fn monitor(&mut self, enters: bool) -> Translated<Returned<C>> {
         let object = self.pop_object()?.value;
         if enters {
             self.code.perform(Op::MonitorEnter, &[object]);
@@ -207,25 +207,25 @@ impl<C: Class> Step<'_, '_, C> {
         Ok(None)
     }
 
-    fn new_array(&mut self, class: Option<Type<C>>) -> Flow<Returned<C>> {
+    fn new_array(&mut self, class: Option<Type<C>>) -> Translated<Returned<C>> {
         let Some(class) = class else { return self.link_late([Kind::Int], Some(Kind::Reference)) };
         let length = self.pop(Kind::Int)?.value;
         Ok(Some(self.code.new_array(class, length)))
     }
 
-    fn new_multi_array(&mut self, index: u16, dimensions: u8) -> Flow<Returned<C>> {
+    fn new_multi_array(&mut self, index: u16, dimensions: u8) -> Translated<Returned<C>> {
         let kinds = std::iter::repeat_n(Kind::Int, dimensions.into());
         let Some(class) = self.resolve_type(index) else { return self.link_late(kinds, Some(Kind::Reference)) };
         let lengths = self.state.pop_all(&self.code.function, kinds)?;
         Ok(Some(self.code.new_multi_array(class, &values(&lengths))))
     }
 
-    fn load_element(&mut self, storage: Storage) -> Flow<Returned<C>> {
+    fn load_element(&mut self, storage: Storage) -> Translated<Returned<C>> {
         let (index, array) = (self.pop(Kind::Int)?.value, self.pop_object()?);
         Ok(Some(self.code.load_element(storage, array, index)))
     }
 
-    fn store_element(&mut self, storage: Storage) -> Flow<Returned<C>> {
+    fn store_element(&mut self, storage: Storage) -> Translated<Returned<C>> {
         let (element, index, array) = (self.pop(storage.kind())?, self.pop(Kind::Int)?.value, self.pop_object()?);
         self.code.store_element(storage, array, index, element);
         Ok(None)

@@ -11,7 +11,7 @@ use jaot_ir::{Block, Const, Op, Predicate, Value};
 use super::Intrinsic;
 use crate::builder::Builder;
 use crate::operand::{Operand, Returned, values};
-use crate::{ArrayType, Class, Flow, Heat, Type};
+use crate::{ArrayType, Class, Heat, Translated, Type};
 
 pub fn kernel<C: Class>(code: &mut Builder<C>, method: Method<C>, arguments: &[Operand<C>]) -> Intrinsic<C> {
     let kernel = kernels::find(method.class.name(), &method.info().name, &method.info().descriptor)?;
@@ -59,7 +59,7 @@ pub fn copy<C: Class>(
     heat: Heat,
     method: Method<C>,
     arguments: &[Operand<C>],
-) -> Flow<Returned<C>> {
+) -> Translated<Returned<C>> {
     let primitives = |operand: Operand<C>| match operand.bound {
         Some(Type::Array(array)) if array.component.is_none() => Some(array.element),
         _ => None,
@@ -83,7 +83,7 @@ fn copy_primitives<C: Class>(
     element: Storage,
     arguments: &[Operand<C>],
     failures: &mut Vec<Block>,
-) -> Flow {
+) -> Translated {
     let (count, zero) = (arguments[4].value, code.int(0));
     let starts = code.arithmetic(Operator::Or, arguments[1].value, arguments[3].value);
     let all = code.arithmetic(Operator::Or, starts, count);
@@ -127,7 +127,11 @@ pub fn new_string_bytes<C: Class>(code: &mut Builder<C>, arguments: &[Operand<C>
 }
 
 /// `Unsafe.copyMemory0`. If the copy faults, the runtime's version tries it again and throws.
-pub fn copy_memory<C: Class>(code: &mut Builder<C>, method: Method<C>, arguments: &[Operand<C>]) -> Flow<Returned<C>> {
+pub fn copy_memory<C: Class>(
+    code: &mut Builder<C>,
+    method: Method<C>,
+    arguments: &[Operand<C>],
+) -> Translated<Returned<C>> {
     code.with_fallback(
         |code, failures| {
             let copied = code.compute(Op::Leaf(leaf::COPY_MEMORY), &values(&arguments[1..]), Kind::Int);

@@ -12,7 +12,7 @@ use super::atomics::{Action, act};
 use crate::builder::Builder;
 use crate::builder::field_access;
 use crate::operand::{Operand, Returned, given, giving, values};
-use crate::{Class, Flow, Handle, StaticFinal, Type};
+use crate::{Class, Handle, StaticFinal, Translated, Type};
 
 /// A call on a known `VarHandle` that needs no conversions but casts.
 struct Plan<C: 'static> {
@@ -33,7 +33,7 @@ pub fn invoke_polymorphic<C: Class>(
     method: Method<C>,
     site: MethodType,
     arguments: &[Operand<C>],
-) -> Flow<Returned<C>> {
+) -> Translated<Returned<C>> {
     let result = site.result.map(FieldType::kind);
     let name = &*method.info().name;
     let (passed, last) = (&arguments[..arguments.len().saturating_sub(1)], arguments.last());
@@ -73,7 +73,7 @@ pub fn invoke_polymorphic<C: Class>(
 
 /// What the receiver selects for a member. One that has no slot, and a receiver that lacks its interface, are left to
 /// the runtime.
-fn selected_entry<C: Class>(code: &mut Builder<C>, member: Value, receiver: Operand<C>) -> Flow<Value> {
+fn selected_entry<C: Class>(code: &mut Builder<C>, member: Value, receiver: Operand<C>) -> Translated<Value> {
     let look_up = |code: &mut Builder<C>, failures: &mut Vec<Block>| {
         let resolved = code.load_named(member, "java/lang/invoke/MemberName", "method")?;
         let [slot, declaring] = [(member, MEMBER_INDEX), (resolved, METHOD_ID)].map(|(object, field)| {
@@ -98,7 +98,7 @@ fn selected_entry<C: Class>(code: &mut Builder<C>, member: Value, receiver: Oper
     code.with_fallback(look_up, ask).map(given)
 }
 
-fn member_entry<C: Class>(code: &mut Builder<C>, member: Value) -> Flow<Value> {
+fn member_entry<C: Class>(code: &mut Builder<C>, member: Value) -> Translated<Value> {
     let resolved = code.load_named(member, "java/lang/invoke/MemberName", "method")?;
     Ok(code.load_injected(resolved, METHOD_ENTRY))
 }
@@ -147,7 +147,7 @@ fn follow<C: Class>(
     site: MethodType,
     arguments: &[Operand<C>],
     failures: &mut Vec<Block>,
-) -> Flow<Returned<C>> {
+) -> Translated<Returned<C>> {
     let (handle_is_null, holder) = (code.is_null(arguments[0]), arguments[1]);
     code.require(handle_is_null, false, failures)?;
     if !plan.is_certain {
@@ -185,7 +185,7 @@ fn require_handle<C: Class>(
     plan: &Plan<C>,
     handle: Operand<C>,
     failures: &mut Vec<Block>,
-) -> Flow {
+) -> Translated {
     let sort = format!("{:?}s", plan.access.storage);
     let (family, own, detail) = match plan.handle {
         Handle::Field(field) => {
@@ -213,7 +213,7 @@ fn access_view<C: Class>(
     is_big_endian: bool,
     operands: &mut [Value],
     failures: &mut Vec<Block>,
-) -> Flow<Option<Value>> {
+) -> Translated<Option<Value>> {
     let storage = plan.access.storage;
     let (length, last_byte) = (code.length(operands[0]), code.int((1 << size_shift(storage)) - 1));
     let last = code.arithmetic(Operator::Add, operands[1], last_byte);

@@ -12,7 +12,7 @@ use std::mem::offset_of;
 use super::{Intrinsic, arrays};
 use crate::builder::Builder;
 use crate::operand::{Operand, Returned, giving, values};
-use crate::{Class, Flow, Heat};
+use crate::{Class, Heat, Translated};
 
 pub fn expand<C: Class>(
     code: &mut Builder<C>,
@@ -86,7 +86,7 @@ fn thread_field<C: Class>(code: &mut Builder<C>, offset: usize, is_non_null: boo
     Some(Ok(Some(code.define(Operand { is_non_null, ..Operand::plain(value) }))))
 }
 
-fn identity_hash<C: Class>(code: &mut Builder<C>, object: Operand<C>) -> Flow<Returned<C>> {
+fn identity_hash<C: Class>(code: &mut Builder<C>, object: Operand<C>) -> Translated<Returned<C>> {
     code.with_fallback(
         |code, failures| {
             let is_null = code.is_null(object);
@@ -114,7 +114,7 @@ fn record_of<C: Class>(code: &mut Builder<C>, mirror: Value) -> (Value, Option<V
     }
 }
 
-fn is_instance<C: Class>(code: &mut Builder<C>, mirror: Operand<C>, object: Operand<C>) -> Flow<Returned<C>> {
+fn is_instance<C: Class>(code: &mut Builder<C>, mirror: Operand<C>, object: Operand<C>) -> Translated<Returned<C>> {
     if let Some(class) = code.mirrored_type(mirror.value) {
         return Ok(Some(Operand::plain(code.instance_of(object, class, false))));
     }

@@ -18,10 +18,10 @@ use jaot_ir::Op;
 
 use crate::builder::Builder;
 use crate::operand::{Operand, Returned, giving};
-use crate::{Class, Flow, Heat};
+use crate::{Class, Heat, Translated};
 
 /// `None` if the method is no intrinsic.
-type Intrinsic<C> = Option<Flow<Returned<C>>>;
+type Intrinsic<C> = Option<Translated<Returned<C>>>;
 
 /// `heat` is that of the call.
 pub fn expand<C: Class>(

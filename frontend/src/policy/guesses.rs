@@ -27,7 +27,7 @@ const LIKELY: f64 = 0.97;
 /// A class with this much of the calls that go to one method stands for them all. Knowing it helps the inlined code.
 const DOMINANT_SHARE: f64 = 0.8;
 /// Code that is neither warm nor in a loop tests only for an accessor of up to this size.
-const MAX_PLAIN_SIZE: usize = 1;
+const MAX_PLAIN_SIZE: usize = 4;
 
 #[derive(Clone, Copy)]
 pub struct Guess<C> {

@@ -11,7 +11,7 @@ use jaot_classfile::{Access, Code, Handler, InvokeKind, Kind, MethodType};
 use super::counters::{self, Counter};
 use super::locking::{LEDGER_SLOTS, Locking};
 use super::op::{Jump, Op, Site};
-use super::routine::Routine;
+use super::script::Script;
 use super::{Binding, Native, Natives, decode, frame, link};
 use crate::class::{Class, Method, MethodExt};
 use crate::object::RootSlot;
@@ -49,7 +49,7 @@ pub enum Implementation {
     /// The address of its code.
     Compiled(usize),
     Native(Native),
-    Routine(&'static Routine),
+    Script(&'static Script),
     Jni(&'static Binding),
     /// `linkToNative`.
     Downcall,
@@ -98,7 +98,7 @@ impl Body {
             ops: Vec::new(),
             bcis: Vec::new(),
             liveness: OnceLock::new(),
-            counts_native_calls: matches!(implementation, Implementation::Native(_) | Implementation::Routine(_))
+            counts_native_calls: matches!(implementation, Implementation::Native(_) | Implementation::Script(_))
                 && crate::program::options::get().report_interpreted,
             calls: Counter::default(),
             back_edges: Counter::default(),
@@ -117,8 +117,8 @@ impl Body {
         let is_replaced = || jdk::is_replaced(class.name(), &info.name, &info.descriptor) && class.is_boot();
         // An intrinsic's code calls the native of the same name for its slow path.
         let body = if method.is(Access::NATIVE) || is_replaced() {
-            if let Some(routine) = Runtime::find_routine(class.name(), &info.name).filter(|_| class.is_library()) {
-                return Self::of_routine(method, signature, routine);
+            if let Some(script) = Runtime::find_script(class.name(), &info.name).filter(|_| class.is_library()) {
+                return Self::of_script(method, signature, script);
             }
             let implementation = match class.is_library() {
                 true => find_native(method, &signature).map_or(Implementation::MissingNative, Implementation::Native),
@@ -163,11 +163,11 @@ impl Body {
         Self::fragment(method, 0, Op::Invoke(Some(InvokeKind::Static), site), Signature::of(method))
     }
 
-    pub fn of_routine(method: Method, signature: Signature, routine: &'static Routine) -> &'static Body {
-        let (variables, operands) = Routine::SLOTS;
-        let (locals, ops) = (signature.slots + variables, routine.ops(signature.result));
-        let body = Self::new(method, signature, Implementation::Routine(routine)).with_frame(locals, operands);
-        Self { is_fragment: routine.is_invisible, ops, ..body }.publish()
+    pub fn of_script(method: Method, signature: Signature, script: &'static Script) -> &'static Body {
+        let (variables, operands) = Script::SLOTS;
+        let (locals, ops) = (signature.slots + variables, script.ops(signature.result));
+        let body = Self::new(method, signature, Implementation::Script(script)).with_frame(locals, operands);
+        Self { is_fragment: script.is_invisible, ops, ..body }.publish()
     }
 
     /// `linkToNative`, for one call in `caller`.
@@ -183,8 +183,8 @@ impl Body {
         matches!(self.implementation, Implementation::Bytecode)
     }
 
-    pub fn is_routine(&self, routine: &Routine) -> bool {
-        matches!(self.implementation, Implementation::Routine(own) if std::ptr::eq(own, routine))
+    pub fn is_script(&self, script: &Script) -> bool {
+        matches!(self.implementation, Implementation::Script(own) if std::ptr::eq(own, script))
     }
 
     /// Where a synchronized method starts if it is to take its lock as `monitorenter` does: after its own instructions.

@@ -99,7 +99,7 @@ pub fn begin(env: &Env, frame: Frame) -> Result<Option<u64>> {
             body.calls.increment();
             Ok(None)
         }
-        Implementation::Routine(_) => Ok(None),
+        Implementation::Script(_) => Ok(None),
         Implementation::Native(native) => {
             let result = env.scope(|env| (native.function)(env, Arguments::of(frame)))?;
             env.check_memory_fault()?;

@@ -2,10 +2,10 @@
 //!
 //! Nothing points into Java frames but their chain of frame pointers, so they may come back at any address. A
 //! `StackChunk` holds their words in a `long[]` and the references among them in an `Object[]`, which spares the
-//! collector from knowing about suspended frames. Only a [routine](crate::interpreter::Routine) yields, so the
+//! collector from knowing about suspended frames. Only a [script](crate::interpreter::Script) yields, so the
 //! innermost of them is always an interpreted one.
 
-use super::{Activation, Frame, Routine, Then, stack};
+use super::{Activation, Frame, Script, Then, stack};
 use crate::arch::Link;
 use crate::class::LogicalFrame;
 use crate::object::{Array, Object, ObjectArray, Raw, Value};
@@ -18,10 +18,10 @@ const CHUNK: &str = "jdk/internal/vm/StackChunk";
 const STACK_TOLERANCE: usize = 64 << 10;
 
 /// `enterSpecial(continuation, isContinue, isVirtualThread)`.
-pub static ENTER: Routine = Routine { steps: &[enter], is_invisible: true };
+pub static ENTER: Script = Script { steps: &[enter], is_invisible: true };
 
 /// `doYield()`, which returns zero once it is resumed.
-pub static YIELD: Routine = Routine { steps: &[yield_, |_, _| Ok(Then::Return(Value::Int(0)))], is_invisible: true };
+pub static YIELD: Script = Script { steps: &[yield_, |_, _| Ok(Then::Return(Value::Int(0)))], is_invisible: true };
 
 /// Why a continuation cannot yield, by the JDK's numbers.
 #[derive(Clone, Copy)]
@@ -36,7 +36,7 @@ pub struct Entry(Activation);
 
 impl Entry {
     pub(super) fn at(frame: Frame) -> Option<Self> {
-        frame.body().is_routine(&ENTER).then_some(Self(Activation { frame, floor: frame.locals().addr() }))
+        frame.body().is_script(&ENTER).then_some(Self(Activation { frame, floor: frame.locals().addr() }))
     }
 
     /// The entry of the innermost continuation, if that is free to yield.
@@ -57,7 +57,7 @@ impl Entry {
         self.0.frame.locals().addr()
     }
 
-    /// Makes room on the heap for the frames from the running routine's to this one.
+    /// Makes room on the heap for the frames from the running script's to this one.
     pub fn prepare_suspension(self, env: &Env, innermost: Activation) -> Result<Suspension<'_>> {
         let continuation: Object = self.0.parameter(env, 0)?;
         let chunk = Chunk::of(continuation).map_or_else(|| env.allocate(class!(CHUNK)).map(Chunk), Ok)?;
@@ -78,7 +78,7 @@ pub struct Suspension<'s> {
 }
 
 impl<'s> Suspension<'s> {
-    /// Moves the frames to the heap and returns from `enterSpecial`. The routine will go on with `step`.
+    /// Moves the frames to the heap and returns from `enterSpecial`. The script will go on with `step`.
     pub fn commit(self, step: usize) -> Then<'s> {
         self.innermost.resume_at(step);
         self.chunk.store(self.innermost.frame, self.entry.end());

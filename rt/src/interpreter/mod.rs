@@ -26,7 +26,7 @@ mod natives;
 #[expect(unsafe_code, reason = "verified bytecode keeps to its types")]
 mod objects;
 mod op;
-mod routine;
+mod script;
 #[expect(unsafe_code, reason = "it walks frames")]
 pub mod stack;
 mod transfer;
@@ -37,7 +37,7 @@ pub use body::{Body, Signature};
 pub use counters::{forget_dead, interpreted_methods, report_interpreted};
 pub use frame::{Arguments, Frame};
 pub use natives::{Binding, Native, Natives};
-pub use routine::{Activation, Routine, Then};
+pub use script::{Activation, Script, Then};
 pub use stack::logical_frames;
 
 use self::machine::Machine;

@@ -4,7 +4,7 @@ use std::sync::atomic::AtomicUsize;
 
 use jaot_classfile::Kind;
 
-use super::{Arguments, Frame, Routine};
+use super::{Arguments, Frame, Script};
 use crate::object::Value;
 use crate::{Env, Result};
 
@@ -12,7 +12,7 @@ pub trait Natives {
     /// A native method of the JDK, or one that the runtime replaces.
     fn find(class: &str, name: &str, descriptor: &str) -> Option<Native>;
     /// One that a virtual thread may be suspended in, or above.
-    fn find_routine(class: &str, name: &str) -> Option<&'static Routine>;
+    fn find_script(class: &str, name: &str) -> Option<&'static Script>;
     /// Runs a library's native method, whose frame this is.
     fn call_jni<'s>(env: &'s Env, binding: &Binding, frame: Frame) -> Result<Value<'s>>;
     /// `MethodHandle.linkToNative`.

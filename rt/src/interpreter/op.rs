@@ -5,7 +5,7 @@ use std::sync::OnceLock;
 use jaot_classfile::{InvokeKind, Kind, StackOp, Storage, Switch};
 
 use super::link::{CallLink, FieldLink};
-use super::routine::Step;
+use super::script::Step;
 use crate::class::{Class, Loadable};
 use crate::heap::Owner;
 

@@ -1,4 +1,4 @@
-//! The instructions that take the [machine](super::machine) to another frame: calls, returns and routines' steps.
+//! The instructions that take the [machine](super::machine) to another frame: calls, returns and scripts' steps.
 
 use jaot_classfile::InvokeKind;
 
@@ -7,7 +7,7 @@ use super::frame::Frame;
 use super::link::{CallLink, Target};
 use super::locking::{self, Locking};
 use super::machine::Machine;
-use super::routine::{self, Activation, Step};
+use super::script::{self, Activation, Step};
 use super::{Runnable, call, objects, request};
 use crate::arch::{Next, SLACK};
 use crate::object::Raw;
@@ -138,7 +138,7 @@ impl Machine<'_> {
     #[inline(always)]
     pub fn step(&mut self, step: Step) -> Result<Option<Next>> {
         let activation = Activation { frame: self.frame, floor: self.floor };
-        let next = self.slowly(move |env| routine::run(env, step, activation))?;
+        let next = self.slowly(move |env| script::run(env, step, activation))?;
         if next.is_none() {
             *self = Self::at(self.env, self.frame, self.floor);
         }

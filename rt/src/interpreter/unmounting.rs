@@ -1,4 +1,4 @@
-//! The routines by which a virtual thread waits for a monitor, or on one, without holding up its carrier.
+//! The scripts by which a virtual thread waits for a monitor, or on one, without holding up its carrier.
 
 use std::sync::LazyLock;
 use std::time::Duration;
@@ -6,12 +6,12 @@ use std::time::Duration;
 use jaot_classfile::Kind;
 
 use super::continuation::{Entry, Suspension};
-use super::{Activation, Body, Routine, Signature, Then, call};
+use super::{Activation, Body, Script, Signature, Then, call};
 use crate::object::{Object, Value};
 use crate::thread::monitor::{self, Monitor, Ticket, new_ticket, owned_monitor, unmounted};
 use crate::{Env, Result, arch, method};
 
-/// The routines' variables.
+/// The scripts' variables.
 const TICKET: usize = 0;
 const REENTRIES: usize = 1;
 
@@ -19,11 +19,11 @@ const REENTRIES: usize = 1;
 const STACK_NEEDED: usize = 4 * arch::SLACK;
 
 /// Takes the monitor of its parameter. It never throws.
-static ENTER: Routine = Routine { steps: &[enter], is_invisible: true };
+static ENTER: Script = Script { steps: &[enter], is_invisible: true };
 
 /// `Object.wait0(millis)`.
-pub static OBJECT_WAIT: Routine =
-    Routine { steps: &[wait, wake, reenter::<false>, reenter::<true>], is_invisible: false };
+pub static OBJECT_WAIT: Script =
+    Script { steps: &[wait, wake, reenter::<false>, reenter::<true>], is_invisible: false };
 
 /// The positions of its later steps.
 const WAKE: usize = 1;
@@ -53,7 +53,7 @@ fn send_enter(env: &Env, object: Object) {
     static BODY: LazyLock<&Body> = LazyLock::new(|| {
         // Every frame needs some method, even one that is never shown.
         let method = method!("java/lang/Object", "wait0", "(J)V").get();
-        Body::of_routine(method, Signature::new(vec![Kind::Reference], None), &ENTER)
+        Body::of_script(method, Signature::new(vec![Kind::Reference], None), &ENTER)
     });
     call::send(env, *BODY, arch::enter_address(), &[Value::Reference(Some(object))]);
 }

@@ -91,7 +91,7 @@ fn every_native_is_accounted_for() {
                     assert!(declared.starts_with(native.parameters), "{owner}.{name} takes {:?}", native.parameters);
                     "present"
                 }
-                None if Runtime::find_routine(owner, name).is_some() => "present",
+                None if Runtime::find_script(owner, name).is_some() => "present",
                 // The interpreter links calls of these itself.
                 None if owner == "java/lang/invoke/MethodHandle" => "present",
                 None => reason_for_lacking(&format!("{owner}.{name}")),

@@ -6,7 +6,7 @@ use super::{crash, signals};
 use crate::class::{adoption, constraints};
 use crate::heap::safepoint::StoppedWorld;
 use crate::heap::{Holders, Survivors};
-use crate::interpreter::{self, Binding, Frame, Native, Natives, Routine};
+use crate::interpreter::{self, Binding, Frame, Native, Natives, Script};
 use crate::natives::Table;
 use crate::object::{EnvParts, RootSlot, Value};
 use crate::os::Process;
@@ -75,8 +75,8 @@ impl Natives for Runtime {
         TABLES.iter().find_map(|table| table(class, name, descriptor))
     }
 
-    fn find_routine(class: &str, name: &str) -> Option<&'static Routine> {
-        natives::find_routine(class, name)
+    fn find_script(class: &str, name: &str) -> Option<&'static Script> {
+        natives::find_script(class, name)
     }
 
     fn call_jni<'s>(env: &'s Env, binding: &Binding, frame: Frame) -> Result<Value<'s>> {

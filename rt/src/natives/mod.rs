@@ -15,7 +15,7 @@ pub use linux::reserve_descriptors;
 pub use marshal::{NativeFunction, is_named};
 
 use crate::Env;
-use crate::interpreter::{Routine, continuation, unmounting};
+use crate::interpreter::{Script, continuation, unmounting};
 
 pub type Table = fn(class: &str, name: &str, descriptor: &str) -> Option<Native>;
 
@@ -32,7 +32,7 @@ pub fn find_setup(_class: &str, name: &str, descriptor: &str) -> Option<Native> 
 }
 
 /// The natives that a virtual thread may be suspended in, or above.
-pub fn find_routine(class: &str, name: &str) -> Option<&'static Routine> {
+pub fn find_script(class: &str, name: &str) -> Option<&'static Script> {
     Some(match (class, name) {
         ("java/lang/Object", "wait0") => &unmounting::OBJECT_WAIT,
         ("jdk/internal/vm/Continuation", "enterSpecial") => &continuation::ENTER,

@@ -16,10 +16,10 @@ use jaot_ir::{Access, Block, Location, Op, Value};
 use super::words::{argument_words, box_word, cases, unbox_widening, word_of};
 use crate::builder::{Address, Builder};
 use crate::operand::{Operand, Returned, given, giving};
-use crate::{Class, Flow};
+use crate::{Class, Translated};
 
 /// The accessor has checked the receiver's class and the number of arguments.
-pub fn invoke<C: Class>(code: &mut Builder<C>, method: Method<C>, operands: &[Operand<C>]) -> Flow<Returned<C>> {
+pub fn invoke<C: Class>(code: &mut Builder<C>, method: Method<C>, operands: &[Operand<C>]) -> Translated<Returned<C>> {
     let (receiver, arguments) = (operands[1], operands[2]);
     follow_plan(code, method, operands, METHOD_PLAN, |code, plan, failures| {
         let entry = planned_entry(code, plan, receiver)?;
@@ -36,7 +36,11 @@ pub fn invoke<C: Class>(code: &mut Builder<C>, method: Method<C>, operands: &[Op
 }
 
 /// The accessor has checked the number of arguments.
-pub fn construct<C: Class>(code: &mut Builder<C>, method: Method<C>, operands: &[Operand<C>]) -> Flow<Returned<C>> {
+pub fn construct<C: Class>(
+    code: &mut Builder<C>,
+    method: Method<C>,
+    operands: &[Operand<C>],
+) -> Translated<Returned<C>> {
     follow_plan(code, method, operands, CONSTRUCTOR_PLAN, |code, plan, failures| {
         let class = code.peek(plan, offset_of!(CallPlan, class), Storage::Int);
         let object = code.allocate_instance(class);
@@ -52,8 +56,8 @@ fn follow_plan<C: Class>(
     method: Method<C>,
     operands: &[Operand<C>],
     field: InjectedField,
-    follow: impl FnOnce(&mut Builder<C>, Address, &mut Vec<Block>) -> Flow<Value>,
-) -> Flow<Returned<C>> {
+    follow: impl FnOnce(&mut Builder<C>, Address, &mut Vec<Block>) -> Translated<Value>,
+) -> Translated<Returned<C>> {
     let accessor = operands[0].value;
     code.with_fallback(
         |code, failures| {
@@ -70,7 +74,7 @@ fn follow_plan<C: Class>(
     )
 }
 
-fn planned_entry<C: Class>(code: &mut Builder<C>, plan: Address, receiver: Operand<C>) -> Flow<Value> {
+fn planned_entry<C: Class>(code: &mut Builder<C>, plan: Address, receiver: Operand<C>) -> Translated<Value> {
     let selection = code.peek(plan, offset_of!(CallPlan, selection), Storage::Int);
     let target = code.peek(plan, offset_of!(CallPlan, target), Storage::Int);
     let look_up = |code: &mut Builder<C>, selection| {
@@ -92,7 +96,7 @@ fn spread<C: Class>(
     receiver: Value,
     arguments: Value,
     failures: &mut Vec<Block>,
-) -> Flow {
+) -> Translated {
     let (words, receiver) = (argument_words(code), word_of(code, receiver));
     // The first parameter of a static method takes this word over.
     code.poke(words, offset_of!(Arguments, integers), Storage::Long, receiver);
@@ -127,7 +131,7 @@ fn call_with_words<C: Class>(
     plan: Address,
     entry: Value,
     result: Option<Kind>,
-) -> Flow<Returned<C>> {
+) -> Translated<Returned<C>> {
     let (words, uses_stack) = (argument_words(code), code.peek(plan, offset_of!(CallPlan, uses_stack), Storage::Int));
     code.either(uses_stack, |code, uses_stack| {
         let groups = [

@@ -12,10 +12,10 @@ use jaot_ir::{Block, Const, Op, Predicate, Value};
 use super::words::cases;
 use crate::builder::Builder;
 use crate::operand::{Operand, Returned, giving};
-use crate::{Class, Flow};
+use crate::{Class, Translated};
 
 /// `Class.getSuperclass`
-pub fn superclass<C: Class>(code: &mut Builder<C>, mirror: Operand<C>) -> Flow<Returned<C>> {
+pub fn superclass<C: Class>(code: &mut Builder<C>, mirror: Operand<C>) -> Translated<Returned<C>> {
     let class = code.load_injected(mirror.value, CLASS_RECORD);
     let superclass = code.record_field(class, offset_of!(ClassRecord, superclass), Storage::Int);
     let is_interface = code.has_flag(class, RecordFlags::INTERFACE);
@@ -32,7 +32,7 @@ pub fn superclass<C: Class>(code: &mut Builder<C>, mirror: Operand<C>) -> Flow<R
 }
 
 /// `Object.clone`, for an ordinary instance. The copy is young, so its references need no barrier.
-pub fn clone<C: Class>(code: &mut Builder<C>, method: Method<C>, original: Operand<C>) -> Flow<Returned<C>> {
+pub fn clone<C: Class>(code: &mut Builder<C>, method: Method<C>, original: Operand<C>) -> Translated<Returned<C>> {
     let copy = |code: &mut Builder<C>, failures: &mut Vec<Block>| {
         let class = code.class_of(original);
         require_shape(code, class, Shape::Instance, failures)?;
@@ -57,7 +57,7 @@ pub fn clone<C: Class>(code: &mut Builder<C>, method: Method<C>, original: Opera
 }
 
 /// `Array.getLength`
-pub fn array_length<C: Class>(code: &mut Builder<C>, method: Method<C>, array: Operand<C>) -> Flow<Returned<C>> {
+pub fn array_length<C: Class>(code: &mut Builder<C>, method: Method<C>, array: Operand<C>) -> Translated<Returned<C>> {
     let read = |code: &mut Builder<C>, failures: &mut Vec<Block>| {
         let is_null = code.is_null(array);
         code.require(is_null, false, failures)?;
@@ -71,7 +71,11 @@ pub fn array_length<C: Class>(code: &mut Builder<C>, method: Method<C>, array: O
 }
 
 /// `Array.newArray`, once the runtime's version has made an array of this component.
-pub fn new_array<C: Class>(code: &mut Builder<C>, method: Method<C>, arguments: &[Operand<C>]) -> Flow<Returned<C>> {
+pub fn new_array<C: Class>(
+    code: &mut Builder<C>,
+    method: Method<C>,
+    arguments: &[Operand<C>],
+) -> Translated<Returned<C>> {
     let (component, length) = (arguments[0], arguments[1].value);
     let allocate = |code: &mut Builder<C>, failures: &mut Vec<Block>| {
         let is_null = code.is_null(component);
@@ -89,7 +93,7 @@ pub fn new_array<C: Class>(code: &mut Builder<C>, method: Method<C>, arguments: 
     code.with_fallback(allocate, |code| Ok(code.call_native(method, arguments)))
 }
 
-fn require_shape<C: Class>(code: &mut Builder<C>, class: Value, shape: Shape, failures: &mut Vec<Block>) -> Flow {
+fn require_shape<C: Class>(code: &mut Builder<C>, class: Value, shape: Shape, failures: &mut Vec<Block>) -> Translated {
     let (actual, expected) = (code.shape_of(class), code.int(shape as i32));
     let has_shape = code.test(Predicate::Equal, actual, expected);
     code.require(has_shape, true, failures)

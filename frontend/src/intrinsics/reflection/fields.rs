@@ -11,12 +11,12 @@ use jaot_ir::{Access, Block, Const, Location, MemoryOrder, Op, Predicate, Value}
 use crate::builder::Builder;
 use crate::intrinsics::atomics::{Action, act};
 use crate::operand::{Operand, Returned, given, giving};
-use crate::{Class, Flow, Stop};
+use crate::{Class, Stop, Translated};
 
 const FIELD: &str = "java/lang/reflect/Field";
 
 /// The operands are the accessor, the object and, to set the field, the value.
-pub fn access<C: Class>(code: &mut Builder<C>, method: Method<C>, operands: &[Operand<C>]) -> Flow<Returned<C>> {
+pub fn access<C: Class>(code: &mut Builder<C>, method: Method<C>, operands: &[Operand<C>]) -> Translated<Returned<C>> {
     let (accessor, signature) = (operands[0].value, method.info().method_type());
     let storage = signature.result.or(signature.parameters().last()).ok_or(Stop::Untranslatable)?.storage();
     let fast = |code: &mut Builder<C>, failures: &mut Vec<Block>| {
@@ -52,7 +52,7 @@ fn base_of_field<C: Class>(
     offset: Value,
     object: Operand<C>,
     failures: &mut Vec<Block>,
-) -> Flow<Value> {
+) -> Translated<Value> {
     let limit = code.long(MIN_STATIC_OFFSET);
     let is_in_object = code.test(Predicate::Below, offset, limit);
     let base = code.either(is_in_object, |code, is_in_object| {
@@ -75,7 +75,7 @@ fn require_assignable<C: Class>(
     value: Operand<C>,
     storage: Storage,
     failures: &mut Vec<Block>,
-) -> Flow {
+) -> Translated {
     let flags = code.load_named(accessor, FIELD_ACCESSOR, "fieldFlags")?;
     let is_read_only = code.has_bits(flags, FIELD_IS_READ_ONLY);
     code.require(is_read_only, false, failures)?;
@@ -87,7 +87,7 @@ fn require_assignable<C: Class>(
 }
 
 /// The record of a `Class` that a `Field` holds.
-fn class_in_field<C: Class>(code: &mut Builder<C>, field: Value, name: &str) -> Flow<Value> {
+fn class_in_field<C: Class>(code: &mut Builder<C>, field: Value, name: &str) -> Translated<Value> {
     let mirror = code.load_named(field, FIELD, name)?;
     Ok(code.load_injected(mirror, CLASS_RECORD))
 }

@@ -13,9 +13,9 @@ use jaot_ir::{Access, Const, Location, Op, Value};
 use super::words::{all_types, argument_words, box_word, cases, unbox, value_in, word_of};
 use crate::builder::{Address, Builder, thread_access};
 use crate::operand::{Operand, Returned, given, giving};
-use crate::{Class, Flow, Stop, Type};
+use crate::{Class, Stop, Translated, Type};
 
-pub fn call<C: Class>(code: &mut Builder<C>, method: Method<C>, proxy: Operand<C>) -> Flow<Returned<C>> {
+pub fn call<C: Class>(code: &mut Builder<C>, method: Method<C>, proxy: Operand<C>) -> Translated<Returned<C>> {
     let plan = code.load(thread_access(offset_of!(ThreadState, proxy_plan), Storage::Long), &[]);
     let plan = code.address_from(plan);
     let badge = planned_object(code, plan, offset_of!(ProxyPlan, badge));
@@ -45,7 +45,7 @@ fn keep_alive<C: Class>(code: &mut Builder<C>, objects: [Value; 2]) {
 
 /// The arguments as the handler takes them. Their words last meanwhile, because `valueOf` makes no planned call
 /// and never gives up its thread.
-fn gather<C: Class>(code: &mut Builder<C>, plan: Address) -> Flow<Value> {
+fn gather<C: Class>(code: &mut Builder<C>, plan: Address) -> Translated<Value> {
     let count = code.peek(plan, offset_of!(ProxyPlan, parameter_count), Storage::Int);
     let array = code.either(count, |code, has_parameters| {
         if !has_parameters {
@@ -79,7 +79,7 @@ fn call_handler<C: Class>(
     proxy: Operand<C>,
     arguments: Value,
     kept: [Value; 2],
-) -> Flow<Operand<C>> {
+) -> Translated<Operand<C>> {
     let interface = code.core_class("java/lang/reflect/InvocationHandler");
     let invoke = interface.declared_methods().find(|it| it.info().name == "invoke").ok_or(Stop::Untranslatable)?;
     let handler = Operand::plain(code.load_named(proxy.value, "java/lang/reflect/Proxy", "h")?);
@@ -100,7 +100,12 @@ fn call_handler<C: Class>(
 }
 
 /// The word that the proxy's method returns.
-fn proxy_result<C: Class>(code: &mut Builder<C>, plan: Address, result: Operand<C>, kept: [Value; 2]) -> Flow<Value> {
+fn proxy_result<C: Class>(
+    code: &mut Builder<C>,
+    plan: Address,
+    result: Operand<C>,
+    kept: [Value; 2],
+) -> Translated<Value> {
     let sort = code.peek(plan, offset_of!(ProxyPlan, result), Storage::Int);
     let class = code.peek(plan, offset_of!(ProxyPlan, result_class), Storage::Int);
     code.with_fallback(

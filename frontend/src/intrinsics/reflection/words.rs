@@ -9,7 +9,7 @@ use jaot_ir::{Block, Builtin, Const, Op, Value};
 
 use crate::builder::{Address, Builder, thread_access};
 use crate::operand::{Operand, given, giving};
-use crate::{Class, Flow, Stop};
+use crate::{Class, Stop, Translated};
 
 /// The order in which a box's class is tested for.
 const COMMONEST_FIRST: [Storage; 8] = {
@@ -64,7 +64,7 @@ fn reinterpret<C: Class>(code: &mut Builder<C>, value: Value, kind: Kind) -> Val
 }
 
 /// The object for a word of the type whose [`TypeCode`] is `sort`: a box from `valueOf`, the reference itself, or null for `void`.
-pub fn box_word<C: Class>(code: &mut Builder<C>, word: Value, sort: Value) -> Flow<Value> {
+pub fn box_word<C: Class>(code: &mut Builder<C>, word: Value, sort: Value) -> Translated<Value> {
     let boxed = |code: &mut Builder<C>, storage: Storage| {
         let value = value_in(code, word, storage.kind());
         let Some(wrapper) = storage.wrapper() else { return giving(value) };
@@ -77,7 +77,7 @@ pub fn box_word<C: Class>(code: &mut Builder<C>, word: Value, sort: Value) -> Fl
 }
 
 /// The value in a box of this primitive type, which is not null.
-pub fn unbox<C: Class>(code: &mut Builder<C>, object: Value, storage: Storage) -> Flow<Value> {
+pub fn unbox<C: Class>(code: &mut Builder<C>, object: Value, storage: Storage) -> Translated<Value> {
     code.load_named(object, storage.wrapper().ok_or(Stop::Untranslatable)?, "value")
 }
 
@@ -87,7 +87,7 @@ pub fn unbox_widening<C: Class>(
     object: Operand<C>,
     sort: Value,
     failures: &mut Vec<Block>,
-) -> Flow<Value> {
+) -> Translated<Value> {
     let is_null = code.is_null(object);
     code.require(is_null, false, failures)?;
     let mut outcomes = Vec::new();

@@ -1,4 +1,4 @@
-//! `VirtualThread` and `Continuation`, apart from their [routines](crate::natives::find_routine).
+//! `VirtualThread` and `Continuation`, apart from their [scripts](crate::natives::find_script).
 
 use crate::interpreter::continuation::Entry;
 use crate::object::Object;

@@ -14,7 +14,7 @@ use jaot_classfile::{Access, Storage};
 use super::plans;
 use crate::class::reflection::reflected_method;
 use crate::class::{Class, IntoJava, MethodExt};
-use crate::interpreter::{Activation, Routine, Then};
+use crate::interpreter::{Activation, Script, Then};
 use crate::object::{Object, ObjectArray, Value};
 use crate::{Env, Result, class, field, method, natives};
 
@@ -36,8 +36,8 @@ natives! {
 }
 
 /// The accessors' `invokeImpl`, for which the receiver's class and the number of arguments have been checked.
-pub static INVOKE: Routine = Routine { steps: &[invoke, box_result], is_invisible: false };
-pub static CONSTRUCT: Routine = Routine { steps: &[construct, return_instance], is_invisible: false };
+pub static INVOKE: Script = Script { steps: &[invoke, box_result], is_invisible: false };
+pub static CONSTRUCT: Script = Script { steps: &[construct, return_instance], is_invisible: false };
 
 fn new_method_accessor<'s>(
     env: &'s Env,

@@ -1,6 +1,6 @@
 //! Natives that call Java code, or give up their thread, without leaving a Rust frame on the stack.
 //!
-//! Rust frames cannot be moved, so a virtual thread cannot be suspended above one. A *routine* is a native in *steps*,
+//! Rust frames cannot be moved, so a virtual thread cannot be suspended above one. A *script* is a native in *steps*,
 //! which the interpreter runs as the instructions of an ordinary frame. Between steps all its state is in that frame.
 
 use jaot_classfile::Kind;
@@ -16,18 +16,18 @@ use crate::{Env, Result};
 
 pub type Step = fn(&Env, Activation) -> Result<Then<'_>>;
 
-pub struct Routine {
-    /// A routine that has no result returns after the last of them.
+pub struct Script {
+    /// A script that has no result returns after the last of them.
     pub steps: &'static [Step],
     /// Whether walks of the stack pass over it.
     pub is_invisible: bool,
 }
 
-/// How many variables a routine has besides its parameters. Each starts as zero and has room for any value.
+/// How many variables a script has besides its parameters. Each starts as zero and has room for any value.
 const VARIABLES: usize = 2;
 const VALUE_SLOTS: usize = 2;
 
-impl Routine {
+impl Script {
     /// The slots that its frame needs for variables, and for a result.
     pub(super) const SLOTS: (u32, usize) = ((VARIABLES * VALUE_SLOTS) as u32, VALUE_SLOTS);
 
@@ -47,7 +47,7 @@ pub enum Then<'s> {
     Switch(Frame),
 }
 
-/// A routine's frame.
+/// A script's frame.
 #[derive(Clone, Copy)]
 pub struct Activation {
     pub frame: Frame,
@@ -121,7 +121,7 @@ pub(super) fn run(env: &Env, step: Step, activation: Activation) -> Result<Optio
         Then::Return(value) => {
             frame.set_local(body.entry_depth as usize, value);
             let depth = body.entry_depth as usize + value.kind().map_or(0, Kind::slots);
-            frame.save_position(body.ops.last().expect("a routine returns"), depth);
+            frame.save_position(body.ops.last().expect("a script returns"), depth);
             None
         }
         Then::Call => Some(request(env, Next::Call, frame, frame.locals().addr())),
