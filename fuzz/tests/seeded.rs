@@ -1,4 +1,4 @@
-//! The fuzz targets on random input from fixed seeds. `tests/front_end` feeds damaged classes to the other two.
+//! The fuzz targets on random input from fixed seeds. `tests/class_files` feeds damaged classes to the other two.
 
 use fastrand::Rng;
 use jaot_jar::JarWriter;

@@ -1,4 +1,4 @@
-//! The front end over all of `java.base`, as it is and with bytes changed at random.
+//! The `classfile` crate over all of `java.base`, as it is and with bytes changed at random.
 
 use std::collections::HashMap;
 use std::sync::LazyLock;

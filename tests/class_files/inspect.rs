@@ -24,7 +24,7 @@ fn inspect_method(name: &str, descriptor: &str, view: &str, body: impl FnOnce(&m
 }
 
 fn check_snapshot(file: &str, outcome: Outcome) {
-    let mut mint = Mint::new(support::repository().join("tests/front_end/snapshots"));
+    let mut mint = Mint::new(support::repository().join("tests/class_files/snapshots"));
     mint.new_goldenfile(file).unwrap().write_all(outcome.expect_success().stdout.as_bytes()).unwrap();
 }
 

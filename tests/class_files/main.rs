@@ -1,4 +1,4 @@
-//! The front end, from a class file to its blocks and frames.
+//! Reading class files, from their bytes to their blocks and frames.
 
 #[path = "../support/mod.rs"]
 mod support;
