@@ -50,8 +50,8 @@ pub struct CodeOptions {
     #[arg(long, conflicts_with = "profile")]
     pub quick: bool,
 
-    /// For tests: inline as little in the application as in the JDK's classes that are seldom busy
-    #[arg(long, hide = true)]
+    /// Make less code, which is slower: inline little in the application, except where a profile shows it to be hot
+    #[arg(long)]
     pub sparing: bool,
 
     /// The processors that the executable is for
