@@ -15,6 +15,9 @@ pub const HEADER_SIZE: u32 = 8;
 pub const LENGTH_OFFSET: u32 = 8;
 pub const ELEMENTS_OFFSET: u32 = 16;
 
+/// The runtime refuses longer arrays, as HotSpot does, and the optimiser relies on that.
+pub const MAX_ARRAY_LENGTH: usize = i32::MAX as usize - 2;
+
 /// The collector puts objects up to this size in the nursery, so that a store into a new one needs no barrier.
 pub const MAX_YOUNG_SIZE: u32 = 512;
 

@@ -4,6 +4,7 @@
 //! the top: [`join`](Type::join) gives what holds where either of two does, and [`meet`](Type::meet) what holds where both
 //! do. Either may give a larger set than the exact answer, and never a smaller one.
 
+use jaot_abi::object::MAX_ARRAY_LENGTH;
 use jaot_classfile::{Kind, Storage};
 
 use crate::{ClassId, Const, Symbol};
@@ -57,8 +58,7 @@ pub struct Range {
 
 impl Range {
     pub const TRUTH: Self = Self::new(0, 1);
-    /// The runtime refuses longer arrays, as HotSpot does.
-    pub const LENGTH: Self = Self::new(0, i32::MAX as i64 - 2);
+    pub const LENGTH: Self = Self::new(0, MAX_ARRAY_LENGTH as i64);
 
     pub const fn new(min: i64, max: i64) -> Self {
         Self { min, max }

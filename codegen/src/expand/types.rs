@@ -9,7 +9,6 @@ use jaot_ir::{Callee, Chance, ClassId, Lookup, Op, Predicate, TypeTest, Value, W
 
 use super::builder::{Answers, Builder};
 
-const OBJECT: ClassId = ClassId::new("java/lang/Object");
 const OBJECT_ARRAY: ClassId = ClassId::new("[Ljava/lang/Object;");
 
 /// How many of the answers that null would give are taken to be for null.
@@ -126,7 +125,7 @@ impl Tree<'_, '_> {
             self.answer_for_null(element, true);
         }
         let array_class = self.builder.class_of(array);
-        let (component, object) = (self.builder.component(array_class), self.builder.class(OBJECT));
+        let (component, object) = (self.builder.component(array_class), self.builder.class(ClassId::OBJECT));
         self.yes_if_equal(component, object, 0.5);
         let class = self.builder.class_of(element);
         self.is_subtype(class, component)

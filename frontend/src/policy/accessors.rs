@@ -24,9 +24,9 @@ fn size_at<C: Class>(environment: &dyn Environment<C>, method: Method<C>, limit:
     }
     let body =
         environment.body(method).filter(|body| !body.has_loops && !body.dont_inline && !body.traits[0].is_cold)?;
-    let (cold, warm): (Vec<_>, Vec<_>) = body.blocks.iter().zip(&body.traits).partition(|(_, traits)| traits.is_cold);
-    let mut room = limit.checked_sub(cold.len() * THROW_SIZE)?;
-    for &(_, instruction) in warm.iter().flat_map(|(block, _)| &block.instructions) {
+    let mut room = limit.checked_sub(body.traits.iter().filter(|traits| traits.is_cold).count() * THROW_SIZE)?;
+    let warm = body.blocks.iter().zip(&body.traits).filter(|(_, traits)| !traits.is_cold);
+    for &(_, instruction) in warm.flat_map(|(block, _)| &block.instructions) {
         room = room.checked_sub(match instruction {
             Instruction::Invoke(kind, index) => {
                 let (_, callee) = environment.resolve_method(method.class, index, kind)?;

@@ -70,7 +70,7 @@ impl<C: Class> CallSite<'_, '_, C> {
         let body = self.code.environment.body(method)?;
         let is_mostly_cold = body.traits[0].is_cold && heat != Heat::Hot;
         let fits = self.code.running().len() <= MAX_DEPTH
-            && self.warm_size(method, &body) <= self.size_limit(heat, method, &body, arguments);
+            && self.warm_size(method, &body) <= self.size_limit(method, &body, arguments);
         let is_accessor = || accessors::size(self.code.environment, method, accessor_limit(heat)).is_some();
         (!body.dont_inline && !is_mostly_cold && (fits || is_accessor())).then_some(body)
     }
@@ -104,7 +104,8 @@ impl<C: Class> CallSite<'_, '_, C> {
             && !object.exact_type().and_then(Type::class).is_some_and(holds_array)
     }
 
-    fn size_limit(&self, heat: Heat, method: Method<C>, body: &Body, arguments: &[Operand<C>]) -> usize {
+    fn size_limit(&self, method: Method<C>, body: &Body, arguments: &[Operand<C>]) -> usize {
+        let heat = self.place.heat;
         let is_lambda = |it: &Operand<C>| it.exact_type().and_then(Type::class).is_some_and(C::is_generated);
         let passes_lambda = arguments.iter().any(is_lambda);
         let passes_new_object = heat >= Heat::Warm && arguments.iter().any(|&it| self.may_vanish(it));

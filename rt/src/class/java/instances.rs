@@ -1,14 +1,12 @@
 //! Making objects and arrays as instructions do, with their checks.
 
+use jaot_abi::object::MAX_ARRAY_LENGTH;
 use jaot_abi::record::RecordFlags;
 
 use crate::class::Class;
 use crate::heap::Classes;
 use crate::object::{Object, ObjectArray, Record};
 use crate::{Env, Result, Runtime, Thrown, field, method};
-
-/// HotSpot's limit.
-const MAX_ARRAY_LENGTH: usize = i32::MAX as usize - 2;
 
 impl Env {
     /// A zeroed instance, whatever the state of its class.
