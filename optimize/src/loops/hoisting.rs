@@ -21,7 +21,7 @@ pub fn hoist(function: &mut Function, classes: &dyn Classes) {
 fn hoist_from(function: &mut Function, classes: &dyn Classes, survey: &mut Survey, found: &Loop) {
     let (entry, writes) = (found.entries[0], Writes::of(function, found));
     for &block in &found.blocks {
-        let mut is_certain = block == found.header;
+        let (mut is_certain, mut has_read) = (block == found.header, false);
         if !is_certain && survey.frequencies[block] < survey.frequencies[entry] {
             continue;
         }
@@ -29,11 +29,14 @@ fn hoist_from(function: &mut Function, classes: &dyn Classes, survey: &mut Surve
         let caught = instructions.pop_if(|_| matches!(function[block].exit, Exit::Catch(_)));
         instructions.retain(|&value| {
             let op = function[value].op;
+            // A class's initialiser may write what a load that stays behind has yet to read.
             let moves = repeats(op, &writes)
+                && !(has_read && op.clobbers_memory())
                 && function[value].arguments.iter().all(|&argument| survey.is_outside(argument, found))
                 && (is_certain || is_harmless(function, classes, value));
             if !moves {
                 is_certain &= op == Op::Poll || op.is_removable() && !op.can_throw();
+                has_read |= matches!(op, Op::Load(_));
                 return true;
             }
             if !is_certain {
