@@ -46,7 +46,9 @@ impl<C: Class> Builder<'_, C> {
     pub fn load_element(&mut self, storage: Storage, array: Operand<C>, index: Value) -> Operand<C> {
         self.check_index(array.value, index);
         let element = Operand::plain(self.load(element_access(storage), &[array.value, index]));
-        array.bound.and_then(Type::component).map_or(element, |component| self.define(element.of_type(component)))
+        // Behind a cast that cannot succeed, the bound may be an array of another sort.
+        let component = array.bound.and_then(Type::component).filter(|_| storage == Storage::Reference);
+        component.map_or(element, |component| self.define(element.of_type(component)))
     }
 
     pub fn store_element(&mut self, storage: Storage, array: Operand<C>, index: Value, element: Operand<C>) {
