@@ -5,10 +5,10 @@
 //! referent is accessed [opaquely](Op::private_field), and one with a finalizer, which escapes by being registered.
 
 use jaot_classfile::Kind;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::substitution::{Substitution, retain_instructions};
-use jaot_ir::{Access, Block, Const, Dominators, Exit, Function, Location, Op, Order, Value};
+use jaot_ir::{Access, Block, Const, Exit, Function, Location, Op, Order, Value};
 
 /// Returns whether it replaced any object.
 pub fn replace_by_scalars(function: &mut Function) -> bool {
@@ -17,10 +17,9 @@ pub fn replace_by_scalars(function: &mut Function) -> bool {
         return false;
     }
     let order = Order::new(function);
-    let dominators = Dominators::new(&order);
     let mut substitution = Substitution::default();
     for captive in &captives {
-        replace(function, captive, &order, &dominators, &mut substitution);
+        replace(function, captive, &order, &mut substitution);
     }
     substitution.apply(function);
     true
@@ -32,29 +31,46 @@ struct Captive {
     home: Block,
     /// The fields that are used, by offset.
     fields: Vec<(u32, Kind)>,
+    /// The block of each instruction that uses it, and whether that is a load.
+    uses: Vec<(Block, bool)>,
+}
+
+impl Captive {
+    /// The blocks that its fields have to be brought into, since a load may follow.
+    fn live_blocks(&self, order: &Order) -> FxHashSet<Block> {
+        let mut pending: Vec<_> = self.uses.iter().filter(|&&(_, loads)| loads).map(|&(block, _)| block).collect();
+        let mut live = FxHashSet::default();
+        while let Some(block) = pending.pop() {
+            if block != self.home && live.insert(block) {
+                pending.extend(order.predecessors(block));
+            }
+        }
+        live
+    }
 }
 
 fn find_captives(function: &Function) -> Vec<Captive> {
     let mut captives = FxHashMap::default();
     for (index, block) in function.blocks.iter().enumerate() {
         for &object in block.instructions.iter().filter(|&&value| matches!(function[value].op, Op::New { .. })) {
-            captives.insert(object, Captive { object, home: Block::from_index(index), fields: Vec::new() });
+            let home = Block::from_index(index);
+            captives.insert(object, Captive { object, home, fields: Vec::new(), uses: Vec::new() });
         }
     }
     if captives.is_empty() {
         return Vec::new();
     }
-    for instruction in function.instructions() {
-        let field = accessed_field(instruction.op);
-        let is_harmless = field.is_some() || matches!(instruction.op, Op::MonitorEnter | Op::MonitorExit | Op::Publish);
-        for escaping in &instruction.arguments[usize::from(is_harmless)..] {
-            captives.remove(escaping);
-        }
-        if let Some(field) = field
-            && let Some(captive) = captives.get_mut(&instruction.arguments[0])
-            && !captive.fields.contains(&field)
-        {
-            captive.fields.push(field);
+    for (index, block) in function.blocks.iter().enumerate() {
+        for instruction in block.instructions.iter().map(|&value| &function[value]) {
+            let (op, field) = (instruction.op, accessed_field(instruction.op));
+            let is_harmless = field.is_some() || matches!(op, Op::MonitorEnter | Op::MonitorExit | Op::Publish);
+            for escaping in &instruction.arguments[usize::from(is_harmless)..] {
+                captives.remove(escaping);
+            }
+            if is_harmless && let Some(captive) = captives.get_mut(&instruction.arguments[0]) {
+                captive.uses.push((Block::from_index(index), matches!(op, Op::Load(_))));
+                captive.fields.extend(field.filter(|field| !captive.fields.contains(field)));
+            }
         }
     }
     for escaping in function.blocks.iter().flat_map(|block| block.exit.operands()) {
@@ -70,22 +86,23 @@ fn accessed_field(op: Op) -> Option<(u32, Kind)> {
     Some((offset, storage.kind()))
 }
 
-/// Carries the fields' values through every block that can see the object. Each merge gets a parameter for each
+/// Carries the fields' values through the blocks where they are live. Each merge there gets a parameter for each
 /// field; those that prove needless are removed later.
-fn replace(
-    function: &mut Function,
-    captive: &Captive,
-    order: &Order,
-    dominators: &Dominators,
-    substitution: &mut Substitution,
-) {
+fn replace(function: &mut Function, captive: &Captive, order: &Order, substitution: &mut Substitution) {
+    let live = captive.live_blocks(order);
+    let used = captive.uses.iter().map(|&(block, _)| block).chain([captive.home]);
+    let mut blocks: Vec<_> = used.chain(live.iter().copied()).filter(|&block| order.is_reachable(block)).collect();
+    blocks.sort_unstable_by_key(|&block| order.position(block));
+    blocks.dedup();
+
+    let kinds = || captive.fields.iter().map(|&(_, kind)| kind);
+    let zeros: Vec<_> = kinds().map(|kind| function.add_constant(Const::zero(kind))).collect();
     let mut at_exit: FxHashMap<Block, Vec<Value>> = FxHashMap::default();
-    for &block in dominators.dominated_by(captive.home) {
-        let kinds = captive.fields.iter().map(|&(_, kind)| kind);
-        let mut values: Vec<Value> = match order.predecessors(block) {
-            _ if block == captive.home => kinds.map(|kind| function.add_constant(Const::zero(kind))).collect(),
+    for block in blocks {
+        let mut values = match order.predecessors(block) {
+            _ if !live.contains(&block) => zeros.clone(),
             [only] => at_exit[only].clone(),
-            _ => kinds.map(|kind| function.add_parameter(block, kind)).collect(),
+            _ => kinds().map(|kind| function.add_parameter(block, kind)).collect(),
         };
         retain_instructions(function, block, |function, value| {
             let instruction = &function[value];
@@ -105,8 +122,7 @@ fn replace(
     for (block, values) in at_exit {
         if let Exit::Jump(target, arguments) = &mut function[block].exit
             && order.predecessors(*target).len() > 1
-            && *target != captive.home
-            && dominators.dominates(captive.home, *target)
+            && live.contains(target)
         {
             arguments.extend(values);
         }
