@@ -8,8 +8,10 @@ use jaot_ir::{Block, Function, Loop, Op, Order};
 const MAX_INITIALIZER_SIZE: usize = 1_500;
 /// A larger function that is not hot is unlikely to be spending its time in one small loop.
 const MAX_SIZE_AROUND_LOOP: usize = 150;
-/// The share of a function's work that has to be in numeric loops, for LLVM to be worth its time.
-const MIN_KERNEL_SHARE: f32 = 0.3;
+/// The share of a function's work that has to be in numeric loops, for LLVM to be worth its time. That time grows with
+/// the function, so the share does too: from the first of these to the second, which it reaches at [`LARGE_SIZE`].
+const MIN_KERNEL_SHARES: [f32; 2] = [0.3, 0.9];
+const LARGE_SIZE: f32 = 1_000.0;
 /// A slow operation counts as so many others.
 const SLOW_WORK: f32 = 20.0;
 /// The rounds that a numeric loop makes on average. Without a profile, one with few ways out is taken to make more.
@@ -33,12 +35,12 @@ impl Tier {
         }
         let may_pay =
             !is_quick && (function.is_hot || size <= MAX_SIZE_AROUND_LOOP) && Order::new(function).has_loops();
-        if may_pay && !function.is_unwieldy() && is_kernel(function) { Self::Llvm } else { Self::Codegen }
+        if may_pay && !function.is_unwieldy() && is_kernel(function, size) { Self::Llvm } else { Self::Codegen }
     }
 }
 
 /// Whether a function does much of its work in loops that LLVM makes faster.
-fn is_kernel(function: &Function) -> bool {
+fn is_kernel(function: &Function, size: usize) -> bool {
     let flow = Flow::new(function);
     let work = |&block: &Block| {
         let costs = ops(function, block).map(|op| if is_slow(op) { SLOW_WORK } else { 1.0 });
@@ -48,7 +50,9 @@ fn is_kernel(function: &Function) -> bool {
     let numeric =
         flow.loops.iter().filter(|found| is_numeric(function, &flow, found, |it| failing.contains(it.index())));
     let in_kernels: f32 = numeric.flat_map(|found| &found.blocks).map(work).sum();
-    in_kernels > MIN_KERNEL_SHARE * flow.order.blocks.iter().map(work).sum::<f32>()
+    let [least, most] = MIN_KERNEL_SHARES;
+    let share = least + (most - least) * (size as f32 / LARGE_SIZE).min(1.0);
+    in_kernels > share * flow.order.blocks.iter().map(work).sum::<f32>()
 }
 
 /// Whether a loop only computes, for long enough that vectors and unrolling pay. They need one way out, so a search does
