@@ -5,7 +5,7 @@
 use std::collections::BinaryHeap;
 
 use fixedbitset::FixedBitSet;
-use jaot_ir::{Block, Dominators, Exit, Frequencies, Function, Loop, Order};
+use jaot_ir::{Block, Chance, Dominators, Exit, Frequencies, Function, Loop, Order};
 
 /// A way that is taken less often than this leads to cold code.
 const UNLIKELY: f32 = 1.0 / 16.0;
@@ -87,8 +87,14 @@ impl Flow {
         warm.insert(Function::ENTRY.index());
         for &block in &self.order.blocks {
             let exit = &function[block].exit;
-            for &next in exit.successors().iter().filter(|&&next| self.is_forward(block, next)) {
-                let is_likely = !matches!(exit, Exit::Branch { .. }) || self.is_likely(block, next);
+            for (way, &next) in exit.successors().iter().enumerate().filter(|(_, next)| self.is_forward(block, **next))
+            {
+                let is_likely = match exit {
+                    Exit::Branch { .. } => self.is_likely(block, next),
+                    // Of many ways, each may be unlikely.
+                    Exit::Switch { chances, .. } => chances.get(way) != Some(&Chance::of(0.0)),
+                    _ => true,
+                };
                 if warm.contains(block.index()) && is_likely && !self.failing.contains(next.index()) {
                     warm.insert(next.index());
                 }

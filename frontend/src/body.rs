@@ -5,7 +5,7 @@ use jaot_abi::linking::Method;
 use jaot_classfile::flow::{Block, ControlFlow, has_balanced_monitors};
 use jaot_classfile::{Condition, Instruction, Kind};
 
-use crate::Class;
+use crate::{Class, Environment};
 
 /// The field that javac guards `assert` statements with.
 pub const ASSERTIONS_DISABLED: &str = "$assertionsDisabled";
@@ -18,6 +18,8 @@ pub struct Body {
     pub(crate) size: usize,
     pub(crate) has_loops: bool,
     pub(crate) is_recursive: bool,
+    /// Whether it has a `throw` statement.
+    pub(crate) throws: bool,
     /// The JDK's own annotations for its compilers.
     pub(crate) force_inline: bool,
     pub(crate) dont_inline: bool,
@@ -28,6 +30,8 @@ pub struct Body {
 pub(crate) struct Traits {
     /// It can only end in a throw, or only be reached through one.
     pub is_cold: bool,
+    /// Programs [seldom](Environment::rare_blocks) come here.
+    pub is_rare: bool,
     /// How many loops it is in.
     pub depth: u8,
     /// The chance that a call of the method, or a round of its loop, comes here, if each way on is as likely as another.
@@ -38,9 +42,16 @@ pub(crate) struct Traits {
     pub members: Option<FixedBitSet>,
 }
 
+impl Traits {
+    /// The greater it is, the less likely the block.
+    pub fn rarity(&self) -> (bool, bool) {
+        (self.is_cold, self.is_rare)
+    }
+}
+
 impl Body {
     /// `None` leaves the method to the interpreter, which alone checks that locking is structured.
-    pub fn new<C: Class>(method: Method<C>) -> Option<Self> {
+    pub fn new<C: Class>(environment: &dyn Environment<C>, method: Method<C>) -> Option<Self> {
         let code = method.info().code.as_ref().filter(|code| has_balanced_monitors(code, &method.class.file().pool))?;
         let blocks = ControlFlow::new(code).ok()?.blocks;
         let is_marked = |annotation| {
@@ -56,7 +67,9 @@ impl Body {
         };
         body.find_loops(code.max_locals.into());
         body.find_cold_blocks(method);
+        body.find_rare_blocks(environment.rare_blocks(method));
         body.estimate_reach();
+        body.throws = body.blocks.iter().any(|block| block.last() == Instruction::Throw);
         body.is_recursive = body.calls_itself(method);
         let warm = body.blocks.iter().zip(&body.traits).filter(|(_, traits)| !traits.is_cold);
         body.size = warm.map(|(block, _)| size(block)).sum();
@@ -117,11 +130,22 @@ impl Body {
         }
     }
 
+    /// Those that begin at one of the `listed` places, and those that only they lead to.
+    fn find_rare_blocks(&mut self, listed: &[u16]) {
+        let mut is_usual = vec![false; self.blocks.len()];
+        is_usual[0] = true;
+        for (index, block) in self.blocks.iter().enumerate().filter(|_| !listed.is_empty()) {
+            self.traits[index].is_rare = !is_usual[index] || listed.contains(&block.start());
+            block.successors.iter().for_each(|&next| is_usual[next] |= !self.traits[index].is_rare);
+        }
+    }
+
     fn estimate_reach(&mut self) {
         self.traits[0].reach = 1.0;
         for (index, block) in self.blocks.iter().enumerate() {
             let Traits { depth, reach, .. } = self.traits[index];
-            let mut onward: Vec<_> = block.successors.iter().copied().filter(|&it| !self.traits[it].is_cold).collect();
+            let is_likely = |&it: &usize| self.traits[it].rarity() <= (false, self.traits[index].is_rare);
+            let mut onward: Vec<_> = block.successors.iter().copied().filter(is_likely).collect();
             onward.sort_unstable();
             onward.dedup();
             // A loop both goes round and ends, so its ways out take nothing from its other ways.

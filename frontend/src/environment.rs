@@ -61,6 +61,8 @@ pub trait Environment<C: Class> {
     /// What the receivers of a call usually are in other programs, in the form of [`Self::receivers`]. All that this
     /// program knows is that they are instances of `known`.
     fn usual_receivers(&self, known: C, method: &str) -> Vec<(C, f64)>;
+    /// Where those of a method's blocks begin that other programs seldom come to.
+    fn rare_blocks(&self, method: Method<C>) -> &[u16];
     /// Says that the code tests for a class that its bytecode may not name.
     fn note_guess(&self, class: C);
 

@@ -39,7 +39,7 @@ pub use types::{ArrayType, Type};
 /// `None` if the method is the runtime's to run: it is abstract, native, replaced, or beyond this translator.
 pub fn translate<C: Class>(environment: &dyn Environment<C>, method: Method<C>) -> Option<Function> {
     let (mut code, parameters) = Builder::new(environment, method);
-    let body = if runs_bytecode(method) { Body::new(method)? } else { Body::default() };
+    let body = if runs_bytecode(method) { Body::new(environment, method)? } else { Body::default() };
     let place = Place::of_root(environment, method, &body);
     let result = match runs_bytecode(method) {
         true => bytecode::translate_root(&mut code, place, Arc::new(body), &parameters),

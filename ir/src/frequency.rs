@@ -63,17 +63,22 @@ impl Flow<'_> {
             let runs = (self.runs[block.index()] * self.rounds[block.index()]).min(MAX_RUNS);
             self.runs[block.index()] = runs;
             let successors = self.function[block].exit.successors();
-            let total: f32 = successors.iter().map(|&next| self.weight(block, next)).sum();
-            for &next in successors.iter().filter(|&&next| self.order.position(next) > self.order.position(block)) {
-                self.runs[next.index()] += runs * self.weight(block, next) / total;
+            let total: f32 = (0..successors.len()).map(|way| self.weight(block, way)).sum();
+            let forward = |&(_, &next): &(usize, &Block)| self.order.position(next) > self.order.position(block);
+            for (way, &next) in successors.iter().enumerate().filter(forward) {
+                self.runs[next.index()] += runs * self.weight(block, way) / total;
             }
         }
     }
 
-    fn weight(&self, from: Block, to: Block) -> f32 {
-        match self.function[from].exit {
-            Exit::Branch { targets, chance: Some(chance), .. } => chance.odds()[usize::from(to == targets[1])] as f32,
-            Exit::Catch([_, unwind]) => [1.0, FAILURE][usize::from(to == unwind)],
+    /// `way` counts the block's successors.
+    fn weight(&self, from: Block, way: usize) -> f32 {
+        let exit = &self.function[from].exit;
+        let to = exit.successors()[way];
+        match exit {
+            Exit::Branch { chance: Some(chance), .. } => chance.odds()[way] as f32,
+            Exit::Switch { chances, .. } if !chances.is_empty() => chances[way].odds()[0] as f32,
+            Exit::Catch(_) => [1.0, FAILURE][way],
             _ if self.failing.contains(to.index()) => FAILURE,
             _ if self.innermost[from.index()].is_some_and(|found| !found.contains(to)) => LOOP_EXIT,
             _ => 1.0,

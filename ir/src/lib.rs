@@ -9,6 +9,7 @@
 
 mod frequency;
 mod graph;
+mod literal;
 mod loops;
 mod names;
 mod op;
@@ -22,6 +23,7 @@ use std::ops::{Index, IndexMut};
 pub use frequency::Frequencies;
 pub use graph::{Dominators, Order};
 use jaot_classfile::Kind;
+pub use literal::StringContents;
 pub use loops::Loop;
 pub use names::{ClassId, Identified, MethodName};
 pub use op::{Access, Builtin, Callee, Const, Location, MemoryOrder, Op, Predicate, TypeTest, Where};
@@ -122,11 +124,13 @@ pub enum Exit {
         targets: [Block; 2],
         chance: Option<Chance>,
     },
-    /// Each case has an index into the targets, of which the first is the default.
+    /// Each case has an index into the targets, of which the first is the default. There is a chance for each target, or
+    /// for none.
     Switch {
         key: Value,
         cases: Vec<(i32, u32)>,
         targets: Vec<Block>,
+        chances: Vec<Chance>,
     },
     /// Goes to the second target if the block's last instruction throws; its result exists only in the first.
     /// Any other instruction that throws leaves the function.

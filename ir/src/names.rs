@@ -14,6 +14,7 @@ pub struct ClassId(&'static str);
 
 impl ClassId {
     pub const OBJECT: Self = Self("java/lang/Object");
+    pub const BYTE_ARRAY: Self = Self("[B");
     pub const CLASS: Self = Self("java/lang/Class");
     pub const STRING: Self = Self("java/lang/String");
 

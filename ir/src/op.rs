@@ -123,7 +123,9 @@ impl Const {
 
     pub fn kind(self) -> Kind {
         match self {
-            Self::Null | Self::Symbol(Symbol::Literal(_) | Symbol::Singleton(_)) => Kind::Reference,
+            Self::Null | Self::Symbol(Symbol::Literal(_) | Symbol::LiteralBytes(_) | Symbol::Singleton(_)) => {
+                Kind::Reference
+            }
             Self::Int(_) | Self::Symbol(_) => Kind::Int,
             Self::Long(_) => Kind::Long,
             Self::Float(_) => Kind::Float,

@@ -25,6 +25,8 @@ pub enum Symbol {
     Class(ClassId),
     /// The interned `String` for this modified UTF-8.
     Literal(&'static [u8]),
+    /// The `byte[]` that holds that string's characters.
+    LiteralBytes(&'static [u8]),
     /// An instance, in the image, of a class that has no instance fields.
     Singleton(ClassId),
     StaticReferences(ClassId),
@@ -61,6 +63,7 @@ impl Symbol {
             Self::Entry(_)
                 | Self::Class(_)
                 | Self::Literal(_)
+                | Self::LiteralBytes(_)
                 | Self::Singleton(_)
                 | Self::Probe(_, _, Probe::Receiver)
         )
@@ -80,6 +83,7 @@ impl fmt::Display for Symbol {
             Self::Entry(method) => write!(f, "entry of {method}"),
             Self::Class(class) => write!(f, "class {class}"),
             Self::Literal(text) => write!(f, "{:.40?}", modified_utf8::to_str(text)),
+            Self::LiteralBytes(text) => write!(f, "bytes of {}", Self::Literal(text)),
             Self::Singleton(class) => write!(f, "the {class}"),
             Self::StaticReferences(class) => write!(f, "static references of {class}"),
             Self::StaticValues(class) => write!(f, "static values of {class}"),

@@ -132,6 +132,7 @@ impl Type {
             Const::Long(long) => Self::Integer(Range::only(long)),
             Const::Null => Self::Null,
             Const::Symbol(Symbol::Literal(_)) => Self::exactly(ClassId::STRING),
+            Const::Symbol(Symbol::LiteralBytes(_)) => Self::exactly(ClassId::BYTE_ARRAY),
             Const::Symbol(Symbol::Singleton(class)) => Self::exactly(class),
             Const::Float(_) | Const::Double(_) | Const::Symbol(_) => Self::Any,
         }
@@ -142,7 +143,7 @@ impl Type {
         match (self, kind) {
             (Self::Integer(range), Kind::Int) => range.single().map(|int| Const::Int(int as i32)),
             (Self::Integer(range), Kind::Long) => range.single().map(Const::Long),
-            (Self::Null, _) => Some(Const::Null),
+            (Self::Null, Kind::Reference) => Some(Const::Null),
             _ => None,
         }
     }

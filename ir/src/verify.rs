@@ -160,7 +160,8 @@ impl Verifier<'_> {
             }
         }
         match exit {
-            Exit::Switch { cases, .. } => {
+            Exit::Switch { cases, targets, chances, .. } => {
+                require!(chances.is_empty() || chances.len() == targets.len(), "only some targets have a chance");
                 require!(cases.is_sorted_by(|one, next| one.0 < next.0), "its cases are not in ascending order");
             }
             Exit::Catch(_) => {

@@ -14,7 +14,7 @@ b0(v0: Reference[null or exactly [[LA;], v7: Long[-9223372036854775808..-1]):
     catch b9 else b2
 b2():
     Store[Release char element of byte array](v0, v9, taken probe of A.b#1 @4)
-    switch v9 [-1: b3, 2: b5, 4: b3] else b6
+    switch v9 [-1: b3, 2: b5, 4: b3] else b6, chances [b3: 1000/1024, b5: 1/1024, b6: 23/1024]
 b6():
     if class raw then b7 else b8, chance 31/1024
 b7():

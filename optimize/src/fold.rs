@@ -4,8 +4,7 @@
 //! knowledge or new instructions is [algebra](crate::algebra).
 
 use jaot_classfile::{Kind, Operator, Storage};
-
-use jaot_ir::{Access, ClassId, Const, Function, Location, Op, Predicate, Symbol, Value};
+use jaot_ir::{Access, ClassId, Const, Function, Location, Op, Predicate, StringContents, Symbol, Type, Value};
 
 pub enum Folded {
     Const(Const),
@@ -31,7 +30,13 @@ pub fn fold(function: &Function, op: Op, arguments: &[Value]) -> Option<Folded> 
         }
         Op::Test(Predicate::Equal) if constant(1) == Some(Const::Null) && is_never_null(origin(0).op) => truth(false),
         Op::Test(predicate) => truth(test(predicate, constant(0)?, constant(1)?)?),
-        Op::Length if matches!(origin(0).op, Op::NewArray(_)) => Some(Folded::Value(origin(0).arguments[1])),
+        Op::Length => match origin(0).op {
+            Op::NewArray(_) => Some(Folded::Value(origin(0).arguments[1])),
+            Op::Const(Const::Symbol(Symbol::LiteralBytes(text))) => {
+                Some(Folded::Const(Const::Int(StringContents::of_literal(text).bytes.len() as i32)))
+            }
+            _ => None,
+        },
         Op::ClassOf => match origin(0).op {
             Op::NewArray(_) => Some(Folded::Value(origin(0).arguments[0])),
             other => Some(Folded::Const(Const::Symbol(Symbol::Class(class_of(other)?)))),
@@ -53,8 +58,8 @@ fn is_never_null(op: Op) -> bool {
 
 fn class_of(op: Op) -> Option<ClassId> {
     match op {
-        Op::New { class, .. } | Op::Const(Const::Symbol(Symbol::Singleton(class))) => Some(class),
-        Op::Const(Const::Symbol(Symbol::Literal(_))) => Some(ClassId::STRING),
+        Op::New { class, .. } => Some(class),
+        Op::Const(constant) => Type::of_constant(constant).exact_class(),
         _ => None,
     }
 }
@@ -135,8 +140,8 @@ fn test(predicate: Predicate, left: Const, right: Const) -> Option<bool> {
     }
     let (Some(left), Some(right)) = (integer(Some(left)), integer(Some(right))) else {
         // Two literals could be different encodings of one string.
-        let are_literals =
-            matches!([left, right], [Const::Symbol(Symbol::Literal(_)), Const::Symbol(Symbol::Literal(_))]);
+        let is_text = |it| matches!(it, Const::Symbol(Symbol::Literal(_) | Symbol::LiteralBytes(_)));
+        let are_literals = is_text(left) && is_text(right);
         return (predicate == Predicate::Equal && (left == right || !are_literals)).then_some(left == right);
     };
     Some(match predicate {

@@ -173,10 +173,14 @@ impl Pass<'_> {
             Exit::Branch { condition, targets, .. } => {
                 self.knowledge.truth(function, condition).map(|holds| targets[usize::from(!holds)])
             }
-            Exit::Switch { key, ref cases, ref targets } => self.knowledge.range(function, key).single().map(|key| {
-                targets
-                    [cases.iter().find(|&&(case, _)| i64::from(case) == key).map_or(0, |&(_, target)| target as usize)]
-            }),
+            Exit::Switch { key, ref cases, ref targets, .. } => {
+                self.knowledge.range(function, key).single().map(|key| {
+                    targets[cases
+                        .iter()
+                        .find(|&&(case, _)| i64::from(case) == key)
+                        .map_or(0, |&(_, target)| target as usize)]
+                })
+            }
             _ => None,
         };
         certain.into_iter().for_each(|target| function[block].exit = Exit::Jump(target, Vec::new()));

@@ -26,5 +26,25 @@ class Callers {
         return seed;
     }
 
+    static char charAt(String text, int index) { return text.charAt(index); }
+    static int literal() { return "caf\u00e9".length() + "\u20ac".hashCode(); }
+
+    static int checked(int number, int low, int high) throws Exception {
+        if (number < low || number > high) throw new Exception();
+        number = (number * 31 + low) ^ (number >>> 7) * 17 + (high << 3) - low / 3 + high % 5;
+        number = (number * 31 + low) ^ (number >>> 7) * 17 + (high << 3) - low / 3 + high % 5;
+        return (number * 31 + low) ^ (number >>> 7) * 17 + (high << 3) - low / 3 + high % 5;
+    }
+
+    static int passesOn(int number) throws Exception { return checked(number, 0, 9); }
+
+    static int catches(int number) {
+        try {
+            return checked(number, 0, 9);
+        } catch (Exception outside) {
+            return 0;
+        }
+    }
+
     static void onTheWayToAThrow(Item item) { throw new IllegalStateException("" + item.mix(item.next().count)); }
 }

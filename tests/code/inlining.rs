@@ -29,6 +29,24 @@ fn accessors_are_inlined_however_unlikely_the_call() {
 }
 
 #[test]
+fn a_larger_method_is_inlined_where_its_exception_is_caught() {
+    assert!(!calls("catches", "checked") && calls("passesOn", "checked"));
+}
+
+#[test]
+fn what_other_programs_seldom_do_in_the_jdk_is_unlikely() {
+    let code = compiled_form("Callers.charAt", "ssa");
+    let coder = code.lines().find_map(|line| line.trim().split_once(": Int[-128..127] = Load[byte field")).unwrap().0;
+    let test = code.lines().find(|line| line.trim().starts_with(&format!("if {coder} ")));
+    assert!(test.is_some_and(|test| test.contains("chance 3")), "{code}");
+}
+
+#[test]
+fn the_contents_of_literals_are_constants() {
+    assert!(compiled_form("Callers.literal", "ssa").contains(&format!("return({})", 4 + 0x20ac)));
+}
+
+#[test]
 fn a_virtual_call_tests_for_its_likely_receiver() {
     assert!(compiled_form("Callers.getter", "ssa").contains("class Callers$Item"));
     assert!(compiled_form("Callers.usualReceiver", "ssa").contains("class java/util/ArrayList"));

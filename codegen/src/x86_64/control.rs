@@ -1,6 +1,6 @@
 //! Blocks and the ways between them.
 
-use jaot_ir::{Block, Exit, Function};
+use jaot_ir::{Block, Chance, Exit, Function};
 
 use super::assembler::{Label, Section};
 use super::encoding::{Binary, Condition, Memory, Operand, Width};
@@ -10,6 +10,8 @@ use crate::allocator::{Allocator, Bank, Place, Register};
 
 /// So many cases are tested for one by one.
 const MAX_LINEAR_CASES: usize = 4;
+/// So many of the commonest cases may be tested for before the rest are searched.
+const MAX_EARLY_CASES: usize = 2;
 /// A jump table may have this many entries for each case.
 const MAX_TABLE_SPREAD: usize = 3;
 
@@ -76,10 +78,13 @@ impl Generator<'_> {
                 self.code.jump_if(holds.is(usually_holds), first);
                 self.code.jump(second);
             }
-            Exit::Switch { key, ref cases, ref targets } => {
-                let mut cases: Vec<_> = cases.iter().map(|&(key, it)| (key, targets[it as usize].into())).collect();
-                cases.sort_by_key(|&(key, _)| key);
-                let key = self.register(key);
+            Exit::Switch { key, ref cases, ref targets, ref chances } => {
+                let (key, mut cases) = (self.register(key), cases.clone());
+                for (case, target) in take_commonest(&mut cases, chances) {
+                    self.code.cmp(Width::Dword, key, Operand::Number(case.into()));
+                    self.code.jump_if(Condition::EQUAL, targets[target as usize]);
+                }
+                let cases: Vec<_> = cases.iter().map(|&(key, it)| (key, targets[it as usize].into())).collect();
                 self.switch(key, &cases, targets[0].into());
             }
             Exit::Catch([normal, _]) => self.code.jump(normal),
@@ -150,4 +155,18 @@ impl Generator<'_> {
         });
         self.code.bind(back);
     }
+}
+
+/// Takes out the cases that are worth a test before the others: each has half of what those before it leave.
+fn take_commonest(cases: &mut Vec<(i32, u32)>, chances: &[Chance]) -> Vec<(i32, u32)> {
+    let weight = |target: u32| chances.get(target as usize).map_or(0, |chance| chance.odds()[0]);
+    let mut left: i32 = (0..chances.len() as u32).map(weight).sum();
+    let take = || {
+        let (position, &(_, target)) = cases.iter().enumerate().max_by_key(|(_, case)| weight(case.1))?;
+        let is_alone = cases.iter().filter(|case| case.1 == target).count() == 1;
+        let is_common = 2 * weight(target) > left;
+        left -= weight(target);
+        (is_alone && is_common).then(|| cases.remove(position))
+    };
+    std::iter::from_fn(take).take(MAX_EARLY_CASES).collect()
 }

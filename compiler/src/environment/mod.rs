@@ -84,7 +84,7 @@ impl Environment<Class> for BuildEnvironment {
     }
 
     fn body(&self, method: Method) -> Option<Arc<Body>> {
-        self.bodies.get(method, || Body::new(method).map(Arc::new))
+        self.bodies.get(method, || Body::new(self, method).map(Arc::new))
     }
 
     fn static_final(&self, field: Field) -> Option<StaticFinal<Class>> {
@@ -98,6 +98,10 @@ impl Environment<Class> for BuildEnvironment {
     fn usual_receivers(&self, known: Class, method: &str) -> Vec<(Class, f64)> {
         let usual = typical::receivers(known.name(), method).iter();
         usual.filter_map(|&(name, share)| Some((self.catalog.class_in_passing(name)?, share))).collect()
+    }
+
+    fn rare_blocks(&self, method: Method) -> &[u16] {
+        if method.class.is_library() { typical::rare_blocks(method) } else { &[] }
     }
 
     fn note_guess(&self, class: Class) {

@@ -4,6 +4,7 @@ use jaot_abi::image::{Slice, literal_hash};
 use jaot_abi::memory::compress;
 use jaot_abi::object::{ALIGNMENT, CLASS_OFFSET, ELEMENTS_OFFSET, LENGTH_OFFSET, array_size};
 use jaot_classfile::{Storage, modified_utf8};
+use jaot_ir::StringContents;
 
 use super::Builder;
 use crate::classes::{Field, Linked};
@@ -15,18 +16,18 @@ impl Builder {
         self.object(class, self.catalog.core_class(class).layout().instance_size() as usize)
     }
 
+    /// With its hash in place, using the string never writes to its page.
     pub(super) fn literal(&mut self, text: &[u8]) -> u32 {
+        self.literal_and_bytes(text).0
+    }
+
+    pub(super) fn literal_and_bytes(&mut self, text: &[u8]) -> (u32, u32) {
         let units: Vec<u16> = modified_utf8::decode(text).collect();
         if let Some(&known) = self.literals.get(&units) {
             return known;
         }
-        let latin1: Option<Vec<u8>> = units.iter().map(|&unit| u8::try_from(unit).ok()).collect();
-        let is_utf16 = latin1.is_none();
-        let value =
-            self.byte_array(&latin1.unwrap_or_else(|| units.iter().flat_map(|unit| unit.to_le_bytes()).collect()));
-        // With its hash in place, using the string never writes to its page.
-        let hash = units.iter().fold(0u32, |hash, &unit| hash.wrapping_mul(31).wrapping_add(unit.into()));
-
+        let StringContents { bytes, is_utf16, hash } = StringContents::of_literal(text);
+        let value = self.byte_array(&bytes);
         let (class, string) = (self.catalog.core_class(STRING), self.singleton(STRING));
         let mut set = |name, descriptor, bytes: &[u8]| {
             let index =
@@ -37,8 +38,8 @@ impl Builder {
         set("coder", "B", &[is_utf16.into()]);
         set("hash", "I", &hash.to_le_bytes());
         set("hashIsZero", "Z", &[(hash == 0).into()]);
-        self.literals.insert(units, string);
-        string
+        self.literals.insert(units, (string, value));
+        (string, value)
     }
 
     fn byte_array(&mut self, bytes: &[u8]) -> u32 {
@@ -59,7 +60,7 @@ impl Builder {
         let rows = self
             .literals
             .iter()
-            .map(|(units, &string)| (literal_hash(units.iter().copied()), compress(string as usize)));
+            .map(|(units, &(string, _))| (literal_hash(units.iter().copied()), compress(string as usize)));
         self.image.add_hash_table(rows)
     }
 }

@@ -84,8 +84,8 @@ struct Builder {
     first_stub: Entry,
     stubs: IndexSet<Stub, FxBuildHasher>,
     classes: IndexMap<Type, classes::Placed, FxBuildHasher>,
-    /// Each string, as UTF-16, with its object.
-    literals: IndexMap<Vec<u16>, u32, FxBuildHasher>,
+    /// For each text, as UTF-16, its string and the array with its characters.
+    literals: IndexMap<Vec<u16>, (u32, u32), FxBuildHasher>,
     resolved: FxHashMap<Symbol, Target>,
     probes: Vec<ProbeSite>,
     /// The objects that the heap starts with, and the static data that does not start as zeros, by offset.
@@ -218,6 +218,7 @@ impl Builder {
             Symbol::Helper(number) => Target::Code(self.stub(Stub::Helper(number))),
             Symbol::Class(name) => Target::Number(self.class_named(name.key()).record),
             Symbol::Literal(text) => Target::Number(self.literal(text)),
+            Symbol::LiteralBytes(text) => Target::Number(self.literal_and_bytes(text).1),
             Symbol::Singleton(name) => Target::Number(self.singleton(name.key())),
             Symbol::StaticReferences(name) => {
                 Target::Runtime(ROOT_SLOTS_SYMBOL, self.class_named(name.key()).places.static_references)

@@ -3,7 +3,7 @@
 use jaot_abi::jdk::InjectedField;
 use jaot_abi::linking::Field;
 use jaot_classfile::{self as classfile, Storage};
-use jaot_ir::{Access, Const, Location, MemoryOrder, Op, Symbol, Value};
+use jaot_ir::{Access, ClassId, Const, Location, MemoryOrder, Op, StringContents, Symbol, Value};
 
 use super::Builder;
 use crate::operand::Operand;
@@ -12,6 +12,9 @@ use crate::{Class, StaticFinal, Stop, Translated};
 impl<C: Class> Builder<'_, C> {
     /// The object is not null.
     pub fn get_field(&mut self, field: Field<C>, object: Value) -> Operand<C> {
+        if let Some(constant) = self.function.constant(object).and_then(|object| field_of_literal(object, field)) {
+            return self.constant_operand(constant);
+        }
         self.frozen_fields.get(&(object, field)).copied().unwrap_or_else(|| self.read(field, &[object]))
     }
 
@@ -87,6 +90,19 @@ impl<C: Class> Builder<'_, C> {
             Location::Field { class: class.id(), offset: class.layout().injected_offset(field), fresh: false };
         self.load(Access::plain(location, field.storage), &[object])
     }
+}
+
+/// The fields of a string never change once it has its hash, and a literal has that from the start.
+fn field_of_literal<C: Class>(object: Const, field: Field<C>) -> Option<Const> {
+    let Const::Symbol(Symbol::Literal(text)) = object else { return None };
+    let contents = || StringContents::of_literal(text);
+    Some(match (field.class.id() == ClassId::STRING).then_some(&*field.info().name)? {
+        "value" => Const::Symbol(Symbol::LiteralBytes(text)),
+        "coder" => Const::Int(contents().is_utf16.into()),
+        "hash" => Const::Int(contents().hash),
+        "hashIsZero" => Const::Int((contents().hash == 0).into()),
+        _ => return None,
+    })
 }
 
 pub fn field_access<C: Class>(field: Field<C>) -> Access {

@@ -180,11 +180,7 @@ impl<'e, C: Class> Builder<'e, C> {
     }
 
     pub fn constant_operand(&mut self, constant: Const) -> Operand<C> {
-        let class = match constant {
-            Const::Symbol(Symbol::Literal(_)) => Some(self.core_type("java/lang/String")),
-            Const::Symbol(Symbol::Singleton(class)) => self.environment.type_with_id(class),
-            _ => None,
-        };
+        let class = jaot_ir::Type::of_constant(constant).exact_class().and_then(|it| self.environment.type_with_id(it));
         let operand = Operand::plain(self.constant(constant));
         class.map_or(operand, |class| operand.exactly(class).non_null())
     }

@@ -64,7 +64,7 @@ impl<C: Class> Builder<'_, C> {
         cases.sort_by_key(|&(number, _)| number);
         let targets: Vec<Block> = (0..=cases.len()).map(|_| self.function.add_block()).collect();
         let numbers = cases.iter().map(|&(number, _)| number).zip(1..).collect();
-        self.finish_block(Exit::Switch { key, cases: numbers, targets: targets.clone() });
+        self.finish_block(Exit::Switch { key, cases: numbers, targets: targets.clone(), chances: Vec::new() });
         let mut outcomes = Vec::new();
         for (&block, (_, case)) in targets[1..].iter().zip(cases) {
             self.block = block;

@@ -59,11 +59,10 @@ impl<C: Class> Walk<'_, '_, C> {
     /// `non_null_if` names a value that the outcome proves to be an object.
     fn jump_if(&mut self, condition: Value, taken_if: bool, non_null_if: Option<(bool, Value)>) -> Translated {
         let targets = [taken_if, !taken_if].map(|is_taken| self.successor(usize::from(!is_taken)));
-        let [yes_is_cold, no_is_cold] = targets.map(|target| self.body.traits[target].is_cold);
-        let start = self.current.map_or(0, |block| self.body.blocks[block].start());
-        let measured = self.activation.chance_of_jump(self.code.environment, start, self.code.bci());
+        let [yes, no] = targets.map(|target| self.body.traits[target].rarity());
+        let measured = self.activation.chance_of_jump(self.code.environment, self.start(), self.code.bci());
         let measured = measured.map(|chance| if taken_if { chance } else { chance.opposite() });
-        let guessed = (yes_is_cold != no_is_cold).then(|| Chance::usually(no_is_cold));
+        let guessed = (yes != no).then(|| Chance::usually(yes < no));
         let blocks = self.code.branch(condition, measured.or(guessed));
         // The outcome that teaches something goes last, as its knowledge stays in the state.
         let order = if matches!(non_null_if, Some((true, _))) { [1, 0] } else { [0, 1] };
@@ -81,6 +80,11 @@ impl<C: Class> Walk<'_, '_, C> {
         Err(Stop::DeadEnd)
     }
 
+    /// Where the current block begins.
+    fn start(&self) -> u16 {
+        self.current.map_or(0, |block| self.body.blocks[block].start())
+    }
+
     pub(super) fn switch(&mut self, switch: Switch) -> Translated {
         let key = self.pop(Kind::Int)?.value;
         if let Some(key) = self.code.function.int_constant(key) {
@@ -96,7 +100,9 @@ impl<C: Class> Walk<'_, '_, C> {
         }
         let targets: Vec<Block> = successors.iter().map(|_| self.code.function.add_block()).collect();
         let cases = cases.into_iter().filter(|&(_, target)| target != 0).collect();
-        self.code.finish_block(Exit::Switch { key, cases, targets: targets.clone() });
+        let starts = successors.iter().map(|&successor| self.body.blocks[successor].start());
+        let chances = self.activation.chances_of_cases(self.code.environment, self.start(), starts);
+        self.code.finish_block(Exit::Switch { key, cases, targets: targets.clone(), chances });
         for (block, successor) in targets.into_iter().zip(successors) {
             self.code.block = block;
             self.goto(successor)?;

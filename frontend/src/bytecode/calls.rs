@@ -63,7 +63,8 @@ impl<'e, C: Class> Walk<'_, 'e, C> {
     }
 
     pub(super) fn call_site(&self) -> CallSite<'_, 'e, C> {
-        CallSite { code: self.code, place: self.place }
+        let is_in_try = self.handlers().iter().any(|(caught, _)| caught.is_some());
+        CallSite { code: self.code, place: self.place, is_in_try }
     }
 
     /// Calls a known method. If it has a receiver, that is not null.

@@ -23,7 +23,7 @@ const MEMORY_FAULT_CLASSES: [&str; 4] =
 type Handler = (Option<u16>, usize);
 
 impl<C: Class> Walk<'_, '_, C> {
-    fn handlers(&self) -> &[Handler] {
+    pub(super) fn handlers(&self) -> &[Handler] {
         self.current.map_or(&[], |block| &self.body.blocks[block].handlers)
     }
 

@@ -33,6 +33,8 @@ pub struct Place {
     pub function_heat: Heat,
     /// A recursive function counts as one loop.
     pub is_in_loop: bool,
+    /// Whether it has no counts, and other programs seldom come here.
+    is_rare: bool,
     /// Whether it is in the copy of a loop that is left when a guess fails.
     pub is_spare: bool,
     /// How often it ran, if that was counted.
@@ -56,6 +58,7 @@ impl Place {
             heat,
             function_heat,
             is_in_loop: body.is_recursive,
+            is_rare: false,
             is_spare: false,
             runs,
             frequency: 1.0,
@@ -88,15 +91,16 @@ impl<C: Class> Activation<C> {
         let count = || environment.count(self.method, Probe::Block, body.blocks[block].start()) as f64;
         let runs = self.share.map(|share| count() * share);
         let frequency = call.frequency * traits.reach * USUAL_ROUNDS.powi(traits.depth.into());
+        let is_rare = runs.is_none() && (call.is_rare || traits.is_rare);
         let heat = match runs {
             Some(runs) if runs >= call.hot_runs => Heat::Hot,
             Some(0.0) if self.is_sampled => Heat::Cold,
             _ if traits.is_cold || call.heat == Heat::Cold || self.method.info().name == "<clinit>" => Heat::Cold,
-            _ if call.function_heat == Heat::Warm && frequency >= MIN_WARM_FREQUENCY => Heat::Warm,
+            _ if call.function_heat == Heat::Warm && frequency >= MIN_WARM_FREQUENCY && !is_rare => Heat::Warm,
             _ => Heat::Plain,
         };
-        let (is_in_loop, is_spare) = (call.is_in_loop || traits.depth > 0, call.is_spare || self.is_spare);
-        Place { heat, is_in_loop, is_spare, runs, frequency, ..call }
+        let is_in_loop = (call.is_in_loop || traits.depth > 0) && !is_rare;
+        Place { heat, is_in_loop, is_rare, is_spare: call.is_spare || self.is_spare, runs, frequency, ..call }
     }
 
     /// How often the conditional branch at `bci` jumped. Its block begins at `start`.
@@ -104,5 +108,20 @@ impl<C: Class> Activation<C> {
         let runs = self.share.map(|_| environment.count(self.method, Probe::Block, start));
         let runs = runs.filter(|&runs| runs >= MIN_SAMPLE)?;
         Some(Chance::of(environment.count(self.method, Probe::Taken, bci) as f64 / runs as f64))
+    }
+
+    /// How often the switch that ends the block at `start` went to each of the blocks at `targets`. Empty if unknown.
+    pub fn chances_of_cases(
+        &self,
+        environment: &dyn Environment<C>,
+        start: u16,
+        targets: impl Iterator<Item = u16>,
+    ) -> Vec<Chance> {
+        let count = |start| environment.count(self.method, Probe::Block, start);
+        let Some(runs) = self.share.map(|_| count(start)).filter(|&runs| runs >= MIN_SAMPLE) else { return Vec::new() };
+        // Only blocks are counted, and a target may have other ways in.
+        let counts: Vec<_> = targets.map(|target| count(target).min(runs) as f64).collect();
+        let total = counts.iter().sum::<f64>().max(1.0);
+        counts.into_iter().map(|count| Chance::of(count / total)).collect()
     }
 }

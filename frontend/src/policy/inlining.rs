@@ -22,6 +22,8 @@ const MAX_DEPTH: usize = 14;
 /// Without counts, each call in a chain may be this much of the size of the one before. Libraries are built of small
 /// methods, and one call would otherwise bring dozens of them.
 const NESTED_SHARE: f32 = 0.8;
+/// Most hot blocks are only just so, and together take little of a run's time.
+const MIN_RUNS_FOR_FULL_BUDGET: f64 = 10_000.0;
 
 struct Limits {
     /// On the callee, if it has no loops and if it has.
@@ -32,7 +34,7 @@ struct Limits {
 }
 
 impl Limits {
-    /// A call is `promising` if it is in a loop or passes an object whose class is known, as a lambda's is.
+    /// A call is `promising` if it is in a loop, or if inlining it may do away with more than the call.
     fn new(place: Place, is_promising: bool) -> Self {
         // Without counts a function gets what its own code needs and a fixed allowance. So the whole program grows in
         // proportion to its methods, and the small ones, where most time is spent, can grow the most.
@@ -42,6 +44,7 @@ impl Limits {
             (Heat::Cold | Heat::Plain, true) => (20, 0, 500),
             (Heat::Warm, false) => (28, 0, (100 + 4 * own).min(700)),
             (Heat::Warm, true) => (60, 30, (500 + 5 * own).min(2_000)),
+            (Heat::Hot, _) if place.runs.is_some_and(|runs| runs < MIN_RUNS_FOR_FULL_BUDGET) => (60, 30, 1_000),
             (Heat::Hot, false) => (110, 60, 3_500),
             (Heat::Hot, true) => (130, 80, 4_500),
         };
@@ -109,7 +112,9 @@ impl<C: Class> CallSite<'_, '_, C> {
         let is_lambda = |it: &Operand<C>| it.exact_type().and_then(Type::class).is_some_and(C::is_generated);
         let passes_lambda = arguments.iter().any(is_lambda);
         let passes_new_object = heat >= Heat::Warm && arguments.iter().any(|&it| self.may_vanish(it));
-        let is_promising = passes_lambda || passes_new_object || self.place.is_in_loop;
+        // An exception that is thrown and caught in one function is only a jump.
+        let is_caught = self.is_in_try && body.throws && !method.class.is_library();
+        let is_promising = passes_lambda || passes_new_object || is_caught || self.place.is_in_loop;
         let limits = Limits::new(self.place, is_promising);
         if heat == Heat::Cold {
             // Even a trivial body may bring others with it.

@@ -15,4 +15,6 @@ use crate::builder::Builder;
 pub struct CallSite<'a, 'e, C: 'static> {
     pub code: &'a Builder<'e, C>,
     pub place: Place,
+    /// Whether its own method has a handler for some class of exception around it.
+    pub is_in_try: bool,
 }

@@ -221,7 +221,16 @@ impl Parser {
             known.unwrap_or_else(|| (targets.len(), targets.push(target)).0) as u32
         };
         let cases = cases.into_iter().map(|(case, target)| (case, position_of(target))).collect();
-        Ok(Exit::Switch { key, cases, targets })
+        let mut listed = Vec::new();
+        if line.skip(", chances") {
+            listed = line.list([" [", "]"], |line| {
+                let target: Block = line.read("a block")?;
+                line.expect(": ")?;
+                Ok((target, line.read("a chance")?))
+            })?;
+        }
+        let chances = targets.iter().flat_map(|target| listed.iter().find(|it| it.0 == *target)).map(|it| it.1);
+        Ok(Exit::Switch { key, cases, chances: chances.collect(), targets })
     }
 
     fn operands(&mut self, line: &mut Line) -> Parsed<Vec<Value>> {

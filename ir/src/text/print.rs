@@ -55,9 +55,13 @@ impl Function {
                 write!(f, "if {operands} then {yes} else {no}")?;
                 chance.iter().try_for_each(|&chance| write!(f, ", chance {}", Written(chance)))
             }
-            Exit::Switch { cases, targets, .. } => {
+            Exit::Switch { cases, targets, chances, .. } => {
                 let cases = list(cases, |&(key, target)| format!("{key}: {}", targets[target as usize]));
-                write!(f, "switch {operands} [{cases}] else {}", targets[0])
+                write!(f, "switch {operands} [{cases}] else {}", targets[0])?;
+                let mut chances: Vec<_> = targets.iter().zip(chances).collect();
+                chances.sort_by_key(|&(target, _)| target);
+                let listed = list(&chances, |&(target, &chance)| format!("{target}: {}", Written(chance)));
+                if chances.is_empty() { Ok(()) } else { write!(f, ", chances [{listed}]") }
             }
             Exit::Catch([normal, unwind]) => write!(f, "catch {unwind} else {normal}"),
             Exit::Return(_) => write!(f, "return({operands})"),

@@ -102,6 +102,7 @@ notation! { Symbol:
     (Symbol::Entry(method)) => ["entry of " method],
     (Symbol::Class(class)) => ["class " class],
     (Symbol::Literal(text)) => [text],
+    (Symbol::LiteralBytes(text)) => ["bytes of " text],
     (Symbol::Singleton(class)) => ["the " class],
     (Symbol::StaticReferences(class)) => ["static references of " class],
     (Symbol::StaticValues(class)) => ["static values of " class],

@@ -115,7 +115,7 @@ impl<'a> Knowledge<'a> {
     fn follow_edge(&mut self, function: &Function, from: Block, to: Block) {
         match (&function[from].exit, function[from].instructions.last()) {
             (&Exit::Branch { condition, targets: [yes, _], .. }, _) => self.assume(function, condition, to == yes),
-            (Exit::Switch { key, cases, targets }, _) if to != targets[0] && cases.len() <= MAX_CASES => {
+            (Exit::Switch { key, cases, targets, .. }, _) if to != targets[0] && cases.len() <= MAX_CASES => {
                 let own = cases.iter().filter(|&&(_, target)| targets[target as usize] == to);
                 let keys = own.map(|&(key, _)| Range::only(key.into())).reduce(Range::join);
                 self.narrow(*key, keys.map_or(Type::Never, Type::Integer));

@@ -239,7 +239,7 @@ impl<'ctx> Lowering<'_, 'ctx> {
                 let condition = self.get_condition(condition)?;
                 self.branch(condition, targets.map(|target| self.blocks[&target]), chance.map(Odds::from))?;
             }
-            Exit::Switch { key, ref cases, ref targets } => {
+            Exit::Switch { key, ref cases, ref targets, .. } => {
                 let key = self.get_int(key)?;
                 let case = |&(key, target): &(i32, u32)| (self.int(key), self.blocks[&targets[target as usize]]);
                 self.ir().build_switch(key, self.blocks[&targets[0]], &cases.iter().map(case).collect::<Vec<_>>())?;
