@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::{env, fs};
 
-const SOURCES: &[&str] = &["Cargo.toml", "abi", "classfile", "gc", "rt"];
+const SOURCES: &[&str] = &["Cargo.toml", "abi", "classfile", "codegen", "frontend", "gc", "ir", "optimize", "rt"];
 
 /// The sources that decide the machine code for a given SSA function, and those that decide the function.
 const BACKEND: &[&str] =

@@ -222,3 +222,21 @@ pub mod leaf {
     /// offset of the static values. The result means nothing.
     pub const NOTE_RECEIVER: &str = "jaot_note_receiver";
 }
+
+/// The runtime's way for compiled code to call a C function whose arguments and result are all in registers. It is called
+/// as a method is, so the collector can move objects meanwhile.
+pub mod downcall {
+    /// `(function: long, errno's address or zero: long, C's integers..., C's floats...) -> C's result`
+    pub const SYMBOL: &str = "jaot_downcall";
+
+    /// What one of the arguments of `linkToNative` is, in the order of the parameters above.
+    #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+    pub enum Role {
+        Function,
+        Errno,
+        Integer(usize),
+        Float(usize),
+        /// The runtime sees to it.
+        Implied,
+    }
+}

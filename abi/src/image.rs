@@ -36,6 +36,8 @@ pub struct Header {
     pub literals: Slice,
     /// The [`FunctionRow`]s, in order.
     pub functions: Slice,
+    /// The [entries](Entry) of the methods that LLVM compiled, in order.
+    pub llvm_entries: Slice,
     /// An [archive](crate::package::archive) of the class files that are not in the library or in a jar.
     pub class_files: Slice,
     /// The cells of all [`Gate`]s, with an offset in the static values for an address.

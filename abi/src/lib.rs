@@ -10,6 +10,7 @@ pub mod image;
 pub mod jdk;
 pub mod kernels;
 pub mod linking;
+pub mod loops;
 pub mod memory;
 pub mod object;
 pub mod options;

@@ -61,9 +61,31 @@ pub struct ProbeSite {
 }
 
 /// The commonest classes at a call, by record.
+#[derive(Clone, Copy, Default)]
 #[repr(C)]
 pub struct Receivers {
     pub classes: [u32; 6],
     pub counts: [u64; 6],
     pub others: u64,
+}
+
+impl Receivers {
+    /// Counts a class, and gives its count so far.
+    pub fn note(&mut self, class: u32) -> u64 {
+        let Self { classes, counts, others } = self;
+        let rarest = || (0..counts.len()).min_by_key(|&row| counts[row]).unwrap_or(0);
+        let row = classes.iter().position(|&known| known == class).unwrap_or_else(rarest);
+        if classes[row] == class || counts[row] == 0 {
+            (classes[row], counts[row]) = (class, counts[row] + 1);
+            return counts[row];
+        }
+        // Strangers wear the rarest class down, so those that come first cannot keep out a common one.
+        (counts[row], *others) = (counts[row] - 1, *others + 2);
+        0
+    }
+
+    /// Each class that has a count.
+    pub fn rows(self) -> impl Iterator<Item = (u32, u64)> {
+        self.classes.into_iter().zip(self.counts).filter(|&(_, count)| count != 0)
+    }
 }

@@ -1,5 +1,6 @@
 //! The part of a thread that compiled code uses. The `gs` segment register points at it.
 
+use crate::loops::LoopValues;
 use crate::memory::Address;
 use crate::reflection::Arguments;
 
@@ -43,4 +44,5 @@ pub struct ThreadState {
     /// The address of the next field, for code that indexes it.
     pub arguments_address: usize,
     pub arguments: Arguments,
+    pub loop_values: LoopValues,
 }

@@ -26,7 +26,7 @@ pub use expand::expand;
 pub use flow::Flow;
 use jaot_ir::Function;
 pub use machine_code::{CallSite, MachineCode, Relocation};
-pub use x86_64::dispatcher;
+pub use x86_64::{dispatcher, initializer};
 
 /// Why the back end has given up on a function, which can still be interpreted.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -25,6 +25,7 @@ pub struct MachineCode {
     #[serde(borrow)]
     pub sites: Cow<'static, [u8]>,
     pub cells: u32,
+    pub is_from_llvm: bool,
     /// A version with wider vectors, for processors that have them.
     pub wide: Option<Box<MachineCode>>,
 }

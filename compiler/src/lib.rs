@@ -48,6 +48,9 @@ pub struct BuildOptions {
     #[arg(long, conflicts_with_all = ["instrument", "profile", "quick", "cpu", "timings"])]
     pub interpret: bool,
 
+    /// Leave out the compiler that speeds up hot code while the executable runs
+    #[arg(long)]
+    pub no_jit: bool,
     #[command(flatten)]
     pub code: CodeOptions,
 
@@ -112,6 +115,8 @@ pub fn build(options: &BuildOptions, runtime: &[u8]) -> Result<()> {
     let inputs: &Inputs = Box::leak(Box::new(inputs));
     let mut linker = Linker::find()?;
     (linker.is_static, linker.keeps_debug_info) = (options.is_static, options.debug_info);
+    // Replaced code would no longer count.
+    linker.has_compiler = !options.no_jit && !options.code.instrument;
 
     progress.stage("Preparing the JDK");
     let mut library = executable::pack_library(&inputs.jdk, &selection)?;

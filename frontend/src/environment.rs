@@ -9,7 +9,7 @@ use jaot_abi::profile::Probe;
 use jaot_classfile::{InvokeKind, Storage};
 use jaot_ir::{ClassId, Const, Identified};
 
-use crate::{ArrayType, Body, Heat, Type};
+use crate::{ArrayType, Body, Heat, Run, Type};
 
 /// A class or an interface that is loaded and verified.
 pub trait Class: Identified {
@@ -75,6 +75,11 @@ pub trait Environment<C: Class> {
     fn count(&self, method: Method<C>, probe: Probe, bci: u16) -> u64;
     /// The classes that a call's receivers had, the commonest first, each with its share of the calls.
     fn receivers(&self, method: Method<C>, bci: u16) -> Vec<(C, f64)>;
+
+    /// The program that the code is for, if that is running.
+    fn run(&self) -> Option<&dyn Run<C>> {
+        None
+    }
 }
 
 /// What is known of the contents of a `static final` field.

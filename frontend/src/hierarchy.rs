@@ -1,18 +1,19 @@
-//! Answers the optimiser's questions about classes, from the environment that translation had.
+//! Answers the optimiser's questions about classes, from the types that translation had.
 
 use jaot_ir::{ClassId, Classes};
 
-use crate::{Class, Environment, Type};
+use crate::{Class, Type};
 
-pub struct Hierarchy<'e, C>(pub &'e dyn Environment<C>);
+/// It holds what [finds a type by its id](crate::Environment::type_with_id).
+pub struct Hierarchy<F>(pub F);
 
-impl<C: Class> Hierarchy<'_, C> {
+impl<C: Class, F: Fn(ClassId) -> Option<Type<C>>> Hierarchy<F> {
     fn find(&self, id: ClassId) -> Type<C> {
-        self.0.type_with_id(id).expect("translation names only classes that are loaded")
+        self.0(id).expect("translation names only classes that are loaded")
     }
 }
 
-impl<C: Class> Classes for Hierarchy<'_, C> {
+impl<C: Class, F: Fn(ClassId) -> Option<Type<C>>> Classes for Hierarchy<F> {
     fn is_subtype(&self, class: ClassId, of: ClassId) -> bool {
         self.find(class).is_subtype_of(self.find(of))
     }

@@ -19,6 +19,7 @@ mod hierarchy;
 mod intrinsics;
 mod operand;
 mod policy;
+mod run;
 mod types;
 
 use std::sync::Arc;
@@ -30,15 +31,18 @@ pub use environment::{Class, Environment, Handle, StaticFinal};
 pub use hierarchy::Hierarchy;
 use jaot_abi::jdk::is_replaced;
 use jaot_abi::linking::Method;
-use jaot_classfile::FormatError;
+use jaot_abi::loops::Handovers;
+use jaot_classfile::{FormatError, Kind};
 use jaot_ir::Function;
 pub use policy::Heat;
 use policy::Place;
+pub use run::{Known, Linkage, ObjectId, Run};
 pub use types::{ArrayType, Type};
 
 /// `None` if the method is the runtime's to run: it is abstract, native, replaced, or beyond this translator.
 pub fn translate<C: Class>(environment: &dyn Environment<C>, method: Method<C>) -> Option<Function> {
-    let (mut code, parameters) = Builder::new(environment, method);
+    let mut code = Builder::new(environment, method);
+    let parameters = code.add_parameters();
     let body = if runs_bytecode(method) { Body::new(environment, method)? } else { Body::default() };
     let place = Place::of_root(environment, method, &body);
     let result = match runs_bytecode(method) {
@@ -52,6 +56,19 @@ pub fn translate<C: Class>(environment: &dyn Environment<C>, method: Method<C>) 
     }
     // An intrinsic that is a whole function serves every caller.
     Some(Function { is_hot: place.function_heat >= Heat::Warm || !runs_bytecode(method), ..code.function })
+}
+
+/// Translates only the loop whose header is at `bci`, where the operand stack is empty.
+pub fn translate_loop<C: Class>(
+    environment: &dyn Environment<C>,
+    method: Method<C>,
+    bci: u16,
+) -> Option<(Function, Handovers)> {
+    let (mut code, body) = (Builder::new(environment, method), Body::new(environment, method)?);
+    let header = body.blocks.iter().position(|block| block.start() == bci)?;
+    let place = Place::of_loop(environment, method, &body, bci);
+    let handovers = bytecode::lone_loop::translate(&mut code, place, Arc::new(body), header).ok()?;
+    Some((Function { result: Some(Kind::Int), is_hot: true, is_loop: true, ..code.function }, handovers))
 }
 
 /// Whether calling the method runs its bytecode.

@@ -84,6 +84,8 @@ pub struct Function {
     pub cells: u32,
     /// Whether it is worth the time and the size of LLVM's costlier optimisations.
     pub is_hot: bool,
+    /// Whether it is only [one loop](jaot_abi::loops) of its method.
+    pub is_loop: bool,
 }
 
 pub type Arguments = SmallVec<[Value; 4]>;
@@ -233,6 +235,7 @@ impl Function {
             frames: Vec::new(),
             cells: 0,
             is_hot: false,
+            is_loop: false,
         }
     }
 
@@ -279,7 +282,7 @@ impl Function {
 
     /// Whether it calls other methods, and so needs the [entry check](jaot_abi::calls).
     pub fn checks_stack(&self) -> bool {
-        self.instructions().any(|instruction| matches!(instruction.op, Op::Call(_)))
+        !self.is_loop && self.instructions().any(|instruction| matches!(instruction.op, Op::Call(_)))
     }
 
     /// Whether it has so many loops that LLVM's passes for them, which take quadratic time, are out of the question.

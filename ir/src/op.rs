@@ -123,7 +123,8 @@ impl Const {
 
     pub fn kind(self) -> Kind {
         match self {
-            Self::Null | Self::Symbol(Symbol::Literal(_) | Symbol::LiteralBytes(_) | Symbol::Singleton(_)) => {
+            Self::Null
+            | Self::Symbol(Symbol::Literal(_) | Symbol::LiteralBytes(_) | Symbol::Singleton(_) | Symbol::Object(..)) => {
                 Kind::Reference
             }
             Self::Int(_) | Self::Symbol(_) => Kind::Int,
@@ -182,7 +183,7 @@ pub enum Where {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Callee {
-    /// A [`Symbol::Method`] or a [`Symbol::Stub`].
+    /// A [`Symbol::Method`], a [`Symbol::Stub`], or the [downcall](jaot_abi::calls::downcall).
     Direct(Symbol),
     /// What the receiver selects for this method, through a [`Symbol::Dispatcher`].
     Selected(MethodName, Lookup),

@@ -29,11 +29,16 @@ pub enum Symbol {
     LiteralBytes(&'static [u8]),
     /// An instance, in the image, of a class that has no instance fields.
     Singleton(ClassId),
+    /// An object of exactly this class in a running program's heap, by a number of the function's own. As the block of a
+    /// static location, it is the root slot that holds the object.
+    Object(ClassId, u32),
     StaticReferences(ClassId),
     StaticValues(ClassId),
     MirrorSlot(ClassId),
     /// One of the function's own link cells.
     Cell(u32),
+    /// The function's own `long`, in which it counts how often it has met what it was not made for.
+    Surprises,
     /// The data of a probe at a bytecode index. For receivers it is only the data's offset.
     Probe(MethodName, u16, Probe),
     /// The number of a [`Helper`].
@@ -85,10 +90,12 @@ impl fmt::Display for Symbol {
             Self::Literal(text) => write!(f, "{:.40?}", modified_utf8::to_str(text)),
             Self::LiteralBytes(text) => write!(f, "bytes of {}", Self::Literal(text)),
             Self::Singleton(class) => write!(f, "the {class}"),
+            Self::Object(class, number) => write!(f, "object {number} of {class}"),
             Self::StaticReferences(class) => write!(f, "static references of {class}"),
             Self::StaticValues(class) => write!(f, "static values of {class}"),
             Self::MirrorSlot(class) => write!(f, "mirror of {class}"),
             Self::Cell(cell) => write!(f, "cell {cell}"),
+            Self::Surprises => f.write_str("surprises"),
             Self::Probe(method, bci, probe) => write!(f, "{} probe at {method}@{bci}", probe.keyword()),
             Self::Helper(number) => write!(f, "{:?}", Helper::ALL[usize::from(*number)]),
             Self::Runtime(name) => f.write_str(name),

@@ -133,7 +133,7 @@ impl Type {
             Const::Null => Self::Null,
             Const::Symbol(Symbol::Literal(_)) => Self::exactly(ClassId::STRING),
             Const::Symbol(Symbol::LiteralBytes(_)) => Self::exactly(ClassId::BYTE_ARRAY),
-            Const::Symbol(Symbol::Singleton(class)) => Self::exactly(class),
+            Const::Symbol(Symbol::Singleton(class) | Symbol::Object(class, _)) => Self::exactly(class),
             Const::Float(_) | Const::Double(_) | Const::Symbol(_) => Self::Any,
         }
     }

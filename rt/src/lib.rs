@@ -27,6 +27,8 @@ mod thread;
 
 mod interpreter;
 
+mod jit;
+
 #[forbid(unsafe_code)]
 mod natives;
 

@@ -1,7 +1,8 @@
 //! Golden tests: every program in `tests/programs` and `examples` must do what the reference JVM did.
 //!
-//! Each program is six tests, `<group>/<Name>::compiled`, `::interpreted`, `::collecting`, `::quick`, `::sparing` and
-//! `::profiled`. When goldenfile is told to update its files, those are not listed at all and `::reference` runs `java`
+//! Each program is eight tests, `<group>/<Name>::compiled`, `::interpreted`, `::collecting`, `::quick`, `::sparing`,
+//! `::profiled`, `::warming` and `::replacing`.
+//! When goldenfile is told to update its files, those are not listed at all and `::reference` runs `java`
 //! instead, so that jaot's own output can never become the expectation. With `RECORD_SEEDS` set, the programs only
 //! serve to measure the [`seeds`].
 
@@ -21,7 +22,7 @@ use goldenfile::Mint;
 use libtest_mimic::{Arguments, Trial};
 
 use program::Program;
-use support::heat::Heat;
+use support::heat::{Heat, eager_options};
 use support::jaot::Executable;
 use support::jdk;
 use support::process::{Outcome, RUN_LIMIT, run_with_input};
@@ -59,9 +60,9 @@ fn reference_trial(program: &'static Program) -> Trial {
 
 /// JVM options reach the compiled program at build time and the interpreted one at run time, to cover both ways.
 fn jaot_trials(program: &'static Program) -> Vec<Trial> {
-    // Built by whichever of its two tests runs first, and deleted after the other.
+    // Built by whichever of its tests runs first, and deleted after the last.
     let compiled = Arc::new(LazyLock::new(move || build(program, Heat::Usual)));
-    let collecting = Arc::clone(&compiled);
+    let [collecting, replacing] = [(); 2].map(|()| Arc::clone(&compiled));
     vec![
         trial(program, "compiled", move || check(program, &mut compiled.command())),
         trial(program, "interpreted", move || compare(program, &run_interpreted(program, ""))),
@@ -69,6 +70,10 @@ fn jaot_trials(program: &'static Program) -> Vec<Trial> {
         trial(program, "quick", move || check_collecting(program, &build(program, Heat::Quick))),
         trial(program, "sparing", move || check_collecting(program, &build(program, Heat::Sparing))),
         trial(program, "profiled", move || check_collecting(program, &build(program, Heat::Profiled))),
+        trial(program, "warming", move || check_collecting(program, &build(program, Heat::AtRunTime))),
+        trial(program, "replacing", move || {
+            check(program, replacing.command().env("JAOT_OPTIONS", replacing_options(program)))
+        }),
     ]
 }
 
@@ -79,6 +84,11 @@ fn build(program: &Program, heat: Heat) -> Executable {
 fn check_collecting(program: &Program, executable: &Executable) {
     let options = format!("-XX:CollectEvery={} -XX:+VerifyHeap", program.collect_every);
     check(program, executable.command().env("JAOT_OPTIONS", options));
+}
+
+/// Sampling begins with a collection.
+fn replacing_options(program: &Program) -> String {
+    format!("{} -XX:CollectEvery={}", eager_options().join(" "), program.collect_every)
 }
 
 fn trial(program: &Program, mode: &str, test: impl FnOnce() + Send + 'static) -> Trial {

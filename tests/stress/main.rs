@@ -6,12 +6,12 @@ mod support;
 mod collector;
 mod memory_model;
 
+use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::OnceLock;
-use std::{env, fs};
 
-use support::heat::Heat;
+use support::heat::{Heat, is_long};
 use support::process::{BUILD_LIMIT, Outcome, isolated, run};
 use support::{cache_folder, jdk, repository, scratch};
 
@@ -27,10 +27,6 @@ fn program(heat: Heat) -> &'static Path {
         fs::rename(heat.build(&jar, &[], train).path(), &path).unwrap();
         path
     })
-}
-
-fn is_long() -> bool {
-    env::var_os("JAOT_LONG").is_some()
 }
 
 fn sized(brief: usize, long: usize) -> usize {

@@ -19,10 +19,22 @@ pub enum Heat {
     Sparing,
     /// With a profile by which all that the application ran is hot.
     Profiled,
+    /// The build compiles nothing, and the run compiles all that it calls a few times, the JDK's methods too.
+    AtRunTime,
+}
+
+/// Options that make a run compile almost at once, wait for the code, and verify the SSA form.
+pub fn eager_options() -> [&'static str; 4] {
+    let scaling = if is_long() { "-XX:CompileThresholdScaling=0.001" } else { "-XX:CompileThresholdScaling=0.01" };
+    ["-XX:+UseCompiler", scaling, "-Xbatch", "-XX:+VerifySSA"]
+}
+
+pub fn is_long() -> bool {
+    std::env::var_os("JAOT_LONG").is_some()
 }
 
 impl Heat {
-    pub const ALL: [Self; 4] = [Self::Usual, Self::Quick, Self::Sparing, Self::Profiled];
+    pub const ALL: [Self; 5] = [Self::Usual, Self::Quick, Self::Sparing, Self::Profiled, Self::AtRunTime];
 
     /// `train` runs an instrumented executable, if a profile is needed.
     pub fn build(self, jar: &Path, options: &[String], train: impl FnOnce(&mut Command)) -> Executable {
@@ -39,6 +51,10 @@ impl Heat {
                 fs::write(&profile, heat_application(&text)).expect("the scratch folder is writable");
                 build(&[jar.as_ref(), "--profile".as_ref(), profile.as_ref()])
             }
+            Self::AtRunTime => {
+                let options = options.iter().map(String::as_str).chain(eager_options()).map(OsStr::new);
+                Executable::interpreted(options.chain([jar.as_ref()]))
+            }
         }
     }
 }
@@ -46,7 +62,7 @@ impl Heat {
 /// Tests run too briefly to be hot, so this multiplies their counts. The JDK's own methods are left out unless
 /// `JAOT_LONG` is set, since compiling those again would take most of the suite's time.
 fn heat_application(profile: &str) -> String {
-    let keeps_library = std::env::var_os("JAOT_LONG").is_some();
+    let keeps_library = is_long();
     let mut is_library = false;
     let lines = profile.lines().filter_map(|line| {
         let mut fields: Vec<String> = line.split('\t').map(String::from).collect();

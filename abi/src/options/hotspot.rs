@@ -12,8 +12,8 @@ const FLAGS: &str = include_str!("flags.txt");
 /// Options that are not `-XX` flags, and that change nothing which a program may rely on.
 #[rustfmt::skip]
 const TUNING: &[&str] = &[
-    "--finalization=enabled", "--illegal-access=*", "-Xbatch", "-Xcomp", "-Xdebug", "-Xdiag", "-Xint",
-    "-Xlog:async*", "-Xlog:disable", "-Xmaxf*", "-Xmaxjitcodesize*", "-Xminf*", "-Xmixed", "-Xnoclassgc", "-Xprof",
+    "--finalization=enabled", "--illegal-access=*", "-Xcomp", "-Xdebug", "-Xdiag",
+    "-Xlog:async*", "-Xlog:disable", "-Xmaxf*", "-Xmaxjitcodesize*", "-Xminf*", "-Xnoclassgc", "-Xprof",
     "-Xshare:auto", "-Xshare:off", "-Xshare:on", "-Xverify", "-Xverify:all", "-Xverify:none", "-Xverify:remote",
     "-client", "-noverify", "-server", "-verify", "-verifyremote",
 ];
@@ -38,7 +38,7 @@ const WANTING: &[(&str, &[&str])] = &[
     ("commands that run on errors", &["-XX:OnError=*", "-XX:OnOutOfMemoryError=*", "-XX:+ShowMessageBoxOnError"]),
     ("HotSpot's logs and reports", &[
         "-verbose", "-verbose:class", "-verbose:jni", "-verbose:module", "-Xlog", "-Xlog:*", "-Xloggc:*",
-        "-XX:+CITime", "-XX:+DumpPerfMapAtExit", "-XX:+LogCompilation", "-XX:+LogVMOutput", "-XX:+PerfDataSaveToFile",
+        "-XX:+CITime", "-XX:+LogCompilation", "-XX:+LogVMOutput", "-XX:+PerfDataSaveToFile",
         "-XX:+Print*", "-XX:+Trace*", "-XX:ErrorFile=*", "-XX:NativeMemoryTracking=detail",
         "-XX:NativeMemoryTracking=summary",
     ]),

@@ -45,6 +45,12 @@ pub enum JavaOption<'a> {
     },
     ShowSettings,
     CollectEvery(NonZeroUsize),
+    /// A factor for all that the run-time compiler waits for. Zero turns it off.
+    CompileThresholdScaling(f64),
+    /// The most memory that its code may take.
+    CodeCacheSize(usize),
+    /// The number of a compilation that is to fail, for tests.
+    CrashCompilerAt(usize),
     /// It tunes a part of HotSpot that an executable does not have.
     Tuning,
     Unsupported(Lack),
@@ -53,28 +59,38 @@ pub enum JavaOption<'a> {
 /// What `-XX:+Name` turns on, and `-XX:-Name` off.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Switch {
+    BackgroundCompilation,
     CrashOnOutOfMemory,
     DisableExplicitGc,
     ExitOnOutOfMemory,
     ExplainNulls,
     IgnoreUnrecognized,
+    PerfMap,
+    PrintCompilation,
     ReportInterpreted,
+    UseCompiler,
     UseContainer,
     VerboseGc,
     VerifyHeap,
+    VerifySsa,
 }
 
-const SWITCHES: [(&str, Switch); 10] = [
+const SWITCHES: [(&str, Switch); 15] = [
+    ("BackgroundCompilation", Switch::BackgroundCompilation),
     ("CrashOnOutOfMemoryError", Switch::CrashOnOutOfMemory),
     ("DisableExplicitGC", Switch::DisableExplicitGc),
+    ("DumpPerfMapAtExit", Switch::PerfMap),
     ("ExitOnOutOfMemoryError", Switch::ExitOnOutOfMemory),
     ("IgnoreUnrecognizedVMOptions", Switch::IgnoreUnrecognized),
+    ("PrintCompilation", Switch::PrintCompilation),
     ("PrintGC", Switch::VerboseGc),
     ("PrintGCDetails", Switch::VerboseGc),
     ("ReportInterpreted", Switch::ReportInterpreted),
     ("ShowCodeDetailsInExceptionMessages", Switch::ExplainNulls),
+    ("UseCompiler", Switch::UseCompiler),
     ("UseContainerSupport", Switch::UseContainer),
     ("VerifyHeap", Switch::VerifyHeap),
+    ("VerifySSA", Switch::VerifySsa),
 ];
 
 pub const ENABLE_PREVIEW: &str = "--enable-preview";
@@ -158,12 +174,18 @@ impl<'a> JavaOption<'a> {
                     Self::ProcessorCount(NonZeroUsize::new(count.max(0) as usize))
                 }
                 ("-XX:CollectEvery", ..) => Self::CollectEvery(positive_size(value)?),
+                ("-XX:CompileThresholdScaling", ..) => {
+                    let factor = value.parse().ok().filter(|it| (0.0..f64::INFINITY).contains(it));
+                    Self::CompileThresholdScaling(factor.ok_or_else(|| format!("{argument} needs a number from 0 up"))?)
+                }
+                ("-XX:CrashCompilerAt", ..) => Self::CrashCompilerAt(size(value)?),
                 ("-XX:InitialHeapSize", ..) => Self::InitialHeapSize(size(value)?),
                 ("-XX:MaxDirectMemorySize", ..) => Self::MaxDirectMemorySize(size(value)?),
                 ("-XX:MaxHeapSize", ..) => Self::MaxHeapSize(positive_size(value)?),
                 ("-XX:MaxRAM", ..) => Self::MaxRam(positive_size(value)?),
                 ("-XX:MaxRAMPercentage", ..) => Self::MaxRamPercentage(percentage()?),
                 ("-XX:MinRAMPercentage", ..) => Self::MinRamPercentage(percentage()?),
+                ("-XX:ReservedCodeCacheSize", ..) => Self::CodeCacheSize(size(value)?),
                 ("-XX:ThreadStackSize", ..) => {
                     Self::StackSize(NonZeroUsize::new(size(value)?.checked_mul(1 << 10).ok_or_else(no_size)?))
                 }
@@ -171,6 +193,8 @@ impl<'a> JavaOption<'a> {
                 (_, "-da" | "-disableassertions", _) => Self::Assertions { target, are_enabled: false },
                 (_, "-esa" | "-enablesystemassertions", None) => Self::SystemAssertions { are_enabled: true },
                 (_, "-dsa" | "-disablesystemassertions", None) => Self::SystemAssertions { are_enabled: false },
+                (_, "-Xbatch", None) => Self::Switch(Switch::BackgroundCompilation, false),
+                (_, "-Xint" | "-Xmixed", None) => Self::Switch(Switch::UseCompiler, flag == "-Xmixed"),
                 (_, ENABLE_PREVIEW, None) => Self::EnablePreview,
                 (_, "-showversion", None) => Self::ShowVersion { on_standard_error: true },
                 (_, "--show-version", None) => Self::ShowVersion { on_standard_error: false },

@@ -1,11 +1,13 @@
 //! A method's control-flow graph: its basic blocks, with normal and exception edges; and what is inferred over it.
 
+mod live_values;
 mod liveness;
 mod monitors;
 mod subroutines;
 
 use petgraph::graph::{DiGraph, NodeIndex};
 
+pub use self::live_values::LiveValues;
 pub use self::liveness::Liveness;
 pub use self::monitors::has_balanced_monitors;
 use crate::error::require;

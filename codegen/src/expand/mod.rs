@@ -9,6 +9,7 @@
 //! without a header, which must not be live at a safepoint, so no pass may move it.
 
 mod builder;
+mod constants;
 mod division;
 mod objects;
 mod types;
@@ -29,7 +30,8 @@ pub fn expand(function: &mut Function) {
 
 /// Leaves the compact forms in the blocks that are not [busy](Flow::is_busy).
 pub fn expand_where_busy(function: &mut Function) {
-    let (flow, runs_once) = (Flow::new(function), function.method.name == "<clinit>");
+    constants::load_objects(function);
+    let (flow, runs_once) = (Flow::new(function), function.method.name == "<clinit>" && !function.is_loop);
     Expander::new(function, &flow, true).run(&flow, |block| !runs_once && flow.is_busy(block));
 }
 

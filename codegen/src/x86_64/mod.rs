@@ -14,7 +14,7 @@ mod registers;
 mod selection;
 
 use assembler::Assembler;
-pub use dispatchers::dispatcher;
+pub use dispatchers::{dispatcher, initializer};
 use encoding::{Memory, Operand, Width};
 use frame::Frame;
 use jaot_abi::calls::{leaf, routine};

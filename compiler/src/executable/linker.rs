@@ -31,6 +31,8 @@ pub struct Linker {
     /// Whether the C library goes into the executable.
     pub is_static: bool,
     pub keeps_debug_info: bool,
+    /// Whether the run-time compiler goes into the executable.
+    pub has_compiler: bool,
 }
 
 impl Linker {
@@ -40,6 +42,7 @@ impl Linker {
         Ok(Self {
             is_static: false,
             keeps_debug_info: false,
+            has_compiler: false,
             cc: find(&["cc", "gcc", "clang"])
                 .context("no linker: there is no `cc` on the path: install gcc (on Debian, `apt install gcc`)")?,
             lld: bundled().or_else(|| find(&["ld.lld-22", "ld.lld"])).context(
@@ -60,6 +63,9 @@ impl Linker {
         command.current_dir(scratch.path()).args(["-B.", "-fuse-ld=lld", "-o", "-"]);
         command.args(["program.o", "runtime.a", "-Wl,--script=start-up.ld"]).args(FLAGS);
         command.args((!self.keeps_debug_info).then_some("-Wl,--strip-debug"));
+        // Nothing else leads to the compiler, so without it the linker drops all of that.
+        let choice = if self.has_compiler { "jaot_with_compiler" } else { "jaot_without_compiler" };
+        command.arg(format!("-Wl,--undefined={choice},--defsym=jaot_compiler={choice}"));
         command.args(if self.is_static { STATIC_FLAGS } else { DYNAMIC_FLAGS });
         let cc = self.cc.display();
         let result = command.output().map_err(|error| anyhow!("cannot run {cc} ({error}): install gcc again"))?;

@@ -7,10 +7,11 @@ use jaot_abi::memory::compress;
 use jaot_abi::object::size_shift;
 use jaot_classfile::Storage;
 use jaot_frontend::literal;
-use jaot_ir::{Const, Symbol};
+use jaot_ir::{Const, Identified, Symbol};
 
-use super::Builder;
-use crate::classes::{Class, Field};
+use super::{Builder, Target};
+use crate::classes::{Class, Field, Linked};
+use crate::desugar::INSTANCE_FIELD;
 
 const NOT_COMPILED: Entry = -1;
 
@@ -21,11 +22,24 @@ impl Builder {
             return Initialization::default();
         }
         let supertypes: Vec<u32> = initialized_before(class).into_iter().map(|it| self.record_of(it)).collect();
+        if let Some(instance) = self.singleton_field(class) {
+            let (constants, supertypes) = (self.image.add(&[instance]), self.image.add(&supertypes));
+            return Initialization { constants, supertypes, initializer: 0 };
+        }
         let constants: Vec<_> =
             constant_values(class).filter_map(|(field, index)| self.constant_value(field, index)).collect();
         let entry = |method| self.entries.get(&method).copied().filter(|&entry| entry < self.first_stub);
         let initializer = initializer(class).map_or(0, |it| entry(it).unwrap_or(NOT_COMPILED));
         Initialization { constants: self.image.add(&constants), supertypes: self.image.add(&supertypes), initializer }
+    }
+
+    /// A lambda whose one instance lies in the image must give that same one where its call site is interpreted.
+    fn singleton_field(&self, class: Class) -> Option<ConstantValue> {
+        let index =
+            class.file().fields.iter().position(|field| class.is_generated() && field.name == INSTANCE_FIELD)?;
+        let &Target::Number(address) = self.resolved.get(&Symbol::Singleton(class.id()))? else { return None };
+        let offset = Field { class, index: index as u16 }.offset();
+        Some(ConstantValue { offset, size: 0, bits: [compress(address as usize), 0] })
     }
 
     fn constant_value(&mut self, field: Field, index: u16) -> Option<ConstantValue> {

@@ -80,6 +80,7 @@ struct Builder {
     code: NativeCode,
     image: ImageBytes,
     entries: FxHashMap<Method, Entry>,
+    llvm_entries: Vec<Entry>,
     gates: FxHashMap<Method, Gate>,
     first_stub: Entry,
     stubs: IndexSet<Stub, FxBuildHasher>,
@@ -113,6 +114,7 @@ impl Builder {
             code: NativeCode { text: vec![PADDING], ..NativeCode::default() },
             image: ImageBytes::new(),
             entries: FxHashMap::default(),
+            llvm_entries: Vec::new(),
             gates: FxHashMap::default(),
             first_stub: 0,
             stubs: IndexSet::default(),
@@ -148,6 +150,7 @@ impl Builder {
         let entries: Vec<_> = placed.iter().map(|(code, start)| (start + code.entry) as Entry).collect();
         let entry = if let [portable, wide] = entries[..] { self.choose_version(portable, wide) } else { entries[0] };
         self.entries.insert(method, entry);
+        self.llvm_entries.extend(code.is_from_llvm.then_some(entry));
         placed
     }
 
@@ -210,6 +213,7 @@ impl Builder {
             Symbol::Method(name) => Target::Code(self.entry(method(name))),
             Symbol::Entry(name) => Target::Number(self.entry(method(name)) as u32),
             Symbol::Stub(name) => Target::Code(self.stub(Stub::Enter(method(name)))),
+            Symbol::Object(..) | Symbol::Surprises => unreachable!("only a running program has {symbol}"),
             Symbol::Dispatcher(_) => unreachable!("dispatchers are placed first"),
             Symbol::Initializer(name) => {
                 let stub = Stub::Initialize(self.class_named(name.key()).record);
@@ -270,6 +274,7 @@ impl Builder {
             templates,
             literals,
             functions,
+            llvm_entries: self.image.add(&self.llvm_entries),
             class_files,
             gate_cells,
             probes,

@@ -47,8 +47,11 @@ pub fn extract(
             let symbol = symbols.insert_full(Symbol::Runtime(ENTRY_CHECK_SYMBOL)).0 as u32;
             relocations.push(Relocation { offset: entry - 4, symbol, addend: -4 });
         }
-        let code =
-            MachineCode { entry, ..MachineCode::new(bytes, alignment, symbols.into_iter().collect(), relocations) };
+        let code = MachineCode {
+            entry,
+            is_from_llvm: true,
+            ..MachineCode::new(bytes, alignment, symbols.into_iter().collect(), relocations)
+        };
         extracted.push(code.with_sites(function, call_sites(function, &lowered, &records, entry)));
     }
     Ok((extracted, entangled))

@@ -34,7 +34,10 @@ impl<C: Class> Builder<'_, C> {
 
     /// The array is not null, here and below.
     pub fn length(&mut self, array: Value) -> Value {
-        self.compute(Op::Length, &[array], Kind::Int)
+        match self.ask_about(array, |run, array| run.length(array)) {
+            Some(length) => self.int(length),
+            None => self.compute(Op::Length, &[array], Kind::Int),
+        }
     }
 
     fn check_index(&mut self, array: Value, index: Value) {
@@ -44,6 +47,12 @@ impl<C: Class> Builder<'_, C> {
     }
 
     pub fn load_element(&mut self, storage: Storage, array: Operand<C>, index: Value) -> Operand<C> {
+        let has_storage = |of: Type<C>| matches!(of, Type::Array(of) if of.element.kind() == storage.kind());
+        if let Some(index) = self.function.int_constant(index).filter(|_| array.exact_type().is_some_and(has_storage))
+            && let Some(known) = self.ask_about(array.value, |run, array| run.element(array, index))
+        {
+            return self.known_operand(known);
+        }
         self.check_index(array.value, index);
         let element = Operand::plain(self.load(element_access(storage), &[array.value, index]));
         // Behind a cast that cannot succeed, the bound may be an array of another sort.

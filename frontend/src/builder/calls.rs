@@ -5,6 +5,7 @@
 use std::mem::offset_of;
 
 use jaot_abi::calls::Helper;
+use jaot_abi::calls::downcall::{self, Role};
 use jaot_abi::linking::{Method, Slot};
 use jaot_abi::thread::ThreadState;
 use jaot_classfile::{FieldType, Kind, Storage};
@@ -26,6 +27,18 @@ impl<C: Class> Builder<'_, C> {
 
     pub fn call_entry(&mut self, entry: Value, arguments: &[Value], result: Option<Kind>) -> Returned<C> {
         self.call(Callee::Indirect, &[&[entry], arguments].concat(), result)
+    }
+
+    /// Calls a C function. The JDK gives out the registers of each sort in order, and leaves none out.
+    pub fn call_c(&mut self, roles: &[Role], arguments: &[Operand<C>], result: Option<Kind>) -> Returned<C> {
+        let mut passed: Vec<_> =
+            roles.iter().copied().zip(values(arguments)).filter(|it| it.0 != Role::Implied).collect();
+        if !roles.contains(&Role::Errno) {
+            passed.push((Role::Errno, self.long(0)));
+        }
+        passed.sort_by_key(|&(role, _)| role);
+        let passed: Vec<_> = passed.into_iter().map(|(_, value)| value).collect();
+        self.call(Callee::Direct(Symbol::Runtime(downcall::SYMBOL)), &passed, result)
     }
 
     /// Leaves the current instruction to the runtime, through a [`LinkCell`](jaot_abi::calls::LinkCell).

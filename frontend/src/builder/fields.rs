@@ -15,7 +15,23 @@ impl<C: Class> Builder<'_, C> {
         if let Some(constant) = self.function.constant(object).and_then(|object| field_of_literal(object, field)) {
             return self.constant_operand(constant);
         }
-        self.frozen_fields.get(&(object, field)).copied().unwrap_or_else(|| self.read(field, &[object]))
+        if let Some(known) = self.ask_about(object, |run, object| run.field(Some(object), field)) {
+            return self.known_operand(known);
+        }
+        if let Some(&frozen) = self.frozen_fields.get(&(object, field)) {
+            return frozen;
+        }
+        let operand = self.read(field, &[object]);
+        if is_call_site_target(field) {
+            let likely = self.ask_about(object, |run, site| run.likely_target(site));
+            self.likely_targets.extend(likely.map(|likely| (operand.value, likely)));
+        }
+        operand
+    }
+
+    /// The method handle that a value is likely to be, if it was read from a known call site.
+    pub fn likely_target(&self, value: Value) -> Option<Const> {
+        self.likely_targets.get(&value).copied()
     }
 
     /// `is_assigned_once` says that the running method stores in the field on every path, and only once.
@@ -34,6 +50,9 @@ impl<C: Class> Builder<'_, C> {
     }
 
     pub fn get_static(&mut self, field: Field<C>) -> Operand<C> {
+        if let Some(known) = self.environment.run().and_then(|run| run.field(None, field)) {
+            return self.known_operand(known);
+        }
         let known = self.environment.static_final(field);
         match known {
             Some(StaticFinal::Const(constant)) => return self.constant_operand(constant),
@@ -58,7 +77,9 @@ impl<C: Class> Builder<'_, C> {
 
     /// What a value is expected to be, if it was read from a `static final` field.
     pub fn expectation(&self, value: Value) -> Option<StaticFinal<C>> {
-        self.expectations.get(&value).copied()
+        let known = self.ask_about(value, |run, handle| run.var_handle(handle));
+        let known = known.map(|handle| StaticFinal::Handle { handle, is_certain: true });
+        known.or_else(|| self.expectations.get(&value).copied())
     }
 
     fn initialize_statics(&mut self, class: C) {
@@ -105,6 +126,10 @@ fn field_of_literal<C: Class>(object: Const, field: Field<C>) -> Option<Const> {
     })
 }
 
+fn is_call_site_target<C: Class>(field: Field<C>) -> bool {
+    field.info().name == "target" && field.class.name() == "java/lang/invoke/CallSite"
+}
+
 pub fn field_access<C: Class>(field: Field<C>) -> Access {
     let (class, offset, storage) = (field.class.id(), field.offset(), field.info().field_type().storage());
     let location = match (field.info().is_static(), storage) {
@@ -116,6 +141,8 @@ pub fn field_access<C: Class>(field: Field<C>) -> Access {
         _ if field.is(classfile::Access::VOLATILE) => MemoryOrder::Volatile,
         // Any collection may clear it, and a copy that was read before would keep the referent alive.
         ("java/lang/ref/Reference", "referent") => MemoryOrder::Opaque,
+        // The field is final, yet every thread has to see a new target.
+        _ if is_call_site_target(field) => MemoryOrder::Opaque,
         _ => MemoryOrder::Plain,
     };
     Access { location, storage, order }

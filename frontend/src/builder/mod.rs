@@ -7,6 +7,7 @@
 mod arrays;
 mod calls;
 mod fields;
+mod known;
 mod objects;
 mod paths;
 mod raw;
@@ -16,7 +17,9 @@ pub use fields::field_access;
 use jaot_abi::calls::Helper;
 use jaot_abi::linking::{Field, Method};
 use jaot_classfile::{Access as Modifiers, Constant, FieldType, Kind, Operator, Storage};
-use jaot_ir::{Access, Block, ClassId, Const, Exit, Frame, FrameId, Function, Instance, Op, Predicate, Symbol, Value};
+use jaot_ir::{
+    Access, Block, Chance, ClassId, Const, Exit, Frame, FrameId, Function, Instance, Op, Predicate, Symbol, Value,
+};
 use jaot_optimize::{Folded, fold};
 pub use paths::{Arrival, Outcome};
 pub use raw::{Address, thread_access};
@@ -38,6 +41,10 @@ pub struct Builder<'e, C: 'static> {
     frozen_fields: FxHashMap<(Value, Field<C>), Operand<C>>,
     /// What is expected of the values that were read from `static final` fields.
     expectations: FxHashMap<Value, StaticFinal<C>>,
+    /// What the values that were read from known call sites are likely to be.
+    likely_targets: FxHashMap<Value, Const>,
+    /// The chance that a value is true, where the JDK has counted that itself.
+    pub odds: FxHashMap<Value, Chance>,
 }
 
 struct Position<C> {
@@ -50,30 +57,33 @@ struct Position<C> {
 }
 
 impl<'e, C: Class> Builder<'e, C> {
-    /// Also gives the function's parameters.
-    pub fn new(environment: &'e dyn Environment<C>, method: Method<C>) -> (Self, Vec<Operand<C>>) {
-        let signature = method.info().method_type();
-        let mut code = Self {
+    pub fn new(environment: &'e dyn Environment<C>, method: Method<C>) -> Self {
+        Self {
             environment,
-            function: Function::new(method.into(), signature.result.map(FieldType::kind)),
+            function: Function::new(method.into(), method.info().method_type().result.map(FieldType::kind)),
             block: Function::ENTRY,
             constants: FxHashMap::default(),
             positions: vec![Position { method, bci: 0, catches: false, frame: None, caller: None }],
             thrown: Vec::new(),
             frozen_fields: FxHashMap::default(),
             expectations: FxHashMap::default(),
-        };
-        let mut parameters = Vec::new();
+            likely_targets: FxHashMap::default(),
+            odds: FxHashMap::default(),
+        }
+    }
+
+    /// Gives the function the parameters of its method.
+    pub fn add_parameters(&mut self) -> Vec<Operand<C>> {
+        let (method, mut parameters) = (self.method(), Vec::new());
         if !method.is(Modifiers::STATIC) {
-            let receiver = code.function.add_parameter(Function::ENTRY, Kind::Reference);
+            let receiver = self.function.add_parameter(Function::ENTRY, Kind::Reference);
             parameters.push(Operand::plain(receiver).of_type(Type::Class(method.class)).non_null());
         }
-        for parameter in signature.parameters() {
-            let value = code.function.add_parameter(Function::ENTRY, parameter.kind());
-            parameters.push(Operand::plain(value).declared(code.type_declared(parameter, method.class)));
+        for parameter in method.info().method_type().parameters() {
+            let value = self.function.add_parameter(Function::ENTRY, parameter.kind());
+            parameters.push(Operand::plain(value).declared(self.type_declared(parameter, method.class)));
         }
-        parameters.iter().for_each(|&parameter| _ = code.define(parameter));
-        (code, parameters)
+        parameters.into_iter().map(|parameter| self.define(parameter)).collect()
     }
 
     /// Records for the optimiser what is known of a value that has just been made. What is learnt later holds only from
@@ -198,7 +208,10 @@ impl<'e, C: Class> Builder<'e, C> {
     }
 
     pub fn test(&mut self, predicate: Predicate, left: Value, right: Value) -> Value {
-        self.compute(Op::Test(predicate), &[left, right], Kind::Int)
+        match self.known_object(left).and_then(|left| Some(left == self.known_object(right)?)) {
+            Some(is_same) => self.int(is_same.into()),
+            None => self.compute(Op::Test(predicate), &[left, right], Kind::Int),
+        }
     }
 
     /// Whether the `int` has all of these bits.

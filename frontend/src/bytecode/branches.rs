@@ -62,6 +62,7 @@ impl<C: Class> Walk<'_, '_, C> {
         let [yes, no] = targets.map(|target| self.body.traits[target].rarity());
         let measured = self.activation.chance_of_jump(self.code.environment, self.start(), self.code.bci());
         let measured = measured.map(|chance| if taken_if { chance } else { chance.opposite() });
+        let measured = self.code.odds.get(&condition).copied().or(measured);
         let guessed = (yes != no).then(|| Chance::usually(yes < no));
         let blocks = self.code.branch(condition, measured.or(guessed));
         // The outcome that teaches something goes last, as its knowledge stays in the state.

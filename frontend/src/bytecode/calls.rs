@@ -9,8 +9,8 @@ use jaot_ir::{Predicate, Symbol};
 
 use super::{Caller, Walk, probes};
 use crate::operand::{Operand, Returned};
-use crate::policy::{CallSite, Guard, Guess, with_chances};
-use crate::{Class, Heat, Translated, Type, intrinsics, unless_dead};
+use crate::policy::{CallSite, Guard, Guess, are_exhaustive, with_chances};
+use crate::{Class, Heat, Linkage, Translated, Type, intrinsics, unless_dead};
 
 impl<'e, C: Class> Walk<'_, 'e, C> {
     pub(super) fn invoke(&mut self, kind: InvokeKind, index: u16) -> Translated {
@@ -27,7 +27,7 @@ impl<'e, C: Class> Walk<'_, 'e, C> {
         let result = match resolved {
             None => self.code.call_linked(&arguments, site.result.map(FieldType::kind)),
             Some((_, method)) if is_signature_polymorphic(method) => {
-                intrinsics::invoke_polymorphic(self.code, method, site, &arguments)?
+                self.invoke_polymorphic(method, index, site, &arguments)?
             }
             Some((_, method)) if kind == InvokeKind::Static => self.call(method, &arguments)?,
             Some((named, method)) => {
@@ -48,8 +48,9 @@ impl<'e, C: Class> Walk<'_, 'e, C> {
     pub(super) fn invoke_dynamic(&mut self, index: u16) -> Translated {
         let site = MethodType::parse(self.method.class.file().pool.dynamic(index)?.descriptor)?;
         let arguments = self.state.pop_all(&self.code.function, site.parameters().map(FieldType::kind))?;
-        let result = match self.code.environment.call_site_target(self.method, self.code.bci(), index) {
-            Some(method) => self.call(method, &arguments)?,
+        let stand_in = self.code.environment.call_site_target(self.method, self.code.bci(), index);
+        let result = match stand_in.map(|method| Linkage { method, appendix: None }).or_else(|| self.linkage(index)) {
+            Some(linkage) => self.call_linkage(linkage, &arguments)?,
             None => self.code.call_linked(&arguments, site.result.map(FieldType::kind)),
         };
         self.push_result(result, site);
@@ -64,11 +65,11 @@ impl<'e, C: Class> Walk<'_, 'e, C> {
 
     pub(super) fn call_site(&self) -> CallSite<'_, 'e, C> {
         let is_in_try = self.handlers().iter().any(|(caught, _)| caught.is_some());
-        CallSite { code: self.code, place: self.place, is_in_try }
+        CallSite { code: self.code, place: self.place, is_in_try, depth: self.caller.depth }
     }
 
     /// Calls a known method. If it has a receiver, that is not null.
-    fn call(&mut self, method: Method<C>, arguments: &[Operand<C>]) -> Translated<Returned<C>> {
+    pub(super) fn call(&mut self, method: Method<C>, arguments: &[Operand<C>]) -> Translated<Returned<C>> {
         if let Some(result) = intrinsics::expand(self.code, self.place.heat, method, arguments) {
             return result;
         }
@@ -86,15 +87,24 @@ impl<'e, C: Class> Walk<'_, 'e, C> {
         let arguments: Vec<_> = receiver.chain(passed).collect();
 
         self.route_exceptions();
-        let caller =
-            Caller { place: self.place, catches: self.catches(), expects_memory_fault: self.expects_memory_fault() };
+        let caller = Caller {
+            place: self.place,
+            depth: self.caller.depth + usize::from(!self.call_site().is_plumbing(&body)),
+            catches: self.catches(),
+            expects_memory_fault: self.expects_memory_fault(),
+        };
         let (result, escaping) = self.code.inside(method, |code| Walk::new(code, body, caller).run(&arguments));
         escaping.into_iter().for_each(|block| self.unwind_from(block));
         result
     }
 
     /// Calls what `resolved` selects. The receiver is not null, and `named` is the type that the instruction names.
-    fn dispatch(&mut self, named: Type<C>, resolved: Method<C>, arguments: &[Operand<C>]) -> Translated<Returned<C>> {
+    pub(super) fn dispatch(
+        &mut self,
+        named: Type<C>,
+        resolved: Method<C>,
+        arguments: &[Operand<C>],
+    ) -> Translated<Returned<C>> {
         let receiver = arguments[0];
         let class_or_object = |of: Type<C>| of.class().unwrap_or_else(|| self.code.core_class("java/lang/Object"));
         let bound = receiver.bound.filter(|bound| bound.is_subtype_of(named));
@@ -144,6 +154,9 @@ impl<'e, C: Class> Walk<'_, 'e, C> {
             }
             let Some(block) = wrong else { return self.code.merge_outcomes(outcomes) };
             self.code.block = block;
+        }
+        if self.place.runs.is_some() && are_exhaustive(guesses) {
+            self.code.count_surprise();
         }
         // Code that may be hot looks the method up in place, and the rest is smaller for leaving that to shared code.
         let result = match self.place.function_heat >= Heat::Warm && self.place.heat != Heat::Cold {

@@ -7,6 +7,8 @@ mod branches;
 mod calls;
 mod exceptions;
 mod for_each;
+mod handles;
+pub mod lone_loop;
 mod probes;
 mod state;
 mod step;
@@ -18,6 +20,7 @@ use jaot_abi::linking::Method;
 use jaot_abi::profile::Probe;
 use jaot_classfile::{Access, Instruction, Kind, Member};
 use jaot_ir::{Block, Const, Exit, Op, Value};
+use lone_loop::LoneLoop;
 use rustc_hash::FxHashMap;
 use state::State;
 use step::Step;
@@ -25,7 +28,7 @@ use step::Step;
 use crate::builder::{Arrival, Builder, Outcome};
 use crate::operand::{Operand, Returned};
 use crate::policy::{Activation, Place};
-use crate::{Body, Class, Stop, Translated, Type, unless_dead};
+use crate::{Body, Class, Heat, Stop, Translated, Type, unless_dead};
 
 /// Translates the function's own method, and continues where it returns.
 pub fn translate_root<C: Class>(
@@ -34,15 +37,24 @@ pub fn translate_root<C: Class>(
     body: Arc<Body>,
     arguments: &[Operand<C>],
 ) -> Translated<Returned<C>> {
-    Walk::new(code, body, Caller { place, catches: false, expects_memory_fault: false }).run(arguments).0
+    Walk::new(code, body, Caller::none(place)).run(arguments).0
 }
 
 /// What holds at the call that a method is inlined at.
 #[derive(Clone, Copy)]
 struct Caller {
     place: Place,
+    /// The [depth](crate::policy::CallSite::depth) of the calls in the inlined method.
+    depth: usize,
     catches: bool,
     expects_memory_fault: bool,
+}
+
+impl Caller {
+    /// For the function's own method.
+    fn none(place: Place) -> Self {
+        Self { place, depth: 1, catches: false, expects_memory_fault: false }
+    }
 }
 
 struct Walk<'a, 'e, C: 'static> {
@@ -53,6 +65,7 @@ struct Walk<'a, 'e, C: 'static> {
     activation: Activation<C>,
     /// The object that a synchronized method holds.
     lock: Option<Value>,
+    lone_loop: Option<LoneLoop>,
 
     /// The block being translated. There is none in the method's prologue and epilogue.
     current: Option<usize>,
@@ -87,6 +100,7 @@ impl<'a, 'e, C: Class> Walk<'a, 'e, C> {
             body,
             caller,
             lock: None,
+            lone_loop: None,
             current: None,
             place: caller.place,
             state: State::new(method.info().code.as_ref().map_or(0, |code| code.max_locals.into())),
@@ -101,13 +115,15 @@ impl<'a, 'e, C: Class> Walk<'a, 'e, C> {
 
     /// Continues where the method returns. Also gives the blocks whose exceptions the caller has to handle.
     fn run(mut self, arguments: &[Operand<C>]) -> (Translated<Returned<C>>, Vec<Block>) {
-        let result = self.enter(arguments).and_then(|()| {
-            while let Some((index, arrivals)) = self.waiting.pop_first() {
-                self.translate_block(index, arrivals)?;
-            }
-            self.leave(arguments)
-        });
+        let result = self.enter(arguments).and_then(|()| self.translate_waiting()).and_then(|()| self.leave(arguments));
         (result, [self.escaping, self.escaping_unlocked].concat())
+    }
+
+    fn translate_waiting(&mut self) -> Translated {
+        while let Some((index, arrivals)) = self.waiting.pop_first() {
+            self.translate_block(index, arrivals)?;
+        }
+        Ok(())
     }
 
     fn enter(&mut self, arguments: &[Operand<C>]) -> Translated {
@@ -145,6 +161,9 @@ impl<'a, 'e, C: Class> Walk<'a, 'e, C> {
         let body = self.body.clone();
         self.state = self.code.merge(arrivals)?;
         self.begin_block(index, body.blocks[index].start());
+        if self.leave_lone_loop(index)? {
+            return Ok(());
+        }
         if body.traits[index].changing_locals.is_some() {
             self.open_loop(index);
         }
@@ -259,6 +278,9 @@ impl<'a, 'e, C: Class> Walk<'a, 'e, C> {
     /// Sends the current block and state to a block of bytecode.
     fn goto(&mut self, target: usize) -> Translated {
         self.check_memory_fault_before(target);
+        if self.is_surprise(target) {
+            self.code.count_surprise();
+        }
         let Some(Header { block, slots }) = self.headers.get(&target) else {
             let arrival = Arrival { block: self.code.block, brings: self.state.clone() };
             self.waiting.entry(target).or_default().push(arrival);
@@ -275,6 +297,16 @@ impl<'a, 'e, C: Class> Walk<'a, 'e, C> {
         }
         self.code.finish_block(Exit::Jump(*block, arguments));
         Ok(())
+    }
+
+    /// Whether going to a block leaves what has run, or goes round a loop that never has. Compiling again would not make
+    /// the way to a throw any faster, and a lone loop has exits for this.
+    fn is_surprise(&self, target: usize) -> bool {
+        self.code.environment.run().is_some()
+            && self.lone_loop.is_none()
+            && !self.body.traits[target].is_cold
+            && (self.place.heat != Heat::Cold || self.headers.contains_key(&target))
+            && self.activation.place(self.code.environment, &self.body, target).has_never_run()
     }
 
     fn return_from_method(&mut self, kind: Option<Kind>) -> Translated {

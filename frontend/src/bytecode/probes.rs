@@ -2,19 +2,16 @@
 
 use jaot_abi::calls::leaf;
 use jaot_abi::profile::Probe;
-use jaot_classfile::{Kind, Operator, Storage};
-use jaot_ir::{Access, Const, Location, Op, Symbol};
+use jaot_classfile::Kind;
+use jaot_ir::{Op, Symbol};
 
 use crate::Class;
 use crate::builder::Builder;
 use crate::operand::Operand;
 
 pub fn count<C: Class>(code: &mut Builder<C>, probe: Probe) {
-    if let Some(block) = data(code, probe) {
-        let counter = Access::plain(Location::Static { block, offset: 0 }, Storage::Long);
-        let (old, one) = (code.load(counter, &[]), code.constant(Const::Long(1)));
-        let new = code.arithmetic(Operator::Add, old, one);
-        code.store(counter, &[], new);
+    if let Some(counter) = data(code, probe) {
+        code.increment(counter);
     }
 }
 

@@ -33,6 +33,11 @@ impl<C: Class> State<C> {
         }
     }
 
+    /// What is on the stack, each with the index of its slot.
+    pub fn operands(&self) -> impl Iterator<Item = (usize, Operand<C>)> {
+        self.slots.iter().enumerate().skip(self.locals).filter_map(|(index, &slot)| Some((index, slot?)))
+    }
+
     pub fn top(&self) -> Slot<C> {
         *self.slots[self.locals..].last()?
     }

@@ -110,9 +110,10 @@ impl<C: Class> Step<'_, '_, C> {
     fn load_constant(&mut self, index: u16) -> Translated<Returned<C>> {
         let class = self.method().class;
         let pool = &class.file().pool;
-        let known = match pool.get(index) {
-            Constant::Class { .. } => self.resolve_type(index).map(|found| self.code.mirror(found)),
-            _ => literal(class, index).map(|constant| self.code.constant_operand(constant)),
+        let known = match (pool.get(index), self.code.environment.run()) {
+            (Constant::Class { .. }, _) => self.resolve_type(index).map(|found| self.code.mirror(found)),
+            (_, Some(run)) => run.constant(class, index).map(|known| self.code.known_operand(known)),
+            (_, None) => literal(class, index).map(|constant| self.code.constant_operand(constant)),
         };
         match (known, pool.dynamic(index)) {
             (Some(_), _) => Ok(known),

@@ -3,7 +3,7 @@
 use jaot_abi::linking::Method;
 use jaot_abi::memory::MIN_STATIC_OFFSET;
 use jaot_classfile::{Kind, Storage};
-use jaot_ir::{Access, Const, Location, MemoryOrder, Op, Predicate, Value};
+use jaot_ir::{Access, ClassId, Const, Location, MemoryOrder, Op, Predicate, Value};
 
 use super::{Intrinsic, arrays};
 use crate::Class;
@@ -72,6 +72,10 @@ pub fn expand_unsafe<C: Class>(code: &mut Builder<C>, method: Method<C>, argumen
     if name == "allocateUninitializedArray" {
         return arrays::new_string_bytes(code, arguments);
     }
+    if name == "allocateInstance" {
+        let class = code.mirrored_type(arguments[1].value)?.class()?;
+        return (class.is_instantiable() && class.id() != ClassId::CLASS).then(|| Ok(Some(code.new_instance(class))));
+    }
     if name == "copyMemory0" {
         return Some(arrays::copy_memory(code, method, arguments));
     }
@@ -119,7 +123,7 @@ fn may_be_static_base<C: Class>(code: &Builder<C>, base: Operand<C>) -> bool {
     let mirror = code.core_type("java/lang/Class");
     let mut classes = code.running().rev().map(|method| method.class);
     let user = classes.find(|class| class.name() != "jdk/internal/misc/Unsafe");
-    code.function.constant(base.value).is_none()
+    code.function.constant(base.value) != Some(Const::Null)
         && base.bound.is_none_or(|bound| mirror.is_subtype_of(bound))
         && user.is_none_or(|class| !class.is_library() || asks_for_base(class))
 }

@@ -8,6 +8,7 @@ use jaot_abi::record::RecordFlags;
 use jaot_classfile::{FieldType, Kind, MethodType, Operator, Storage};
 use jaot_ir::{Access, Block, Builtin, Const, Location, MemoryOrder, Op, Predicate, Value};
 
+use super::Intrinsic;
 use super::atomics::{Action, act};
 use crate::builder::Builder;
 use crate::builder::field_access;
@@ -69,6 +70,24 @@ pub fn invoke_polymorphic<C: Class>(
         }
     };
     Ok(code.call_entry(entry, &values(passed), result))
+}
+
+/// Whether a call of this access mode on a `VarHandle` becomes the access itself.
+pub fn has_plan<C: Class>(code: &Builder<C>, handle: Operand<C>, name: &str, site: MethodType) -> bool {
+    plan(code, handle.value, name, site).is_some()
+}
+
+/// What `java.lang.invoke` asks of a compiler that knows its handles.
+pub fn expand<C: Class>(code: &mut Builder<C>, method: Method<C>, arguments: &[Operand<C>]) -> Intrinsic<C> {
+    match &*method.info().name {
+        "isCompileConstant" => code.known_object(arguments[0].value).map(|_| giving(code.int(1))),
+        "profileBoolean" => {
+            let chance = code.ask_about(arguments[1].value, |run, counters| run.odds(counters))?;
+            code.odds.insert(arguments[0].value, chance);
+            Some(giving(arguments[0].value))
+        }
+        _ => None,
+    }
 }
 
 /// What the receiver selects for a member. One that has no slot, and a receiver that lacks its interface, are left to

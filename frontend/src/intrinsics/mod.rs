@@ -10,7 +10,7 @@ mod reflection;
 mod setup;
 
 pub use arrays::clone_array;
-pub use handles::invoke_polymorphic;
+pub use handles::{has_plan, invoke_polymorphic};
 use jaot_abi::calls::leaf;
 use jaot_abi::linking::Method;
 use jaot_classfile::Kind;
@@ -39,6 +39,7 @@ pub fn expand<C: Class>(
     }
     match method.class.name() {
         "jdk/internal/misc/Unsafe" => atomics::expand_unsafe(code, method, arguments),
+        "java/lang/invoke/MethodHandleImpl" => handles::expand(code, method, arguments),
         "jdk/internal/misc/VM" if method.info().name == "getNanoTimeAdjustment" => {
             Some(giving(code.compute(Op::Leaf(leaf::NANO_ADJUSTMENT), &[arguments[0].value], Kind::Long)))
         }

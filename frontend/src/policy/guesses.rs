@@ -55,6 +55,11 @@ pub fn with_chances<C: Class>(guesses: &[Guess<C>]) -> impl Iterator<Item = (Gue
     })
 }
 
+/// Whether the guesses leave next to none of the calls that were counted.
+pub fn are_exhaustive<C>(guesses: &[Guess<C>]) -> bool {
+    guesses.iter().map(|guess| guess.share).sum::<f64>() > 0.99
+}
+
 impl<C: Class> CallSite<'_, '_, C> {
     /// The instruction names the type `named`, and the receiver is an instance of `known`.
     pub fn guesses(&self, named: Type<C>, known: C, resolved: Method<C>, arguments: &[Operand<C>]) -> Vec<Guess<C>> {

@@ -11,6 +11,9 @@ const MIN_HOT_COUNT: f64 = 1_000.0;
 const MIN_HOT_SHARE: f64 = 0.05;
 /// With fewer runs than this, that something never happened says little.
 const MIN_SAMPLE: u64 = 50;
+/// A running program counts for only a moment, so its counts say in what proportions the parts of a function run. The
+/// function is compiled because it is hot, and is taken to have run this often.
+const NOMINAL_RUNS: f64 = 100_000.0;
 /// Without counts, a loop is taken to go round this often, and a block is warm if it runs in this share of the calls.
 const USUAL_ROUNDS: f32 = 10.0;
 const MIN_WARM_FREQUENCY: f32 = 0.1;
@@ -51,7 +54,8 @@ impl Place {
     /// Where the function is entered.
     pub fn of_root<C: Class>(environment: &dyn Environment<C>, method: Method<C>, body: &Body) -> Self {
         let function_heat = environment.heat(method);
-        let runs = (function_heat == Heat::Hot).then(|| environment.count(method, Probe::Entry, 0).max(1) as f64);
+        let runs = (function_heat == Heat::Hot)
+            .then(|| environment.run().map_or_else(|| entries(environment, method), |_| NOMINAL_RUNS));
         let hot_runs = MIN_HOT_COUNT.max(runs.unwrap_or(0.0) * MIN_HOT_SHARE);
         let heat = if function_heat == Heat::Hot { Heat::Plain } else { function_heat };
         Self {
@@ -66,6 +70,20 @@ impl Place {
             hot_runs,
         }
     }
+
+    /// Where the method of a lone loop is entered, whose header is at `bci`.
+    pub fn of_loop<C: Class>(environment: &dyn Environment<C>, method: Method<C>, body: &Body, bci: u16) -> Self {
+        let (root, rounds) = (Self::of_root(environment, method, body), environment.count(method, Probe::Block, bci));
+        Self { runs: root.runs.map(|runs| runs * entries(environment, method) / rounds.max(1) as f64), ..root }
+    }
+
+    pub fn has_never_run(self) -> bool {
+        self.runs == Some(0.0)
+    }
+}
+
+fn entries<C: Class>(environment: &dyn Environment<C>, method: Method<C>) -> f64 {
+    environment.count(method, Probe::Entry, 0).max(1) as f64
 }
 
 /// How much the blocks of one copy of a method matter.
@@ -82,15 +100,21 @@ pub struct Activation<C> {
 impl<C: Class> Activation<C> {
     pub fn new(environment: &dyn Environment<C>, method: Method<C>, call: Place) -> Self {
         let counted = call.runs.and_then(|runs| Some((runs, environment.peak(method)?)));
-        let share = counted.map(|(runs, _)| (runs / environment.count(method, Probe::Entry, 0).max(1) as f64).min(1.0));
+        let share = counted.map(|(runs, _)| runs / entries(environment, method));
         Self { method, call, share, is_sampled: counted.is_some_and(|(_, peak)| peak >= MIN_SAMPLE), is_spare: false }
     }
 
     pub fn place(&self, environment: &dyn Environment<C>, body: &Body, block: usize) -> Place {
         let (call, traits) = (self.call, &body.traits[block]);
         let count = || environment.count(self.method, Probe::Block, body.blocks[block].start()) as f64;
-        let runs = self.share.map(|share| count() * share);
-        let frequency = call.frequency * traits.reach * USUAL_ROUNDS.powi(traits.depth.into());
+        let rounds = USUAL_ROUNDS.powi(traits.depth.into());
+        // A profile has all that ran, but a running program has counted only some of that. Constants decide the branches
+        // of what has to be inlined.
+        let estimate =
+            || call.runs.map(|runs| runs * f64::from(if body.force_inline { 1.0 } else { traits.reach * rounds }));
+        let is_estimated = environment.run().is_some() && !traits.is_cold;
+        let runs = self.share.map(|share| count() * share).or_else(|| is_estimated.then(estimate)?);
+        let frequency = call.frequency * traits.reach * rounds;
         let is_rare = runs.is_none() && (call.is_rare || traits.is_rare);
         let heat = match runs {
             Some(runs) if runs >= call.hot_runs => Heat::Hot,

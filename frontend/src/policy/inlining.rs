@@ -25,6 +25,10 @@ const NESTED_SHARE: f32 = 0.8;
 /// Most hot blocks are only just so, and together take little of a run's time.
 const MIN_RUNS_FOR_FULL_BUDGET: f64 = 10_000.0;
 
+/// The limits on a function's depth and values up to which [plumbing](CallSite::is_plumbing) is inlined.
+const MAX_PLUMBING_DEPTH: usize = 120;
+const PLUMBING_BUDGET: usize = 10_000;
+
 struct Limits {
     /// On the callee, if it has no loops and if it has.
     size: usize,
@@ -63,6 +67,12 @@ fn accessor_limit(heat: Heat) -> usize {
 
 impl<C: Class> CallSite<'_, '_, C> {
     pub fn body_to_inline(&self, method: Method<C>, arguments: &[Operand<C>]) -> Option<Arc<Body>> {
+        if self.follows_plumbing()
+            && runs_bytecode(method)
+            && let Some(body) = self.code.environment.body(method).filter(|body| self.is_plumbing(body))
+        {
+            return Some(body);
+        }
         let heat = self.place.heat;
         let activations = self.code.running().filter(|&it| it == method).count();
         let may_recur = heat >= Heat::Warm && !method.class.is_library() || heat == Heat::Hot;
@@ -72,10 +82,23 @@ impl<C: Class> CallSite<'_, '_, C> {
         }
         let body = self.code.environment.body(method)?;
         let is_mostly_cold = body.traits[0].is_cold && heat != Heat::Hot;
-        let fits = self.code.running().len() <= MAX_DEPTH
-            && self.warm_size(method, &body) <= self.size_limit(method, &body, arguments);
+        let fits =
+            self.depth <= MAX_DEPTH && self.warm_size(method, &body) <= self.size_limit(method, &body, arguments);
         let is_accessor = || accessors::size(self.code.environment, method, accessor_limit(heat)).is_some();
         (!body.dont_inline && !is_mostly_cold && (fits || is_accessor())).then_some(body)
+    }
+
+    /// Whether the JDK marks a method as one that only passes a call on, and this call is worth following. In a running
+    /// program, where handles and layouts are constants, little of such a method is left however large it looks.
+    pub fn is_plumbing(&self, body: &Body) -> bool {
+        body.force_inline && !body.dont_inline && !body.has_loops && self.follows_plumbing()
+    }
+
+    fn follows_plumbing(&self) -> bool {
+        self.code.environment.run().is_some()
+            && self.place.heat == Heat::Hot
+            && self.code.running().len() <= MAX_PLUMBING_DEPTH
+            && self.code.function.values.len() <= PLUMBING_BUDGET
     }
 
     /// What never ran counts for less, as nothing will be inlined into it.

@@ -5,7 +5,7 @@ mod guesses;
 mod heat;
 mod inlining;
 
-pub use guesses::{Guard, Guess, with_chances};
+pub use guesses::{Guard, Guess, are_exhaustive, with_chances};
 pub use heat::{Activation, Heat, Place};
 
 use crate::builder::Builder;
@@ -17,4 +17,6 @@ pub struct CallSite<'a, 'e, C: 'static> {
     pub place: Place,
     /// Whether its own method has a handler for some class of exception around it.
     pub is_in_try: bool,
+    /// How many methods it is inside of, other than [plumbing](Self::is_plumbing).
+    pub depth: usize,
 }

@@ -8,6 +8,6 @@ pub mod stubs;
 mod x86_64;
 
 pub use link::Link;
-pub use services::{Event, Next, Services};
+pub use services::{Downcalls, Event, Next, Services};
 #[cfg(target_arch = "x86_64")]
 pub use x86_64::*;

@@ -39,4 +39,12 @@ pub enum Next {
     Call = Event::Resume as u32 + 1,
     /// Return from the frame.
     Leave,
+    /// Pass the call that has just arrived on to the target, in place of making a frame for it.
+    Forward,
+}
+
+/// What the [downcall](jaot_abi::calls::downcall) needs.
+pub trait Downcalls {
+    /// Makes a call of C for the compiled code at `caller`, and then saves `errno` at an address, unless that is zero.
+    fn around_c<R>(caller: super::Link, errno: usize, call: impl FnOnce() -> R + Send) -> R;
 }

@@ -1,30 +1,42 @@
 //! Entries for methods that have none in the image.
 //!
-//! Each stub loads its own word of data and jumps to `jaot_enter`. The stubs are all alike, so a page of them is
-//! written once, before any is handed out, and is never both writable and executable.
+//! Each stub loads a word of data and jumps through another, at first to `jaot_enter`. Both lie at a fixed distance from
+//! it, so the stubs are all alike, and a page of them is a copy of one in the executable.
 
 use std::cell::UnsafeCell;
 use std::sync::Mutex;
-use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering};
 
 use jaot_abi::calls::Entry;
 
-use super::{STUB_SIZE, stub_code};
+use super::{enter_address, stub_page};
 use crate::fatal;
-use crate::os::{PAGE_SIZE, make_executable};
+use crate::os::{PAGE_SIZE, copy_code_page};
 use crate::program::image;
 
 const CAPACITY: usize = 4 << 20;
+pub(super) const SIZE: usize = size_of::<Data>();
+/// From a stub to its data.
+pub(super) const DISTANCE: usize = CAPACITY * SIZE;
+
+#[repr(C)]
+pub(super) struct Data {
+    pub word: AtomicU64,
+    pub target: AtomicUsize,
+}
 
 #[repr(C, align(4096))]
-struct Code(UnsafeCell<[[u8; STUB_SIZE]; CAPACITY]>);
+struct Area {
+    code: UnsafeCell<[[u8; SIZE]; CAPACITY]>,
+    data: [Data; CAPACITY],
+}
 
 // SAFETY: the code is only written under the lock on `STUBS`.
-unsafe impl Sync for Code {}
+unsafe impl Sync for Area {}
 
 /// In the executable's own zeroed data, and so within an entry's reach of the compiled code.
-static CODE: Code = Code(UnsafeCell::new([[0; _]; _]));
-static WORDS: [AtomicU64; CAPACITY] = [const { AtomicU64::new(0) }; _];
+// SAFETY: it is all integers.
+static AREA: Area = unsafe { std::mem::zeroed() };
 static STUBS: Mutex<Stubs> = Mutex::new(Stubs { used: 0, free: Vec::new() });
 
 struct Stubs {
@@ -32,15 +44,18 @@ struct Stubs {
     free: Vec<Entry>,
 }
 
-fn stub(index: usize) -> *mut [u8; STUB_SIZE] {
-    CODE.0.get().cast::<[u8; STUB_SIZE]>().wrapping_add(index)
+#[inline(always)]
+fn address(index: usize) -> usize {
+    AREA.code.get().expose_provenance() + index * SIZE
 }
 
 /// A new stub that enters the runtime with `word` for its method.
 pub fn new(word: u64) -> Entry {
     let mut stubs = STUBS.lock().unwrap();
     let entry = stubs.free.pop().unwrap_or_else(|| stubs.add());
-    word_at(entry).expect("it is a stub").store(word, Ordering::Release);
+    let data = data_at(entry).expect("it is a stub");
+    data.word.store(word, Ordering::Release);
+    data.target.store(enter_address(), Ordering::Release);
     entry
 }
 
@@ -55,26 +70,28 @@ impl Stubs {
         if index == CAPACITY {
             fatal("there is no room for more methods");
         }
-        if index.is_multiple_of(PAGE_SIZE / STUB_SIZE) {
-            fill_page(index);
+        if index.is_multiple_of(PAGE_SIZE / SIZE) {
+            // SAFETY: no stub of this page has been handed out.
+            let copied = unsafe { copy_code_page(stub_page(), address(index)) };
+            copied.unwrap_or_else(|error| fatal(format!("cannot make stubs: {error}")));
         }
         self.used += 1;
-        stub(index).addr().wrapping_sub(image::code_base()) as Entry
+        address(index).wrapping_sub(image::code_base()) as Entry
     }
 }
 
-fn fill_page(first: usize) {
-    for (index, word) in WORDS.iter().enumerate().skip(first).take(PAGE_SIZE / STUB_SIZE) {
-        let code = stub_code(stub(index).addr(), word.as_ptr().addr());
-        // SAFETY: no stub of this page has been handed out.
-        unsafe { stub(index).write(code) };
-    }
-    // SAFETY: the page is full.
-    unsafe { make_executable(stub(first).cast()) }.unwrap_or_else(|error| fatal(format!("cannot make stubs: {error}")));
+#[inline(always)]
+fn data_at(entry: Entry) -> Option<&'static Data> {
+    AREA.data.get(image::entry_address(entry).wrapping_sub(address(0)) / SIZE)
 }
 
 /// The word of the stub at `entry`, unless that is in the image.
 #[inline(always)]
 pub fn word_at(entry: Entry) -> Option<&'static AtomicU64> {
-    WORDS.get(image::entry_address(entry).wrapping_sub(stub(0).addr()) / STUB_SIZE)
+    data_at(entry).map(|data| &data.word)
+}
+
+/// Likewise the address that it jumps to.
+pub fn target_at(entry: Entry) -> Option<&'static AtomicUsize> {
+    data_at(entry).map(|data| &data.target)
 }

@@ -18,7 +18,7 @@ pub(super) struct Denial {
 
 impl Class {
     /// Whether its references are taken on trust: the JDK's are known to be legal, and the compiler's need not be.
-    fn is_trusted(self) -> bool {
+    pub(super) fn is_trusted(self) -> bool {
         matches!(self.source(), Source::Carried(Origin::Library | Origin::Generated))
     }
 

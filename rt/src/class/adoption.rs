@@ -124,10 +124,14 @@ impl Class {
     }
 }
 
+pub(super) fn gate_of(Method { class, index }: Method) -> Option<&'static Gate> {
+    image::items::<Gate>(class.template()?.gates).iter().find(|gate| gate.method == index.into())
+}
+
 /// Opens the gate of a method of an adopted class and gives its code, unless it has none that is right.
-pub fn open_gate(env: &Env, Method { class, index }: Method) -> Option<Entry> {
-    let gate = image::items::<Gate>(class.template()?.gates).iter().find(|gate| gate.method == index.into())?;
-    class.loader().confirms(env, gate.assumed).then(|| {
+pub fn open_gate(env: &Env, method: Method) -> Option<Entry> {
+    let gate = gate_of(method)?;
+    method.class.loader().confirms(env, gate.assumed).then(|| {
         statics::word_at(gate.cell).store(image::entry_address(gate.code), Ordering::Release);
         gate.code
     })

@@ -106,6 +106,13 @@ impl Loader {
 }
 
 impl Class {
+    /// Whether the loaders of this class and of `owner` could disagree on a descriptor. The built-in ones delegate by
+    /// package, so they cannot.
+    pub(super) fn needs_constraints(self, owner: Class, descriptor: &str) -> bool {
+        let (one, other) = (self.loader(), owner.loader());
+        one != other && !(one.is_built_in() && other.is_built_in()) && contestable_names(descriptor).next().is_some()
+    }
+
     /// Makes the loaders of this class and of `owner` agree on the descriptor of a member that both use.
     pub(super) fn share_descriptor(
         self,
@@ -114,11 +121,10 @@ impl Class {
         descriptor: &str,
         describe: impl FnOnce() -> String,
     ) -> Result<()> {
-        let loaders = [self.loader(), owner.loader()];
-        // The built-in loaders delegate by package, so they cannot disagree.
-        if loaders[0] == loaders[1] || loaders.iter().all(|loader| loader.is_built_in()) {
+        if !self.needs_constraints(owner, descriptor) {
             return Ok(());
         }
+        let loaders = [self.loader(), owner.loader()];
         let Some(name) = contestable_names(descriptor).find(|name| !constrain(name, loaders)) else { return Ok(()) };
         let (name, member, place) = (name.replace('/', "."), describe(), modules::locate_both(env, self, owner));
         Err(violation(env, format!("{self} and {owner} mean different classes by {name} in {member} ({place})")))

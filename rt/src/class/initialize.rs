@@ -53,11 +53,15 @@ impl Class {
         *self.0.state.lock().unwrap()
     }
 
-    /// Makes sure that the class and its supertypes are fit to run.
-    pub fn link(self, env: &Env) -> Result<()> {
+    pub fn is_linked(self) -> bool {
         // As on HotSpot, the boot loader's classes are trusted. The compiler has verified those that it compiled.
         let is_foreign = self.source() == Source::Defined && !self.is_boot() || self.is_nested();
-        if !is_foreign || self.state() != State::Loaded {
+        !is_foreign || self.state() != State::Loaded
+    }
+
+    /// Makes sure that the class and its supertypes are fit to run.
+    pub fn link(self, env: &Env) -> Result<()> {
+        if self.is_linked() {
             return Ok(());
         }
         self.superclass().iter().chain(self.interfaces()).try_for_each(|supertype| supertype.link(env))?;

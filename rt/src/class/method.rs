@@ -6,9 +6,9 @@ use jaot_abi::calls::{Entry, MethodId};
 use jaot_abi::linking::{self, Class as _};
 use jaot_classfile::{Access, FieldType, MethodType};
 
-use super::{Class, Execution, Loader};
+use super::{Class, Execution, Loader, adoption};
 use crate::object::{Record, Value};
-use crate::program::image;
+use crate::program::{embedded, image};
 use crate::{Env, Result, Runtime};
 
 pub type Method = linking::Method<Class>;
@@ -33,14 +33,21 @@ impl Class {
         &self.method_state(index).execution
     }
 
+    pub fn existing_execution_state(self, index: u16) -> Option<&'static <Runtime as Execution>::MethodState> {
+        Some(&self.0.methods.get()?[usize::from(index)].execution)
+    }
+
     fn image_entry(self, index: u16) -> Option<Entry> {
         image::items(self.template()?.entries).get(usize::from(index)).copied().filter(|&entry| entry != 0)
     }
 
     /// The entry of one of its methods. It need not have its record yet.
     pub(super) fn entry_of(self, id: MethodId) -> Entry {
-        let stub = || *self.method_state(id.index).stub.get_or_init(|| self.owner().stub(id.to_bits()));
-        self.image_entry(id.index).unwrap_or_else(stub)
+        self.image_entry(id.index).unwrap_or_else(|| self.stub_of(id))
+    }
+
+    fn stub_of(self, id: MethodId) -> Entry {
+        *self.method_state(id.index).stub.get_or_init(|| self.owner().stub(id.to_bits()))
     }
 }
 
@@ -52,6 +59,11 @@ pub trait MethodExt: Sized {
     fn entry(self) -> Entry;
     /// Its entry, if that is not a stub.
     fn compiled_entry(self) -> Option<Entry>;
+    /// An entry that leads to the runtime, even if an intrinsic has been compiled for it.
+    fn stub(self) -> Entry;
+    /// Whether the run-time compiler may make code from its bytecode. It cannot match LLVM's loops, and a closed world
+    /// may lack classes that only built code does without.
+    fn is_replaceable(&self) -> bool;
     /// Whether stack traces omit it.
     fn is_hidden(&self) -> bool;
     /// The method that a virtual or interface call of this one runs on an instance of `receiver`.
@@ -80,6 +92,15 @@ impl MethodExt for Method {
 
     fn compiled_entry(self) -> Option<Entry> {
         self.class.image_entry(self.index).filter(|&entry| entry < image::first_stub())
+    }
+
+    fn stub(self) -> Entry {
+        self.class.stub_of(self.id())
+    }
+
+    fn is_replaceable(&self) -> bool {
+        let built = self.compiled_entry().or_else(|| Some(adoption::gate_of(*self)?.code));
+        built.is_none_or(|entry| !image::is_from_llvm(entry) && !embedded::library::is_closed_world())
     }
 
     #[inline]

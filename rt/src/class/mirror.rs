@@ -28,7 +28,7 @@ impl Class {
     }
 
     /// The root that holds the mirror, once there is one.
-    pub(super) fn mirror_slot(self) -> RootSlot {
+    pub fn mirror_slot(self) -> RootSlot {
         RootSlot(self.record().mirror)
     }
 

@@ -22,6 +22,7 @@ mod loader;
 mod method;
 mod mirror;
 pub mod modules;
+mod peek;
 pub mod proxy;
 pub mod reflection;
 mod resolve;

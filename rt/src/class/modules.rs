@@ -59,7 +59,11 @@ pub fn set_boot_unnamed(module: Object) {
     BOOT_UNNAMED.get_or_init(|| Owner::PERMANENT.root(Some(module)));
 }
 
-fn name_of(module: Object) -> Option<String> {
+pub(super) fn is_in_base(package: &str) -> bool {
+    module_of_package(package) == Some(BASE)
+}
+
+pub(super) fn name_of(module: Object) -> Option<String> {
     module.get::<Option<JavaString>>(field!("java/lang/Module", "name")).map(|name| name.to_string())
 }
 

@@ -35,7 +35,7 @@ pub struct Linked {
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-enum Key {
+pub(super) enum Key {
     Constant(u16),
     /// Each `invokedynamic` is linked for itself.
     CallSite {
@@ -44,15 +44,15 @@ enum Key {
     },
 }
 
-type Table<T> = FxHashMap<Key, std::result::Result<T, RootSlot>>;
+pub(super) type Table<T> = FxHashMap<Key, std::result::Result<T, RootSlot>>;
 
 #[derive(Default)]
 pub(super) struct Resolutions {
-    classes: Table<Class>,
-    fields: Table<Field>,
-    methods: Table<Method>,
-    constants: Table<Loadable>,
-    sites: Table<Linked>,
+    pub classes: Table<Class>,
+    pub fields: Table<Field>,
+    pub methods: Table<Method>,
+    pub constants: Table<Loadable>,
+    pub sites: Table<Linked>,
 }
 
 impl Class {
@@ -101,18 +101,19 @@ impl Class {
             Key::Constant(index),
             |env| {
                 let name = self.well_formed(env, self.file().pool.class_name(index))?;
-                if name == self.file().name {
-                    return Ok(self);
-                }
-                // Only generated classes can name each other.
-                let template = self.generated_for().and_then(|_| Record::find_template(name)).map(Record::class);
-                if let Some(generated) = template.filter(|class| class.generated_for().is_some()) {
-                    return Ok(generated);
+                if let Some(class) = self.own_class_named(name) {
+                    return Ok(class);
                 }
                 let class = self.loader().load(env, name)?;
                 self.check_class_access(env, class).map(|()| class)
             },
         )
+    }
+
+    /// A class that no loader finds by this name. Only generated classes can name each other.
+    pub(super) fn own_class_named(self, name: &str) -> Option<Class> {
+        let template = || self.generated_for().and_then(|_| Record::find_template(name)).map(Record::class);
+        if name == self.file().name { Some(self) } else { template().filter(|class| class.generated_for().is_some()) }
     }
 
     pub fn resolve_field(self, env: &Env, index: u16) -> Result<Field> {
@@ -212,18 +213,20 @@ impl Class {
             |it| &mut it.sites,
             Key::CallSite { method: method.index, bci },
             |env| {
-                let name = || call_site_class(self.file(), method.index, bci, index);
-                let stand_in = self.template().and_then(|_| Record::find_template(&name()));
-                let is_usable = |&class: &Class| !self.is_nested() || self.loader().agrees_on(env, class);
-                let stand_in = stand_in.map(Record::class).filter(is_usable);
-                let method =
-                    stand_in.and_then(|it| it.declared_methods().find(|it| it.info().name == CALL_SITE_METHOD));
-                match method {
-                    Some(method) => Ok(Linked { method, appendix: None }),
+                let is_usable = |it: &Linked| !self.is_nested() || self.loader().agrees_on(env, it.method.class);
+                match self.stand_in(method, bci, index).filter(is_usable) {
+                    Some(linked) => Ok(linked),
                     None => invoke::link_call_site(env, self, index).map(|linkage| self.retain(linkage)),
                 }
             },
         )
+    }
+
+    /// What the build has written to do the work of that instruction.
+    pub(super) fn stand_in(self, method: Method, bci: u16, index: u16) -> Option<Linked> {
+        let name = self.template().map(|_| call_site_class(self.file(), method.index, bci, index))?;
+        let mut methods = Record::find_template(&name)?.class().declared_methods();
+        Some(Linked { method: methods.find(|it| it.info().name == CALL_SITE_METHOD)?, appendix: None })
     }
 
     pub fn link_polymorphic(self, env: &Env, index: u16) -> Result<Linked> {

@@ -5,6 +5,8 @@
 
 #[expect(unsafe_code, reason = "it writes new objects' headers")]
 mod allocate;
+#[expect(unsafe_code, reason = "its roots are weak")]
+mod code_data;
 pub mod log;
 #[expect(unsafe_code, reason = "it lends what a collection will free")]
 mod owner;
@@ -22,6 +24,7 @@ pub mod unloading;
 use std::sync::atomic::{AtomicU32, Ordering};
 use std::sync::{Mutex, MutexGuard, OnceLock};
 
+pub use code_data::CodeData;
 use jaot_gc::{Cause, Heap, OutOfMemory, ReferenceFields, Statistics};
 pub use owner::Owner;
 pub use roots::{Holders, Survivors};

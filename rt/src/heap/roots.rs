@@ -23,6 +23,10 @@ pub trait Holders {
     fn begin_full_collection(world: &StoppedWorld);
     /// Updates the weak tables.
     fn sweep(extent: Extent, survivors: &mut impl Survivors);
+    /// [Traces](super::CodeData::trace) from the functions that were compiled at run time.
+    fn trace_code(marking: &mut impl Marking) -> bool;
+    /// Discards those that marking has not found.
+    fn forget_dead_code();
     /// Takes out of every table the classes whose owners [are dead](super::Owner::is_dead).
     fn forget_dead_classes();
     /// The bytes of the tables that a collection may shrink.
@@ -65,6 +69,9 @@ unsafe impl jaot_gc::Vm for Roots<'_> {
 
     fn trace_classes(&mut self, marking: &mut impl Marking) {
         unloading::trace(self.0, marking);
+        while Runtime::trace_code(marking) {
+            unloading::trace(self.0, marking);
+        }
     }
 
     fn unload_classes(&mut self) -> usize {

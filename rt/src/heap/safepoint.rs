@@ -5,7 +5,7 @@
 //! A thread checks the flag whenever it stops being safe. At the end of the process it stays raised.
 
 use std::sync::atomic::AtomicU32;
-use std::sync::atomic::Ordering::SeqCst;
+use std::sync::atomic::Ordering::{Release, SeqCst};
 use std::sync::{Mutex, MutexGuard};
 use std::time::{Duration, Instant};
 
@@ -22,6 +22,8 @@ const RUNNING: u32 = 1;
 /// How long to look at a running thread before sleeping until it stops.
 const SPINS: u32 = 200;
 
+/// A thread becomes safe without a fence, so it may fail to see that it should wake the one that waits for it.
+const NAP: Duration = Duration::from_millis(1);
 /// How long the end of the process waits for calls of C code that are under way, as on HotSpot.
 const PATIENCE_AT_EXIT: Duration = Duration::from_millis(300);
 
@@ -83,7 +85,7 @@ pub(super) fn stop_holding<'s, R>(
             match activity.load(SeqCst) {
                 SAFE => break,
                 _ if attempt < SPINS => std::hint::spin_loop(),
-                _ => futex_wait(activity, RUNNING, None),
+                _ => futex_wait(activity, RUNNING, Some(NAP)),
             }
         }
     }
@@ -98,6 +100,13 @@ fn ask_others_to_poll(env: &Env) -> Vec<Peer> {
     let others: Vec<_> = all_envs().into_iter().filter(|&peer| peer != env.peer()).collect();
     others.iter().filter(|peer| peer.is_running()).for_each(|peer| peer.request_poll());
     others
+}
+
+/// Has the other threads that are running poll, without waiting for that. It tells whether there were any.
+pub fn nudge_others(env: &Env) -> bool {
+    let threads = THREADS.lock().unwrap();
+    let running = threads.iter().filter(|&&peer| peer != env.peer() && peer.is_running());
+    running.map(|peer| peer.request_poll()).count() > 0
 }
 
 /// Keeps every other thread from running Java code again, and so from calling libraries that are about to be torn
@@ -127,8 +136,9 @@ impl Peer {
 }
 
 impl Env {
+    #[inline]
     pub fn become_safe(&self) {
-        self.shared().activity.store(SAFE, SeqCst);
+        self.shared().activity.store(SAFE, Release);
         if STOPS.load(SeqCst) & FOR_A_WHILE != 0 {
             futex_wake(&self.shared().activity, 1);
         }

@@ -98,8 +98,9 @@ pub(super) unsafe fn unload() -> usize {
     for unit in others.iter() {
         mem::take(&mut unit.lock().unwrap().withheld).into_iter().for_each(|(slot, object)| slot.set_raw(object));
     }
+    dead.iter().for_each(|unit| unit.lock().unwrap().life = Life::Dead);
+    Runtime::forget_dead_code();
     if !dead.is_empty() {
-        dead.iter().for_each(|unit| unit.lock().unwrap().life = Life::Dead);
         Runtime::forget_dead_classes();
     }
     for unit in dead {
@@ -141,7 +142,7 @@ impl Unit {
     }
 
     fn roots(&self) -> impl Iterator<Item = u32> {
-        let slots = self.positions_in(Space::RootSlots).flat_map(|block| block.step_by(size_of::<Raw>()));
-        slots.map(|slot| contents(RootSlot(slot)).0).chain(self.withheld.iter().map(|(_, object)| object.0))
+        let slots = self.positions_in(Space::RootSlots).flat_map(RootSlot::all_in);
+        slots.map(|slot| contents(slot).0).chain(self.withheld.iter().map(|(_, object)| object.0))
     }
 }

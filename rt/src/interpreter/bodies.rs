@@ -4,7 +4,7 @@ use std::sync::OnceLock;
 
 use jaot_abi::calls::Entry;
 
-use super::{Body, call};
+use super::{Body, Observation, call};
 use crate::arch::Link;
 use crate::class::{Execution, LogicalFrame, Method, MethodExt, adoption};
 use crate::object::{Object, Value};
@@ -19,6 +19,8 @@ pub struct Bodies {
 
 pub trait Runnable {
     fn body(self) -> &'static Body;
+    /// What has been observed of it, if anything has.
+    fn counts(self) -> Option<&'static Observation>;
 
     /// Links an adopted class, and settles whether this method of it is to run compiled or interpreted.
     fn pass_gate(self, env: &Env) -> Result<&'static Body>;
@@ -29,6 +31,10 @@ impl Runnable for Method {
     fn body(self) -> &'static Body {
         let state = self.class.execution_state(self.index);
         state.body.get().copied().unwrap_or_else(|| first_body(self, state))
+    }
+
+    fn counts(self) -> Option<&'static Observation> {
+        self.class.existing_execution_state(self.index)?.body.get()?.existing_observation()
     }
 
     fn pass_gate(self, env: &Env) -> Result<&'static Body> {

@@ -1,6 +1,7 @@
 //! Methods made ready to call.
 
 use std::sync::OnceLock;
+use std::sync::atomic::{AtomicUsize, Ordering};
 
 use jaot_abi::calls::Entry;
 use jaot_abi::jdk;
@@ -8,8 +9,10 @@ use jaot_abi::linking::Class as _;
 use jaot_classfile::flow::Liveness;
 use jaot_classfile::{Access, Code, Handler, InvokeKind, Kind, MethodType};
 
-use super::counters::{self, Counter};
+use super::counters::{self, Alarm};
 use super::locking::{LEDGER_SLOTS, Locking};
+use super::loops::LoopCode;
+use super::observation::{Observation, Probes};
 use super::op::{Jump, Op, Site};
 use super::script::Script;
 use super::{Binding, Native, Natives, decode, frame, link};
@@ -58,12 +61,23 @@ pub enum Implementation {
     Malformed,
 }
 
+impl Implementation {
+    fn built_code(self) -> usize {
+        if let Self::Compiled(address) = self { address } else { 0 }
+    }
+}
+
 pub struct Body {
     pub method: Method,
     /// That of the method's [class](crate::class::Class::keeper).
     pub keeper: RootSlot,
     pub signature: Signature,
     pub implementation: Implementation,
+    /// The address of the compiled code that calls go to instead, or zero.
+    code: AtomicUsize,
+    observation: OnceLock<Option<&'static Observation>>,
+    /// Whether it is itself that of an observation.
+    pub is_observed: bool,
     pub locking: Locking,
     /// Whether walks of the stack pass over it, as they do over one instruction run on behalf of compiled code.
     pub is_fragment: bool,
@@ -76,8 +90,8 @@ pub struct Body {
     liveness: OnceLock<Liveness>,
     /// Threads would fight over the counters of the natives, so those are kept only for a report.
     pub counts_native_calls: bool,
-    pub calls: Counter,
-    pub back_edges: Counter,
+    pub calls: Alarm,
+    pub back_edges: Alarm,
 }
 
 /// Room for an appendix or an exception, beyond what the bytecode needs.
@@ -90,6 +104,9 @@ impl Body {
             method,
             keeper: method.class.keeper(),
             implementation,
+            code: implementation.built_code().into(),
+            observation: OnceLock::new(),
+            is_observed: false,
             locking: Locking::None,
             is_fragment: false,
             frame_size: frame::frame_size(signature.slots as usize + SPARE_SLOTS),
@@ -100,8 +117,8 @@ impl Body {
             liveness: OnceLock::new(),
             counts_native_calls: matches!(implementation, Implementation::Native(_) | Implementation::Script(_))
                 && crate::program::options::get().report_interpreted,
-            calls: Counter::default(),
-            back_edges: Counter::default(),
+            calls: Alarm::default(),
+            back_edges: Alarm::default(),
         }
     }
 
@@ -128,16 +145,18 @@ impl Body {
         } else if let Some(entry) = compiled {
             Self::new(method, signature, Implementation::Compiled(image::entry_address(entry)))
         } else if let Some(code) = &info.code {
-            return Self::of_bytecode(method, signature, code).publish();
+            let body = Self::of_bytecode(method, signature, code, None).publish();
+            body.set_alarms();
+            return body;
         } else {
             Self::new(method, signature, Implementation::Abstract)
         };
         Self { locking: Locking::of(method, None), ..body }.publish()
     }
 
-    fn of_bytecode(method: Method, signature: Signature, code: &Code<'static>) -> Self {
+    fn of_bytecode(method: Method, signature: Signature, code: &Code<'static>, probes: Option<&Probes>) -> Self {
         let result = method.info().method_type().result.map(|result| result.storage());
-        let Some((mut ops, bcis)) = decode::decode_method(method.class.owner(), code, result) else {
+        let Some((mut ops, bcis)) = decode::decode_method(method.class.owner(), code, result, probes) else {
             return Self::new(method, signature, Implementation::Malformed);
         };
         if method.is(Access::SYNCHRONIZED) {
@@ -148,6 +167,19 @@ impl Body {
         let locals = signature.slots.max(code.max_locals.into()) + ledger;
         Self { ops, bcis, locking, ..Self::new(method, signature, Implementation::Bytecode) }
             .with_frame(locals, code.max_stack.into())
+    }
+
+    /// Its frames are laid out as the plain body's are. `None` if only the interpreter can run the method.
+    pub(super) fn observed(method: Method, code: &Code<'static>, probes: &Probes) -> Option<Self> {
+        let body = Self { is_observed: true, ..Self::of_bytecode(method, Signature::of(method), code, Some(probes)) };
+        body.calls.ring_always();
+        (body.runs_bytecode() && body.locking != Locking::Checked).then_some(body)
+    }
+
+    /// What a frame of this body has in its place, while one of its loops runs as compiled code.
+    pub(super) fn awaiting_loop(&self, code: &'static LoopCode) -> Self {
+        let body = Self::new(self.method, self.signature.clone(), Implementation::Bytecode);
+        Self { is_fragment: true, locking: self.locking, ops: vec![Op::Nop, Op::LeaveLoop(code)], ..body }
     }
 
     /// The instruction at `bci` of `method` on its own. Its arguments are its operand stack.
@@ -175,6 +207,43 @@ impl Body {
         caller.owner().keep(Self { is_fragment: true, ..Self::new(method, signature, Implementation::Downcall) })
     }
 
+    #[inline(always)]
+    pub fn code(&self) -> Option<usize> {
+        Some(self.code.load(Ordering::Acquire)).filter(|&address| address != 0)
+    }
+
+    /// Whether calls go to the code that the build has made.
+    pub fn runs_built_code(&self) -> bool {
+        self.code() == Some(self.implementation.built_code())
+    }
+
+    /// Sends calls to this address. With none, they go where they did at first.
+    pub fn redirect(&self, address: Option<usize>) {
+        self.code.store(address.unwrap_or(self.implementation.built_code()), Ordering::Release);
+    }
+
+    /// Made when it is first needed. A method has none if it cannot be compiled at run time.
+    pub fn observation(&self) -> Option<&'static Observation> {
+        let has_bytecode = matches!(self.implementation, Implementation::Bytecode | Implementation::Compiled(_));
+        *self.observation.get_or_init(|| (has_bytecode && !self.is_fragment).then(|| Observation::new(self.method))?)
+    }
+
+    pub fn existing_observation(&self) -> Option<&'static Observation> {
+        *self.observation.get()?
+    }
+
+    pub fn is_gate(&self) -> bool {
+        matches!(self.ops[..], [Op::Invoke(_, Site { index: link::GATE, .. }), _])
+    }
+
+    pub fn awaits_loop(&self) -> bool {
+        matches!(self.ops[..], [_, Op::LeaveLoop(_)])
+    }
+
+    pub fn has_subroutines(&self) -> bool {
+        self.ops.iter().any(|op| matches!(op, Op::Jsr(_)))
+    }
+
     pub fn binding(&self) -> Option<&'static Binding> {
         if let Implementation::Jni(binding) = self.implementation { Some(binding) } else { None }
     }
@@ -194,25 +263,24 @@ impl Body {
 
     fn publish(self) -> &'static Body {
         let body = self.method.class.owner().keep(self);
-        let is_gate = matches!(body.ops[..], [Op::Invoke(_, Site { index: link::GATE, .. }), _]);
-        if body.runs_bytecode() && !is_gate || body.counts_native_calls {
+        if body.runs_bytecode() && !body.is_gate() || body.counts_native_calls {
             counters::add(body);
         }
         body
     }
 
     /// The method's code, if that is what this runs.
-    fn code(&self) -> Option<&'static Code<'static>> {
+    fn bytecode(&self) -> Option<&'static Code<'static>> {
         (!self.bcis.is_empty() && !self.is_fragment).then(|| self.method.info().code.as_ref())?
     }
 
     pub fn handlers(&self) -> &'static [Handler] {
-        self.code().map_or(&[], |code| &code.handlers)
+        self.bytecode().map_or(&[], |code| &code.handlers)
     }
 
     /// The locals whose references a frame at this instruction will never use.
     pub fn dead_locals(&self, op: *const Op) -> impl Iterator<Item = usize> {
-        let analyze = || self.code().and_then(|code| Liveness::new(code).ok()).unwrap_or_default();
+        let analyze = || self.bytecode().and_then(|code| Liveness::new(code).ok()).unwrap_or_default();
         // A synchronized method needs its receiver before it starts.
         let first = usize::from(self.locking != Locking::None && op == self.ops.as_ptr());
         self.liveness.get_or_init(analyze).dead_at(self.bci_of(op)).filter(move |&local| local >= first)
@@ -220,6 +288,11 @@ impl Body {
 
     pub fn bci_of(&self, op: *const Op) -> u16 {
         self.bcis.get((op.addr() - self.ops.as_ptr().addr()) / size_of::<Op>()).copied().unwrap_or(0)
+    }
+
+    /// The instruction at `bci`, with its probes.
+    pub fn ops_at(&self, bci: u16) -> &[Op] {
+        &self.ops[self.bcis.partition_point(|&other| other < bci)..self.bcis.partition_point(|&other| other <= bci)]
     }
 
     pub fn op_at(&self, bci: u16) -> *const Op {

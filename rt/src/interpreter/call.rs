@@ -9,7 +9,7 @@ use jaot_classfile::Kind;
 use super::body::{Body, Implementation};
 use super::frame::{self, Arguments, Frame, Slot};
 use super::locking::{self, Locking};
-use super::{Natives, Runnable, Signature, link, request};
+use super::{Natives, Runnable, Signature, link, request, warming};
 use crate::arch::{self, Next, Places, SLACK, stubs};
 use crate::class::{Method, MethodExt};
 use crate::object::{Object, Raw, Value};
@@ -35,10 +35,7 @@ pub fn call_entry(env: &Env, entry: Entry) -> Result<()> {
 }
 
 pub(super) fn target_of(body: &Body) -> usize {
-    match body.implementation {
-        Implementation::Compiled(address) => address,
-        _ => arch::enter_address(),
-    }
+    body.code().unwrap_or_else(arch::enter_address)
 }
 
 pub(super) fn virtual_target_of(env: &Env, body: &Body, receiver: Object) -> Result<usize> {
@@ -92,11 +89,13 @@ pub fn begin(env: &Env, frame: Frame) -> Result<Option<u64>> {
         locking::begin(env, frame)?;
     }
     if body.counts_native_calls {
-        body.calls.increment();
+        body.calls.tick();
     }
     match body.implementation {
         Implementation::Bytecode => {
-            body.calls.increment();
+            if body.calls.tick() {
+                env.scope(|env| warming::at_entry(env, frame));
+            }
             Ok(None)
         }
         Implementation::Script(_) => Ok(None),
@@ -155,6 +154,11 @@ pub fn enter(env: &Env, frame: Frame, floor: usize) -> Result<Option<Next>> {
         let selected = env.scope(|env| Method::from_id(MethodId::from_bits(word)).select(env, receiver));
         return Err(selected.expect_err("the table says that selection fails"));
     };
+    if let Some(address) = body.code() {
+        // The call was on its way here when the method got its code.
+        env.with_registers(|registers| registers.target = address);
+        return Ok(Some(request(env, Next::Forward, frame, 0)));
+    }
     let bottom = frame.pointer() - body.frame_size as usize;
     if env.is_beyond_stack(bottom) {
         env.set_top(frame.link());

@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicU64, Ordering};
 
-use super::body::Body;
+use super::{Body, observation};
 use crate::class::Method;
 
 /// Cheap rather than exact: threads that race lose counts.
@@ -12,14 +12,58 @@ use crate::class::Method;
 pub struct Counter(AtomicU64);
 
 impl Counter {
+    /// Gives the new count.
     #[inline(always)]
-    pub fn increment(&self) {
-        self.0.store(self.get() + 1, Ordering::Relaxed);
+    pub fn increment(&self) -> u64 {
+        let count = self.get() + 1;
+        self.set(count);
+        count
     }
 
     #[inline(always)]
-    fn get(&self) -> u64 {
+    pub fn get(&self) -> u64 {
         self.0.load(Ordering::Relaxed)
+    }
+
+    #[inline(always)]
+    pub fn set(&self, count: u64) {
+        self.0.store(count, Ordering::Relaxed);
+    }
+}
+
+/// A counter that can ask for attention. At first it never does.
+pub struct Alarm {
+    pub count: Counter,
+    limit: Counter,
+}
+
+impl Default for Alarm {
+    fn default() -> Self {
+        Self { count: Counter::default(), limit: Counter(u64::MAX.into()) }
+    }
+}
+
+impl Alarm {
+    /// Counts, and tells whether it rings. It goes on ringing until it is set anew.
+    #[inline(always)]
+    pub fn tick(&self) -> bool {
+        self.count.increment() > self.limit.get()
+    }
+
+    pub fn get(&self) -> u64 {
+        self.count.get()
+    }
+
+    pub fn ring_after(&self, ticks: u64) {
+        self.limit.set(self.get().saturating_add(ticks));
+    }
+
+    pub fn ring_always(&self) {
+        self.limit.set(0);
+    }
+
+    pub fn silence(&self) {
+        self.limit.set(u64::MAX);
     }
 }
 
@@ -30,6 +74,7 @@ pub(super) fn add(body: &'static Body) {
 }
 
 pub fn forget_dead() {
+    observation::forget_dead();
     INTERPRETED.lock().unwrap().retain(|body| !body.method.class.owner().is_dead());
 }
 
@@ -47,7 +92,7 @@ pub fn interpreted_methods() -> Vec<Method> {
 pub fn report_interpreted() {
     let bodies = INTERPRETED.lock().unwrap();
     let mut rows: Vec<_> = bodies.iter().map(|body| (body.calls.get(), body.back_edges.get(), body)).collect();
-    rows.retain(|&(calls, ..)| calls > 0);
+    rows.retain(|&(calls, _, body)| calls > 0 && body.code().is_none());
     rows.sort_by_key(|&(calls, back_edges, _)| Reverse(calls + back_edges));
     eprintln!("{:>12} {:>12}  interpreted method", "calls", "back edges");
     for (calls, back_edges, body) in rows {

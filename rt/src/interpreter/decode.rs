@@ -2,21 +2,45 @@
 
 use jaot_classfile::{Code, Condition, Instruction, Kind, Operator, StackOp, Storage};
 
+use super::observation::Probes;
 use super::op::{Jump, Op, Site, SwitchTable};
 use crate::heap::Owner;
 
-/// A method's instructions, and the bci of each; `None` if the bytecode is malformed.
-pub fn decode_method(owner: Owner, code: &Code<'static>, result: Option<Storage>) -> Option<(Vec<Op>, Vec<u16>)> {
-    let (bcis, instructions): (Vec<_>, Vec<_>) = code.instructions().collect::<Result<_, _>>().ok()?;
-    let position = |bci| bcis.binary_search(&bci).ok();
+enum Step {
+    Own(Instruction<'static>),
+    Probe(Op),
+}
+
+/// A method's instructions with any probes among them, and the bci of each; `None` if the bytecode is malformed.
+pub fn decode_method(
+    owner: Owner,
+    code: &Code<'static>,
+    result: Option<Storage>,
+    probes: Option<&Probes>,
+) -> Option<(Vec<Op>, Vec<u16>)> {
+    let mut steps = Vec::new();
+    for instruction in code.instructions() {
+        let (bci, instruction) = instruction.ok()?;
+        steps.extend(probes.into_iter().flat_map(|it| it.before(bci)).map(|op| (bci, Step::Probe(op))));
+        steps.push((bci, Step::Own(instruction)));
+        steps.extend(probes.and_then(|it| it.after(bci)).map(|op| (bci, Step::Probe(op))));
+    }
+    let bcis: Vec<_> = steps.iter().map(|&(bci, _)| bci).collect();
+    let position = |bci| Some(bcis.partition_point(|&other| other < bci)).filter(|&at| bcis.get(at) == Some(&bci));
     code.handlers.iter().try_for_each(|handler| position(handler.target).map(drop))?;
-    let ops = instructions.into_iter().enumerate().map(|(from, instruction)| match (instruction, result) {
-        (Instruction::Return(_), Some(narrow)) if narrow.kind() == Kind::Int && narrow != Storage::Int => {
-            Some(Op::ReturnNarrow(narrow))
-        }
-        _ => decode(owner, instruction, |target| Some(position(target)? as Jump - from as Jump)),
-    });
-    Some((ops.collect::<Option<_>>()?, bcis))
+    let mut ops = Vec::with_capacity(steps.len());
+    for (from, (_, step)) in steps.into_iter().enumerate() {
+        ops.push(match (step, result) {
+            (Step::Probe(op), _) => op,
+            (Step::Own(Instruction::Return(_)), Some(narrow))
+                if narrow.kind() == Kind::Int && narrow != Storage::Int =>
+            {
+                Op::ReturnNarrow(narrow)
+            }
+            (Step::Own(own), _) => decode(owner, own, |target| Some(position(target)? as Jump - from as Jump))?,
+        });
+    }
+    Some((ops, bcis))
 }
 
 pub fn decode(owner: Owner, instruction: Instruction, jump: impl Fn(u16) -> Option<Jump>) -> Option<Op> {

@@ -233,6 +233,21 @@ impl Machine<'_> {
                         return Ok(next);
                     }
                 }
+                Op::Count(counter) => _ = counter.increment(),
+                Op::EnterLoop(header) => {
+                    let frame = m.frame;
+                    if header.rounds.tick()
+                        && let Some(next) = m.slowly(move |env| header.enter(env, frame))
+                    {
+                        return Ok(next);
+                    }
+                }
+                Op::LeaveLoop(code) => {
+                    let exit: i32 = m.pop();
+                    code.leave(m.env, m.frame, exit as usize);
+                    m = Machine::at(m.env, m.frame, m.floor);
+                    continue;
+                }
                 Op::Step(step) => transfer!(m.step(step)),
                 Op::MonitorExit => {
                     let (object, frame) = (m.pop(), m.frame);

@@ -198,6 +198,21 @@ impl Frame {
         self.header(|header| (header.op, header.depth) = (op, depth as u32));
     }
 
+    /// Goes on at `op` of another body for the same method, whose frames are laid out alike.
+    pub fn switch_to(self, body: &'static Body, op: *const Op) {
+        self.header(|header| (header.body, header.op) = (body, op));
+    }
+
+    /// Leaves it with so many slots in use, and nothing in them.
+    pub fn clear(self, depth: usize) {
+        (0..depth).for_each(|index| self.set_local(index, Value::Int(0)));
+        self.header(|header| header.depth = depth as u32);
+    }
+
+    pub fn has_operands(self) -> bool {
+        self.header(|header| header.depth > header.body.entry_depth)
+    }
+
     pub fn bci(self) -> u16 {
         self.body().bci_of(self.position().0)
     }
@@ -248,20 +263,32 @@ impl Frame {
         self.locals().wrapping_add(index)
     }
 
+    /// The [bits](Value::to_bits) of a local or an operand.
+    pub fn slot_bits(self, index: usize, kind: Kind) -> u64 {
+        // SAFETY: the slots are in the frame.
+        unsafe { Slot::read(self.slots(index, kind), kind) }
+    }
+
+    /// # Safety
+    /// A reference is null, or [fresh](Raw).
+    pub unsafe fn set_slot_bits(self, index: usize, kind: Kind, bits: u64) {
+        // SAFETY: the slots are in the frame.
+        unsafe { Slot::write(self.slots(index, kind), kind, bits) };
+    }
+
     pub fn local(self, env: &Env, index: usize, kind: Kind) -> Value<'_> {
-        // SAFETY: the slots are in the frame, and the reference in any slot is null or a root.
-        let bits = unsafe { Slot::read(self.slots(index, kind), kind) };
-        match kind {
-            Kind::Reference => Value::Reference(Object::from_raw(env, Raw(bits as u32))),
-            _ => Value::from_bits(Some(kind), bits),
+        match (kind, self.slot_bits(index, kind)) {
+            // The reference in any slot is null or a root.
+            (Kind::Reference, bits) => Value::Reference(Object::from_raw(env, Raw(bits as u32))),
+            (_, bits) => Value::from_bits(Some(kind), bits),
         }
     }
 
     /// Does nothing with `void`.
     pub fn set_local(self, index: usize, value: Value) {
         if let Some(kind) = value.kind() {
-            // SAFETY: the slots are in the frame.
-            unsafe { Slot::write(self.slots(index, kind), kind, value.to_bits()) };
+            // SAFETY: a reference comes straight from its handle.
+            unsafe { self.set_slot_bits(index, kind, value.to_bits()) };
         }
     }
 

@@ -7,10 +7,10 @@ use jaot_abi::calls::{Helper, LinkCell};
 use jaot_abi::reflection::ProxyPlan;
 use jaot_classfile::Kind;
 
-use super::{Frame, Signature, frame, link, objects, unmounting};
+use super::{Compilation, Frame, Signature, frame, link, objects, unmounting};
 use crate::arch::{self, Event, Link, Next, Places, Services};
 use crate::class::{LogicalFrame, proxy};
-use crate::object::{Array, Object, Raw, Record};
+use crate::object::{Array, Object, Raw, Record, RootSlot};
 use crate::program::sites;
 use crate::thread::monitor;
 use crate::{Env, Result, Runtime};
@@ -52,14 +52,16 @@ impl Services for Runtime {
         if let Err(thrown) = env.check_memory_fault() {
             return env.deliver(thrown, frame_pointer);
         }
-        let frame = &sites::at(entry).expect("an entry is a site").frames[0];
-        let method = LogicalFrame::from(frame).method;
+        Self::note_poll(&[entry, env.top().return_address]);
+        let site = sites::at(entry).expect("an entry is a site");
+        let method = LogicalFrame::from(&site.frames[0]).method;
         let signature = Signature::of(method);
         let mut places = Places::incoming(env.registers(), frame_pointer);
         let places = signature.parameters.iter().map(|&kind| (kind, places.next(kind)));
         let poll = |env: &Env| {
             // It has no frame yet to do this.
             method.class.keep_alive(env);
+            RootSlot::all_in(site.keepers.clone()).for_each(|keeper| _ = keeper.get(env));
             // SAFETY: the places hold the method's arguments.
             let hold =
                 |(_, place): (Kind, *mut u64)| (place, Object::from_raw(env, Raw::at(unsafe { *place } as usize)));
@@ -90,6 +92,7 @@ fn perform(env: &Env, helper: Helper, first: usize, second: usize) -> Result<usi
     }
     match helper {
         Helper::Poll => {
+            Runtime::note_poll(&[env.top().return_address]);
             env.poll();
             Ok(0)
         }

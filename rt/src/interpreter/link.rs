@@ -5,6 +5,7 @@ use jaot_abi::linking::{self, Class as _, Slot};
 use jaot_classfile::{Access, Constant, FieldType, Instruction, InvokeKind, Kind, MethodType, Storage};
 
 use super::body::{Body, Signature};
+use super::observation::Watch;
 use super::{Runnable, decode};
 use crate::class::{Class, Linked, Loadable, Method, MethodExt, check_static, select_special};
 use crate::object::{Record, RootSlot, Value, statics};
@@ -22,6 +23,7 @@ pub struct Origin {
     pub bci: u16,
     /// Its constant.
     pub index: u16,
+    pub is_observed: bool,
 }
 
 pub fn constant(env: &Env, origin: Origin) -> Result<Loadable> {
@@ -100,6 +102,7 @@ pub struct CallLink {
     pub target: Target,
     /// The interface that the receiver must implement, where finding the target does not check that.
     pub interface: Option<Record>,
+    pub watch: Option<Watch>,
 }
 
 pub enum Target {
@@ -122,15 +125,25 @@ impl CallLink {
             Some(appendix) => Target::Appended(body, appendix),
             None => Target::Static(body, Prerequisite::new(linked.method.class)),
         };
-        Self { signature: body.signature.clone(), target, interface: None }
+        Self { signature: body.signature.clone(), target, interface: None, watch: None }
     }
 }
 
 pub fn call(env: &Env, origin: Origin, kind: Option<InvokeKind>) -> Result<CallLink> {
-    let Origin { method: caller, bci, index } = origin;
+    let mut link = unwatched_call(env, origin, kind)?;
+    if origin.is_observed {
+        let selects = matches!(link.target, Target::Virtual(_) | Target::Interface(..));
+        link.watch =
+            Some(Watch::new(selects.then(|| origin.method.class.resolve_method(env, origin.index)).transpose()?));
+    }
+    Ok(link)
+}
+
+fn unwatched_call(env: &Env, origin: Origin, kind: Option<InvokeKind>) -> Result<CallLink> {
+    let Origin { method: caller, bci, index, .. } = origin;
     if index == GATE {
         let target = Target::Static(caller.pass_gate(env)?, Prerequisite::new(crate::class!("java/lang/Object")));
-        return Ok(CallLink { signature: Signature::of(caller), target, interface: None });
+        return Ok(CallLink { signature: Signature::of(caller), target, interface: None, watch: None });
     }
     let from = caller.class;
     let Some(kind) = kind else { return from.link_call_site(env, caller, bci, index).map(CallLink::of_linked) };
@@ -150,7 +163,7 @@ pub fn call(env: &Env, origin: Origin, kind: Option<InvokeKind>) -> Result<CallL
     };
     let is_checked = matches!(target, Target::Interface(..)) && method.class == named;
     let interface = (kind == InvokeKind::Interface && !is_checked).then(|| named.record());
-    Ok(CallLink { signature: Signature::of(method), target, interface })
+    Ok(CallLink { signature: Signature::of(method), target, interface, watch: None })
 }
 
 fn polymorphic_call(env: &Env, origin: Origin, method: Method) -> Result<CallLink> {
@@ -179,7 +192,7 @@ fn polymorphic_call(env: &Env, origin: Origin, method: Method) -> Result<CallLin
     if matches!(target, Target::Member(_)) {
         parameters.pop();
     }
-    Ok(CallLink { signature: Signature::new(parameters, result), target, interface: None })
+    Ok(CallLink { signature: Signature::new(parameters, result), target, interface: None, watch: None })
 }
 
 /// Where a virtual or interface call of `method` goes. It collects only if it throws.

@@ -9,6 +9,7 @@ use jaot_classfile::{Kind, StackOp};
 use super::frame::{Frame, Slot};
 use super::link::{Origin, Prerequisite};
 use super::op::{Jump, Op, Site};
+use super::{Body, warming};
 use crate::object::{Object, Raw, RootSlot};
 use crate::{Env, Result, Thrown};
 
@@ -218,9 +219,16 @@ impl<'a> Machine<'a> {
     pub fn branch_if(&mut self, condition: bool, jump: Jump) {
         if condition {
             if jump <= 0 {
-                self.frame.body().back_edges.increment();
                 if self.env.is_poll_requested() {
                     self.slowly(Env::poll);
+                }
+                if self.frame.body().back_edges.tick() {
+                    std::hint::cold_path();
+                    let frame = self.frame;
+                    self.op = self.op.wrapping_offset(jump as isize);
+                    self.slowly(move |env| warming::at_back_edge(env, frame));
+                    self.op = frame.position().0.wrapping_sub(1);
+                    return;
                 }
             }
             self.op = self.op.wrapping_offset(jump as isize - 1);
@@ -239,7 +247,8 @@ impl<'a> Machine<'a> {
         std::hint::cold_path();
         let frame = self.frame;
         self.slowly(move |env| {
-            let linked = link(env, Origin { method: frame.body().method, bci: frame.bci(), index: site.index })?;
+            let Body { method, is_observed, .. } = *frame.body();
+            let linked = link(env, Origin { method, bci: frame.bci(), index: site.index, is_observed })?;
             Ok(site.link.get_or_init(|| linked))
         })
     }

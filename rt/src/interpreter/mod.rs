@@ -20,25 +20,32 @@ mod frame;
 mod helpers;
 mod link;
 mod locking;
+#[expect(unsafe_code, reason = "it hands bare references to compiled code")]
+mod loops;
 #[expect(unsafe_code, reason = "verified bytecode keeps to its frame")]
 mod machine;
 mod natives;
 #[expect(unsafe_code, reason = "verified bytecode keeps to its types")]
 mod objects;
+mod observation;
 mod op;
 mod script;
 #[expect(unsafe_code, reason = "it walks frames")]
 pub mod stack;
 mod transfer;
 pub mod unmounting;
+mod warming;
 
 pub use bodies::Runnable;
 pub use body::{Body, Signature};
 pub use counters::{forget_dead, interpreted_methods, report_interpreted};
 pub use frame::{Arguments, Frame};
+pub use loops::Loop;
 pub use natives::{Binding, Native, Natives};
+pub use observation::Observation;
 pub use script::{Activation, Script, Then};
 pub use stack::logical_frames;
+pub use warming::{Compilation, Job, scaled};
 
 use self::machine::Machine;
 use crate::arch::{self, Event, Link, Next};
@@ -81,7 +88,10 @@ fn start(env: &Env, frame: Frame, floor: usize) -> Result<Next> {
 fn resume(env: &Env, frame: Frame, floor: usize) -> Result<Next> {
     env.set_top(frame.as_link());
     env.check_delivered()?;
-    env.check_memory_fault()?;
+    // A frame has its handlers again only once it has left the loop.
+    if env.has_memory_fault() && !frame.body().awaits_loop() {
+        return Err(env.throw_memory_fault());
+    }
     let mut machine = Machine::at(env, frame, floor);
     if let Some(kind) = frame.awaited() {
         machine.push_bits(kind, frame::from_register(kind, env.with_registers(|registers| registers.result(kind))));

@@ -2,10 +2,11 @@
 
 use std::sync::atomic::AtomicUsize;
 
+use jaot_abi::calls::downcall::Role;
 use jaot_classfile::Kind;
 
 use super::{Arguments, Frame, Script};
-use crate::object::Value;
+use crate::object::{Object, Value};
 use crate::{Env, Result};
 
 pub trait Natives {
@@ -17,6 +18,8 @@ pub trait Natives {
     fn call_jni<'s>(env: &'s Env, binding: &Binding, frame: Frame) -> Result<Value<'s>>;
     /// `MethodHandle.linkToNative`.
     fn downcall(env: &Env, frame: Frame) -> Value<'_>;
+    /// See [`jaot_frontend::Run::downcall`].
+    fn downcall_roles(entry_point: Object) -> Option<Vec<Role>>;
 }
 
 #[derive(Clone, Copy)]

@@ -4,7 +4,9 @@ use std::sync::OnceLock;
 
 use jaot_classfile::{InvokeKind, Kind, StackOp, Storage, Switch};
 
+use super::counters::Counter;
 use super::link::{CallLink, FieldLink};
+use super::loops::{Loop, LoopCode};
 use super::script::Step;
 use crate::class::{Class, Loadable};
 use crate::heap::Owner;
@@ -70,6 +72,10 @@ pub enum Op {
     CheckCast(&'static Site<Class>), InstanceOf(&'static Site<Class>),
     Throw, MonitorEnter, MonitorExit,
     Step(Step),
+    /// Only an [observed](super::observation) body has these two.
+    Count(&'static Counter), EnterLoop(&'static Loop),
+    /// Takes the number of the exit that the code has returned.
+    LeaveLoop(&'static LoopCode),
 }
 
 pub struct SwitchTable {

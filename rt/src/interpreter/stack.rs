@@ -19,15 +19,18 @@ use crate::program::sites::{self, Site};
 use crate::thread::{identity, lifecycle};
 
 impl Link {
-    /// The loaders whose adopted code has frames from here up to the address `end`. Unlike an interpreted frame, a
-    /// compiled one holds nothing that keeps its class loaded.
+    /// What must stay alive for the compiled frames from here up to the address `end`: the loaders of adopted code, and
+    /// the [keepers](Site::keepers) of what was compiled at run time. Only an interpreted frame holds its own.
     pub fn keepers(self, end: usize) -> SmallVec<[RootSlot; 2]> {
         let mut keepers = SmallVec::new();
-        let innermost = if adoption::has_begun() { self } else { Self::END };
+        let innermost = if adoption::has_begun() || sites::has_keepers() { self } else { Self::END };
         for (_, frame) in physical_frames(innermost).take_while(|&(pointer, _)| pointer < end) {
-            // Adopted code is inlined only into that of the same loader.
-            if let PhysicalFrame::Compiled(site) = frame
-                && let Some((outermost, _)) = site.frames.last()
+            let PhysicalFrame::Compiled(site) = frame else { continue };
+            if !site.keepers.is_empty() && !keepers.contains(&RootSlot(site.keepers.start)) {
+                keepers.extend(RootSlot::all_in(site.keepers.clone()));
+            }
+            // The build inlines adopted code only into that of the same loader.
+            if let Some((outermost, _)) = site.frames.last()
                 && let Some(keeper) = Record::at(outermost.class).adopter().map(Loader::keeper)
                 && !keepers.contains(&keeper)
             {

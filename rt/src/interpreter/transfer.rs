@@ -1,8 +1,9 @@
 //! The instructions that take the [machine](super::machine) to another frame: calls, returns and scripts' steps.
 
+use jaot_abi::calls::Entry;
 use jaot_classfile::InvokeKind;
 
-use super::body::{Body, Implementation};
+use super::body::Body;
 use super::frame::Frame;
 use super::link::{CallLink, Target};
 use super::locking::{self, Locking};
@@ -14,20 +15,21 @@ use crate::object::Raw;
 use crate::program::image;
 use crate::{Env, Result};
 
-enum Callee {
+#[derive(Clone, Copy)]
+pub enum Callee {
     Body(&'static Body),
-    Code(usize),
+    Entry(Entry),
 }
 
 impl Callee {
+    /// The body to interpret, or else the address of the code to call.
     #[inline(always)]
-    fn of_body(body: &'static Body) -> Self {
-        if let Implementation::Compiled(address) = body.implementation { Self::Code(address) } else { Self::Body(body) }
-    }
-
-    #[inline(always)]
-    fn of_entry(entry: jaot_abi::calls::Entry) -> Self {
-        Body::of_entry(entry).map_or_else(|| Self::Code(image::entry_address(entry)), Self::Body)
+    fn destination(self) -> std::result::Result<&'static Body, usize> {
+        let body = match self {
+            Self::Body(body) => body,
+            Self::Entry(entry) => Body::of_entry(entry).ok_or_else(|| image::entry_address(entry))?,
+        };
+        body.code().map_or(Ok(body), Err)
     }
 }
 
@@ -48,17 +50,17 @@ impl Machine<'_> {
         Ok(match link.target {
             Target::Static(body, owner) => {
                 self.require(owner)?;
-                Callee::of_body(body)
+                Callee::Body(body)
             }
             Target::Direct(body) => {
                 receiver(self, slots)?;
-                Callee::of_body(body)
+                Callee::Body(body)
             }
-            Target::Virtual(slot) => Callee::of_entry(receiver(self, slots)?.record().virtual_entry(slot)),
+            Target::Virtual(slot) => Callee::Entry(receiver(self, slots)?.record().virtual_entry(slot)),
             Target::Interface(interface, slot) => {
                 let record = receiver(self, slots)?.record();
                 match record.interface_entry(interface, slot) {
-                    Some(entry) => Callee::of_entry(entry),
+                    Some(entry) => Callee::Entry(entry),
                     None => {
                         return Err(
                             self.slowly(move |env| env.throw_not_implemented(record.class(), interface.class()))
@@ -71,15 +73,15 @@ impl Machine<'_> {
                     receiver(self, slots - 1)?;
                 }
                 self.push_root(appendix);
-                Callee::of_body(body)
+                Callee::Body(body)
             }
-            Target::Form => Callee::of_body(objects::member_method(objects::form_entry(receiver(self, slots)?)).body()),
+            Target::Form => Callee::Body(objects::member_method(objects::form_entry(receiver(self, slots)?)).body()),
             Target::Member(kind) => {
                 let member = self.pop();
                 let receiver = if kind == InvokeKind::Static { Raw::NULL } else { receiver(self, slots)? };
                 match kind {
-                    InvokeKind::Static | InvokeKind::Special => Callee::of_body(objects::member_method(member).body()),
-                    _ => Callee::of_entry(self.slowly(move |env| objects::select_member(env, member, receiver))?),
+                    InvokeKind::Static | InvokeKind::Special => Callee::Body(objects::member_method(member).body()),
+                    _ => Callee::Entry(self.slowly(move |env| objects::select_member(env, member, receiver))?),
                 }
             }
         })
@@ -89,11 +91,15 @@ impl Machine<'_> {
     #[inline(always)]
     pub fn invoke(&mut self, link: &CallLink) -> Result<Option<Next>> {
         let operands_end = self.top;
-        let callee = self.callee(link)?;
-        let arguments = self.top.wrapping_sub(link.signature.slots as usize);
-        let body = match callee {
-            Callee::Body(body) => body,
-            Callee::Code(address) => {
+        let (mut callee, slots) = (self.callee(link)?, link.signature.slots as usize);
+        if let Some(watch) = &link.watch {
+            let receiver = watch.needs_receiver().then(|| self.peek(slots).reference().record());
+            callee = watch.see(self.frame, callee, receiver).map_or(callee, Callee::Body);
+        }
+        let arguments = self.top.wrapping_sub(slots);
+        let body = match callee.destination() {
+            Ok(body) => body,
+            Err(address) => {
                 self.top = arguments;
                 self.save();
                 return Ok(Some(call::call_code(self.env, self.frame, &link.signature, arguments, address)));

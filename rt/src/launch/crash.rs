@@ -8,7 +8,7 @@ use crate::class::throw::backtrace::MAX_DEPTH;
 use crate::interpreter::logical_frames;
 use crate::launch::dump;
 use crate::os::faults::{BadAccess, Fault};
-use crate::program::image;
+use crate::program::sites;
 use crate::thread::foreign;
 use crate::{Env, os};
 
@@ -31,7 +31,7 @@ pub fn describe(fault: &Fault) {
 
 fn print_stack(env: &Env, place: Link) {
     // Compiled code has no table for the place of a fault, so the first frame that is known is its caller's.
-    let innermost = if image::is_code(place.return_address) { Link::of_frame(place.frame_pointer) } else { env.top() };
+    let innermost = if sites::is_code(place.return_address) { Link::of_frame(place.frame_pointer) } else { env.top() };
     if env.attached_carrier().is_some() {
         eprintln!("Java stack of thread {}:", dump::title(env.thread()));
     }

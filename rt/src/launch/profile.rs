@@ -1,4 +1,5 @@
-//! Gathers and writes the [profile](jaot_abi::profile) of an instrumented executable.
+//! Gathers and writes the [profile](jaot_abi::profile) of an instrumented executable, or of what the
+//! run-time compiler has observed in any other.
 
 use std::collections::BTreeMap;
 use std::fmt::Write;
@@ -8,17 +9,17 @@ use std::sync::Mutex;
 use std::{env, fs, process};
 
 use jaot_abi::calls::MethodId;
-use jaot_abi::profile::{DEFAULT_PATH, HEADER, OTHER_RECEIVERS, ProbeSite, Receivers, VARIABLE};
+use jaot_abi::profile::{DEFAULT_PATH, HEADER, OTHER_RECEIVERS, Probe, VARIABLE};
 
-use crate::class::{Method, MethodExt};
-use crate::interpreter;
+use crate::class::{Class, Method, MethodExt, Source};
+use crate::interpreter::{self, Observation};
 use crate::object::Record;
 use crate::object::probes::{self, Reading};
 use crate::os::machine;
-use crate::program::image;
+use crate::program::{image, run};
 
 pub fn is_gathered() -> bool {
-    !image::probes().is_empty()
+    !image::probes().is_empty() || env::var_os(VARIABLE).is_some() && !run::takes_snapshot()
 }
 
 /// Writes the profile so far, when a signal has asked the process to stop: it may be killed before it gets to exit.
@@ -72,11 +73,14 @@ fn text() -> String {
     for method in interpreter::interpreted_methods() {
         methods.insert(method.id().to_bits(), "interpreted\n".to_owned());
     }
-    for site in image::probes() {
-        for (count, class) in counts(site).into_iter().filter(|&(count, _)| count != 0) {
-            let lines = methods.entry(MethodId::new(site.class, site.method).to_bits()).or_default();
+    let probed = image::probes().iter().map(|site| {
+        (Method::from_id(MethodId::new(site.class, site.method)), site.probe, site.bci, probes::read(site), 1)
+    });
+    for (method, probe, bci, reading, weight) in probed.chain(Observation::all().into_iter().flat_map(observed)) {
+        for (count, class) in counts(reading).into_iter().filter(|&(count, _)| count != 0) {
+            let lines = methods.entry(method.id().to_bits()).or_default();
             let class = class.map_or(String::new(), |class| format!("\t{class}"));
-            _ = writeln!(lines, "{}\t{}\t{count}{class}", site.probe.keyword(), site.bci);
+            _ = writeln!(lines, "{}\t{bci}\t{}{class}", probe.keyword(), count * weight);
         }
     }
     let mut text = format!("{HEADER}\n");
@@ -95,12 +99,31 @@ fn is_field(text: &str) -> bool {
     !text.contains(['\t', '\n', '\r'])
 }
 
-fn counts(site: &'static ProbeSite) -> Vec<(u64, Option<&'static str>)> {
-    let Receivers { classes, counts, others } = match probes::read(site) {
+/// An observation lasts only a moment. So the counts of a method that was found hot come with a weight, which makes them
+/// what a long run would have given.
+fn observed(observation: &'static Observation) -> impl Iterator<Item = (Method, Probe, u16, Reading, u64)> {
+    const HOT_COUNT: u64 = 100_000;
+    let (method, peak) = (observation.body.method, observation.calls().max(observation.rounds()).max(1));
+    let is_hot = observation.attempts.get() > 0 || observation.has_hot_loop();
+    let weight = if is_hot { HOT_COUNT.div_ceil(peak) } else { 1 };
+    let places = [(Probe::Entry, 0)].into_iter().chain(observation.places());
+    let counts = places.map(|(probe, bci)| (probe, bci, Reading::Count(observation.count(probe, bci))));
+    let receivers = observation.all_receivers().map(|(bci, seen)| (Probe::Receiver, bci, Reading::Receivers(seen)));
+    let readings = counts.chain(receivers).filter(move |_| is_carried(method.class));
+    readings.map(move |(probe, bci, reading)| (method, probe, bci, reading, weight))
+}
+
+/// Whether a build could know the class.
+fn is_carried(class: Class) -> bool {
+    class.source() != Source::Defined
+}
+
+fn counts(reading: Reading) -> Vec<(u64, Option<&'static str>)> {
+    let receivers = match reading {
         Reading::Count(count) => return vec![(count, None)],
         Reading::Receivers(receivers) => receivers,
     };
-    let name = |class| (class != 0).then(|| Record::at(class).class().name()).filter(|name| is_field(name));
-    let rows = counts.into_iter().zip(classes).chain([(others, 0)]);
-    rows.map(|(count, class)| (count, name(class).or(Some(OTHER_RECEIVERS)))).collect()
+    let name = |class: Class| Some(class.name()).filter(|name| is_carried(class) && is_field(name));
+    let rows = receivers.rows().map(|(class, count)| (count, name(Record::at(class).class())));
+    rows.chain([(receivers.others, None)]).map(|(count, name)| (count, name.or(Some(OTHER_RECEIVERS)))).collect()
 }

@@ -1,6 +1,7 @@
 //! Puts the layers together: what earlier ones ask of several later ones.
 
-use jaot_gc::{Extent, RootVisitor};
+use jaot_abi::calls::downcall::Role;
+use jaot_gc::{Extent, Marking, RootVisitor};
 
 use super::{crash, signals};
 use crate::class::{adoption, constraints};
@@ -8,11 +9,11 @@ use crate::heap::safepoint::StoppedWorld;
 use crate::heap::{Holders, Survivors};
 use crate::interpreter::{self, Binding, Frame, Native, Natives, Script};
 use crate::natives::Table;
-use crate::object::{EnvParts, RootSlot, Value};
+use crate::object::{EnvParts, Object, RootSlot, Value};
 use crate::os::Process;
 use crate::os::faults::Fault;
 use crate::thread::{self, lifecycle, monitor};
-use crate::{Env, Result, Runtime, jni, natives};
+use crate::{Env, Result, Runtime, jit, jni, natives};
 
 impl Process for Runtime {
     fn start(arguments: Vec<&'static [u8]>) -> ! {
@@ -37,6 +38,7 @@ impl EnvParts for Runtime {
 impl Holders for Runtime {
     fn before_stop() {
         lifecycle::start_deferred();
+        jit::notice_work();
     }
 
     fn visit_thread(thread: &Env, visitor: &mut impl RootVisitor) {
@@ -59,7 +61,16 @@ impl Holders for Runtime {
         jni::sweep(extent, survivors);
     }
 
+    fn trace_code(marking: &mut impl Marking) -> bool {
+        jit::functions::trace(marking)
+    }
+
+    fn forget_dead_code() {
+        jit::functions::forget_dead();
+    }
+
     fn forget_dead_classes() {
+        jit::forget_dead_classes();
         constraints::forget_dead();
         interpreter::forget_dead();
     }
@@ -85,5 +96,9 @@ impl Natives for Runtime {
 
     fn downcall(env: &Env, frame: Frame) -> Value<'_> {
         jni::foreign::downcall(env, frame)
+    }
+
+    fn downcall_roles(entry_point: Object) -> Option<Vec<Role>> {
+        jni::foreign::roles(entry_point)
     }
 }

@@ -10,6 +10,10 @@ use crate::Env;
 pub struct RootSlot(pub u32);
 
 impl RootSlot {
+    pub fn all_in(offsets: std::ops::Range<u32>) -> impl Iterator<Item = Self> {
+        offsets.step_by(size_of::<Raw>()).map(Self)
+    }
+
     #[inline(always)]
     fn cell(self) -> &'static AtomicU32 {
         // SAFETY: the offset is that of an allocated root slot.

@@ -7,13 +7,13 @@ use super::lent::Lent;
 
 pub const PAGE_SIZE: usize = 4096;
 
-fn check(succeeded: bool) -> io::Result<()> {
+pub(super) fn check(succeeded: bool) -> io::Result<()> {
     if succeeded { Ok(()) } else { Err(io::Error::last_os_error()) }
 }
 
-const WRITABLE: i32 = libc::PROT_READ | libc::PROT_WRITE;
+pub(super) const WRITABLE: i32 = libc::PROT_READ | libc::PROT_WRITE;
 
-fn map(address: usize, size: usize, protection: i32, flags: i32) -> io::Result<*mut u8> {
+pub(super) fn map(address: usize, size: usize, protection: i32, flags: i32) -> io::Result<*mut u8> {
     let flags = flags | libc::MAP_PRIVATE | libc::MAP_ANONYMOUS;
     // SAFETY: no caller passes `MAP_FIXED`, so the mapping replaces nothing.
     let mapped = unsafe { libc::mmap(address as _, size, protection, flags, -1, 0) };
@@ -79,11 +79,4 @@ pub unsafe fn move_pages(from: usize, size: usize, to: usize) -> io::Result<()> 
 pub unsafe fn make_writable(pages: Range<usize>) -> io::Result<()> {
     // SAFETY: the caller's promise.
     check(unsafe { libc::mprotect(pages.start as _, pages.len(), WRITABLE) } == 0)
-}
-
-/// # Safety
-/// Nothing writes to the page while it is so.
-pub unsafe fn make_executable(page: *mut u8) -> io::Result<()> {
-    // SAFETY: the caller's promise.
-    check(unsafe { libc::mprotect(page.cast(), PAGE_SIZE, libc::PROT_READ | libc::PROT_EXEC) } == 0)
 }

@@ -6,6 +6,7 @@
 pub mod address;
 mod chaining;
 mod clocks;
+mod code;
 pub mod descriptor;
 pub mod directory;
 pub mod dispatch;
@@ -37,6 +38,7 @@ use std::fmt;
 pub use std::os::fd::RawFd;
 
 pub use clocks::*;
+pub use code::*;
 pub use memory::*;
 pub use process::*;
 pub use threads::*;

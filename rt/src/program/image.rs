@@ -93,6 +93,10 @@ pub fn functions() -> &'static [FunctionRow] {
     items(header().functions)
 }
 
+pub fn is_from_llvm(entry: Entry) -> bool {
+    items(header().llvm_entries).binary_search(&entry).is_ok()
+}
+
 pub fn class_files() -> &'static [u8] {
     items(header().class_files)
 }

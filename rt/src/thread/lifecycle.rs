@@ -88,6 +88,21 @@ pub fn spawn_bare(body: impl FnOnce(&Env) + Send + 'static) {
         .unwrap_or_else(|error| fatal(format!("cannot start a thread: {error}")));
 }
 
+/// Starts a thread that uses the heap but runs no Java code, and that the program cannot see.
+pub fn spawn_helper(stack_size: usize, body: impl FnOnce(&Env) + Send + 'static) -> std::io::Result<()> {
+    let peer = acquire().peer();
+    spawn(peer, stack_size, body).inspect_err(|_| release(peer))
+}
+
+/// Leaves the current thread asleep for good. Its handles stay roots.
+pub fn retire() -> ! {
+    // SAFETY: it makes no handle.
+    unsafe { Env::try_current() }.inspect(|env| env.become_safe());
+    loop {
+        std::thread::park();
+    }
+}
+
 /// Like [`spawn_bare`], but on the calling thread, which has `stack_size` bytes to spare above the reserve.
 pub fn run_bare(stack_size: usize, body: impl FnOnce(&Env) + Send) {
     let env = acquire();

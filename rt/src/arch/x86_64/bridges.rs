@@ -231,6 +231,8 @@ routine jaot_enter
     leave
     ret
 .Lstay:
+    cmp eax, {forward}
+    je .Lforward
     mov rsp, gs:[{stack_pointer}]
     cmp eax, {call}
     jne .Linterpret
@@ -243,6 +245,11 @@ jaot_resume:
     sub rsp, rax
     mov eax, {resume}
     jmp .Linterpret
+
+.Lforward:
+    each_argument load
+    leave
+    jmp gs:[{target}]
 
 // The proxy stays in its register, as the one argument of the compiled code.
 .Lenter_proxy:
@@ -356,6 +363,7 @@ jaot_helper_return:
     resume = const Event::Resume as u32,
     call = const Next::Call as u32,
     leave = const Next::Leave as u32,
+    forward = const Next::Forward as u32,
     interpret = sym <Runtime as Services>::interpret,
     helper = sym <Runtime as Services>::help,
     entry_check_failed = sym <Runtime as Services>::entry_check_failed,
@@ -371,16 +379,6 @@ unsafe extern "C" {
 
 pub fn enter_address() -> usize {
     (&raw const jaot_enter).addr()
-}
-
-pub const STUB_SIZE: usize = 16;
-
-/// The code of a [stub](crate::arch::stubs) at `address`, whose word of data is at `word`.
-pub fn stub_code(address: usize, word: usize) -> [u8; STUB_SIZE] {
-    let from = |end: usize, target: usize| (target.wrapping_sub(address + end) as i32).to_le_bytes();
-    let ([a, b, c, d], [e, f, g, h]) = (from(7, word), from(12, enter_address()));
-    // mov r10, [rip + word]; jmp jaot_enter; int3...
-    [0x4c, 0x8b, 0x15, a, b, c, d, 0xe9, e, f, g, h, 0xcc, 0xcc, 0xcc, 0xcc]
 }
 
 /// The return address of every call that an interpreted frame makes.

@@ -5,9 +5,10 @@ use std::io;
 use std::mem::offset_of;
 use std::sync::Mutex;
 
+use jaot_abi::calls::downcall::Role;
 use jaot_classfile::Kind;
 
-use crate::os::{PAGE_SIZE, allocate_pages, make_executable};
+use crate::os::{PAGE_SIZE, allocate_pages, copy_code_page};
 
 const INTEGER_REGISTERS: usize = 6;
 const FLOAT_REGISTERS: usize = 8;
@@ -54,6 +55,16 @@ impl CPlace {
     /// How many words of the JDK's buffer for results a register takes.
     pub fn buffered_words(self) -> usize {
         if matches!(self, Self::Float(_)) { 2 } else { 1 }
+    }
+
+    /// What it is to a [direct call](jaot_abi::calls::downcall), which has no arguments on the stack.
+    pub fn role(self) -> Option<Role> {
+        match self {
+            Self::Integer(index) => Some(Role::Integer(index)),
+            Self::Float(index) => Some(Role::Float(index)),
+            Self::Rax => Some(Role::Implied),
+            Self::Stack(_) => None,
+        }
     }
 
     pub fn of_result(kind: Kind) -> Self {
@@ -205,20 +216,12 @@ pub unsafe fn free_callback(address: usize) -> usize {
     word
 }
 
-/// Callbacks all have the same code, so a page of it is written once and is never both writable and executable.
+/// Callbacks all have the same code, so a page of them is a copy of one in the executable.
 fn new_callback_page() -> io::Result<impl Iterator<Item = usize>> {
-    const LEA_SIZE: usize = 7;
-    let [a, b, c, d] = ((PAGE_SIZE - LEA_SIZE) as u32).to_le_bytes();
-    // lea r10, [rip + callback]; jmp [r10]
-    let code = [0x4c, 0x8d, 0x15, a, b, c, d, 0x41, 0xff, 0x22];
-    let page = allocate_pages(2)?;
-    let addresses = (page.addr()..page.addr() + PAGE_SIZE).step_by(size_of::<Callback>());
-    // SAFETY: the page is new, and is not written again.
-    unsafe {
-        addresses.clone().for_each(|address| page.with_addr(address).copy_from(code.as_ptr(), code.len()));
-        make_executable(page)?;
-    }
-    Ok(addresses)
+    let page = allocate_pages(2)?.expose_provenance();
+    // SAFETY: the page is new.
+    unsafe { copy_code_page((&raw const jaot_callback_page).expose_provenance(), page)? };
+    Ok((page..page + PAGE_SIZE).step_by(size_of::<Callback>()))
 }
 
 global_asm!(
@@ -290,6 +293,17 @@ c_routine jaot_called_from_c
     call [r10 + {handler}]
     each_c_register c_load, rsp
 c_return jaot_called_from_c
+
+.pushsection .text.jaot_callback_page, "ax"
+.balign {page_size}
+.globl jaot_callback_page
+jaot_callback_page:
+.rept {page_size} / {callback_size}
+2:  lea r10, [rip + 2b + {page_size}]
+    jmp [r10]
+    .balign {callback_size}, 0xcc
+.endr
+.popsection
 "#,
     floats = const offset_of!(CFrame, floats),
     rax = const offset_of!(CFrame, rax),
@@ -297,9 +311,12 @@ c_return jaot_called_from_c
     size = const size_of::<CFrame>().next_multiple_of(16),
     handler = const offset_of!(Callback, handler),
     word = const offset_of!(Callback, word),
+    page_size = const PAGE_SIZE,
+    callback_size = const size_of::<Callback>(),
 );
 
 unsafe extern "C" {
     static jaot_called_from_c: u8;
+    static jaot_callback_page: u8;
     fn jaot_call_c(function: usize, frame: *mut CFrame, stacked_count: usize);
 }

@@ -59,7 +59,7 @@ impl Detours {
             if *(place as *const Code) != code {
                 make_writable(page..scratch).ok()?;
                 *(place as *mut Code) = code;
-                make_executable(page as *mut u8).ok()?;
+                make_executable(page..scratch).ok()?;
             }
         }
         Some(place)

@@ -5,7 +5,9 @@ mod bridges;
 mod c_calls;
 mod context;
 mod detours;
+mod downcall;
 mod float_mode;
+mod linkage;
 mod routines;
 mod vectors;
 
@@ -15,5 +17,6 @@ pub use c_calls::*;
 pub use context::interrupted_at;
 pub use detours::Detours;
 pub use float_mode::FloatMode;
+pub use linkage::*;
 pub use routines::*;
 pub use vectors::*;

@@ -12,7 +12,7 @@ use jaot_abi::thread::ThreadState;
 use super::bridges::ARGUMENTS_IN_XMM;
 use super::context::{interrupted_at, registers_in};
 use crate::os::faults::{BadAccess, Fault};
-use crate::program::{image, sites};
+use crate::program::sites;
 
 global_asm!(
     r#"
@@ -196,7 +196,7 @@ pub fn fail_null_check(fault: &mut Fault) -> bool {
     // Only a null check has a site one byte into an instruction.
     let site = interrupted_at(fault).return_address + 1;
     let is_null = matches!(fault.access, Some(BadAccess::Forbidden(address)) if address < NULL_PAGE_SIZE as usize);
-    let is_check = is_null && image::is_code(site) && sites::find(site).is_some();
+    let is_check = is_null && sites::is_code(site) && sites::find(site).is_some();
     if is_check {
         let registers = registers_in(fault);
         registers[libc::REG_R10 as usize] = site as i64;

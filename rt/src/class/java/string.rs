@@ -110,6 +110,11 @@ impl<'s> JavaString<'s> {
         }
     }
 
+    /// Likewise, unless it would have to be made.
+    pub fn find_interned(env: &'s Env, units: &[u16]) -> Option<Self> {
+        strings::find(env, &Units::new(units)).map(Self)
+    }
+
     pub fn is_interned(self, env: &Env) -> bool {
         strings::find(env, &Units::new(&self.to_utf16())) == Some(self.0)
     }

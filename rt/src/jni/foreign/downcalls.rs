@@ -1,10 +1,15 @@
-//! Calls from Java to C. Where HotSpot generates a stub, this keeps the list of moves and follows it for each call.
+//! Calls from Java to C. Where HotSpot generates a stub, this keeps the list of moves. The interpreter follows that for each
+//! call, and the run-time compiler makes a [direct call](jaot_abi::calls::downcall) of it where it can.
+
+use jaot_abi::calls::downcall::Role;
 
 use super::storage::{self, Location};
-use crate::arch::{CCall, CPlace};
+use crate::arch::{CCall, CPlace, Downcalls, Link};
 use crate::interpreter::Frame;
 use crate::object::{Object, ObjectArray, Value};
-use crate::{Env, Result, field, natives, os};
+use crate::{Env, Result, Runtime, class, field, natives, os};
+
+const ENTRY_POINT: &str = "jdk/internal/foreign/abi/NativeEntryPoint";
 
 natives! {
     "jdk/internal/vm/ForeignLinkerSupport" {
@@ -44,15 +49,57 @@ fn free(_: &Env, downcall: i64) -> bool {
     true
 }
 
+impl Downcall {
+    fn of(entry_point: Object<'_>) -> &Self {
+        let downcall: i64 = entry_point.get(field!(ENTRY_POINT, "downcallStubAddress"));
+        // SAFETY: `make` gave the address, and the handle keeps the entry point reachable.
+        unsafe { &*(downcall as *const Self) }
+    }
+}
+
+/// `None` unless all arguments and the result are in registers.
+pub fn roles(entry_point: Object) -> Option<Vec<Role>> {
+    let role = |location: &Location| match *location {
+        Location::Place(place) => place.role(),
+        Location::Function => Some(Role::Function),
+        Location::CapturedState => Some(Role::Errno),
+        Location::ResultBuffer => None,
+    };
+    let entry_point = Some(entry_point).filter(|it| it.class() == class!(ENTRY_POINT))?;
+    Downcall::of(entry_point).arguments.iter().map(role).collect()
+}
+
+impl Downcalls for Runtime {
+    #[inline(always)]
+    fn around_c<R>(caller: Link, errno: usize, call: impl FnOnce() -> R + Send) -> R {
+        // SAFETY: Java code has called, so no scope is within reach.
+        let env = unsafe { Env::current() };
+        env.set_top(caller);
+        env.calling_c(|| {
+            let result = call();
+            // SAFETY: the JDK allocated the buffer.
+            unsafe { save_errno(errno as u64) };
+            result
+        })
+    }
+}
+
+/// # Safety
+/// The address is zero, or has room for an `int`.
+#[inline(always)]
+unsafe fn save_errno(address: u64) {
+    if address != 0 {
+        // SAFETY: the caller's promise.
+        unsafe { (address as *mut i32).write_unaligned(os::Errno::last().0) };
+    }
+}
+
 /// `MethodHandle.linkToNative`, whose last argument is the entry point.
 pub fn downcall(env: &Env, frame: Frame) -> Value<'_> {
     let Some(Value::Reference(Some(entry_point))) = frame.arguments(env).last() else {
         panic!("there is no entry point")
     };
-    let downcall: i64 = entry_point.get(field!("jdk/internal/foreign/abi/NativeEntryPoint", "downcallStubAddress"));
-    // SAFETY: `make` gave the address, and the frame keeps the entry point reachable.
-    let downcall = unsafe { &*(downcall as *const Downcall) };
-
+    let downcall = Downcall::of(entry_point);
     let (mut call, mut values) = (CCall::new(), frame.arguments(env));
     let (mut function, mut result_buffer, mut captured_state) = (0, 0, 0);
     for &location in &downcall.arguments {
@@ -71,9 +118,7 @@ pub fn downcall(env: &Env, frame: Frame) -> Value<'_> {
     // SAFETY: linking is a restricted operation, whose user answers for the function. The JDK allocated the buffers.
     let make_call = || unsafe {
         call.make(function as usize);
-        if captured_state != 0 {
-            (captured_state as *mut i32).write_unaligned(os::Errno::last().0);
-        }
+        save_errno(captured_state);
         if result_buffer != 0 {
             for (place, index) in storage::buffered(&downcall.results) {
                 (result_buffer as *mut u64).add(index).write_unaligned(*call.at(place));

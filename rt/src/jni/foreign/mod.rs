@@ -7,7 +7,7 @@ mod storage;
 #[expect(unsafe_code, reason = "C calls it")]
 mod upcalls;
 
-pub use downcalls::downcall;
+pub use downcalls::{downcall, roles};
 
 use crate::interpreter::Native;
 use crate::natives::Table;

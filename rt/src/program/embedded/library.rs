@@ -43,6 +43,10 @@ pub fn left_out(class: &str) -> Option<String> {
     })
 }
 
+pub fn is_closed_world() -> bool {
+    !LIBRARY.left_out.is_empty()
+}
+
 /// Whether the JDK has a module that is not carried.
 pub fn lacks_module(name: &str) -> bool {
     // These two have no packages, and only require others.

@@ -10,7 +10,7 @@ use std::sync::LazyLock;
 use jaot_abi::options::{ADD_MODULES, JavaOption, Switch};
 use jaot_gc::machine::{self, HeapShare};
 
-use super::embedded;
+use super::{code_space, embedded};
 use crate::fatal;
 use sources::Source;
 
@@ -30,6 +30,7 @@ pub struct Options {
     /// As they were given, less those that `java` keeps from the VM.
     pub arguments: Vec<String>,
     pub heap: jaot_gc::Options,
+    pub compiler: Compiler,
     pub stack_size: usize,
     pub properties: Vec<(String, String)>,
     pub assertions: Assertions,
@@ -48,6 +49,36 @@ pub struct Options {
     initial_heap_size: usize,
     max_ram: Option<usize>,
     heap_share: HeapShare,
+}
+
+/// Those of the run-time compiler.
+#[derive(Debug)]
+pub struct Compiler {
+    /// Without a choice it is on, unless the build has compiled nothing either.
+    pub is_on: Option<bool>,
+    pub threshold_scaling: f64,
+    pub code_size: usize,
+    /// Whether a thread goes on while what it has asked for is compiled.
+    pub is_in_background: bool,
+    pub is_logged: bool,
+    pub writes_perf_map: bool,
+    pub verifies: bool,
+    pub crash_at: Option<usize>,
+}
+
+impl Default for Compiler {
+    fn default() -> Self {
+        Self {
+            is_on: None,
+            threshold_scaling: 1.0,
+            code_size: code_space::CAPACITY,
+            is_in_background: true,
+            is_logged: false,
+            writes_perf_map: false,
+            verifies: false,
+            crash_at: None,
+        }
+    }
 }
 
 #[derive(Debug, Default)]
@@ -159,6 +190,9 @@ impl Options {
             JavaOption::Assertions { target, are_enabled } => self.assertions.set(target, are_enabled),
             JavaOption::SystemAssertions { are_enabled } => self.assertions.in_boot_classes = are_enabled,
             JavaOption::CollectEvery(size) => self.heap.collect_every = Some(size),
+            JavaOption::CompileThresholdScaling(factor) => self.compiler.threshold_scaling = factor,
+            JavaOption::CodeCacheSize(size) => self.compiler.code_size = size,
+            JavaOption::CrashCompilerAt(number) => self.compiler.crash_at = Some(number),
             JavaOption::ProcessorCount(count) => self.heap.processors = count,
             JavaOption::MaxDirectMemorySize(size) => {
                 self.properties.push(("sun.nio.MaxDirectMemorySize".to_owned(), size.to_string()));
@@ -173,15 +207,20 @@ impl Options {
 
     fn set(&mut self, switch: Switch, is_on: bool) {
         match switch {
+            Switch::BackgroundCompilation => self.compiler.is_in_background = is_on,
             Switch::CrashOnOutOfMemory => self.crash_on_out_of_memory = is_on,
             Switch::DisableExplicitGc => self.disable_explicit_gc = is_on,
             Switch::ExitOnOutOfMemory => self.exit_on_out_of_memory = is_on,
             Switch::ExplainNulls => self.plain_null_messages = !is_on,
             Switch::IgnoreUnrecognized => {}
+            Switch::PerfMap => self.compiler.writes_perf_map = is_on,
+            Switch::PrintCompilation => self.compiler.is_logged = is_on,
             Switch::ReportInterpreted => self.report_interpreted = is_on,
+            Switch::UseCompiler => self.compiler.is_on = Some(is_on),
             Switch::UseContainer => self.ignore_container = !is_on,
             Switch::VerboseGc => self.verbose_gc = is_on,
             Switch::VerifyHeap => self.heap.verify = is_on,
+            Switch::VerifySsa => self.compiler.verifies = is_on,
         }
     }
 

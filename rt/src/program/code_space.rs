@@ -1,0 +1,82 @@
+//! The memory for code that is compiled at run time.
+
+use std::cell::UnsafeCell;
+use std::collections::BTreeMap;
+use std::io;
+use std::ops::Range;
+use std::sync::Mutex;
+
+use crate::os;
+
+pub const CAPACITY: usize = 128 << 20;
+/// Each write makes a mapping of its own, and a process can have only so many. So it replaces whole pieces of this size.
+const PIECE: usize = 32 << 10;
+/// A line of the processor's cache.
+pub const ALIGNMENT: usize = 64;
+
+#[repr(C, align(4096))]
+struct Space(UnsafeCell<[u8; CAPACITY]>);
+
+// SAFETY: it is never written in place.
+unsafe impl Sync for Space {}
+
+/// In the executable's own zeroed data, and so within a 32-bit distance of all that code refers to.
+static SPACE: Space = Space(UnsafeCell::new([0; _]));
+/// The start and the end of each free range. No two touch.
+static FREE: Mutex<BTreeMap<usize, usize>> = Mutex::new(BTreeMap::new());
+
+#[inline(always)]
+fn start() -> usize {
+    SPACE.0.get().expose_provenance()
+}
+
+#[inline(always)]
+pub fn contains(address: usize) -> bool {
+    address.wrapping_sub(start()) < CAPACITY
+}
+
+/// Makes up to `size` bytes available. It fails where the system refuses executable memory.
+pub fn open(size: usize) -> io::Result<()> {
+    // SAFETY: see `Space`.
+    unsafe { os::make_executable(start()..start() + CAPACITY)? };
+    FREE.lock().unwrap().insert(start(), start() + size.min(CAPACITY));
+    Ok(())
+}
+
+/// The place of one function.
+pub struct Block(Range<usize>);
+
+impl Block {
+    /// Takes the first range that is large enough, so that code stays close together.
+    pub fn allocate(size: usize) -> Option<Self> {
+        // A call at the very end returns to an address that has to be the function's.
+        let (size, mut free) = ((size + 1).next_multiple_of(ALIGNMENT), FREE.lock().unwrap());
+        let (&start, &end) = free.iter().find(|&(start, end)| end - start >= size)?;
+        free.remove(&start);
+        free.extend((start + size < end).then_some((start + size, end)));
+        Some(Self(start..start + size))
+    }
+
+    pub fn range(&self) -> Range<usize> {
+        self.0.clone()
+    }
+
+    pub fn fill(&mut self, code: &[u8]) -> io::Result<()> {
+        assert!(code.len() <= self.0.len());
+        let (from, to) = ((self.0.start - start()) / PIECE * PIECE, (self.0.end - start()).next_multiple_of(PIECE));
+        let (pieces, _turn) = (start() + from..start() + to, FREE.lock().unwrap());
+        let offset = self.0.start - pieces.start;
+        // SAFETY: only this block changes, and it has not been entered yet. The lock keeps other writers out.
+        unsafe { os::replace_code(pieces, |bytes| bytes[offset..][..code.len()].copy_from_slice(code)) }
+    }
+
+    /// # Safety
+    /// No thread runs the code, returns to it or will call it.
+    pub unsafe fn free(self) {
+        let (Range { start, end }, mut free) = (self.0, FREE.lock().unwrap());
+        let end = free.remove(&end).unwrap_or(end);
+        let before = free.range(..start).next_back().filter(|&(_, &end)| end == start);
+        let start = before.map_or(start, |(&start, _)| start);
+        free.insert(start, end);
+    }
+}
