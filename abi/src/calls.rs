@@ -207,6 +207,8 @@ pub mod leaf {
     pub const ARRAY_COPY: &str = "jaot_array_copy";
     /// `(base: f64, exponent: f64) -> f64`: `Math.pow`.
     pub const POW: &str = "jaot_pow";
+    /// `(dividend: f64, divisor: f64) -> f64`: `drem`.
+    pub const REMAINDER: &str = "jaot_remainder";
     /// `() -> i64`: `System.nanoTime`.
     pub const NANO_TIME: &str = "jaot_nano_time";
     /// `() -> i64`: `System.currentTimeMillis`.

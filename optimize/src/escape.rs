@@ -1,5 +1,5 @@
 //! Escape analysis: an object that is only ever read, written and locked in this function needs no memory.
-//! Its fields become SSA values and its locks disappear.
+//! Its fields become SSA values and its locks disappear. So do the elements of a short array whose indices are all constants.
 //!
 //! That is sound if nothing else can look at the object, and the collector does look at two kinds: a `Reference`, whose
 //! referent is accessed [opaquely](Op::private_field), and one with a finalizer, which escapes by being registered.
@@ -8,7 +8,9 @@ use jaot_classfile::Kind;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::substitution::{Substitution, retain_instructions};
-use jaot_ir::{Access, Block, Const, Exit, Function, Location, Op, Order, Value};
+use jaot_ir::{Access, Block, Const, Exit, Function, Instruction, Location, Op, Order, Value};
+
+const MAX_ARRAY_LENGTH: i32 = 16;
 
 /// Returns whether it replaced any object.
 pub fn replace_by_scalars(function: &mut Function) -> bool {
@@ -29,7 +31,7 @@ pub fn replace_by_scalars(function: &mut Function) -> bool {
 struct Captive {
     object: Value,
     home: Block,
-    /// The fields that are used, by offset.
+    /// The fields that are used, by offset, or the elements, by index.
     fields: Vec<(u32, Kind)>,
     /// The block of each instruction that uses it, and whether that is a load.
     uses: Vec<(Block, bool)>,
@@ -52,7 +54,7 @@ impl Captive {
 fn find_captives(function: &Function) -> Vec<Captive> {
     let mut captives = FxHashMap::default();
     for (index, block) in function.blocks.iter().enumerate() {
-        for &object in block.instructions.iter().filter(|&&value| matches!(function[value].op, Op::New { .. })) {
+        for &object in block.instructions.iter().filter(|&&value| is_candidate(function, value)) {
             let home = Block::from_index(index);
             captives.insert(object, Captive { object, home, fields: Vec::new(), uses: Vec::new() });
         }
@@ -62,7 +64,7 @@ fn find_captives(function: &Function) -> Vec<Captive> {
     }
     for (index, block) in function.blocks.iter().enumerate() {
         for instruction in block.instructions.iter().map(|&value| &function[value]) {
-            let (op, field) = (instruction.op, accessed_field(instruction.op));
+            let (op, field) = (instruction.op, accessed_field(function, instruction));
             let is_harmless = field.is_some() || matches!(op, Op::MonitorEnter | Op::MonitorExit | Op::Publish);
             for escaping in &instruction.arguments[usize::from(is_harmless)..] {
                 captives.remove(escaping);
@@ -81,9 +83,28 @@ fn find_captives(function: &Function) -> Vec<Captive> {
     captives
 }
 
-fn accessed_field(op: Op) -> Option<(u32, Kind)> {
-    let Access { location: Location::Field { offset, .. }, storage, .. } = op.private_field()? else { return None };
-    Some((offset, storage.kind()))
+fn is_candidate(function: &Function, value: Value) -> bool {
+    matches!(function[value].op, Op::New { .. }) || short_length(function, value).is_some()
+}
+
+fn short_length(function: &Function, array: Value) -> Option<i32> {
+    let Op::NewArray(_) = function[array].op else { return None };
+    function.int_constant(function[array].arguments[1]).filter(|length| (0..=MAX_ARRAY_LENGTH).contains(length))
+}
+
+/// An access to an element counts only if it is to a whole one that exists. Behind a failing check, it may not be.
+fn accessed_field(function: &Function, instruction: &Instruction) -> Option<(u32, Kind)> {
+    let (Op::Load(access) | Op::Store(access)) = instruction.op else { return None };
+    let object = *instruction.arguments.first()?;
+    let place = match (access.location, function[object].op) {
+        (Location::Field { offset, .. }, Op::New { .. }) => instruction.op.private_field().map(|_| offset)?,
+        (Location::Element(_), Op::NewArray(element)) if access.storage == element => {
+            let (index, length) = (function.int_constant(instruction.arguments[1])?, short_length(function, object)?);
+            (0..length).contains(&index).then_some(index as u32)?
+        }
+        _ => return None,
+    };
+    Some((place, access.storage.kind()))
 }
 
 /// Carries the fields' values through the blocks where they are live. Each merge there gets a parameter for each
@@ -107,12 +128,14 @@ fn replace(function: &mut Function, captive: &Captive, order: &Order, substituti
         retain_instructions(function, block, |function, value| {
             let instruction = &function[value];
             if instruction.arguments.first() != Some(&captive.object) {
-                return true;
+                // Unlike an instance, an array is never dead code, since its length may be negative.
+                return value != captive.object || !matches!(instruction.op, Op::NewArray(_));
             }
-            let field = accessed_field(instruction.op).and_then(|it| captive.fields.iter().position(|&own| own == it));
-            match (field, instruction.arguments.get(1)) {
-                (Some(field), Some(&stored)) => values[field] = stored,
-                (Some(field), None) => substitution.replace(value, values[field]),
+            let field =
+                accessed_field(function, instruction).and_then(|it| captive.fields.iter().position(|&own| own == it));
+            match (field, instruction.op) {
+                (Some(field), Op::Store(_)) => values[field] = instruction.arguments[instruction.arguments.len() - 1],
+                (Some(field), _) => substitution.replace(value, values[field]),
                 (None, _) => {}
             }
             false

@@ -5,6 +5,7 @@
 //! to decide the branch gets a copy of the junction, which leads straight to the outcome. Loops keep their headers, so
 //! that they keep their shape.
 
+use jaot_classfile::Operator;
 use jaot_ir::{Arguments, Block, Classes, Dominators, Exit, Function, Op, Order, Value};
 use smallvec::SmallVec;
 
@@ -58,7 +59,12 @@ pub fn thread_jumps(function: &mut Function, classes: &dyn Classes) -> bool {
 }
 
 fn junction_at(function: &Function, order: &Order, merge: Block) -> Option<Junction> {
-    let is_light = |&value: &Value| matches!(function[value].op, Op::Convert(_) | Op::Test(_) | Op::InstanceOf { .. });
+    let is_light = |&value: &Value| {
+        matches!(
+            function[value].op,
+            Op::Convert(_) | Op::Arithmetic(Operator::And) | Op::Test(_) | Op::InstanceOf { .. }
+        )
+    };
     let (mut junction, mut block, mut size) = (Junction::new(), merge, 0);
     loop {
         let data = &function[block];

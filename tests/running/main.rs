@@ -3,6 +3,7 @@
 #[path = "../support/mod.rs"]
 mod support;
 
+mod compiling;
 mod diagnostics;
 mod launching;
 mod surroundings;
@@ -15,7 +16,7 @@ use support::jaot::Executable;
 use support::process::isolated;
 use support::{cache_folder, jdk, repository};
 
-/// The folder with the classes of `Subject.java`.
+/// The folder with the classes of the programs here.
 static CLASSES: LazyLock<PathBuf> = LazyLock::new(|| {
     let classes = cache_folder("running").join("classes");
     jdk::javac(&repository().join("tests/running"), &classes);
@@ -23,7 +24,11 @@ static CLASSES: LazyLock<PathBuf> = LazyLock::new(|| {
 });
 
 fn build(name: &str, options: &[&str]) -> PathBuf {
-    let inputs = ["--enable-native-access=ALL-UNNAMED", "-cp", CLASSES.to_str().unwrap(), "--main-class", "Subject"];
+    build_main("Subject", name, options)
+}
+
+fn build_main(main_class: &str, name: &str, options: &[&str]) -> PathBuf {
+    let inputs = ["--enable-native-access=ALL-UNNAMED", "-cp", CLASSES.to_str().unwrap(), "--main-class", main_class];
     let (built, path) = (Executable::compiled([&inputs, options].concat()), cache_folder("running").join(name));
     std::fs::rename(built.path(), &path).unwrap();
     path

@@ -1,6 +1,6 @@
 //! Many threads, huge arrays, huge heaps, full heaps, large tables, and classes that come and go.
 
-use crate::support::heat::Heat;
+use crate::support::heat::{Heat, eager_options};
 use crate::support::process::{Outcome, isolated};
 use crate::{finish, program, sized, stress, stress_with};
 
@@ -87,10 +87,12 @@ fn dropped_classes_leave_nothing_behind() {
         ("lambdas", sized(5_000, 100_000)),
         ("proxies", sized(5_000, 100_000)),
         ("forms", sized(5_000, 100_000)),
+        ("compiled", sized(10_000, 300_000)),
     ];
     for (sort, count) in workloads {
-        stress(VERIFYING, &["churn", sort], sized(200, 2000));
-        let outcome = stress("-Xmx32m", &["churn", sort], count);
+        let compiling = if sort == "compiled" { eager_options().join(" ") } else { String::new() };
+        stress(&format!("{VERIFYING} {compiling}"), &["churn", sort], sized(200, 2000));
+        let outcome = stress(&format!("-Xmx32m {compiling}"), &["churn", sort], count);
         let (resident, peak) = (figures(&outcome, "VmRSS:"), figures(&outcome, "VmHWM:")[1]);
         let [halfway, last, peak] = [resident[0], resident[1], peak].map(|kibibytes| kibibytes >> 10);
         println!("{count} {sort}: {halfway} MiB resident halfway, {last} MiB at the end, peak {peak} MiB");

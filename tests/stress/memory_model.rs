@@ -1,19 +1,20 @@
 //! Litmus tests for volatile and final fields, monitors and class initialisation.
 
-use std::path::Path;
-
 use crate::support::heat::Heat;
 use crate::{is_long, program, sized, stress_with};
 
 #[test]
 fn no_race_ends_in_a_forbidden_way() {
-    Heat::ALL.into_iter().map(program).for_each(check_races);
+    Heat::ALL.into_iter().for_each(check_races);
 }
 
-fn check_races(program: &Path) {
-    let outcome = stress_with(program, "-XX:+ReportInterpreted", &["litmus"], sized(50, 5000));
+fn check_races(heat: Heat) {
+    let outcome = stress_with(program(heat), "-XX:+ReportInterpreted", &["litmus"], sized(50, 5000));
     let mut interpreted = outcome.stderr.lines().filter(|line| line.contains(" Litmus$"));
-    assert_eq!(interpreted.find(|line| !line.contains("only the instruction")), None);
+    // What runs only a few times is never compiled at run time.
+    let is_hot = |line: &str| line.split_whitespace().next().is_some_and(|calls| calls.len() > 2);
+    let counts = |line: &&str| !line.contains("only the instruction") && (heat != Heat::AtRunTime || is_hot(line));
+    assert_eq!(interpreted.find(counts), None);
     print!("{}", outcome.stdout);
     assert!(outcome.stdout.starts_with("Control "));
     for line in outcome.stdout.lines() {

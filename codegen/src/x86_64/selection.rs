@@ -298,7 +298,7 @@ pub fn c_function(function: &Function, value: Value) -> Option<&'static str> {
         Op::Pure(leaf::IS_SUBTYPE) => None,
         Op::Leaf(name) | Op::Pure(name) => Some(name),
         Op::Move => Some("memmove"),
-        Op::Arithmetic(Operator::Rem) => by_kind("fmodf", "fmod"),
+        Op::Arithmetic(Operator::Rem) => by_kind("fmodf", leaf::REMAINDER),
         Op::Builtin(Builtin::Floor) => by_kind("floorf", "floor"),
         Op::Builtin(Builtin::Ceiling) => by_kind("ceilf", "ceil"),
         Op::Builtin(Builtin::RoundToEven) => by_kind("rintf", "rint"),

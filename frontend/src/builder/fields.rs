@@ -22,11 +22,11 @@ impl<C: Class> Builder<'_, C> {
             return frozen;
         }
         let operand = self.read(field, &[object]);
-        if is_call_site_target(field) {
-            let likely = self.ask_about(object, |run, site| run.likely_target(site));
-            self.likely_targets.extend(likely.map(|likely| (operand.value, likely)));
-        }
-        operand
+        let likely = is_call_site_target(field).then(|| self.ask_about(object, |run, site| run.likely_target(site)));
+        let Some(likely) = likely.flatten() else { return operand };
+        self.likely_targets.insert(operand.value, likely);
+        // A site that has a target never loses it.
+        self.define(operand.non_null())
     }
 
     /// The method handle that a value is likely to be, if it was read from a known call site.
@@ -95,10 +95,14 @@ impl<C: Class> Builder<'_, C> {
     }
 
     /// A field that a class of the JDK is known to have.
-    pub fn named_access(&self, class: &str, name: &str) -> Translated<Access> {
+    pub fn named_field(&self, class: &str, name: &str) -> Translated<Field<C>> {
         let class = self.core_class(class);
         let index = class.file().fields.iter().position(|field| field.name == name).ok_or(Stop::Untranslatable)?;
-        Ok(field_access(Field { class, index: index as u16 }))
+        Ok(Field { class, index: index as u16 })
+    }
+
+    pub fn named_access(&self, class: &str, name: &str) -> Translated<Access> {
+        self.named_field(class, name).map(field_access)
     }
 
     pub fn load_named(&mut self, object: Value, class: &str, name: &str) -> Translated<Value> {

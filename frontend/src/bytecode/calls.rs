@@ -65,7 +65,13 @@ impl<'e, C: Class> Walk<'_, 'e, C> {
 
     pub(super) fn call_site(&self) -> CallSite<'_, 'e, C> {
         let is_in_try = self.handlers().iter().any(|(caught, _)| caught.is_some());
-        CallSite { code: self.code, place: self.place, is_in_try, depth: self.caller.depth }
+        CallSite {
+            code: self.code,
+            place: self.place,
+            is_in_try,
+            depth: self.caller.depth,
+            is_in_plumbing: self.body.force_inline,
+        }
     }
 
     /// Calls a known method. If it has a receiver, that is not null.

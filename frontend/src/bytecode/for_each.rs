@@ -52,23 +52,12 @@ impl<C: Class> Walk<'_, '_, C> {
             walk.push(items);
             walk.finish_block(prologue)?;
             walk.run_handlers()?;
-            walk.translate_loop(walk.successor(0))
+            walk.translate_members(walk.successor(0), 0)
         };
         guessed.map(|block| copy(self, block, items.exactly(Type::Class(class)))).transpose()?;
         self.activation.is_spare = true;
         other.map(|block| copy(self, block, items)).transpose()?;
         self.activation.is_spare = false;
-        Ok(())
-    }
-
-    /// Translates a whole loop ahead of its turn, and leaves it ready to be translated again.
-    fn translate_loop(&mut self, header: usize) -> Translated {
-        let members = self.body.traits[header].members.clone().unwrap_or_default();
-        while let Some(index) = members.ones().find(|member| self.waiting.contains_key(member)) {
-            let arrivals = self.waiting.remove(&index).unwrap_or_default();
-            self.translate_block(index, arrivals)?;
-        }
-        self.headers.retain(|&index, _| !members.contains(index));
         Ok(())
     }
 }

@@ -12,6 +12,7 @@ pub mod lone_loop;
 mod probes;
 mod state;
 mod step;
+mod unrolling;
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -74,6 +75,7 @@ struct Walk<'a, 'e, C: 'static> {
 
     waiting: BTreeMap<usize, Vec<Arrival<State<C>>>>,
     headers: FxHashMap<usize, Header>,
+    unrolled_rounds: usize,
     returns: Vec<Outcome<C>>,
     /// Exceptions on their way to the current block's handlers, and on their way out of the method.
     unwinding: Vec<Arrival<State<C>>>,
@@ -106,6 +108,7 @@ impl<'a, 'e, C: Class> Walk<'a, 'e, C> {
             state: State::new(method.info().code.as_ref().map_or(0, |code| code.max_locals.into())),
             waiting: BTreeMap::new(),
             headers: FxHashMap::default(),
+            unrolled_rounds: 0,
             returns: Vec::new(),
             unwinding: Vec::new(),
             escaping: Vec::new(),
@@ -158,15 +161,33 @@ impl<'a, 'e, C: Class> Walk<'a, 'e, C> {
     }
 
     fn translate_block(&mut self, index: usize, arrivals: Vec<Arrival<State<C>>>) -> Translated {
-        let body = self.body.clone();
         self.state = self.code.merge(arrivals)?;
-        self.begin_block(index, body.blocks[index].start());
+        self.begin_block(index, self.body.blocks[index].start());
         if self.leave_lone_loop(index)? {
             return Ok(());
         }
-        if body.traits[index].changing_locals.is_some() {
+        if self.body.traits[index].changing_locals.is_some() {
+            if self.is_short_loop(index) {
+                return self.translate_round(index);
+            }
             self.open_loop(index);
         }
+        self.translate_contents(index)
+    }
+
+    /// Translates the blocks of a loop from `first` on ahead of their turn, and leaves them ready to be translated again.
+    fn translate_members(&mut self, header: usize, first: usize) -> Translated {
+        let members = self.body.traits[header].members.clone().unwrap_or_default();
+        while let Some(index) = members.ones().find(|member| *member >= first && self.waiting.contains_key(member)) {
+            let arrivals = self.waiting.remove(&index).unwrap_or_default();
+            self.translate_block(index, arrivals)?;
+        }
+        self.headers.retain(|&index, _| !members.contains(index));
+        Ok(())
+    }
+
+    fn translate_contents(&mut self, index: usize) -> Translated {
+        let body = self.body.clone();
         probes::count(self.code, Probe::Block);
         let instructions = &body.blocks[index].instructions;
         let (first, last) = instructions.split_at(instructions.len().saturating_sub(2));
@@ -305,7 +326,7 @@ impl<'a, 'e, C: Class> Walk<'a, 'e, C> {
         self.code.environment.run().is_some()
             && self.lone_loop.is_none()
             && !self.body.traits[target].is_cold
-            && (self.place.heat != Heat::Cold || self.headers.contains_key(&target))
+            && (self.place.heat != Heat::Cold && !self.place.has_never_run() || self.headers.contains_key(&target))
             && self.activation.place(self.code.environment, &self.body, target).has_never_run()
     }
 

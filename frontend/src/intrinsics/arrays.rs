@@ -32,6 +32,15 @@ pub fn kernel<C: Class>(code: &mut Builder<C>, method: Method<C>, arguments: &[O
     Some(code.with_fallback(fast, slow))
 }
 
+/// `Array.newInstance` with one length, for a class that is known.
+pub fn new_array_of<C: Class>(code: &mut Builder<C>, arguments: &[Operand<C>]) -> Intrinsic<C> {
+    let (component, length) = (code.mirrored_type(arguments[0].value)?, arguments[1].value);
+    let class = code.environment.array_of(component).filter(|_| code.function.kind(length) == Kind::Int)?;
+    // The native's frame is part of the trace of a `NegativeArraySizeException`.
+    code.function.int_constant(length).filter(|&length| length >= 0)?;
+    Some(Ok(Some(code.new_array(class, length))))
+}
+
 /// `Array.newInstance`, where `Arrays` makes an array of a class whose component it has just asked for.
 pub fn new_array_like<C: Class>(code: &mut Builder<C>, method: Method<C>, arguments: &[Operand<C>]) -> Intrinsic<C> {
     let origin = code.function[arguments[0].value].clone();
@@ -122,7 +131,9 @@ pub fn clone_array<C: Class>(code: &mut Builder<C>, original: Operand<C>, class:
 pub fn new_string_bytes<C: Class>(code: &mut Builder<C>, arguments: &[Operand<C>]) -> Intrinsic<C> {
     let type_field = code.named_access("java/lang/Byte", "TYPE").map(Op::Load);
     let is_for_string = code.method().class.name() == "java/lang/StringConcatHelper";
-    (is_for_string && type_field == Ok(code.function[arguments[1].value].op))
+    let is_byte =
+        type_field == Ok(code.function[arguments[1].value].op) || code.known_object(arguments[1].value).is_some();
+    (is_for_string && is_byte)
         .then(|| Ok(Some(code.new_array(code.primitive_array(Storage::Byte), arguments[2].value))))
 }
 

@@ -81,6 +81,14 @@ pub fn has_plan<C: Class>(code: &Builder<C>, handle: Operand<C>, name: &str, sit
 pub fn expand<C: Class>(code: &mut Builder<C>, method: Method<C>, arguments: &[Operand<C>]) -> Intrinsic<C> {
     match &*method.info().name {
         "isCompileConstant" => code.known_object(arguments[0].value).map(|_| giving(code.int(1))),
+        "checkCustomized" => code.likely_target(arguments[0].value).map(|_| Ok(None)),
+        // All the targets of a call site have one type.
+        "checkExactType" => {
+            let likely = code.likely_target(arguments[0].value)?;
+            let (likely, field) =
+                (code.constant(likely), code.named_field("java/lang/invoke/MethodHandle", "type").ok()?);
+            (code.get_field(field, likely).value == arguments[1].value).then_some(Ok(None))
+        }
         "profileBoolean" => {
             let chance = code.ask_about(arguments[1].value, |run, counters| run.odds(counters))?;
             code.odds.insert(arguments[0].value, chance);

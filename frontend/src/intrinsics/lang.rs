@@ -39,7 +39,9 @@ pub fn expand<C: Class>(
         ("System", "arraycopy") => return Some(arrays::copy(code, heat, method, arguments)),
         ("System", "nanoTime") => Some(code.compute(Op::Leaf(leaf::NANO_TIME), &[], Kind::Long)),
         ("System", "currentTimeMillis") => Some(code.compute(Op::Leaf(leaf::CURRENT_MILLIS), &[], Kind::Long)),
-        ("reflect/Array", "newInstance") => return arrays::new_array_like(code, method, arguments),
+        ("reflect/Array", "newInstance") => {
+            return arrays::new_array_of(code, arguments).or_else(|| arrays::new_array_like(code, method, arguments));
+        }
         ("Class", "isAssignableFrom") => {
             let other = code.null_check(arguments[1]).value;
             let [(class, one), (target, other)] = [other, arguments[0].value].map(|mirror| record_of(code, mirror));

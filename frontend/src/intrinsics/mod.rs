@@ -39,7 +39,7 @@ pub fn expand<C: Class>(
     }
     match method.class.name() {
         "jdk/internal/misc/Unsafe" => atomics::expand_unsafe(code, method, arguments),
-        "java/lang/invoke/MethodHandleImpl" => handles::expand(code, method, arguments),
+        "java/lang/invoke/Invokers" | "java/lang/invoke/MethodHandleImpl" => handles::expand(code, method, arguments),
         "jdk/internal/misc/VM" if method.info().name == "getNanoTimeAdjustment" => {
             Some(giving(code.compute(Op::Leaf(leaf::NANO_ADJUSTMENT), &[arguments[0].value], Kind::Long)))
         }

@@ -14,6 +14,8 @@ const MIN_SAMPLE: u64 = 50;
 /// A running program counts for only a moment, so its counts say in what proportions the parts of a function run. The
 /// function is compiled because it is hot, and is taken to have run this often.
 const NOMINAL_RUNS: f64 = 100_000.0;
+/// If its loops go round more often than this for each call, the calls count for that much less.
+const ROUNDS_PER_CALL: f64 = 4.0;
 /// Without counts, a loop is taken to go round this often, and a block is warm if it runs in this share of the calls.
 const USUAL_ROUNDS: f32 = 10.0;
 const MIN_WARM_FREQUENCY: f32 = 0.1;
@@ -54,8 +56,10 @@ impl Place {
     /// Where the function is entered.
     pub fn of_root<C: Class>(environment: &dyn Environment<C>, method: Method<C>, body: &Body) -> Self {
         let function_heat = environment.heat(method);
-        let runs = (function_heat == Heat::Hot)
-            .then(|| environment.run().map_or_else(|| entries(environment, method), |_| NOMINAL_RUNS));
+        let entries = entries(environment, method);
+        let busiest = entries.max(environment.peak(method).unwrap_or(0) as f64 / ROUNDS_PER_CALL);
+        let runs = if environment.run().is_some() { NOMINAL_RUNS * entries / busiest } else { entries };
+        let runs = (function_heat == Heat::Hot).then_some(runs);
         let hot_runs = MIN_HOT_COUNT.max(runs.unwrap_or(0.0) * MIN_HOT_SHARE);
         let heat = if function_heat == Heat::Hot { Heat::Plain } else { function_heat };
         Self {
@@ -73,8 +77,9 @@ impl Place {
 
     /// Where the method of a lone loop is entered, whose header is at `bci`.
     pub fn of_loop<C: Class>(environment: &dyn Environment<C>, method: Method<C>, body: &Body, bci: u16) -> Self {
-        let (root, rounds) = (Self::of_root(environment, method, body), environment.count(method, Probe::Block, bci));
-        Self { runs: root.runs.map(|runs| runs * entries(environment, method) / rounds.max(1) as f64), ..root }
+        let rounds = environment.count(method, Probe::Block, bci).max(1) as f64;
+        let runs = Some(NOMINAL_RUNS * entries(environment, method) / rounds);
+        Self { runs, hot_runs: NOMINAL_RUNS * MIN_HOT_SHARE, ..Self::of_root(environment, method, body) }
     }
 
     pub fn has_never_run(self) -> bool {

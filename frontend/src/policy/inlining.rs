@@ -28,6 +28,10 @@ const MIN_RUNS_FOR_FULL_BUDGET: f64 = 10_000.0;
 /// The limits on a function's depth and values up to which [plumbing](CallSite::is_plumbing) is inlined.
 const MAX_PLUMBING_DEPTH: usize = 120;
 const PLUMBING_BUDGET: usize = 10_000;
+/// That budget also serves the casts, conversions and guards that plumbing calls, up to this size.
+const MAX_FITTING_SIZE: usize = 30;
+/// A function that has grown beyond this gains little from a copy of itself.
+const MAX_SIZE_FOR_RECURSION: usize = 400;
 
 struct Limits {
     /// On the callee, if it has no loops and if it has.
@@ -76,6 +80,8 @@ impl<C: Class> CallSite<'_, '_, C> {
         let heat = self.place.heat;
         let activations = self.code.running().filter(|&it| it == method).count();
         let may_recur = heat >= Heat::Warm && !method.class.is_library() || heat == Heat::Hot;
+        let may_recur =
+            may_recur && (self.code.function.values.len() <= MAX_SIZE_FOR_RECURSION || !self.calls_root(method));
         let length = method.info().code.as_ref()?.bytecode.len();
         if length > MAX_BYTECODE_LENGTH || activations > usize::from(may_recur) || !runs_bytecode(method) {
             return None;
@@ -92,6 +98,10 @@ impl<C: Class> CallSite<'_, '_, C> {
     /// program, where handles and layouts are constants, little of such a method is left however large it looks.
     pub fn is_plumbing(&self, body: &Body) -> bool {
         body.force_inline && !body.dont_inline && !body.has_loops && self.follows_plumbing()
+    }
+
+    fn calls_root(&self, method: Method<C>) -> bool {
+        self.code.environment.run().is_some() && self.code.running().next() == Some(method)
     }
 
     fn follows_plumbing(&self) -> bool {
@@ -138,7 +148,10 @@ impl<C: Class> CallSite<'_, '_, C> {
         // An exception that is thrown and caught in one function is only a jump.
         let is_caught = self.is_in_try && body.throws && !method.class.is_library();
         let is_promising = passes_lambda || passes_new_object || is_caught || self.place.is_in_loop;
-        let limits = Limits::new(self.place, is_promising);
+        let mut limits = Limits::new(self.place, is_promising);
+        if self.is_in_plumbing && self.follows_plumbing() && body.size <= MAX_FITTING_SIZE {
+            limits.budget = PLUMBING_BUDGET;
+        }
         if heat == Heat::Cold {
             // Even a trivial body may bring others with it.
             usize::from(body.blocks.len() == 1)

@@ -19,4 +19,6 @@ pub struct CallSite<'a, 'e, C: 'static> {
     pub is_in_try: bool,
     /// How many methods it is inside of, other than [plumbing](Self::is_plumbing).
     pub depth: usize,
+    /// Whether its own method is that.
+    pub is_in_plumbing: bool,
 }

@@ -144,9 +144,17 @@ impl Env {
         }
     }
 
+    #[inline]
     pub fn become_running(&self) {
+        self.shared().activity.store(RUNNING, SeqCst);
+        if STOPS.load(SeqCst) != 0 {
+            self.sit_out_stops();
+        }
+    }
+
+    #[cold]
+    fn sit_out_stops(&self) {
         loop {
-            self.shared().activity.store(RUNNING, SeqCst);
             let stops = STOPS.load(SeqCst);
             if stops == 0 || stops == FOR_GOOD && self.is_exiting() {
                 return;
@@ -155,6 +163,7 @@ impl Env {
                 self.become_safe();
                 futex_wait(&STOPS, stops, None);
             });
+            self.shared().activity.store(RUNNING, SeqCst);
         }
     }
 

@@ -12,6 +12,10 @@ use crate::class::Method;
 pub struct Counter(AtomicU64);
 
 impl Counter {
+    pub const fn new() -> Self {
+        Self(AtomicU64::new(0))
+    }
+
     /// Gives the new count.
     #[inline(always)]
     pub fn increment(&self) -> u64 {

@@ -22,6 +22,8 @@ pub struct Loop {
     pub(super) rounds: Alarm,
     /// How often the compiler has taken it up.
     pub attempts: Counter,
+    /// How many calls of the method had been observed when the alarm last rang.
+    calls: Counter,
     state: Mutex<State>,
 }
 
@@ -44,8 +46,8 @@ pub struct LoopCode {
 
 impl Loop {
     pub(super) fn new(bci: u16) -> Self {
-        let new =
-            Self { bci, rounds: Alarm::default(), attempts: Counter::default(), state: Mutex::new(State::Observed) };
+        let (rounds, attempts, calls) = Default::default();
+        let new = Self { bci, rounds, attempts, calls, state: Mutex::new(State::Observed) };
         new.observe_for(scaled(RIPE_ROUNDS));
         new
     }
@@ -82,11 +84,19 @@ impl Loop {
     pub(super) fn enter(&'static self, env: &Env, frame: Frame) -> Option<Next> {
         let mut state = self.state.lock().unwrap();
         let State::Compiled(code, awaiting) = *state else {
-            let is_new = matches!(std::mem::replace(&mut *state, State::Requested), State::Observed);
+            let (method, is_observed) = (frame.body().method, matches!(*state, State::Observed));
+            let calls = frame.body().calls.get();
+            if is_observed && calls > self.calls.get() + 1 {
+                // Frames come and go, so compiling the whole method will do.
+                self.calls.set(calls);
+                self.rounds.ring_after(scaled(RIPE_ROUNDS).max(1));
+                return None;
+            }
+            *state = State::Requested;
             self.rounds.silence();
             drop(state);
-            if is_new && !frame.has_operands() {
-                Runtime::request(env, Job { method: frame.body().method, lone_loop: Some(self) });
+            if is_observed && !frame.has_operands() {
+                Runtime::request(env, Job { method, lone_loop: Some(self) });
             }
             return None;
         };

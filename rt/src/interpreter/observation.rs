@@ -26,14 +26,19 @@ use crate::program::image;
 /// Counts are ripe after so many calls, or after so many rounds of loops once a call has ended.
 const RIPE_CALLS: u64 = 400;
 const RIPE_ROUNDS: u64 = 5_000;
-/// How many calls' worth of its counts a method keeps when it is observed anew.
-const REMEMBERED_CALLS: u64 = 60;
-/// A call has its callee observed for that many calls, and for this many with each new class of receiver.
+/// A call has its callee observed so often in one [period](Observation::next_period), and so often in all. Each new class of
+/// receiver gets some more, up to a limit.
+const CALLS_PER_PERIOD: u64 = 100;
+const CALLS_PER_SITE: u64 = 1_000;
 const CALLS_PER_RECEIVER: u64 = 60;
+const MAX_CALLS_PER_SITE: u64 = 3_000;
+/// A callee that goes round its loops more often than this is observed only until its counts are ripe.
+const MAX_ROUNDS_PER_CALL: u64 = 20;
 /// What is longer or further down than this is seldom inlined.
 const MAX_CALLEE_LENGTH: usize = 600;
 const MAX_DEPTH: usize = 10;
 
+static PERIOD: Counter = Counter::new();
 static ALL: Mutex<Vec<&'static Observation>> = Mutex::new(Vec::new());
 
 pub struct Observation {
@@ -115,8 +120,19 @@ impl Observation {
         self.body.back_edges.get()
     }
 
+    /// How much has been counted, where 1 is enough to compile by.
+    pub fn ripeness(&self) -> f64 {
+        let share = |count: u64, ripe| count as f64 / scaled(ripe).max(2) as f64;
+        share(self.calls(), RIPE_CALLS).max(share(self.rounds(), RIPE_ROUNDS))
+    }
+
     pub fn is_ripe(&self) -> bool {
-        self.calls() >= scaled(RIPE_CALLS).max(2) || self.calls() >= 2 && self.rounds() >= scaled(RIPE_ROUNDS).max(1)
+        self.calls() >= 2 && self.ripeness() >= 1.0
+    }
+
+    /// Programs work in phases, so what is observed of a callee is spread over several periods.
+    pub fn next_period() {
+        PERIOD.increment();
     }
 
     /// Whether the compiler has taken up one of its loops.
@@ -152,14 +168,14 @@ impl Observation {
         self.body.ops_at(bci).iter().find_map(Watch::of)?.receivers()
     }
 
-    /// Makes way for new counts. What has run stays known as such.
+    /// Makes way for new counts, which will weigh as much as the old. What has run stays known as such.
     pub fn age(&self) {
-        let worth = (self.calls() / REMEMBERED_CALLS).max(self.rounds() * 4 / RIPE_ROUNDS).max(1);
+        let worth = (self.ripeness() as u64).max(1);
         let age = |counter: &Counter| counter.set(counter.get().div_ceil(worth));
         self.counters.iter().map(|(.., counter)| counter).for_each(age);
         [&self.body.calls.count, &self.body.back_edges.count].into_iter().for_each(age);
         for watch in self.body.ops.iter().filter_map(Watch::of) {
-            watch.calls.set(0);
+            watch.observed.set(0);
             watch.edit_receivers(|Receivers { counts, others, .. }| {
                 counts.iter_mut().chain([others]).for_each(|count| *count = count.div_ceil(worth));
             });
@@ -182,14 +198,17 @@ pub fn forget_dead() {
 
 /// What a call in an observed body keeps.
 pub struct Watch {
-    calls: Counter,
+    /// How often it has had its callee observed, and how often in which period.
+    observed: Counter,
+    lately: (Counter, Counter),
     /// For a call that selects by its receiver, the method that it resolves to, and the classes that it has met.
     selection: Option<Box<(Method, Mutex<Receivers>)>>,
 }
 
 impl Watch {
     pub fn new(selected_from: Option<Method>) -> Self {
-        Self { calls: Counter::default(), selection: selected_from.map(|method| (method, Mutex::default()).into()) }
+        let selection = selected_from.map(|method| (method, Mutex::default()).into());
+        Self { observed: Counter::new(), lately: Default::default(), selection }
     }
 
     fn of(op: &Op) -> Option<&Self> {
@@ -212,9 +231,8 @@ impl Watch {
     /// It reaches no safepoint.
     #[inline(never)]
     pub fn see(&self, frame: Frame, callee: Callee, receiver: Option<Record>) -> Option<&'static Body> {
-        let (calls, usual) = (self.calls.increment(), scaled(RIPE_CALLS).max(2));
         let seen = receiver.and_then(|receiver| self.edit_receivers(|it| it.note(receiver.address())));
-        if calls > usual && (calls > 8 * usual || seen.is_none_or(|seen| seen > CALLS_PER_RECEIVER)) {
+        if !self.allows_another(seen.is_some_and(|seen| seen <= CALLS_PER_RECEIVER)) {
             return None;
         }
         let method = match (callee, self.selection.as_ref().zip(receiver)) {
@@ -224,7 +242,18 @@ impl Watch {
             (Callee::Entry(entry), None) => Body::of_entry(entry)?.method,
         };
         let observation = is_worth_observing(method, frame).then(|| method.body().observation())??;
-        (observation.rounds() < 2 * RIPE_ROUNDS).then_some(&observation.body)
+        let is_costly = observation.rounds() > RIPE_ROUNDS.max(MAX_ROUNDS_PER_CALL * observation.calls());
+        (!is_costly).then_some(&observation.body)
+    }
+
+    fn allows_another(&self, has_new_receiver: bool) -> bool {
+        let (calls, period) = &self.lately;
+        if period.get() != PERIOD.get() {
+            period.set(PERIOD.get());
+            calls.set(0);
+        }
+        let is_usual = calls.increment() <= CALLS_PER_PERIOD && self.observed.get() < CALLS_PER_SITE;
+        (is_usual || has_new_receiver) && self.observed.increment() <= MAX_CALLS_PER_SITE
     }
 }
 

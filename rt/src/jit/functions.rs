@@ -18,7 +18,7 @@ use crate::fatal;
 use crate::heap::CodeData;
 use crate::interpreter::{Job, Observation, Runnable, scaled};
 use crate::object::statics;
-use crate::program::code_space::{self, Block};
+use crate::program::code_space::Block;
 use crate::program::sites::{self, AddedFunction};
 
 /// A function is judged whenever it has had so many samples, and is made again if it has had so many surprises since.
@@ -77,12 +77,7 @@ fn current(functions: &mut BTreeMap<usize, Function>, method: Method) -> Option<
     functions.values_mut().find(|function| function.is_current && function.job.method == method)
 }
 
-/// Whether calls of the method go to a function here.
-pub fn has_replaced(method: Method) -> bool {
-    method.body().code().is_some_and(code_space::contains)
-}
-
-/// Ends the observation of a method that is not to be compiled after all. If even that fails, it stays interpreted.
+/// Ends the observation of a method that is not to be compiled now. If even that fails, it stays interpreted.
 pub fn reinstate(method: Method) {
     _ = match current(&mut FUNCTIONS.lock().unwrap(), method) {
         Some(function) => entries::redirect(method, function.entry),

@@ -2,6 +2,9 @@
 //!
 //! Code polls at its entry and in its loops anyway, so a sample is a request to poll. One that is answered at an entry
 //! counts for the caller too, where the time before it went.
+//!
+//! A hot method makes hundreds of calls in the blink of an eye, all within one phase of the program. So built code is observed
+//! in a few short *spells*, each begun by samples of its own.
 
 use std::sync::Mutex;
 use std::sync::atomic::AtomicBool;
@@ -13,7 +16,7 @@ use rustc_hash::{FxBuildHasher, FxHashMap};
 use super::{BEFORE_SAMPLING, MAX_ATTEMPTS, entries, functions, has_run_for, queue};
 use crate::class::{Method, MethodExt};
 use crate::heap::safepoint;
-use crate::interpreter::{Job, Runnable, scaled};
+use crate::interpreter::{Job, Observation, Runnable, scaled};
 use crate::program::{code_space, sites};
 use crate::{Env, os};
 
@@ -23,14 +26,14 @@ const LONGEST_PERIOD: Duration = Duration::from_millis(16);
 const FRUITLESS_TICKS: u32 = 400;
 /// Sampling stops when so many in a row have found no thread running.
 const IDLE_TICKS: u32 = 50;
-/// Built code is hot with so many samples, of which it loses half after every so many ticks.
-const HOT_SAMPLES: u64 = 4;
+/// Built code gets a spell after so many samples, of which it loses half after every so many ticks.
+const SAMPLES_PER_SPELL: u64 = 2;
 const HALF_LIFE: u32 = 8_000;
+const SPELLS: u64 = 3;
+const BETWEEN_SPELLS: Duration = Duration::from_millis(15);
 /// Observed methods are slow, so there are only so many at a time, and for only so long.
 const MAX_OBSERVED: usize = 16;
-const OBSERVATION_TIME: Duration = Duration::from_secs(1);
-/// One that has been called so often by then is compiled all the same.
-const MIN_CALLS: u64 = 20;
+const LONGEST_SPELL: Duration = Duration::from_millis(200);
 
 static IS_SAMPLING: AtomicBool = AtomicBool::new(false);
 static FINDINGS: Mutex<Findings> = Mutex::new(Findings {
@@ -43,9 +46,27 @@ struct Findings {
     /// Where polls have returned to since the last tick.
     addresses: Vec<usize>,
     /// Those of built code.
-    samples: FxHashMap<Method, u64>,
-    /// The methods whose entries lead to the interpreter, and since when.
-    observed: Vec<(Method, Instant)>,
+    samples: FxHashMap<Method, Samples>,
+    observed: Vec<Spell>,
+}
+
+#[derive(Default)]
+struct Samples {
+    /// Since the last spell, and when that ended.
+    count: u64,
+    last_spell: Option<Instant>,
+    spells: u64,
+}
+
+/// A while in which a method's entry leads to the interpreter.
+struct Spell {
+    method: Method,
+    end: Instant,
+    /// It ends sooner once there are so many calls, and the counts are so [ripe](Observation::ripeness).
+    calls: u64,
+    ripeness: f64,
+    /// Whether the method is compiled then.
+    is_last: bool,
 }
 
 #[inline]
@@ -69,12 +90,13 @@ pub fn forget_dead() {
     let Findings { addresses, samples, observed } = &mut *FINDINGS.lock().unwrap();
     addresses.clear();
     samples.retain(|method, _| !method.class.owner().is_dead());
-    observed.retain(|(method, _)| !method.class.owner().is_dead());
+    observed.retain(|spell| !spell.method.class.owner().is_dead());
 }
 
 pub struct Sampler {
     period: Duration,
     next: Instant,
+    next_period: Instant,
     ticks: u32,
     /// How many of the last of them have found nothing to do, and no thread running.
     fruitless: u32,
@@ -83,7 +105,14 @@ pub struct Sampler {
 
 impl Default for Sampler {
     fn default() -> Self {
-        Self { period: SHORTEST_PERIOD, next: Instant::now(), ticks: 0, fruitless: 0, idle: 0 }
+        Self {
+            period: SHORTEST_PERIOD,
+            next: Instant::now(),
+            next_period: Instant::now(),
+            ticks: 0,
+            fruitless: 0,
+            idle: 0,
+        }
     }
 }
 
@@ -94,8 +123,12 @@ impl Sampler {
         if now < self.next {
             return Some(self.next - now);
         }
+        if now >= self.next_period {
+            self.next_period = now + BETWEEN_SPELLS;
+            Observation::next_period();
+        }
         let mut findings = FINDINGS.lock().unwrap();
-        findings.end_observations(now);
+        findings.end_spells(now);
         (self.ticks, self.fruitless) = (self.ticks.wrapping_add(1), self.fruitless + 1);
         if findings.weigh_samples(now) {
             (self.period, self.fruitless) = (SHORTEST_PERIOD, 0);
@@ -103,8 +136,8 @@ impl Sampler {
             (self.period, self.fruitless) = (LONGEST_PERIOD.min(2 * self.period), 0);
         }
         if self.ticks.is_multiple_of(HALF_LIFE) {
-            findings.samples.values_mut().for_each(|samples| *samples /= 2);
-            findings.samples.retain(|_, &mut samples| samples != 0);
+            findings.samples.values_mut().for_each(|samples| samples.count /= 2);
+            findings.samples.retain(|_, samples| samples.count != 0 || samples.spells != 0);
         }
         let is_observing = !findings.observed.is_empty();
         drop(findings);
@@ -127,43 +160,63 @@ impl Findings {
         let before = self.observed.len();
         for address in std::mem::take(&mut self.addresses) {
             let has_room = self.observed.len() < MAX_OBSERVED && queue::is_empty();
-            let wanted = match code_space::contains(address) {
-                true => has_room.then(|| functions::weigh_sample(address)).flatten(),
-                false => self.weigh_built_sample(address).filter(|_| has_room),
-            };
-            self.observed.extend(wanted.filter(|&method| begin_observation(method)).map(|method| (method, now)));
+            self.observed.extend(match code_space::contains(address) {
+                true if has_room => functions::weigh_sample(address).and_then(|it| Spell::begin(it, now, 1.0, true)),
+                true => None,
+                false => weigh_built_sample(&mut self.samples, address, now, has_room),
+            });
         }
         self.observed.len() > before
     }
 
-    /// Gives the method, if that is hot by now and still runs the code that was built for it.
-    fn weigh_built_sample(&mut self, address: usize) -> Option<Method> {
-        let method = Method::from_id(sites::at(address)?.frames.last()?.0);
-        let samples = self.samples.entry(method).or_default();
-        *samples += 1;
-        let attempts = method.counts().map_or(0, |observation| observation.attempts.get());
-        let is_hot = attempts < MAX_ATTEMPTS && *samples >= scaled(HOT_SAMPLES << attempts);
-        (is_hot && method.body().runs_built_code() && has_run_for(BEFORE_SAMPLING)).then_some(method)
-    }
-
-    fn end_observations(&mut self, now: Instant) {
-        self.observed.retain(|&(method, since)| {
-            let observation = method.counts().expect("it is being observed");
-            let is_overdue = now - since >= OBSERVATION_TIME;
-            if observation.is_ripe() || is_overdue && observation.calls() >= MIN_CALLS {
+    fn end_spells(&mut self, now: Instant) {
+        for Spell { method, is_last, .. } in self.observed.extract_if(.., |spell| spell.is_over(now)) {
+            let observation = method.counts().expect("it has been observed");
+            if is_last && observation.calls() >= 2 {
                 queue::add(Job { method, lone_loop: None });
-            } else if is_overdue {
-                observation.attempts.increment();
-                functions::reinstate(method);
-            } else {
-                return true;
+                continue;
             }
-            false
-        });
+            if is_last {
+                observation.attempts.increment();
+            }
+            functions::reinstate(method);
+            self.samples.entry(method).and_modify(|samples| (samples.count, samples.last_spell) = (0, Some(now)));
+        }
     }
 }
 
-fn begin_observation(method: Method) -> bool {
-    let observation = entries::can_redirect(method).then(|| method.body().observation()).flatten();
-    observation.inspect(|it| it.age()).is_some_and(|it| entries::redirect(method, it.entry_address()).is_ok())
+/// Begins a spell, if the method deserves one by now and still runs the code that was built for it.
+fn weigh_built_sample(
+    all: &mut FxHashMap<Method, Samples>,
+    address: usize,
+    now: Instant,
+    has_room: bool,
+) -> Option<Spell> {
+    let method = Method::from_id(sites::at(address)?.frames.last()?.0);
+    let samples = all.entry(method).or_default();
+    samples.count += 1;
+    let attempts = method.counts().map_or(0, |observation| observation.attempts.get());
+    let is_hot = attempts < MAX_ATTEMPTS && samples.count >= scaled(SAMPLES_PER_SPELL << (2 * attempts));
+    let is_rested =
+        samples.last_spell.is_none_or(|end| (now - end).as_nanos() as u64 >= scaled(BETWEEN_SPELLS.as_nanos() as u64));
+    if !(is_hot && is_rested && has_room && method.body().runs_built_code() && has_run_for(BEFORE_SAMPLING)) {
+        return None;
+    }
+    (samples.count, samples.spells) = (0, (samples.spells + 1) % SPELLS);
+    Spell::begin(method, now, 1.0 / SPELLS as f64, samples.spells == 0)
+}
+
+impl Spell {
+    /// `share` is how much riper the counts are to get.
+    fn begin(method: Method, now: Instant, share: f64, is_last: bool) -> Option<Self> {
+        let observation = entries::can_redirect(method).then(|| method.body().observation())??;
+        let (calls, ripeness) = (observation.calls() + 1, observation.ripeness() + share);
+        entries::redirect(method, observation.entry_address()).ok()?;
+        Some(Self { method, end: now + LONGEST_SPELL, calls, ripeness, is_last })
+    }
+
+    fn is_over(&self, now: Instant) -> bool {
+        now >= self.end
+            || self.method.counts().is_some_and(|it| it.calls() >= self.calls && it.ripeness() >= self.ripeness)
+    }
 }

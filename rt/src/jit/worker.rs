@@ -80,11 +80,6 @@ fn perform(env: &Env, ticket: Ticket, job: Job) {
     job.method.class.keep_alive(env);
     let observation = job.method.counts().expect("only what has been observed is asked for");
     let attempt = job.lone_loop.map_or(&observation.attempts, |it| &it.attempts).increment();
-    if let Some(lone_loop) = job.lone_loop.filter(|_| attempt == 1 && functions::has_replaced(job.method)) {
-        // Unless a frame stays in the loop, nothing comes there again.
-        lone_loop.observe_for(observation.rounds());
-        return queue::end(ticket);
-    }
     if has_given_up() {
         return give_up(ticket, job, Failure::Panic);
     }

@@ -89,6 +89,7 @@ impl Env {
     }
 
     /// Runs C code, which may call back.
+    #[inline(always)]
     pub fn calling_c<R>(&self, call: impl FnOnce() -> R + Send) -> R {
         self.enter_c();
         self.become_safe();

@@ -4,6 +4,7 @@ import java.lang.invoke.MethodHandles;
 import java.lang.reflect.Proxy;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.concurrent.ThreadLocalRandom;
 import java.util.function.IntSupplier;
 import java.util.stream.IntStream;
 
@@ -86,6 +87,12 @@ final class Churn extends ClassLoader {
                 return supply(define(FUNCTIONAL));
             case "hidden":
                 return supply(MethodHandles.lookup().defineHiddenClass(FOUR, true).lookupClass());
+            case "compiled":
+                // With low thresholds this is enough to compile the class, and to inline it into what lasts.
+                Class<?> hot = ThreadLocalRandom.current().nextBoolean() ? define(FOUR) : MethodHandles.lookup().defineHiddenClass(FOUR, true).lookupClass();
+                IntSupplier four = (IntSupplier) hot.getConstructor().newInstance();
+                for (int i = 0; i < 20; i++) Stress.check(four.getAsInt() == 4);
+                return four.getAsInt();
             case "proxies":
                 return ((IntSupplier) Proxy.newProxyInstance(new Churn(), new Class<?>[] {IntSupplier.class}, (_, _, _) -> 4)).getAsInt();
             case "forms":

@@ -51,12 +51,12 @@ symbols jaot_entry_check_failed, jaot_new, jaot_new_array_1, jaot_new_array_2, j
 symbols jaot_mirror, jaot_initialize, jaot_link, jaot_monitor_enter, jaot_monitor_exit, jaot_register_finalizer
 symbols jaot_test_storable, jaot_test_subtype, jaot_downcall, jaot_root_slots
 symbols jaot_is_subtype, jaot_array_copy, jaot_pow, jaot_nano_time, jaot_current_millis, jaot_nano_adjustment
-symbols jaot_identity_hash, jaot_copy_memory
+symbols jaot_remainder, jaot_identity_hash, jaot_copy_memory
 symbols jaot_bytes_equal, jaot_latin1_compare, jaot_latin1_find_char, jaot_latin1_find, jaot_utf16_find_char
 symbols jaot_chars_to_latin1, jaot_chars_to_ascii, jaot_count_ascii, jaot_hash_elements, jaot_big_multiply
 symbols jaot_montgomery_multiply, jaot_montgomery_square, jaot_sha1_block, jaot_sha256_block, jaot_sha512_block
 symbols jaot_aes_encrypt, jaot_aes_decrypt, jaot_ghash
-symbols memmove, sin, cos, tan, exp, log, fma, fmaf, fmod, fmodf, floor, floorf, ceil, ceilf, rint, rintf
+symbols memmove, sin, cos, tan, exp, log, fma, fmaf, fmodf, floor, floorf, ceil, ceilf, rint, rintf
     .byte 0
 .popsection
 "#,
@@ -123,7 +123,7 @@ mod tests {
     #[test]
     fn the_table_has_every_kernel_and_leads_to_the_functions() {
         KERNELS.iter().for_each(|kernel| assert!(symbol_address(kernel.symbol).is_some(), "{}", kernel.symbol));
-        for (name, result) in [(leaf::POW, 49.0), ("fmod", 1.0)] {
+        for (name, result) in [(leaf::POW, 49.0), (leaf::REMAINDER, 1.0)] {
             // SAFETY: both take two doubles, and give one.
             let function: extern "C" fn(f64, f64) -> f64 =
                 unsafe { std::mem::transmute(symbol_address(name).unwrap()) };

@@ -21,11 +21,12 @@ use crate::{Env, Runtime, class, field};
 const CALL_SITE: &str = "java/lang/invoke/CallSite";
 const METHOD_HANDLE: &str = "java/lang/invoke/MethodHandle";
 /// The packages whose final fields the JDK itself takes for constants, and that reflection cannot open.
-const TRUSTED_PACKAGES: [&str; 6] = [
+const TRUSTED_PACKAGES: [&str; 7] = [
     "java/lang",
     "java/lang/foreign",
     "java/lang/invoke",
     "jdk/internal/foreign",
+    "jdk/internal/foreign/layout",
     "jdk/internal/vm/vector",
     "sun/invoke",
 ];
@@ -96,7 +97,7 @@ impl<'s> Constants<'s> {
         let (class, name) = (field.class, &*field.info().name);
         let is_updater =
             || class.package() == "java/util/concurrent/atomic" && class.name().ends_with("FieldUpdaterImpl");
-        let is_trusted_class = || class.is_library() && (TRUSTED_PACKAGES.contains(&class.package()) || is_updater());
+        let is_trusted_class = || class.is_boot() && (TRUSTED_PACKAGES.contains(&class.package()) || is_updater());
         // Natives assign these.
         let is_exempt = matches!((class.name(), name), ("java/lang/System", _) | (CALL_SITE, "target"));
         (is_trusted_final(field) || field.is(Access::FINAL) && is_trusted_class())

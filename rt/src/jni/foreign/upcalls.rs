@@ -2,6 +2,8 @@
 
 use std::sync::Arc;
 
+use smallvec::{SmallVec, smallvec};
+
 use super::storage::{self, Location};
 use crate::arch::{self, CFrame};
 use crate::class::MethodExt;
@@ -65,7 +67,7 @@ impl Upcall {
         let entry = member_name::resolved_method(form.get_present(field!("java/lang/invoke/LambdaForm", "vmentry")));
         let mut result_buffer = [0u64; 4];
         let result_address = result_buffer.as_mut_ptr().expose_provenance() as u64;
-        let mut values = vec![Value::Reference(Some(handle))];
+        let mut values: SmallVec<[_; 8]> = smallvec![Value::Reference(Some(handle))];
         for (location, &kind) in self.arguments.iter().zip(&entry.body().signature.parameters[1..]) {
             let bits = match *location {
                 // SAFETY: C code answers for passing the arguments that the function was described with.
