@@ -3,7 +3,7 @@
 use jaot_classfile::{Code, Condition, Instruction, Kind, Operator, StackOp, Storage};
 
 use super::observation::Probes;
-use super::op::{Jump, Op, Site, SwitchTable};
+use super::op::{Jump, Op, Site, SwitchTable, pair};
 use crate::heap::Owner;
 
 enum Step {
@@ -40,6 +40,7 @@ pub fn decode_method(
             (Step::Own(own), _) => decode(owner, own, |target| Some(position(target)? as Jump - from as Jump))?,
         });
     }
+    (1..ops.len()).for_each(|second| ops[second - 1] = pair(ops[second - 1], ops[second]));
     Some((ops, bcis))
 }
 

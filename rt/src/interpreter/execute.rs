@@ -37,6 +37,13 @@ impl Machine<'_> {
                 m.branch_if(left $operator right, $jump)
             }};
         }
+        macro_rules! pair {
+            ($first:expr, $second:expr) => {{
+                $first;
+                m.advance();
+                $second
+            }};
+        }
         loop {
             match *m.instruction() {
                 Op::Nop => {}
@@ -46,10 +53,7 @@ impl Machine<'_> {
                     Loadable::Primitive(kind, bits) => m.push_bits(kind, bits),
                     Loadable::Reference(slot) => m.push_root(slot),
                 },
-                Op::Load(index) => {
-                    let slot = *m.local(index);
-                    m.push_slot(slot);
-                }
+                Op::Load(index) => m.load(index),
                 Op::Load2(index) => {
                     let (low, high) = (*m.local(index), *m.local(index + 1));
                     m.push_slot(low);
@@ -60,10 +64,7 @@ impl Machine<'_> {
                     *m.local(index + 1) = m.pop_slot();
                     *m.local(index) = m.pop_slot();
                 }
-                Op::Increment(index, by) => {
-                    let local = m.local(index);
-                    *local = Slot::of_word(local.word().wrapping_add_signed(by.into()));
-                }
+                Op::Increment(index, by) => m.increment(index, by),
                 Op::Pop => _ = m.pop_slot(),
                 Op::Dup => m.push_slot(m.peek(1)),
                 Op::Shuffle(shuffle) => m.shuffle(shuffle),
@@ -181,11 +182,7 @@ impl Machine<'_> {
                     transfer!(m.finish(result as u64))
                 }
 
-                Op::GetField(site) => {
-                    let field = m.linked(site, link::field::<false, false>)?;
-                    let object = m.pop();
-                    m.load_field(m.non_null(object)?, field);
-                }
+                Op::GetField(site) => m.get_field(site)?,
                 Op::PutField(site) => {
                     let field = m.linked(site, link::field::<false, true>)?;
                     let (value, object) = (m.pop_bits(field.storage.kind()), m.pop());
@@ -233,6 +230,11 @@ impl Machine<'_> {
                         return Ok(next);
                     }
                 }
+                Op::LoadAndLoad(one, other) => pair!(m.load(one), m.load(other)),
+                Op::LoadAndPush(index, word) => pair!(m.load(index), m.push_slot(Slot::of_word(word))),
+                Op::LoadAndGetField(index, site) => pair!(m.load(index), m.get_field(site)?),
+                Op::StoreAndLoad(one, other) => pair!(*m.local(one) = m.pop_slot(), m.load(other)),
+                Op::IncrementAndGoto(index, by, jump) => pair!(m.increment(index, by), m.branch_if(true, jump)),
                 Op::Count(counter) => _ = counter.increment(),
                 Op::EnterLoop(header) => {
                     let frame = m.frame;

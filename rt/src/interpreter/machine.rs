@@ -155,6 +155,18 @@ impl<'a> Machine<'a> {
     }
 
     #[inline(always)]
+    pub fn load(&mut self, index: u16) {
+        let slot = *self.local(index);
+        self.push_slot(slot);
+    }
+
+    #[inline(always)]
+    pub fn increment(&mut self, index: u16, by: i16) {
+        let local = self.local(index);
+        *local = Slot::of_word(local.word().wrapping_add_signed(by.into()));
+    }
+
+    #[inline(always)]
     pub fn shuffle(&mut self, shuffle: StackOp) {
         let (count, pushed) = shuffle.effect();
         let mut popped = [Slot::default(); 4];

@@ -7,6 +7,7 @@ use jaot_classfile::Storage;
 
 use super::link::{self, FieldLink};
 use super::machine::{Machine, Operand};
+use super::op::Site;
 use crate::class::{Class, Method, MethodExt, NamedField};
 use crate::object::{Object, Raw};
 use crate::{Env, Result, field};
@@ -50,6 +51,14 @@ impl Machine<'_> {
         }
         // SAFETY: the index is within the array.
         unsafe { value.store_in(element) };
+        Ok(())
+    }
+
+    #[inline(always)]
+    pub fn get_field(&mut self, site: &'static Site<FieldLink>) -> Result<()> {
+        let field = self.linked(site, link::field::<false, false>)?;
+        let object = self.pop();
+        self.load_field(self.non_null(object)?, field);
         Ok(())
     }
 

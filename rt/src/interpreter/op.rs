@@ -72,10 +72,26 @@ pub enum Op {
     CheckCast(&'static Site<Class>), InstanceOf(&'static Site<Class>),
     Throw, MonitorEnter, MonitorExit,
     Step(Step),
+    /// These also do what the next instruction does, and pass over it. See [`pair`].
+    LoadAndLoad(u16, u16), LoadAndPush(u16, u32), StoreAndLoad(u16, u16), IncrementAndGoto(u16, i16, Jump),
+    LoadAndGetField(u16, &'static Site<FieldLink>),
     /// Only an [observed](super::observation) body has these two.
     Count(&'static Counter), EnterLoop(&'static Loop),
     /// Takes the number of the exit that the code has returned.
     LeaveLoop(&'static LoopCode),
+}
+
+/// Going from one instruction to the next costs as much as most of them do, so the commonest pairs become one. The second
+/// stays in its place, for jumps to it and to stand for its own bci.
+pub fn pair(first: Op, second: Op) -> Op {
+    match (first, second) {
+        (Op::Load(one), Op::Load(other)) => Op::LoadAndLoad(one, other),
+        (Op::Load(index), Op::Push(word)) => Op::LoadAndPush(index, word),
+        (Op::Load(index), Op::GetField(site)) => Op::LoadAndGetField(index, site),
+        (Op::Store(one), Op::Load(other)) => Op::StoreAndLoad(one, other),
+        (Op::Increment(index, by), Op::Goto(jump)) => Op::IncrementAndGoto(index, by, jump),
+        _ => first,
+    }
 }
 
 pub struct SwitchTable {
