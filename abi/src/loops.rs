@@ -1,7 +1,7 @@
 //! How an interpreted frame runs one of its loops as compiled code.
 //!
 //! The frame stays on the stack and calls the loop's function, which has no parameters and no entry check. The locals
-//! that the loop needs travel in [`ThreadState::loop_values`](crate::thread::ThreadState::loop_values). Wherever control
+//! and operands that the loop needs travel in [`ThreadState::loop_values`](crate::thread::ThreadState::loop_values). Wherever control
 //! leaves the loop, the function puts there what the rest of the method needs, and returns the number of that exit.
 
 use jaot_classfile::Kind;

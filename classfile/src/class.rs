@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 
 use crate::error::require;
-use crate::format::version::{JAVA_11, JAVA_17};
+use crate::format::version::{JAVA_9, JAVA_11, JAVA_17};
 use crate::{
     Attributes, BootstrapMethod, Code, ConstantPool, FieldType, FormatError, InnerClass, MethodType, Reader, Result,
     modified_utf8,
@@ -146,6 +146,11 @@ impl<'a> ClassFile<'a> {
 
     pub fn source_file(&self) -> Option<&str> {
         self.pool.utf8(self.attributes.find_index(&self.pool, "SourceFile")?).ok()
+    }
+
+    /// Whether only its initialisers may assign its final fields. Before Java 9, any of its methods may.
+    pub fn has_strict_finals(&self) -> bool {
+        self.major_version >= JAVA_9
     }
 
     pub fn nest_host(&self) -> Option<&str> {

@@ -58,7 +58,7 @@ pub fn translate<C: Class>(environment: &dyn Environment<C>, method: Method<C>) 
     Some(Function { is_hot: place.function_heat >= Heat::Warm || !runs_bytecode(method), ..code.function })
 }
 
-/// Translates only the loop whose header is at `bci`, where the operand stack is empty.
+/// Translates only the loop whose header is at `bci`.
 pub fn translate_loop<C: Class>(
     environment: &dyn Environment<C>,
     method: Method<C>,

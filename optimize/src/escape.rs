@@ -8,7 +8,7 @@ use jaot_classfile::Kind;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::substitution::{Substitution, retain_instructions};
-use jaot_ir::{Access, Block, Const, Exit, Function, Instruction, Location, Op, Order, Value};
+use jaot_ir::{Block, Const, Exit, Function, Instruction, Location, Op, Order, Value};
 
 const MAX_ARRAY_LENGTH: i32 = 16;
 

@@ -57,6 +57,22 @@ public class Heated {
         }
     }
 
+    static int deepest;
+
+    static int descend(int depth, int limit) {
+        deepest = depth;
+        return depth == limit ? 0 : descend(depth + 1, limit) ^ depth;
+    }
+
+    /** Keeps to half the depth that there is room for. */
+    static void recurse() {
+        try {
+            descend(0, -1);
+        } catch (StackOverflowError e) {
+            for (int limit = deepest / 2; !isDone; descend(0, limit)) garbage = new int[100_000];
+        }
+    }
+
     static void check(boolean holds) {
         if (!holds) Runtime.getRuntime().halt(3);
     }
@@ -102,6 +118,11 @@ public class Heated {
                         Thread.ofVirtual().start(() -> work(true)));
                 awaitLines();
                 for (Thread thread : threads) thread.join();
+            }
+            case "deep" -> {
+                Thread thread = Thread.ofPlatform().stackSize(1 << 18).uncaughtExceptionHandler((_, _) -> check(false)).start(Heated::recurse);
+                awaitLines();
+                thread.join();
             }
             default -> throw new IllegalArgumentException(args[0]);
         }

@@ -114,6 +114,26 @@ fn built_code_is_replaced_under_running_and_parked_threads_and_follows_a_change_
 }
 
 #[test]
+fn a_run_that_has_learnt_nothing_keeps_the_profile_that_is_there() {
+    let folder = scratch();
+    let profile = folder.path().join("profile");
+    let run_briefly = || {
+        run(heated(&PROGRAM, "brief", "").env("JAOT_PROFILE", &profile), RUN_LIMIT).expect_success();
+        fs::read_to_string(&profile).unwrap()
+    };
+    assert!(run_briefly().starts_with("jaot"));
+    fs::write(&profile, "trained").unwrap();
+    assert_eq!(run_briefly(), "trained");
+}
+
+#[test]
+fn observing_a_recursion_does_not_overflow_the_stack() {
+    let mut program = converse(&mut heated(&PROGRAM, "deep", &format!("{LOG} -XX:CompileThresholdScaling=0.1")));
+    program.read_until(" Heated.descend(II)I: ");
+    finish(program);
+}
+
+#[test]
 fn it_can_be_turned_off_or_left_out() {
     assert!(compiles_generated(&PROGRAM, EAGER));
     for off in ["-Xint", "-XX:-UseCompiler", "-XX:CompileThresholdScaling=0"] {
@@ -144,6 +164,7 @@ fn only_what_is_still_interpreted_is_reported_so() {
 fn the_memory_for_code_has_a_limit_and_is_used_again() {
     let full = run_generated(&mut heated(&PROGRAM, "generated", &format!("{EAGER} -XX:ReservedCodeCacheSize=1")));
     assert_has(&full, &[GENERATED, "not compiled, because the memory for code is full"]);
+    assert!(full.matches(GENERATED).count() < 10, "it keeps trying: {full}");
 
     let mut program = converse(&mut heated(&PROGRAM, "many", &format!("{EAGER} -XX:+DumpPerfMapAtExit")));
     program.read_until("done\n");

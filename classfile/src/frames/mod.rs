@@ -15,7 +15,7 @@ pub(crate) use transfer::{Subtyping, Transfer};
 pub use types::{Element, Reference, Type};
 
 use crate::flow::ControlFlow;
-use crate::{ClassFile, Code, Member, MemberRef, Result};
+use crate::{ClassFile, Code, Kind, Member, MemberRef, Result};
 
 /// For each block of `flow`, the frame before each of its instructions.
 ///
@@ -37,6 +37,18 @@ pub fn analyze<'a>(
         frames.collect()
     });
     blocks.collect()
+}
+
+/// The kinds of the values that are on the operand stack when a block of `flow` begins, from the bottom up.
+pub fn operands(
+    class: &ClassFile,
+    method: &Member,
+    code: &Code,
+    flow: &ControlFlow,
+    block: usize,
+) -> Result<Vec<Kind>> {
+    let entries = infer(&mut Transfer { class, method, code, subtyping: &mut Trusting }, flow)?;
+    Ok(entries[block].stack.iter().filter_map(Type::kind).collect())
 }
 
 /// Believes whatever the code claims about classes.

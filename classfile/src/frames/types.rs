@@ -57,6 +57,18 @@ impl<'a> Type<'a> {
         }
     }
 
+    /// `None` for a slot in which no value starts.
+    pub(crate) fn kind(&self) -> Option<Kind> {
+        match self {
+            Self::Top | Self::Upper => None,
+            Self::Int | Self::ReturnAddress(_) => Some(Kind::Int),
+            Self::Float => Some(Kind::Float),
+            Self::Long => Some(Kind::Long),
+            Self::Double => Some(Kind::Double),
+            _ => Some(Kind::Reference),
+        }
+    }
+
     pub fn is_wide(&self) -> bool {
         matches!(self, Self::Long | Self::Double)
     }

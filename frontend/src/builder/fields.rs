@@ -43,7 +43,8 @@ impl<C: Class> Builder<'_, C> {
         let is_trusted = class.is_generated()
             || class.superclass().is_some_and(|it| it.name() == "java/lang/Record")
             || class.name().starts_with("java/util/stream/");
-        let is_frozen = is_trusted && field.is(classfile::Access::FINAL) && is_assigned_once;
+        let is_final = field.is(classfile::Access::FINAL) && class.file().has_strict_finals();
+        let is_frozen = is_trusted && is_final && is_assigned_once;
         if is_frozen && matches!(self.function[object].op, Op::New { .. }) {
             self.frozen_fields.insert((object, field), operand);
         }
@@ -145,6 +146,8 @@ pub fn field_access<C: Class>(field: Field<C>) -> Access {
         _ if field.is(classfile::Access::VOLATILE) => MemoryOrder::Volatile,
         // Any collection may clear it, and a copy that was read before would keep the referent alive.
         ("java/lang/ref/Reference", "referent") => MemoryOrder::Opaque,
+        // Another thread may close a shared arena, and waits only for the accesses that have begun.
+        ("jdk/internal/foreign/MemorySessionImpl", "state") => MemoryOrder::Opaque,
         // The field is final, yet every thread has to see a new target.
         _ if is_call_site_target(field) => MemoryOrder::Opaque,
         _ => MemoryOrder::Plain,

@@ -6,10 +6,11 @@
 use std::mem::offset_of;
 use std::sync::Arc;
 
+use jaot_abi::linking::Method;
 use jaot_abi::loops::{Handover, Handovers, MAX_VALUES};
 use jaot_abi::thread::ThreadState;
-use jaot_classfile::flow::LiveValues;
-use jaot_classfile::{Instruction, Kind, Storage};
+use jaot_classfile::flow::{ControlFlow, LiveValues};
+use jaot_classfile::{Instruction, Kind, Storage, frames};
 use jaot_ir::{Access, Op};
 
 use super::{Caller, Walk};
@@ -24,28 +25,43 @@ pub struct LoneLoop {
     exits: Vec<Handover>,
 }
 
-/// `header` is a block of the builder's own method, at which the operand stack is empty.
+/// `header` is a block of the builder's own method.
 pub fn translate<C: Class>(
     code: &mut Builder<C>,
     place: Place,
     body: Arc<Body>,
     header: usize,
 ) -> Translated<Handovers> {
+    let operands = operands_at(code.method(), header).ok_or(Stop::Untranslatable)?;
     let mut walk = Walk::new(code, body.clone(), Caller::none(place));
-    let (live, depth) = (LiveValues::new(&body.blocks, walk.state.as_ref().len()), walk.state.as_ref().len());
-    let values: Vec<_> = live.at(header).map(|(local, kind)| (usize::from(local), kind)).collect();
+    let locals = walk.state.as_ref().len();
+    let (live, mut depth) = (LiveValues::new(&body.blocks, locals), locals);
+    let mut values: Vec<_> = live.at(header).map(|(local, kind)| (usize::from(local), kind)).collect();
+    for kind in operands {
+        values.push((depth, kind));
+        depth += kind.slots();
+    }
     if values.len() > MAX_VALUES || returns(&body, header) {
         return Err(Stop::Untranslatable);
     }
-    for (position, &(local, kind)) in values.iter().enumerate() {
-        let value = walk.code.load(word(position, kind), &[]);
-        walk.state.set_local(&walk.code.function, local, Operand::plain(value))?;
+    for (position, &(slot, kind)) in values.iter().enumerate() {
+        let value = Operand::plain(walk.code.load(word(position, kind), &[]));
+        match slot < locals {
+            true => walk.state.set_local(&walk.code.function, slot, value)?,
+            false => walk.state.push(&walk.code.function, value),
+        }
     }
     walk.lone_loop = Some(LoneLoop { header, live, exits: Vec::new() });
     walk.goto(header)?;
     walk.translate_waiting()?;
     let entry = Handover { bci: body.blocks[header].start(), depth, values, is_surprise: false };
     Ok(Handovers { entry, exits: walk.lone_loop.map_or_else(Vec::new, |it| it.exits) })
+}
+
+/// Where a loop is part of an expression, as in Scala or a `switch`, the stack has what has been worked out before it.
+fn operands_at<C: Class>(method: Method<C>, block: usize) -> Option<Vec<Kind>> {
+    let code = method.info().code.as_ref()?;
+    frames::operands(method.class.file(), method.info(), code, &ControlFlow::new(code).ok()?, block).ok()
 }
 
 fn returns(body: &Body, block: usize) -> bool {

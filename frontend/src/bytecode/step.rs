@@ -10,9 +10,6 @@ use crate::builder::{Builder, literal};
 use crate::operand::{Operand, Returned, values};
 use crate::{Body, Class, Translated, Type};
 
-/// From this class file version on, only initialisers may assign final fields.
-const STRICT_FINALS_VERSION: u16 = 53;
-
 pub struct Step<'a, 'e, C: 'static> {
     pub code: &'a mut Builder<'e, C>,
     pub state: &'a mut State<C>,
@@ -239,6 +236,6 @@ fn holder(is_static: bool) -> Option<Kind> {
 
 fn may_assign<C: Class>(method: Method<C>, field: Field<C>) -> bool {
     let initializer = if field.info().is_static() { "<clinit>" } else { "<init>" };
-    let is_in_time = method.info().name == initializer || method.class.file().major_version < STRICT_FINALS_VERSION;
+    let is_in_time = method.info().name == initializer || !method.class.file().has_strict_finals();
     !field.is(Access::FINAL) || field.class == method.class && is_in_time
 }

@@ -122,10 +122,12 @@ pub fn expand_unsafe<C: Class>(code: &mut Builder<C>, method: Method<C>, argumen
 fn may_be_static_base<C: Class>(code: &Builder<C>, base: Operand<C>) -> bool {
     let mirror = code.core_type("java/lang/Class");
     let mut classes = code.running().rev().map(|method| method.class);
+    // These do whatever their handle's user asks.
+    let is_form = |class: C| code.environment.run().is_some() && class.name().starts_with("java/lang/invoke/");
     let user = classes.find(|class| class.name() != "jdk/internal/misc/Unsafe");
     code.function.constant(base.value) != Some(Const::Null)
         && base.bound.is_none_or(|bound| mirror.is_subtype_of(bound))
-        && user.is_none_or(|class| !class.is_library() || asks_for_base(class))
+        && user.is_none_or(|class| !class.is_library() || asks_for_base(class) || is_form(class))
 }
 
 /// `arguments` are the location's and then the action's.

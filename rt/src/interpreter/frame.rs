@@ -209,10 +209,6 @@ impl Frame {
         self.header(|header| header.depth = depth as u32);
     }
 
-    pub fn has_operands(self) -> bool {
-        self.header(|header| header.depth > header.body.entry_depth)
-    }
-
     pub fn bci(self) -> u16 {
         self.body().bci_of(self.position().0)
     }

@@ -82,7 +82,7 @@ pub fn field<const IS_STATIC: bool, const IS_STORE: bool>(env: &Env, origin: Ori
         let fault = if field.class != from {
             Some(format!("class ({from}) than the field's declaring class"))
         } else {
-            (from.file().major_version >= 53 && writer != initializer)
+            (from.file().has_strict_finals() && writer != initializer)
                 .then(|| format!("method ({writer}) than the initializer method {initializer} "))
         };
         if let Some(fault) = fault {

@@ -95,7 +95,7 @@ impl Loop {
             *state = State::Requested;
             self.rounds.silence();
             drop(state);
-            if is_observed && !frame.has_operands() {
+            if is_observed {
                 Runtime::request(env, Job { method, lone_loop: Some(self) });
             }
             return None;

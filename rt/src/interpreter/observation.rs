@@ -10,15 +10,18 @@ use std::sync::{Mutex, OnceLock};
 use jaot_abi::calls::Entry;
 use jaot_abi::kernels;
 use jaot_abi::linking;
+use jaot_abi::loops::MAX_VALUES;
 use jaot_abi::profile::{Probe, Receivers};
 use jaot_classfile::Instruction;
 use jaot_classfile::flow::ControlFlow;
 
+use super::body::Implementation;
 use super::counters::Counter;
 use super::op::Op;
 use super::transfer::Callee;
 use super::warming::scaled;
-use super::{Body, Frame, Loop, Runnable};
+use super::{Body, Compilation, Frame, Loop, Runnable};
+use crate::Runtime;
 use crate::class::{Method, MethodExt};
 use crate::object::Record;
 use crate::program::image;
@@ -50,6 +53,8 @@ pub struct Observation {
     pub is_requested: AtomicBool,
     /// How often the compiler has taken it up.
     pub attempts: Counter,
+    /// The count of calls at which its entry stops leading here.
+    limit: Counter,
     stub: OnceLock<Entry>,
 }
 
@@ -90,15 +95,21 @@ impl Observation {
         // The copies of a subroutine share their places, and a frame in one cannot be handed over.
         places.sort_unstable();
         places.dedup();
-        headers.retain(|_| !blocks.iter().any(|block| matches!(block.last(), Instruction::Jsr(_))));
+        let has_subroutines = blocks.iter().any(|block| matches!(block.last(), Instruction::Jsr(_)));
+        let may_get_stuck = has_subroutines || usize::from(code.max_locals) + usize::from(code.max_stack) > MAX_VALUES;
+        if may_get_stuck && !headers.is_empty() && matches!(method.body().implementation, Implementation::Compiled(_)) {
+            return None;
+        }
+        headers.retain(|_| !has_subroutines);
         headers.sort_unstable();
         headers.dedup();
         let counters: Box<[_]> = places.into_iter().map(|(bci, probe)| (bci, probe, Counter::default())).collect();
         let loops: Box<[_]> = headers.into_iter().map(Loop::new).collect();
         let probes = Probes { counters: owner.keep(counters), loops: owner.keep(loops) };
-        let (body, is_requested, attempts) = (Body::observed(method, code, &probes)?, false.into(), Counter::default());
-        let observation =
-            owner.keep(Self { body, counters: probes.counters, is_requested, attempts, stub: OnceLock::new() });
+        let (body, (is_requested, attempts, stub)) = (Body::observed(method, code, &probes)?, Default::default());
+        let limit = Counter::default();
+        limit.set(u64::MAX);
+        let observation = owner.keep(Self { body, counters: probes.counters, is_requested, attempts, limit, stub });
         ALL.lock().unwrap().push(observation);
         Some(observation)
     }
@@ -107,9 +118,21 @@ impl Observation {
         ALL.lock().unwrap().clone()
     }
 
-    /// Where to send calls of the method, for them to be observed.
-    pub fn entry_address(&'static self) -> usize {
+    /// Where to send calls of the method, for at most so many to be observed.
+    pub fn open(&'static self, calls: u64) -> usize {
+        self.limit.set(self.calls() + calls);
+        self.body.calls.ring_always();
         image::entry_address(*self.stub.get_or_init(|| self.body.method.class.owner().stub(self.body.to_word())))
+    }
+
+    /// For a call that has made the alarm ring: whether it is the last that [`Self::open`] has allowed.
+    pub(super) fn reaches_limit(&self) -> bool {
+        let is_reached = self.calls() >= self.limit.get();
+        if is_reached {
+            self.limit.set(u64::MAX);
+        }
+        self.body.calls.ring_after(self.limit.get().saturating_sub(self.calls()));
+        is_reached
     }
 
     pub fn calls(&self) -> u64 {
@@ -264,5 +287,6 @@ fn is_worth_observing(callee: Method, caller: Frame) -> bool {
     let slowed = std::iter::successors(Some(caller), |frame| frame.caller()).take_while(could_be_faster);
     info.code.as_ref().is_some_and(|code| code.bytecode.len() <= MAX_CALLEE_LENGTH)
         && !is_kernel()
+        && Runtime::can_compile()
         && slowed.take(MAX_DEPTH).count() < MAX_DEPTH
 }

@@ -18,8 +18,12 @@ pub trait Compilation {
     fn is_compiler_on() -> bool;
     /// Whether it has also gone on for long enough.
     fn is_compiler_due() -> bool;
+    /// If not, a frame that is observed may never get back to compiled code.
+    fn can_compile() -> bool;
     /// It may wait for the job to be done.
     fn request(env: &Env, job: Job);
+    /// Sends the method's calls back to the code that it has.
+    fn stop_observing(method: Method);
     /// A thread has polled in compiled code, which returns to each of these addresses.
     fn note_poll(addresses: &[usize]);
 }
@@ -68,7 +72,9 @@ impl Body {
 pub(super) fn at_entry(env: &Env, frame: Frame) {
     let body = frame.body();
     if body.is_observed {
-        body.calls.silence();
+        if body.method.counts().is_some_and(Observation::reaches_limit) {
+            Runtime::stop_observing(body.method);
+        }
         return resolve_catch_types(env, body);
     }
     // One that has yet to get its lock is at another instruction.
@@ -78,6 +84,7 @@ pub(super) fn at_entry(env: &Env, frame: Frame) {
         at_entry(env, frame);
     }
     if observation.is_ripe() && !observation.is_requested.swap(true, Relaxed) {
+        resolve_catch_types(env, body);
         Runtime::request(env, Job { method: body.method, lone_loop: None });
     }
 }
@@ -88,7 +95,7 @@ pub(super) fn at_back_edge(env: &Env, frame: Frame) {
     let body = frame.body();
     let Some(observation) = body.warm_observation() else { return };
     frame.switch_to(&observation.body, observation.body.op_at(frame.bci()));
-    if body.method.body().code().is_none() && !observation.is_requested.load(Relaxed) {
+    if body.method.body().code().is_none() && observation.attempts.get() == 0 {
         body.calls.ring_after(0);
     }
     if observation.calls() == 0 && observation.rounds() == 0 {

@@ -12,7 +12,7 @@ use jaot_abi::loops::Handovers;
 use jaot_gc::Marking;
 
 use super::compiler::Failure;
-use super::{entries, sampling};
+use super::{entries, sampling, worker};
 use crate::class::Method;
 use crate::fatal;
 use crate::heap::CodeData;
@@ -73,6 +73,15 @@ pub fn install(new: NewFunction, observation: &'static Observation) -> Result<Ra
     outcome.map(|()| range).map_err(Failure::Refused)
 }
 
+/// Frees what was to become a function.
+pub fn discard(code: Block, data: CodeData) {
+    // SAFETY: nothing can lead to them, as installing them would have taken them.
+    unsafe {
+        code.free();
+        data.free();
+    }
+}
+
 fn current(functions: &mut BTreeMap<usize, Function>, method: Method) -> Option<&mut Function> {
     functions.values_mut().find(|function| function.is_current && function.job.method == method)
 }
@@ -123,6 +132,7 @@ pub fn forget_dead() {
         return;
     }
     sampling::forget_addresses();
+    worker::notice_room();
     dead.iter().for_each(Function::withdraw);
     // SAFETY: a frame would have kept the keepers alive, and nothing leads to the functions any more.
     unsafe {

@@ -23,6 +23,8 @@ mod worker;
 
 use std::time::Duration;
 
+use crate::class::Method;
+use crate::heap::safepoint;
 use crate::interpreter::{Compilation, Job, scaled};
 use crate::program::{image, options};
 use crate::{Env, Runtime, os};
@@ -48,16 +50,24 @@ impl Compilation for Runtime {
     }
 
     fn is_compiler_due() -> bool {
-        has_run_for(BEFORE_COMPILING) && worker::start()
+        has_run_for(BEFORE_COMPILING) && worker::start() && !worker::has_given_up()
+    }
+
+    fn can_compile() -> bool {
+        worker::can_compile()
     }
 
     fn request(env: &Env, job: Job) {
         if Self::is_compiler_on() {
             let ticket = queue::add(job);
-            if !options::get().compiler.is_in_background {
+            if !options::get().compiler.is_in_background && !safepoint::is_stopped_for_good() {
                 queue::await_end(env, ticket);
             }
         }
+    }
+
+    fn stop_observing(method: Method) {
+        functions::reinstate(method);
     }
 
     #[inline]

@@ -13,7 +13,7 @@ use std::time::{Duration, Instant};
 
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
-use super::{BEFORE_SAMPLING, MAX_ATTEMPTS, entries, functions, has_run_for, queue};
+use super::{BEFORE_SAMPLING, MAX_ATTEMPTS, entries, functions, has_run_for, queue, worker};
 use crate::class::{Method, MethodExt};
 use crate::heap::safepoint;
 use crate::interpreter::{Job, Observation, Runnable, scaled};
@@ -34,6 +34,8 @@ const BETWEEN_SPELLS: Duration = Duration::from_millis(15);
 /// Observed methods are slow, so there are only so many at a time, and for only so long.
 const MAX_OBSERVED: usize = 16;
 const LONGEST_SPELL: Duration = Duration::from_millis(200);
+/// Their frames are also large, so a recursion must not go on in them.
+const MAX_CALLS: u64 = 1_000;
 
 static IS_SAMPLING: AtomicBool = AtomicBool::new(false);
 static FINDINGS: Mutex<Findings> = Mutex::new(Findings {
@@ -159,7 +161,7 @@ impl Findings {
     fn weigh_samples(&mut self, now: Instant) -> bool {
         let before = self.observed.len();
         for address in std::mem::take(&mut self.addresses) {
-            let has_room = self.observed.len() < MAX_OBSERVED && queue::is_empty();
+            let has_room = self.observed.len() < MAX_OBSERVED && queue::is_empty() && worker::can_compile();
             self.observed.extend(match code_space::contains(address) {
                 true if has_room => functions::weigh_sample(address).and_then(|it| Spell::begin(it, now, 1.0, true)),
                 true => None,
@@ -178,6 +180,7 @@ impl Findings {
             }
             if is_last {
                 observation.attempts.increment();
+                observation.is_requested.store(false, Relaxed);
             }
             functions::reinstate(method);
             self.samples.entry(method).and_modify(|samples| (samples.count, samples.last_spell) = (0, Some(now)));
@@ -211,7 +214,7 @@ impl Spell {
     fn begin(method: Method, now: Instant, share: f64, is_last: bool) -> Option<Self> {
         let observation = entries::can_redirect(method).then(|| method.body().observation())??;
         let (calls, ripeness) = (observation.calls() + 1, observation.ripeness() + share);
-        entries::redirect(method, observation.entry_address()).ok()?;
+        entries::redirect(method, observation.open(scaled(MAX_CALLS).max(2))).ok()?;
         Some(Self { method, end: now + LONGEST_SPELL, calls, ripeness, is_last })
     }
 

@@ -25,6 +25,8 @@ const PATIENCE: u64 = 1_000_000;
 
 static IS_RUNNING: OnceLock<bool> = OnceLock::new();
 static HAS_GIVEN_UP: AtomicBool = AtomicBool::new(false);
+/// Whether the last function has found no room, or has been refused it.
+static IS_FULL: AtomicBool = AtomicBool::new(false);
 
 thread_local! {
     static CURRENT: Cell<Option<(Ticket, Job)>> = const { Cell::new(None) };
@@ -47,6 +49,14 @@ pub fn has_started() -> bool {
 
 pub fn has_given_up() -> bool {
     HAS_GIVEN_UP.load(Relaxed)
+}
+
+pub fn can_compile() -> bool {
+    !has_given_up() && !IS_FULL.load(Relaxed)
+}
+
+pub fn notice_room() {
+    IS_FULL.store(false, Relaxed);
 }
 
 /// `failed` is the job that the thread before this one did not survive.
@@ -88,7 +98,9 @@ fn perform(env: &Env, ticket: Ticket, job: Job) {
     assert_ne!(options::get().compiler.crash_at, Some(ticket), "-XX:CrashCompilerAt has asked for this");
     let compiled = compile(env, job, attempt < MAX_ATTEMPTS);
     CURRENT.set(None);
-    match compiled.and_then(|function| functions::install(function, observation)) {
+    let installed = compiled.and_then(|function| functions::install(function, observation));
+    IS_FULL.store(matches!(installed, Err(Failure::NoRoom | Failure::Refused(_))), Relaxed);
+    match installed {
         Ok(code) => {
             report::success(ticket, job, code, start.elapsed());
             queue::end(ticket);

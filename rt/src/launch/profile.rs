@@ -38,6 +38,10 @@ pub fn write() {
         return eprintln!("jaot: a set-user-id or otherwise privileged process writes no profile");
     }
     let (_turn, path) = (TURN.lock(), destination());
+    if image::probes().is_empty() && Observation::all().is_empty() && path.is_file() {
+        // The variable may be left over from a training run, whose profile is worth more than an empty one.
+        return;
+    }
     if let Err(error) = replace(&path, &text()) {
         eprintln!("jaot: cannot write the profile to {} ({error}): set {VARIABLE} to a writable file", path.display());
     }

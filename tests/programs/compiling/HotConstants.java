@@ -119,6 +119,9 @@ public class HotConstants {
         check("a final field that reflection sets", () -> BASE.name, () -> name.set(BASE, "second"));
         check("a record's array", () -> POINT.x() + POINT.rest()[1], () -> POINT.rest()[1] = 7);
         check("a final of an old class", Old::get, () -> Old.set(5));
+        var hidden = LOOKUP.defineHiddenClass(HotConstants.class.getResourceAsStream("OldHidden.class").readAllBytes(), true);
+        MethodHandle get = hidden.findStatic(hidden.lookupClass(), "get", methodType(int.class, boolean.class));
+        check("a final of an old hidden class", () -> (int) get.invokeExact(true) + " " + (int) get.invokeExact(false), () -> {});
 
         PrintStream err = System.err;
         check("System.err", () -> System.err == err, () -> System.setErr(new PrintStream(OutputStream.nullOutputStream())));

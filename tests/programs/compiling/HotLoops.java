@@ -47,6 +47,19 @@ public class HotLoops {
         return last + " " + sum;
     }
 
+    record Mixed(long wide, String text, double real, int sum) {}
+
+    /** The loop itself runs above such operands. */
+    static Object withinAnExpression(int seed) {
+        return new Mixed(seed * 3L, "text" + seed, seed / 2.0, seed + switch (seed) {
+            default -> {
+                int sum = 0;
+                for (int i = 0; i < ROUNDS; i++) sum += i < ROUNDS - 500 ? new int[i & 63].length : -i;
+                yield sum;
+            }
+        });
+    }
+
     static String caughtOutside(int[] numbers) {
         int i = 0;
         long sum = 0;
@@ -143,6 +156,7 @@ public class HotLoops {
         System.out.println("every kind of local: " + everyKind(1, 2, 3, 4, "text"));
         System.out.println("nested, and one after another: " + nested());
         System.out.println("operands on the stack: " + operandsOnTheStack());
+        System.out.println("within an expression: " + withinAnExpression(5));
         System.out.println("caught outside: " + caughtOutside(new int[ROUNDS]));
         System.out.println("caught inside: " + caughtInside());
         System.out.println("returns with a lock: " + returnsWithALock() + " " + Thread.holdsLock(LOCK));

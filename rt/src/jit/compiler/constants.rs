@@ -30,8 +30,6 @@ const TRUSTED_PACKAGES: [&str; 7] = [
     "jdk/internal/vm/vector",
     "sun/invoke",
 ];
-/// From this class file version on, only initialisers may assign final fields.
-const STRICT_FINALS_VERSION: u16 = 53;
 /// Finding an object's number takes a look at all the others.
 const MAX_OBJECTS: usize = 4_000;
 
@@ -48,7 +46,7 @@ pub struct Constant<'s> {
     pub object: Object<'s>,
     /// For so many dimensions of an array, an element that is not zero stays as it is.
     stable_dimensions: usize,
-    /// Whether it is only what a call site holds for now.
+    /// Whether a call site holds it for now. It may be met as a constant too, in the code that is its own.
     pub is_guess: bool,
 }
 
@@ -69,7 +67,7 @@ impl<'s> Constants<'s> {
         }
         let known = objects.get_mut(position)?;
         known.stable_dimensions = known.stable_dimensions.max(new.stable_dimensions);
-        known.is_guess &= new.is_guess;
+        known.is_guess |= new.is_guess;
         Some(position as ObjectId)
     }
 
@@ -123,7 +121,7 @@ fn mirrored(object: Object) -> Option<Type> {
 
 fn assigned_late(class: Class) -> Vec<&'static str> {
     let (file, mut names) = (class.file(), Vec::new());
-    for method in file.methods.iter().filter(|_| file.major_version < STRICT_FINALS_VERSION) {
+    for method in file.methods.iter().filter(|_| !file.has_strict_finals()) {
         for (_, instruction) in method.code.iter().flat_map(|code| code.instructions().flatten()) {
             match (instruction, &*method.name) {
                 (Instruction::PutStatic(_), "<clinit>") | (Instruction::PutField(_), "<init>") => {}

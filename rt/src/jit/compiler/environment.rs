@@ -85,6 +85,10 @@ impl Environment<Class> for RunEnvironment<'_> {
     }
 
     fn type_seen_by(&self, from: Class, name: &str) -> Option<Type> {
+        // The verifier lets a hidden class pass for the class that has its name.
+        if from.is_hidden() && name.trim_end_matches(';').rsplit("[L").next() == Some(&from.file().name) {
+            return None;
+        }
         // No other loader can have a class of such a name.
         let in_jdk = || name.trim_start_matches(['[', 'L']).starts_with("java/").then(|| Loader::BOOT.peek(name))?;
         types::of(from.loader().peek(name).or_else(in_jdk)?)
@@ -167,7 +171,10 @@ impl Environment<Class> for RunEnvironment<'_> {
         let Some(seen) = self.counts(method).and_then(|counts| counts.receivers(bci)) else { return Vec::new() };
         let total = (seen.counts.iter().sum::<u64>() + seen.others) as f64;
         let shares = seen.rows().map(|(record, count)| (Record::at(record).class(), count as f64 / total));
-        let mut shares: Vec<_> = shares.filter(|(class, _)| class.has_file()).collect();
+        // Code that is to last must not die with a class that its own outlives.
+        let lasts = |class: Class| !class.record().is_mortal() || class.loader() == self.root.class.loader();
+        let may_name = |class: Class| class.has_file() && (self.constants.is_provisional() || lasts(class));
+        let mut shares: Vec<_> = shares.filter(|&(class, _)| may_name(class)).collect();
         shares.iter().for_each(|(class, _)| _ = class.keep_alive(self.env));
         shares.sort_by(|one, other| other.1.total_cmp(&one.1));
         shares

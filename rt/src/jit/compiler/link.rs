@@ -14,7 +14,7 @@ use super::types::class_with_id;
 use crate::class::{Method, MethodExt};
 use crate::heap::CodeData;
 use crate::interpreter::Job;
-use crate::jit::functions::NewFunction;
+use crate::jit::functions::{self, NewFunction};
 use crate::object::{Object, statics};
 use crate::program::code_space::{self, Block};
 use crate::program::image;
@@ -48,7 +48,10 @@ pub fn link(
     linker.relocate(code, 0, &mut bytes);
     companions.iter().zip(&offsets).for_each(|((_, code), &(_, offset))| linker.relocate(code, offset, &mut bytes));
     let Linker { data, start, .. } = linker;
-    block.fill(&bytes).map_err(Failure::Refused)?;
+    if let Err(error) = block.fill(&bytes) {
+        functions::discard(block, data);
+        return Err(Failure::Refused(error));
+    }
 
     let scope = |&Scope { method, caller }: &Scope<MethodName>| Scope {
         method: (record::number_of(class_with_id(method.class).record().address()), method.index),
