@@ -33,8 +33,8 @@ lint: prerequisites
 golden: prerequisites
 	UPDATE_GOLDENFILES=1 cargo test --release --workspace --test golden -- $(ONLY)
 
-# Kernels, libraries from Maven Central, and a server. ONLY="Orbits libraries servers" picks benchmarks or groups,
-# BENCH_SECONDS sets how long libraries and servers run, and PGO=1 builds with profiles.
+# Kernels, libraries and scripting languages from Maven Central, and a server. ONLY="Orbits libraries" picks benchmarks or
+# groups, BENCH_SECONDS sets how long all but kernels run, PGO=1 builds with profiles, and BUILD_FLAGS with other options.
 bench: build
 	@scripts/install maven wrk
 	scripts/bench $(ONLY)
@@ -63,10 +63,10 @@ ecosystem: build
 	@scripts/install maven
 	scripts/ecosystem $(ONLY)
 
-# Each seed is 100 generated methods and 2,000 damaged classes.
+# Each seed is 100 generated methods and 2,000 damaged classes. ONLY=run_time tests just the run-time compiler.
 SEEDS = 0..200
 differential: prerequisites
-	JAVA_HOME="$(JDK)" JAOT_SEEDS=$(SEEDS) cargo test --release --workspace --test differential -- --nocapture
+	JAVA_HOME="$(JDK)" JAOT_SEEDS=$(SEEDS) cargo test --release --workspace --test differential -- --nocapture $(ONLY)
 
 # Needs 12 GB of memory, and user namespaces.
 collector: build

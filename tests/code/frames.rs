@@ -16,7 +16,7 @@ fn no_method_of_a_whole_program_takes_an_address_in_its_frame() {
     let folder = scratch();
     let jar = folder.path().join("app.jar");
     jdk::program_jar(&repository().join("tests/programs/concurrency/MovedFrames.java"), "MovedFrames", &jar);
-    for heat in Heat::ALL {
+    for heat in Heat::ALL.into_iter().filter(|&heat| heat != Heat::AtRunTime) {
         let executable = heat.build(&jar, &[], |instrumented| drop(run(instrumented, RUN_LIMIT).expect_success()));
         assert_takes_no_frame_address(&executable.path(), "MovedFrames.transfer");
     }

@@ -76,9 +76,11 @@ fn reflection_and_proxies_stay_in_compiled_code() {
     const ROUNDS: u32 = 50_000;
     let expected = output(java("Reflecting").arg(ROUNDS.to_string()));
     let executable = build("Reflecting", &[]);
-    let outcome =
-        run(executable.command().arg(ROUNDS.to_string()).env("JAOT_OPTIONS", "-XX:+ReportInterpreted"), RUN_LIMIT)
-            .expect_success();
+    let outcome = run(
+        executable.command().arg(ROUNDS.to_string()).env("JAOT_OPTIONS", "-Xint -XX:+ReportInterpreted"),
+        RUN_LIMIT,
+    )
+    .expect_success();
     assert_eq!(outcome.stdout, expected);
     let busy = outcome.stderr.lines().filter_map(|row| {
         let [calls, _, method, ..] = row.split_whitespace().collect::<Vec<_>>()[..] else { return None };

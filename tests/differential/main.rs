@@ -6,11 +6,12 @@ mod support;
 use std::env;
 use std::fs;
 use std::ops::Range;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use tempfile::TempDir;
 
-use support::heat::Heat;
+use support::heat::{Heat, eager_options};
 use support::jaot::Executable;
 use support::jdk;
 use support::process::{BUILD_LIMIT, run};
@@ -48,6 +49,13 @@ fn output(command: &mut Command) -> String {
     run(command, BUILD_LIMIT).expect_success().stdout
 }
 
+/// Gives the folder of each seed's program.
+fn generate(class_path: &str, seeds: &[u64], parent: &Path) -> Vec<PathBuf> {
+    let folders: Vec<_> = seeds.iter().map(|seed| parent.join(seed.to_string())).collect();
+    output(java(class_path, "Generator").arg(METHODS_PER_SEED.to_string()).args(&folders));
+    folders
+}
+
 #[track_caller]
 fn assert_agrees(what: &str, ours: &str, reference: &str) {
     let differing = ours.lines().zip(reference.lines()).filter(|(ours, theirs)| ours != theirs);
@@ -62,8 +70,7 @@ fn generated_programs_compute_what_they_do_on_the_jvm() {
     let interpreter = Executable::interpreted(["--class-path", &class_path, "--main-class", "Runner"]);
     for seeds in batches() {
         let scratch = support::scratch();
-        let folders: Vec<_> = seeds.iter().map(|seed| scratch.path().join(seed.to_string())).collect();
-        output(java(&class_path, "Generator").arg(METHODS_PER_SEED.to_string()).args(&folders));
+        let folders = generate(&class_path, &seeds, scratch.path());
         let reference = output(java(&class_path, "Runner").arg(&class_path).args(&folders));
         let lines: Vec<_> = reference.split_inclusive('\n').collect();
         assert_eq!(lines.len(), seeds.len() * METHODS_PER_SEED);
@@ -87,6 +94,39 @@ fn generated_programs_compute_what_they_do_on_the_jvm() {
             }
         }
         println!("{} methods agree, up to seed {}", lines.len(), seeds[seeds.len() - 1]);
+    }
+}
+
+/// This needs no build for each seed, and so gets through many more. A method is compiled within its first round.
+#[test]
+fn generated_programs_do_so_when_they_are_compiled_at_run_time() {
+    const ROUNDS: &str = "-Drounds=2";
+    let tools = tools();
+    let class_path = tools.path().display().to_string();
+    let runner = Executable::compiled(["--class-path", &class_path, "--main-class", "Runner", ROUNDS]);
+    let options = format!("{} -XX:CompileThresholdScaling=0.001 -XX:+PrintCompilation", eager_options().join(" "));
+    for seeds in batches() {
+        let scratch = support::scratch();
+        let folders = generate(&class_path, &seeds, scratch.path());
+        let mut reference = java(&class_path, "Runner");
+        let reference = output(reference.env("JDK_JAVA_OPTIONS", ROUNDS).arg(&class_path).args(&folders));
+        let logged = output(runner.command().env("JAOT_OPTIONS", &options).arg(&class_path).args(&folders));
+
+        // The log's lines start with the only brackets, and may come in the middle of others.
+        let (mut ours, mut rest, mut compiled) = (String::new(), &*logged, 0);
+        while let Some((before, after)) = rest.split_once('[') {
+            let (line, after) = after.split_once('\n').expect("a line ends");
+            compiled +=
+                usize::from(line.contains(" Generated.m") && line.contains(")J: ") && line.contains(" bytes, "));
+            (ours, rest) = (ours + before, after);
+        }
+        assert_agrees(&format!("one of the seeds {seeds:?}"), &(ours + rest), &reference);
+        let methods = seeds.len() * METHODS_PER_SEED;
+        assert!(compiled > methods * 4 / 5, "only {compiled} of {methods} methods were compiled");
+        println!(
+            "{methods} methods agree, with {compiled} compilations of them, up to seed {}",
+            seeds[seeds.len() - 1]
+        );
     }
 }
 

@@ -119,7 +119,7 @@ fn classes_that_only_reflection_reaches_are_compiled_if_there_is_a_hint() {
     let hinted = ["Annotated", "Conditional", "Configured", "Imported", "Listed", "OldFormat", "SqlDriver", "Subclass"];
     let others = ["Nullable", "Unhinted", "UnmetCondition"];
     let mut command = executable.command();
-    let outcome = run(command.args(hinted).args(others).env("JAOT_OPTIONS", "-XX:+ReportInterpreted"), RUN_LIMIT);
+    let outcome = run(command.args(hinted).args(others).env("JAOT_OPTIONS", "-Xint -XX:+ReportInterpreted"), RUN_LIMIT);
     let report = outcome.expect_success().stderr;
     let mut interpreted: Vec<_> = report.split("parts/Parts$").skip(1).filter_map(|it| it.split('.').next()).collect();
     interpreted.sort_unstable();
@@ -147,7 +147,7 @@ fn nested_jars_are_compiled_and_right_whatever_their_loader_does() {
     }
     let is_interpreted = |class_path| {
         let mut command = executable.command();
-        let report = run(command.arg(class_path).env("JAOT_OPTIONS", "-XX:+ReportInterpreted"), RUN_LIMIT).stderr;
+        let report = run(command.arg(class_path).env("JAOT_OPTIONS", "-Xint -XX:+ReportInterpreted"), RUN_LIMIT).stderr;
         report.contains("program/")
     };
     assert_eq!([plain, mixed].map(is_interpreted), [false, true]);
@@ -169,7 +169,7 @@ fn a_loader_that_runs_compiled_code_of_nested_jars_is_unloaded_when_nothing_need
         let outcome = run(executable.command().arg(hold).env("JAOT_OPTIONS", options), RUN_LIMIT).expect_success();
         assert_eq!(outcome.stdout, reference.expect_success().stdout, "{hold}");
     }
-    let report = run(executable.command().arg("stay").env("JAOT_OPTIONS", "-XX:+ReportInterpreted"), RUN_LIMIT);
+    let report = run(executable.command().arg("stay").env("JAOT_OPTIONS", "-Xint -XX:+ReportInterpreted"), RUN_LIMIT);
     assert!(!report.expect_success().stderr.contains("plugin/"));
 }
 

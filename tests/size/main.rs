@@ -53,7 +53,9 @@ fn answers(command: Command, questions: &[&str]) -> String {
 
 #[test]
 fn hello_world_is_small_and_can_still_fail() {
-    for (options, limit) in [(&[][..], 28_000_000), (&["--closed-world"], 12_000_000)] {
+    let closed: [(&[&str], u64); 2] =
+        [(&["--closed-world"], 14_000_000), (&["--closed-world", "--no-jit"], 12_000_000)];
+    for (options, limit) in [(&[][..], 28_000_000)].into_iter().chain(closed) {
         let executable = build("Hello", options);
         let size = fs::metadata(executable.path()).unwrap().len();
         assert!(size <= limit, "with {options:?} it takes {size} bytes");

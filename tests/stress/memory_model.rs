@@ -9,11 +9,13 @@ fn no_race_ends_in_a_forbidden_way() {
 }
 
 fn check_races(heat: Heat) {
-    let outcome = stress_with(program(heat), "-XX:+ReportInterpreted", &["litmus"], sized(50, 5000));
+    // Otherwise it would not be the built code that races for most of the time.
+    let options = if heat == Heat::AtRunTime { "-XX:+ReportInterpreted" } else { "-XX:+ReportInterpreted -Xint" };
+    let outcome = stress_with(program(heat), options, &["litmus"], sized(50, 5000));
     let mut interpreted = outcome.stderr.lines().filter(|line| line.contains(" Litmus$"));
-    // What runs only a few times is never compiled at run time.
-    let is_hot = |line: &str| line.split_whitespace().next().is_some_and(|calls| calls.len() > 2);
-    let counts = |line: &&str| !line.contains("only the instruction") && (heat != Heat::AtRunTime || is_hot(line));
+    // At run time only what is hot gets compiled, such as the two sides of each race.
+    let races = |line: &str| line.contains(".first()") || line.contains(".second()");
+    let counts = |line: &&str| !line.contains("only the instruction") && (heat != Heat::AtRunTime || races(line));
     assert_eq!(interpreted.find(counts), None);
     print!("{}", outcome.stdout);
     assert!(outcome.stdout.starts_with("Control "));

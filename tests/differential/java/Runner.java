@@ -4,7 +4,7 @@ import java.nio.file.Path;
 
 /**
  * Runs many generated programs in one process, each with its own copy of {@link Shapes}. The arguments are the folder
- * of that class, and the programs' folders.
+ * of that class, and the programs' folders. The property {@code rounds} has each run more than once.
  */
 public class Runner extends ClassLoader {
     private final Path shapes, program;
@@ -19,7 +19,7 @@ public class Runner extends ClassLoader {
         for (int i = 1; i < args.length; i++) {
             var main = new Runner(Path.of(args[0]), Path.of(args[i])).loadClass("Generated").getDeclaredMethod("main");
             main.setAccessible(true);
-            main.invoke(null);
+            for (int round = Integer.getInteger("rounds", 1); round > 0; round--) main.invoke(null);
         }
     }
 
