@@ -37,6 +37,8 @@ pub trait Run<C> {
 
     /// What `invokeBasic` calls on a method handle, or `linkToStatic` and its kin on a `MemberName`.
     fn target(&self, object: ObjectId) -> Option<Method<C>>;
+    /// The method or constructor that an accessor of core reflection calls, once its class has been initialised.
+    fn reflected(&self, accessor: ObjectId) -> Option<Method<C>>;
     /// The roles of the other arguments of `linkToNative`, if that call can be made directly with this entry point.
     fn downcall(&self, entry_point: ObjectId) -> Option<Vec<Role>>;
     fn var_handle(&self, handle: ObjectId) -> Option<Handle<C>>;

@@ -79,6 +79,9 @@ impl<'e, C: Class> Walk<'_, 'e, C> {
         if let Some(result) = intrinsics::expand(self.code, self.place.heat, method, arguments) {
             return result;
         }
+        if let Some(result) = self.invoke_reflected(method, arguments) {
+            return result;
+        }
         let is_static = method.is(Access::STATIC);
         if is_static {
             self.code.initialize_if_eager(method.class);

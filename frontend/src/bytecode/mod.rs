@@ -10,6 +10,7 @@ mod for_each;
 mod handles;
 pub mod lone_loop;
 mod probes;
+mod reflection;
 mod state;
 mod step;
 mod unrolling;

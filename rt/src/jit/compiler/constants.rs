@@ -3,7 +3,7 @@
 use std::cell::RefCell;
 
 use jaot_abi::calls::downcall::Role;
-use jaot_abi::jdk::METHOD_ENTRY;
+use jaot_abi::jdk::{CONSTRUCTOR_ACCESSOR, METHOD_ACCESSOR, METHOD_ENTRY};
 use jaot_abi::linking::{self, Class as _};
 use jaot_classfile::{Access, Instruction, Storage};
 use jaot_frontend::{Handle, Known, Linkage, ObjectId, Run};
@@ -12,7 +12,7 @@ use rustc_hash::FxHashMap;
 
 use super::types::{self, Type};
 use crate::class::invoke::member_name::{MEMBER_NAME, named_method};
-use crate::class::reflection::is_trusted_final;
+use crate::class::reflection::{is_trusted_final, reflected_method};
 use crate::class::{Class, Field, Method, field_place};
 use crate::interpreter::Natives;
 use crate::object::{Array, Object, Value};
@@ -21,12 +21,14 @@ use crate::{Env, Runtime, class, field};
 const CALL_SITE: &str = "java/lang/invoke/CallSite";
 const METHOD_HANDLE: &str = "java/lang/invoke/MethodHandle";
 /// The packages whose final fields the JDK itself takes for constants, and that reflection cannot open.
-const TRUSTED_PACKAGES: [&str; 7] = [
+const TRUSTED_PACKAGES: [&str; 9] = [
     "java/lang",
     "java/lang/foreign",
     "java/lang/invoke",
+    "java/lang/reflect",
     "jdk/internal/foreign",
     "jdk/internal/foreign/layout",
+    "jdk/internal/reflect",
     "jdk/internal/vm/vector",
     "sun/invoke",
 ];
@@ -197,6 +199,23 @@ impl Run<Class> for Constants<'_> {
         let member = Some(member).filter(|it| it.is_instance_of(class!(MEMBER_NAME)))?;
         let resolved: Object = member.get::<Option<_>>(field!(MEMBER_NAME, "method"))?;
         (resolved.get::<i32>(field!(METHOD_ENTRY.class, METHOD_ENTRY.name)) != 0).then(|| named_method(resolved))
+    }
+
+    fn reflected(&self, accessor: ObjectId) -> Option<Method> {
+        let accessor = self.get(accessor).object;
+        let read = |field| accessor.get::<Option<Object>>(field);
+        // Only what is ready to be called has a plan.
+        if accessor.class() == class!(METHOD_ACCESSOR) {
+            return read(field!(METHOD_ACCESSOR, "plan"))
+                .and(read(field!(METHOD_ACCESSOR, "method")))
+                .map(reflected_method);
+        }
+        let member = (accessor.class() == class!(CONSTRUCTOR_ACCESSOR)).then(|| {
+            read(field!(CONSTRUCTOR_ACCESSOR, "plan")).and(read(field!(CONSTRUCTOR_ACCESSOR, "constructor")))
+        })??;
+        // Serialization makes an instance of a subclass.
+        Some(reflected_method(member))
+            .filter(|it| it.class == accessor.get_class(field!(CONSTRUCTOR_ACCESSOR, "instantiated")))
     }
 
     fn downcall(&self, entry_point: ObjectId) -> Option<Vec<Role>> {

@@ -1,7 +1,5 @@
 //! Calls from C to a method handle.
 
-use std::sync::Arc;
-
 use smallvec::{SmallVec, smallvec};
 
 use super::storage::{self, Location};
@@ -34,25 +32,20 @@ struct Upcall {
 fn make(env: &Env, handle: Object, _abi: Object, registers: Object) -> Result<i64> {
     let arguments = Location::of_all(env, registers.get_present(field!(REGISTERS, "argRegs")))?;
     let results = Location::of_all(env, registers.get_present(field!(REGISTERS, "retRegs")))?;
-    let upcall = Arc::into_raw(Arc::new(Upcall { handle: Global::new(handle), arguments, results }));
+    let upcall = Box::into_raw(Box::new(Upcall { handle: Global::new(handle), arguments, results }));
     Ok(arch::callback(serve, upcall.expose_provenance()).unwrap_or(0) as i64)
 }
 
 fn free(_: &Env, address: i64) -> bool {
     // SAFETY: the JDK frees what `make` gave it once, when its arena closes.
-    drop(unsafe { Arc::from_raw(arch::free_callback(address as usize) as *const Upcall) });
+    drop(unsafe { Box::from_raw(arch::free_callback(address as usize) as *mut Upcall) });
     true
 }
 
 extern "C" fn serve(frame: &mut CFrame, upcall: usize) {
     let run = |env: &Env| {
-        // SAFETY: the callback owns one count. This takes another, since the handle may close its own arena.
-        let upcall = unsafe {
-            Arc::increment_strong_count(upcall as *const Upcall);
-            Arc::from_raw(upcall as *const Upcall)
-        };
         // The JDK ends the process if the target throws, so only an overflow of the stack on the way gets here.
-        if let Err(thrown) = upcall.run(env, frame) {
+        if let Err(thrown) = run_handle(env, frame, upcall as *const Upcall) {
             os::abort(format_args!("an upcall threw {}", env.catch(thrown).class()));
         }
     };
@@ -60,27 +53,27 @@ extern "C" fn serve(frame: &mut CFrame, upcall: usize) {
     unsafe { foreign::current_or_adopted().called_from_c(run) };
 }
 
-impl Upcall {
-    fn run(&self, env: &Env, frame: &mut CFrame) -> Result<()> {
-        let handle = self.handle.get(env);
-        let form: Object = handle.get_present(field!("java/lang/invoke/MethodHandle", "form"));
-        let entry = member_name::resolved_method(form.get_present(field!("java/lang/invoke/LambdaForm", "vmentry")));
-        let mut result_buffer = [0u64; 4];
-        let result_address = result_buffer.as_mut_ptr().expose_provenance() as u64;
-        let mut values: SmallVec<[_; 8]> = smallvec![Value::Reference(Some(handle))];
-        for (location, &kind) in self.arguments.iter().zip(&entry.body().signature.parameters[1..]) {
-            let bits = match *location {
-                // SAFETY: C code answers for passing the arguments that the function was described with.
-                Location::Place(place) => unsafe { *frame.at(place) },
-                _ => result_address,
-            };
-            values.push(Value::from_bits(Some(kind), bits));
-        }
-        frame.set_result(entry.invoke(env, &values)?.to_bits());
-        if self.results.len() > 1 {
-            // SAFETY: results are in registers.
-            storage::buffered(&self.results).for_each(|(place, at)| unsafe { *frame.at(place) = result_buffer[at] });
-        }
-        Ok(())
+fn run_handle(env: &Env, frame: &mut CFrame, upcall: *const Upcall) -> Result<()> {
+    // SAFETY: C code answers for the arena being open. The handle may close it, so nothing is read after its call.
+    let Upcall { handle, arguments, results } = unsafe { &*upcall };
+    let (handle, buffered) = (handle.get(env), (results.len() > 1).then(|| results.clone()));
+    let form: Object = handle.get_present(field!("java/lang/invoke/MethodHandle", "form"));
+    let entry = member_name::resolved_method(form.get_present(field!("java/lang/invoke/LambdaForm", "vmentry")));
+    let mut result_buffer = [0u64; 4];
+    let result_address = result_buffer.as_mut_ptr().expose_provenance() as u64;
+    let mut values: SmallVec<[_; 8]> = smallvec![Value::Reference(Some(handle))];
+    for (location, &kind) in arguments.iter().zip(&entry.body().signature.parameters[1..]) {
+        let bits = match *location {
+            // SAFETY: C code answers for passing the arguments that the function was described with.
+            Location::Place(place) => unsafe { *frame.at(place) },
+            _ => result_address,
+        };
+        values.push(Value::from_bits(Some(kind), bits));
     }
+    frame.set_result(entry.invoke(env, &values)?.to_bits());
+    if let Some(results) = buffered {
+        // SAFETY: results are in registers.
+        storage::buffered(&results).for_each(|(place, at)| unsafe { *frame.at(place) = result_buffer[at] });
+    }
+    Ok(())
 }
