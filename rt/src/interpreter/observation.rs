@@ -39,7 +39,7 @@ const MAX_CALLS_PER_SITE: u64 = 3_000;
 const MAX_ROUNDS_PER_CALL: u64 = 20;
 /// What is longer or further down than this is seldom inlined.
 const MAX_CALLEE_LENGTH: usize = 600;
-const MAX_DEPTH: usize = 10;
+const MAX_DEPTH: usize = 16;
 
 static PERIOD: Counter = Counter::new();
 static ALL: Mutex<Vec<&'static Observation>> = Mutex::new(Vec::new());
@@ -285,8 +285,10 @@ fn is_worth_observing(callee: Method, caller: Frame) -> bool {
     let is_kernel = || class.is_library() && kernels::find(class.name(), &info.name, &info.descriptor).is_some();
     let could_be_faster = |frame: &Frame| frame.body().is_observed && frame.body().method.body().code().is_some();
     let slowed = std::iter::successors(Some(caller), |frame| frame.caller()).take_while(could_be_faster);
+    // Inlining does not count the frames of method handles either.
+    let levels = slowed.take(4 * MAX_DEPTH).filter(|frame| frame.body().method.class.package() != "java/lang/invoke");
     info.code.as_ref().is_some_and(|code| code.bytecode.len() <= MAX_CALLEE_LENGTH)
         && !is_kernel()
         && Runtime::can_compile()
-        && slowed.take(MAX_DEPTH).count() < MAX_DEPTH
+        && levels.take(MAX_DEPTH).count() < MAX_DEPTH
 }

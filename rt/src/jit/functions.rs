@@ -12,7 +12,7 @@ use jaot_abi::loops::Handovers;
 use jaot_gc::Marking;
 
 use super::compiler::Failure;
-use super::{entries, sampling, worker};
+use super::{MAX_ATTEMPTS, entries, sampling, worker};
 use crate::class::Method;
 use crate::fatal;
 use crate::heap::CodeData;
@@ -21,7 +21,8 @@ use crate::object::statics;
 use crate::program::code_space::Block;
 use crate::program::sites::{self, AddedFunction};
 
-/// A function is judged whenever it has had so many samples, and is made again if it has had so many surprises since.
+/// A function is judged whenever it has had so many samples, and is made again if it has had so many surprises since. Both
+/// double with each attempt, so that one phase of the program does not use them all up.
 const SAMPLES_PER_VERDICT: u64 = 8;
 const MAX_SURPRISES: u64 = 1_000;
 
@@ -37,6 +38,8 @@ pub struct Function {
     /// The methods whose counts it was made from.
     sources: Vec<Method>,
     samples: u64,
+    /// How many functions its job has had before it.
+    retries: u64,
     /// Whether it is the newest function of its whole method.
     is_current: bool,
 }
@@ -69,7 +72,8 @@ pub fn install(new: NewFunction, observation: &'static Observation) -> Result<Ra
     if is_current && observation.attempts.get() > 1 {
         current(&mut functions, job.method).into_iter().for_each(|replaced| replaced.is_current = false);
     }
-    functions.insert(range.start, Function { job, code, entry, data, sources, samples: 0, is_current });
+    let retries = job.lone_loop.map_or(&observation.attempts, |it| &it.attempts).get().min(MAX_ATTEMPTS) - 1;
+    functions.insert(range.start, Function { job, code, entry, data, sources, samples: 0, retries, is_current });
     outcome.map(|()| range).map_err(Failure::Refused)
 }
 
@@ -100,12 +104,12 @@ pub fn weigh_sample(address: usize) -> Option<Method> {
     let mut functions = FUNCTIONS.lock().unwrap();
     let (_, function) = functions.range_mut(..address).next_back()?;
     function.samples += 1;
-    if function.samples < scaled(SAMPLES_PER_VERDICT) {
+    if function.samples < scaled(SAMPLES_PER_VERDICT << function.retries) {
         return None;
     }
     function.samples = 0;
     let surprises = statics::word_at(function.data.values()).swap(0, Relaxed) as u64;
-    if surprises <= scaled(MAX_SURPRISES) {
+    if surprises <= scaled(MAX_SURPRISES << function.retries) {
         return None;
     }
     let Job { method, lone_loop } = function.job;

@@ -38,6 +38,8 @@ const MAX_OBJECTS: usize = 4_000;
 pub struct Constants<'s> {
     env: &'s Env,
     is_provisional: bool,
+    /// Whether the code may rest on guesses that can die before its own class does.
+    pub may_die_young: bool,
     objects: RefCell<Vec<Constant<'s>>>,
     /// For classes of older versions, the names of the fields that other methods assign.
     assigned_late: RefCell<FxHashMap<Class, Vec<&'static str>>>,
@@ -53,8 +55,8 @@ pub struct Constant<'s> {
 }
 
 impl<'s> Constants<'s> {
-    pub fn new(env: &'s Env, is_provisional: bool) -> Self {
-        Self { env, is_provisional, objects: RefCell::default(), assigned_late: RefCell::default() }
+    pub fn new(env: &'s Env, is_provisional: bool, may_die_young: bool) -> Self {
+        Self { env, is_provisional, may_die_young, objects: RefCell::default(), assigned_late: RefCell::default() }
     }
 
     pub fn get(&self, id: ObjectId) -> Constant<'s> {
@@ -253,7 +255,7 @@ impl Run<Class> for Constants<'_> {
 
     fn likely_target(&self, site: ObjectId) -> Option<Const> {
         let site =
-            Some(self.get(site).object).filter(|it| self.is_provisional && it.is_instance_of(class!(CALL_SITE)))?;
+            Some(self.get(site).object).filter(|it| self.may_die_young && it.is_instance_of(class!(CALL_SITE)))?;
         let object = site.get::<Option<_>>(field!(CALL_SITE, "target"))?;
         self.symbol(Constant { object, stable_dimensions: 0, is_guess: true })
     }

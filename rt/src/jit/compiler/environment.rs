@@ -14,7 +14,7 @@ use super::constants::Constants;
 use super::types::{self, Type};
 use crate::Env;
 use crate::class::{Class, Field, Loader, Method, MethodExt};
-use crate::interpreter::{Observation, Runnable};
+use crate::interpreter::{Job, Observation, Runnable};
 use crate::object::Record;
 
 type Memo<K, V> = RefCell<FxHashMap<K, Option<V>>>;
@@ -31,9 +31,11 @@ pub struct RunEnvironment<'s> {
 }
 
 impl<'s> RunEnvironment<'s> {
-    pub fn new(env: &'s Env, root: Method, is_provisional: bool) -> Self {
+    pub fn new(env: &'s Env, job: Job, is_provisional: bool) -> Self {
+        // Each function of a loop leaves a little in its class's memory, so those must not go on dying.
+        let constants = Constants::new(env, is_provisional, is_provisional || job.lone_loop.is_none());
         let (bodies, counts, methods) = Default::default();
-        Self { env, root, constants: Constants::new(env, is_provisional), bodies, counts, methods }
+        Self { env, root: job.method, constants, bodies, counts, methods }
     }
 
     /// The methods whose counts have been looked at.
@@ -171,9 +173,8 @@ impl Environment<Class> for RunEnvironment<'_> {
         let Some(seen) = self.counts(method).and_then(|counts| counts.receivers(bci)) else { return Vec::new() };
         let total = (seen.counts.iter().sum::<u64>() + seen.others) as f64;
         let shares = seen.rows().map(|(record, count)| (Record::at(record).class(), count as f64 / total));
-        // Code that is to last must not die with a class that its own outlives.
         let lasts = |class: Class| !class.record().is_mortal() || class.loader() == self.root.class.loader();
-        let may_name = |class: Class| class.has_file() && (self.constants.is_provisional() || lasts(class));
+        let may_name = |class: Class| class.has_file() && (self.constants.may_die_young || lasts(class));
         let mut shares: Vec<_> = shares.filter(|&(class, _)| may_name(class)).collect();
         shares.iter().for_each(|(class, _)| _ = class.keep_alive(self.env));
         shares.sort_by(|one, other| other.1.total_cmp(&one.1));

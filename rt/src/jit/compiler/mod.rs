@@ -45,7 +45,7 @@ impl fmt::Display for Failure {
 
 /// What the result refers to lasts only as long as the caller's handles, until it has been installed.
 pub fn compile(env: &Env, job: Job, is_provisional: bool) -> Result<NewFunction, Failure> {
-    let environment = RunEnvironment::new(env, job.method, is_provisional);
+    let environment = RunEnvironment::new(env, job, is_provisional);
     let translated = match job.lone_loop {
         Some(it) => jaot_frontend::translate_loop(&environment, job.method, it.bci).map(|it| (it.0, Some(it.1))),
         None => jaot_frontend::translate(&environment, job.method).map(|function| (function, None)),
