@@ -1,13 +1,13 @@
 //! Reading and writing fields.
 
 use jaot_abi::jdk::InjectedField;
-use jaot_abi::linking::Field;
-use jaot_classfile::{self as classfile, Storage};
+use jaot_abi::linking::{Field, Method};
+use jaot_classfile::{self as classfile, Kind, Storage};
 use jaot_ir::{Access, ClassId, Const, Location, MemoryOrder, Op, StringContents, Symbol, Value};
 
 use super::Builder;
 use crate::operand::Operand;
-use crate::{Class, StaticFinal, Stop, Translated};
+use crate::{Class, StaticFinal, Stop, Translated, Type};
 
 impl<C: Class> Builder<'_, C> {
     /// The object is not null.
@@ -48,6 +48,20 @@ impl<C: Class> Builder<'_, C> {
         if is_frozen && matches!(self.function[object].op, Op::New { .. }) {
             self.frozen_fields.insert((object, field), operand);
         }
+    }
+
+    /// The result of a call. If that boxes a primitive, the box holds it, whether it is new or comes from the cache.
+    pub fn note_if_box(&mut self, method: Method<C>, arguments: &[Operand<C>], result: Operand<C>) -> Operand<C> {
+        let (class, info) = (method.class, method.info());
+        let (true, &[boxed]) = (info.name == "valueOf" && class.is_library(), arguments) else { return result };
+        let storage = info.method_type().parameters().next().map(|it| it.storage());
+        let Some(storage) = storage.filter(|it| it.wrapper() == Some(class.name())) else { return result };
+        let Ok(field) = self.named_field(class.name(), "value") else { return result };
+        // Bytecode can pass any int for a narrower type.
+        if storage.kind() != Kind::Int || storage == Storage::Int {
+            self.frozen_fields.insert((result.value, field), boxed);
+        }
+        result.exactly(Type::Class(class)).non_null()
     }
 
     pub fn get_static(&mut self, field: Field<C>) -> Operand<C> {

@@ -37,7 +37,7 @@ pub struct Builder<'e, C: 'static> {
     /// The function's own method, and those inlined into it that have not returned yet.
     positions: Vec<Position<C>>,
     thrown: Vec<Block>,
-    /// What inlined constructors stored in the final fields of objects that this function allocates.
+    /// What the final fields hold of objects that this function allocates or boxes.
     frozen_fields: FxHashMap<(Value, Field<C>), Operand<C>>,
     /// What is expected of the values that were read from `static final` fields.
     expectations: FxHashMap<Value, StaticFinal<C>>,

@@ -82,6 +82,11 @@ impl<'e, C: Class> Walk<'_, 'e, C> {
         if let Some(result) = self.invoke_reflected(method, arguments) {
             return result;
         }
+        let result = self.inline_or_call(method, arguments)?;
+        Ok(result.map(|result| self.code.note_if_box(method, arguments, result)))
+    }
+
+    fn inline_or_call(&mut self, method: Method<C>, arguments: &[Operand<C>]) -> Translated<Returned<C>> {
         let is_static = method.is(Access::STATIC);
         if is_static {
             self.code.initialize_if_eager(method.class);
