@@ -16,6 +16,7 @@ demo: build
 	$(DEMO)/wordcount --top 5 examples/README.md
 
 test: prerequisites
+	@scripts/install fonts
 	JAVA_HOME="$(JDK)" cargo test --release --workspace --no-fail-fast
 
 lint: prerequisites
@@ -60,7 +61,7 @@ seeds: prerequisites
 
 # Third-party programs from Maven Central. ONLY="kotlin scala" picks cases.
 ecosystem: build
-	@scripts/install maven
+	@scripts/install fonts maven
 	scripts/ecosystem $(ONLY)
 
 # Each seed is 100 generated methods and 2,000 damaged classes. ONLY=run_time tests just the run-time compiler.

@@ -42,6 +42,8 @@ pub struct Header {
     pub class_files: Slice,
     /// The cells of all [`Gate`]s, with an offset in the static values for an address.
     pub gate_cells: Slice,
+    /// The [`ClassPathGate`]s, in order of their owners and methods.
+    pub class_path_gates: Slice,
     /// The [`ProbeSite`](crate::profile::ProbeSite)s, if the code is instrumented.
     pub probes: Slice,
     pub boot: Boot,
@@ -90,6 +92,10 @@ pub struct BootModule {
     pub loader: u32,
     /// The offset of the root slot that holds it.
     pub slot: u32,
+    /// One if it is the JDK's, and else zero.
+    pub is_library: u32,
+    /// The [list](crate::package::join_list) of its packages, unless it is the JDK's.
+    pub packages: Slice,
 }
 
 /// The steps of initialising a class (JVMS 5.5), so that the runtime need not read its class file for them.
@@ -120,7 +126,7 @@ pub struct ConstantValue {
 pub enum Origin {
     /// The JDK. Its class file is in the carried library, and its loader is its module's.
     Library,
-    /// The class path, so it belongs to the application class loader.
+    /// The class path or the module path, so it belongs to the application class loader.
     ClassPath,
     /// The compiler wrote it in place of an `invokedynamic` (see [`crate::jdk::call_site_class`]). It is a hidden class
     /// in its host's nest, loader and package, with its host's access and more: its references are not access-checked.
@@ -180,6 +186,21 @@ pub struct Gate {
     pub code: Entry,
     /// Where in the static values the address to jump to is.
     pub cell: u32,
+    /// The records of the classes that the code takes for granted.
+    pub assumed: Slice,
+}
+
+/// What the code of a method takes for granted about other classes of the class path. In most runs all of that holds, so
+/// nothing stands before the code. A run in which it may not has to put a jump there.
+#[repr(C)]
+#[derive(Clone, Copy, Debug, NoUninit)]
+pub struct ClassPathGate {
+    /// The record of the method's class, or of a generated class's host. It is zero for a method of the JDK, into which
+    /// a profile has had the application's code inlined.
+    pub owner: u32,
+    /// That of the method's class, and an index into its methods.
+    pub class: u32,
+    pub method: u32,
     /// The records of the classes that the code takes for granted.
     pub assumed: Slice,
 }

@@ -32,6 +32,12 @@ pub const REPLACED_METHODS: &[(&str, &str, &str)] = &[
     ("java/lang/ClassLoader", "packages", "()Ljava/util/stream/Stream;"),
     // What a carried jar's manifest names does not lie where the manifest says.
     ("jdk/internal/loader/URLClassPath$JarLoader", "getClassPath", "()[Ljava/net/URL;"),
+    // Of the JDK's modules, only the carried ones can be found.
+    (SYSTEM_MODULE_FINDER, "find", "(Ljava/lang/String;)Ljava/util/Optional;"),
+    (SYSTEM_MODULE_FINDER, "findAll", "()Ljava/util/Set;"),
+    // The snapshot knows neither where a carried module seems to lie, nor how to read a patched one.
+    ("jdk/internal/loader/BuiltinClassLoader$LoadedModule", "codeSourceURL", "()Ljava/net/URL;"),
+    (MODULE_REFERENCE, "open", "()Ljava/lang/module/ModuleReader;"),
     // Reflection calls methods and reaches fields directly, where the JDK would first build a method handle for each.
     // The accessors' methods are intrinsics too, and leave only the unusual cases to the runtime.
     (
@@ -74,6 +80,8 @@ pub const REPLACED_METHODS: &[(&str, &str, &str)] = &[
     ("jdk/internal/reflect/Reflection", "isCallerSensitive", "(Ljava/lang/reflect/Method;)Z"),
 ];
 
+pub const SYSTEM_MODULE_FINDER: &str = "jdk/internal/module/SystemModuleFinders$SystemModuleFinder";
+pub const MODULE_REFERENCE: &str = "jdk/internal/module/ModuleReferenceImpl";
 const ACCESSOR_FACTORY: &str = "jdk/internal/reflect/MethodHandleAccessorFactory";
 pub const METHOD_ACCESSOR: &str = "jdk/internal/reflect/DirectMethodHandleAccessor";
 pub const CONSTRUCTOR_ACCESSOR: &str = "jdk/internal/reflect/DirectConstructorHandleAccessor";
@@ -131,6 +139,8 @@ pub const INJECTED_FIELDS: &[InjectedField] = &[
     MEMBER_INDEX,
     LOADER_DATA,
     MODULE_DATA,
+    // In the snapshot, what a patched module has in place of the lambda that opens it.
+    InjectedField { class: MODULE_REFERENCE, name: "unpatched", storage: Storage::Reference },
     // What reflection's accessors have in place of method handles.
     InjectedField { class: METHOD_ACCESSOR, name: "method", storage: Storage::Reference },
     InjectedField { class: CONSTRUCTOR_ACCESSOR, name: "constructor", storage: Storage::Reference },

@@ -90,6 +90,12 @@ pub const ARCHIVE_FIELDS: &[(&str, &str)] = &[
 /// The one field of those classes that tells of the machine. It is zero in the snapshot, and each run sets it.
 pub const PROCESSOR_COUNT: (&str, &str) = ("java/util/concurrent/ConcurrentHashMap", "NCPU");
 
+pub const MODULE_BOOTSTRAP: &str = "jdk/internal/module/ModuleBootstrap";
+
+/// The methods of that class which obey `--add-opens` and its like. What they do is kept in weak maps, and so cannot be
+/// in the snapshot: each run calls them with the boot layer.
+pub const MODULE_ADJUSTMENTS: [&str; 3] = ["addExtraReads", "addExtraExportsAndOpens", "addEnableNativeAccess"];
+
 pub fn is_initialized(class: &str) -> bool {
     INITIALIZED.binary_search(&class).is_ok()
 }
@@ -132,6 +138,8 @@ pub struct Module {
     /// The position of its loader among boot, platform and application.
     pub loader: u32,
     pub object: Reference,
+    /// In internal form, unless it is one of the JDK's modules, whose packages the carried library knows.
+    pub packages: Option<Vec<String>>,
 }
 
 #[cfg(test)]

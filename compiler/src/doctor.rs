@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use anyhow::{Result, ensure};
 
 use crate::cache::Cache;
-use crate::executable::Linker;
+use crate::executable::{BootLayer, Linker};
 use crate::inputs::Jdk;
 use crate::trim::Modules;
 use crate::{llvm, snapshot};
@@ -40,7 +40,8 @@ pub fn examine(options: &DoctorOptions, runtime: &[u8], output: &mut impl Write)
     if let Some(jdk) = jdk.filter(|_| can_try) {
         report(
             "trial",
-            snapshot::take(&jdk, &Modules::usual(&jdk), runtime).map(|_| "an executable links and starts".to_owned()),
+            snapshot::take(&jdk, &BootLayer::plain(Modules::usual(&jdk)), runtime)
+                .map(|_| "an executable links and starts".to_owned()),
         )?;
     }
     ensure!(faults == 0, "jaot cannot build here: correct what is marked FAULT");

@@ -10,7 +10,7 @@ pub fn separate(arguments: impl IntoIterator<Item = OsString>) -> Result<(Vec<St
     let (mut options, mut rest) = (Vec::new(), Vec::new());
     let mut arguments = arguments.into_iter();
     while let Some(mut argument) = arguments.next() {
-        if argument.to_str().is_some_and(JavaOption::takes_next) {
+        if argument.to_str().is_some_and(|flag| JavaOption::takes_next(flag) && !names_modules(flag)) {
             argument.extend(["=".into(), arguments.next().unwrap_or_default()]);
         }
         if argument == "-cp" || argument == "-classpath" {
@@ -31,7 +31,12 @@ pub fn separate(arguments: impl IntoIterator<Item = OsString>) -> Result<(Vec<St
 }
 
 fn is_java_option(argument: &str) -> bool {
-    argument.starts_with("-X") || JavaOption::parse(argument) != Ok(None)
+    !names_modules(argument) && (argument.starts_with("-X") || JavaOption::parse(argument) != Ok(None))
+}
+
+/// Those are inputs, as the class path is.
+fn names_modules(argument: &str) -> bool {
+    matches!(argument.split('=').next(), Some("--module-path" | "--patch-module" | "--upgrade-module-path"))
 }
 
 fn check(argument: &str, ignores_unknown: bool) -> Result<()> {
@@ -72,7 +77,7 @@ mod tests {
 
     #[test]
     fn malformed_options_are_refused() {
-        for option in ["-Xmx", "-Xmx1gb", "-Xss-1", "-Xmx0", "-Xmx99999999999t", "-D", "-D=v", "-Xnt", "-javaagent:a"] {
+        for option in ["-Xmx", "-Xmx1gb", "-Xss-1", "-Xmx0", "-Xmx99999999999t", "-D", "-D=v", "-Xnt", "-agentlib:a"] {
             assert!(separate_words(option).unwrap_err().to_string().starts_with(option));
         }
     }

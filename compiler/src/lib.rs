@@ -11,6 +11,7 @@ pub mod image;
 pub mod inputs;
 pub mod inspect;
 pub mod java_options;
+pub mod limits;
 pub mod llvm;
 pub mod profile;
 pub mod progress;
@@ -26,7 +27,7 @@ use std::path::PathBuf;
 use anyhow::{Result, bail, ensure};
 
 use crate::compile::CodeOptions;
-use crate::executable::{CarriedJars, Contents, Linker, NativeCode, Output};
+use crate::executable::{BootLayer, CarriedJars, Contents, Linker, NativeCode, Output};
 use crate::inputs::{InputOptions, Inputs, Outputs};
 use crate::progress::Progress;
 use crate::trim::{Selection, TrimOptions};
@@ -109,8 +110,8 @@ pub fn build(options: &BuildOptions, runtime: &[u8]) -> Result<()> {
     if let Some(class) = inputs.class_path.first_withheld().filter(|_| options.trim.closed_world) {
         bail!("--closed-world cannot follow {class}, whose signature is in doubt: mend the jar, or build without it");
     }
-    inputs.add_exports(&options.java_options);
     let mut selection = Selection::new(&inputs, &options.trim, &options.java_options)?;
+    selection.is_dynamic = !options.is_static;
     inputs.jdk.carried = Some(selection.modules.clone());
     let inputs: &Inputs = Box::leak(Box::new(inputs));
     let mut linker = Linker::find()?;
@@ -130,16 +131,19 @@ pub fn build(options: &BuildOptions, runtime: &[u8]) -> Result<()> {
         selection.close(program.catalog, runtime, &options.trim);
         library = executable::pack_library(&inputs.jdk, &selection)?;
     }
+    limits::warn(inputs, program.as_ref(), options.is_static);
     let profile = program.as_ref().and_then(|program| program.profile);
 
     progress.stage("Linking");
     let jars = CarriedJars::new(inputs, &selection)?;
-    let lay_out = |program| {
-        image::lay_out(&program, &snapshot::get(&inputs.jdk, &selection.modules, runtime)?, &jars, options.debug_info)
-    };
+    let layer = BootLayer::new(inputs, &jars, &selection, &options.java_options);
+    let lay_out =
+        |program| image::lay_out(&program, &snapshot::get(&inputs.jdk, &layer, runtime)?, &jars, options.debug_info);
     let code: NativeCode = program.map(lay_out).transpose()?.unwrap_or_default();
     let application = executable::pack_application(inputs, &jars, &selection, &options.java_options)?;
     let object = executable::object(&code, &application, &library)?;
+    let loads_libraries = !selection.native_libraries().is_empty();
+    linker.missing_vm_functions = loads_libraries.then(|| executable::missing_vm_functions(&inputs.jdk));
     output.replace_with_program(&linker.link(&object, runtime)?)?;
 
     let contents = Contents::open(output.path())?;

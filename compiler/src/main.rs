@@ -29,11 +29,14 @@ Java options, written as for `java` (JAOT_OPTIONS and java's variables add more 
   -D<key>=<value>   Set a system property
   --add-opens <module>/<package>=ALL-UNNAMED
                     Open a package to the class path; also --add-exports, --add-reads and --add-modules
+  -javaagent:<jar>[=<options>]
+                    Carry an agent, and start it before main
   --enable-preview, --enable-native-access, -verbose:gc, -XX:MaxRAMPercentage=<number>, -XX:+ExitOnOutOfMemoryError
 
 Examples:
   jaot build app.jar -o app
   jaot build --class-path 'classes:lib/*' --main-class com.example.Main -o app
+  jaot build --module-path mods --module app/com.example.Main -o app
   jaot build app.jar -Xmx2g -Dlog.level=debug
   jaot build app.jar --profile import.profile --profile queries.profile
   jaot build app.jar --static --report";
@@ -113,7 +116,7 @@ fn run() -> Result<()> {
             java_options.extend(options.no_env_options.then(|| NO_ENV_OPTIONS.to_owned()));
             jaot::build(&BuildOptions { java_options, ..options }, RUNTIME)
         }
-        Command::Inspect(options) => print(inspect(&options, RUNTIME)?),
+        Command::Inspect(options) => print(inspect(&options, &java_options, RUNTIME)?),
         Command::Why(options) => print(why(&options, &java_options, RUNTIME)?),
         Command::Cache { action: None | Some(CacheAction::Show) } => print(Cache::find()?.describe()),
         Command::Cache { action: Some(CacheAction::Clear) } => print(Cache::find()?.clear()?),

@@ -49,10 +49,10 @@ fn damaged_jars_and_manifests() {
     }
     check(jaot_fuzz::jar, 3_000, |random| {
         let mut jar = JarWriter::default();
-        jar.add_file("META-INF/MANIFEST.MF", &*damage(random, MANIFEST.into())).unwrap();
+        jar.add_file("META-INF/MANIFEST.MF", &*damage(random, MANIFEST.into()), None).unwrap();
         jar.add_folder("p/").unwrap();
         for name in ["p/A.class", "p/B.class", "META-INF/versions/9/p/A.class"] {
-            jar.add_file(name, name.as_bytes()).unwrap();
+            jar.add_file(name, name.as_bytes(), None).unwrap();
         }
         damage(random, jar.finish().unwrap())
     });

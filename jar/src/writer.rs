@@ -3,6 +3,7 @@
 //! An entry's checksum and sizes come before its data, since `ZipInputStream` refuses a stored entry otherwise.
 
 use std::io::Read;
+use std::time::{SystemTime, UNIX_EPOCH};
 
 use anyhow::{Context, Result};
 use flate2::read::DeflateEncoder;
@@ -36,12 +37,18 @@ impl JarWriter {
         self.add(&Entry { name, size: 0, method, checksum: 0, details, packed: Some(&[]) })
     }
 
-    pub fn add_file(&mut self, name: &str, contents: impl Read) -> Result<()> {
+    pub fn add_file(&mut self, name: &str, contents: impl Read, modified: Option<SystemTime>) -> Result<()> {
         let (mut encoder, mut packed) = (DeflateEncoder::new(CrcReader::new(contents), Compression::default()), vec![]);
         encoder.read_to_end(&mut packed)?;
         let (size, checksum) = (encoder.total_in(), encoder.get_ref().crc().sum());
-        let (method, details) = (CompressionMethod::DEFLATE, Details::default());
+        let extra_fields = &modified.and_then(time_field).unwrap_or_default();
+        let (method, details) = (CompressionMethod::DEFLATE, Details { extra_fields, ..Details::default() });
         self.add(&Entry { name, size, method, checksum, details, packed: Some(&packed) })
+    }
+
+    /// Adds an entry as it is once inflated.
+    pub fn add_inflated(&mut self, entry: &Entry) -> Result<()> {
+        self.add(&Entry { method: CompressionMethod::STORE, packed: Some(&entry.read()?), ..*entry })
     }
 
     /// Adds an entry without inflating it.
@@ -90,6 +97,16 @@ impl JarWriter {
         put!(bytes, 0u16, 0u16, short_count, short_count, size, offset, 0u16);
         Ok(bytes)
     }
+}
+
+/// The extra field of APPNOTE 4.5.5. No other has parts of a second, and a class may be only that much newer than its source.
+fn time_field(modified: SystemTime) -> Option<Vec<u8>> {
+    const SECONDS_FROM_1601_TO_1970: u128 = 11_644_473_600;
+    let nanoseconds = SECONDS_FROM_1601_TO_1970 * 1_000_000_000 + modified.duration_since(UNIX_EPOCH).ok()?.as_nanos();
+    let (ticks, mut field) = (u64::try_from(nanoseconds / 100).ok()?, Vec::new());
+    let (size, reserved, times_tag, times_size) = (32u16, 0u32, 1u16, 24u16);
+    put!(field, ExtraFieldId::NTFS.as_u16(), size, reserved, times_tag, times_size, ticks, ticks, ticks);
+    Some(field)
 }
 
 fn narrow<T: TryFrom<usize>>(size: usize) -> Result<T> {

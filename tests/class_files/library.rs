@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::sync::LazyLock;
 
 use jaot::desugar::call_site_class;
-use jaot::inputs::InputOptions;
+use jaot::inputs::Jdk;
 use jaot_classfile::flow::{ControlFlow, has_balanced_monitors};
 use jaot_classfile::{ClassFile, Constant, Hierarchy, Result, check_format, frames, verify};
 
@@ -12,8 +12,7 @@ use crate::support::jdk;
 
 /// In an order that depends only on the JDK.
 static CLASSES: LazyLock<Vec<ClassFile>> = LazyLock::new(|| {
-    let options = InputOptions { jar: None, class_path: None, main_class: None, jdk: Some(jdk::home().into()) };
-    let jdk = options.open_jdk().unwrap();
+    let jdk = Jdk::find(Some(jdk::home())).unwrap();
     let is_in_base = |name: &String| jdk.module_of_package(name.rsplit_once('/').unwrap().0) == Some("java.base");
     jdk.class_names().filter(is_in_base).map(|name| ClassFile::parse(jdk.class_file(&name).unwrap()).unwrap()).collect()
 });

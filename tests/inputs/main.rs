@@ -4,7 +4,11 @@
 #[path = "../support/mod.rs"]
 mod support;
 
+mod agents;
 mod installation;
+mod java_home;
+mod modules;
+mod native_libraries;
 mod signed;
 
 use std::fs;

@@ -41,7 +41,8 @@ impl Executable {
         Self::build(command().args(["build", "--interpret"]).args(arguments))
     }
 
-    fn build(command: &mut Command) -> Self {
+    /// Runs a `jaot build` that has yet to be told its output. Fails the test if it fails.
+    pub fn build(command: &mut Command) -> Self {
         let executable = Self { folder: scratch() };
         run(command.arg("-o").arg(executable.path()), BUILD_LIMIT).expect_success();
         executable

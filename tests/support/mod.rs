@@ -2,6 +2,7 @@
 
 #![allow(dead_code, reason = "each test binary uses its own part of this module")]
 
+pub mod bare_root;
 pub mod heat;
 pub mod jaot;
 pub mod jdk;

@@ -19,12 +19,7 @@ const TUNING: &[&str] = &[
 ];
 
 /// Options that add code to the program, by what they need.
-#[rustfmt::skip]
-const ADDING_CODE: &[(&str, &[&str])] = &[
-    ("agents", &["-agentlib:*", "-agentpath:*", "-javaagent:*", "-Xrun*"]),
-    ("a module path", &["--module-path=*", "--patch-module=*", "--upgrade-module-path=*"]),
-    ("a boot class path", &["-Xbootclasspath/a:*"]),
-];
+const ADDING_CODE: &[(&str, &[&str])] = &[("native agents", &["-agentlib:*", "-agentpath:*", "-Xrun*"])];
 
 /// Options that ask for something else that an executable lacks. The properties among them are still set.
 #[rustfmt::skip]
@@ -60,7 +55,6 @@ const WANTING: &[(&str, &[&str])] = &[
     ("a heap in a file", &["-XX:AllocateHeapAt=*"]),
     ("files of flags", &["-XX:Flags=*"]),
     ("splash screens", &["-splash:*"]),
-    ("hiding modules, other than by building with --modules", &["--limit-modules=*"]),
 ];
 
 /// What an option asks for that an executable lacks.

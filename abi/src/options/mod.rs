@@ -40,6 +40,16 @@ pub enum JavaOption<'a> {
         property: &'static str,
         value: &'a str,
     },
+    /// A list of paths, for the property of `--module-path` or `--upgrade-module-path`.
+    ModulePath {
+        property: &'static str,
+        paths: &'a str,
+    },
+    BootClassPath(&'a str),
+    Agent {
+        jar: &'a str,
+        options: Option<&'a str>,
+    },
     ShowVersion {
         on_standard_error: bool,
     },
@@ -98,16 +108,26 @@ pub const ENABLE_PREVIEW: &str = "--enable-preview";
 pub const NO_ENV_OPTIONS: &str = "--no-env-options";
 pub const ADD_EXPORTS: &str = "jdk.module.addexports";
 pub const ADD_OPENS: &str = "jdk.module.addopens";
+pub const ADD_READS: &str = "jdk.module.addreads";
 pub const ADD_MODULES: &str = "jdk.module.addmods";
+pub const LIMIT_MODULES: &str = "jdk.module.limitmods";
+pub const PATCH_MODULE: &str = "jdk.module.patch";
+pub const MODULE_PATH: &str = "jdk.module.path";
+pub const UPGRADE_MODULE_PATH: &str = "jdk.module.upgrade.path";
+pub const SHOW_RESOLUTION: &str = "jdk.module.showModuleResolution";
 
 /// Each option's flag, its property, and the form of its value.
-pub const MODULE_OPTIONS: [(&str, &str, &str); 5] = [
+pub const MODULE_OPTIONS: [(&str, &str, &str); 6] = [
     ("--add-exports", ADD_EXPORTS, "<module>/<package>=<module>"),
     ("--add-opens", ADD_OPENS, "<module>/<package>=<module>"),
-    ("--add-reads", "jdk.module.addreads", "<module>=<module>"),
+    ("--add-reads", ADD_READS, "<module>=<module>"),
     ("--add-modules", ADD_MODULES, "<module>"),
     ("--enable-native-access", "jdk.module.enable.native.access", "<module>"),
+    ("--patch-module", PATCH_MODULE, "<module>=<path>"),
 ];
+
+const PATH_OPTIONS: [(&str, &str); 2] =
+    [("--module-path", MODULE_PATH), ("--upgrade-module-path", UPGRADE_MODULE_PATH)];
 
 /// Options that choose a policy of the JDK's: the flag, its property, and the choices.
 const POLICIES: [(&str, &str, &[&str]); 2] = [
@@ -122,7 +142,8 @@ impl<'a> JavaOption<'a> {
     /// Whether the next argument is this one's value. Joined by `=`, the two are one option.
     pub fn takes_next(argument: &str) -> bool {
         MODULE_OPTIONS.iter().any(|&(flag, ..)| flag == argument)
-            || matches!(argument, "--limit-modules" | "--module-path" | "--patch-module" | "--upgrade-module-path")
+            || PATH_OPTIONS.iter().any(|&(flag, _)| flag == argument)
+            || argument == "--limit-modules"
     }
 
     /// Whether unknown options are to be passed over. The last word on that holds for those before it too.
@@ -150,6 +171,12 @@ impl<'a> JavaOption<'a> {
                 return Err(format!("{argument} is malformed: write {name} {form}"));
             }
             Self::Modules { property, value }
+        } else if let Some(&(_, property)) = PATH_OPTIONS.iter().find(|it| it.0 == name) {
+            Self::ModulePath { property, paths: value }
+        } else if let Some(jar) = name.strip_prefix("-javaagent:") {
+            Self::Agent { jar, options: (name != argument).then_some(value) }
+        } else if let Some(paths) = argument.strip_prefix("-Xbootclasspath/a:") {
+            Self::BootClassPath(paths)
         } else if let Some(&(_, key, choices)) = POLICIES.iter().find(|it| it.0 == name) {
             if !choices.contains(&value) {
                 return Err(format!("{argument} is malformed: write {name}={}", choices.join("|")));
@@ -169,6 +196,7 @@ impl<'a> JavaOption<'a> {
             switch
         } else {
             match (name, flag, target) {
+                ("--limit-modules", ..) => Self::Property { key: LIMIT_MODULES, value },
                 ("-XX:ActiveProcessorCount", ..) => {
                     let count = value.parse::<i32>().map_err(|_| format!("{argument} needs a whole number"))?;
                     Self::ProcessorCount(NonZeroUsize::new(count.max(0) as usize))
@@ -199,9 +227,7 @@ impl<'a> JavaOption<'a> {
                 (_, "-showversion", None) => Self::ShowVersion { on_standard_error: true },
                 (_, "--show-version", None) => Self::ShowVersion { on_standard_error: false },
                 (_, "-XshowSettings", _) => Self::ShowSettings,
-                (_, "--show-module-resolution", None) => {
-                    Self::Property { key: "jdk.module.showModuleResolution", value: "true" }
-                }
+                (_, "--show-module-resolution", None) => Self::Property { key: SHOW_RESOLUTION, value: "true" },
                 (_, "-verbose", Some("gc")) | (_, "-Xlog", Some("gc" | "gc*" | "gc:stdout" | "gc*:stdout")) => {
                     Self::Switch(Switch::VerboseGc, true)
                 }
@@ -210,6 +236,16 @@ impl<'a> JavaOption<'a> {
             }
         };
         Ok(Some(option))
+    }
+
+    /// Whether it has a say in which modules the boot layer has, and what is in them.
+    pub fn shapes_module_graph(self) -> bool {
+        matches!(
+            self,
+            Self::ModulePath { .. }
+                | Self::Modules { property: ADD_MODULES | PATCH_MODULE, .. }
+                | Self::Property { key: LIMIT_MODULES, .. }
+        )
     }
 
     /// What the option, which was written as `argument`, asks for in vain.
@@ -234,8 +270,11 @@ fn is_quiet(log: &str) -> bool {
     selections.split(',').all(|it| matches!(it.split_once('='), Some((_, "off" | "error" | "warning"))))
 }
 
-/// Whether `value` has the separators of `form`, with something around each.
+/// Whether `value` has the separators of `form`, with something around each. A path may have any more.
 fn has_form(value: &str, form: &str) -> bool {
+    if form.ends_with("=<path>") {
+        return value.split_once('=').is_some_and(|(module, path)| !module.is_empty() && !path.is_empty());
+    }
     let is_separator = |c: char| "/=".contains(c);
     value.matches(is_separator).eq(form.matches(is_separator)) && !value.split(is_separator).any(str::is_empty)
 }
@@ -262,6 +301,12 @@ mod tests {
         assert_eq!(parse("-da:p..."), Some(JavaOption::Assertions { target: Some("p..."), are_enabled: false }));
         assert_eq!(parse("-eager"), None);
         assert_eq!(parse("--add-opens=m/p=a,b"), Some(JavaOption::Modules { property: ADD_OPENS, value: "m/p=a,b" }));
-        assert!(["--add-opens", "--add-opens=m/p", "--add-reads=m="].iter().all(|it| JavaOption::parse(it).is_err()));
+        assert_eq!(parse("-javaagent:a.jar=k=v"), Some(JavaOption::Agent { jar: "a.jar", options: Some("k=v") }));
+        assert_eq!(parse("-javaagent:a.jar"), Some(JavaOption::Agent { jar: "a.jar", options: None }));
+        assert!(
+            ["--add-opens", "--patch-module=m", "--add-opens=m/p", "--add-reads=m="]
+                .iter()
+                .all(|it| JavaOption::parse(it).is_err())
+        );
     }
 }

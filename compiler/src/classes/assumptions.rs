@@ -1,7 +1,8 @@
-//! What the code of nested classes takes for granted.
+//! What the application's code takes for granted.
 //!
-//! Their loader is the application's own, so what it makes of a name is only a guess. Every such guess that goes into
-//! a function is noted, for the runtime to check at the function's [gate](jaot_abi::image::Gate).
+//! The loader of nested classes is the application's own, so what it makes of a name is only a guess. Every such guess that
+//! goes into a function is noted, for the runtime to check at the function's [gate](jaot_abi::image::Gate). So are the
+//! names of the class path's own classes, for the [few runs](jaot_abi::image::ClassPathGate) that may change those.
 
 use std::cell::RefCell;
 
@@ -13,7 +14,8 @@ thread_local! {
 
 /// Notes that a name in `from` was taken to mean `class`.
 pub(super) fn note(from: Class, class: Option<Class>) {
-    if from.loader() == Loader::Adopter {
+    if !from.is_library() {
+        let class = class.filter(|class| from.loader() == Loader::Adopter || !class.is_library());
         ASSUMED.with_borrow_mut(|assumed| assumed.extend([from].into_iter().chain(class)));
     }
 }

@@ -142,8 +142,8 @@ impl Catalog {
     }
 
     fn has_legal_supertypes(&self, class: Class) -> bool {
-        // Outside the JDK, each loader's classes are one unnamed module.
-        let shares_module = |supertype: Class| supertype.has_same_loader(class);
+        let module = |class: Class| self.module_of(class).map(|module| &module.name);
+        let shares_module = |supertype: Class| supertype.has_same_loader(class) && module(supertype) == module(class);
         let check_access = |supertype: Class| {
             let is_found = supertype.loader() <= class.loader() && !self.jdk.lacks(supertype.name());
             (is_found && self.is_visible(class, supertype)).then_some(()).ok_or(())

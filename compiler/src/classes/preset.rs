@@ -76,6 +76,12 @@ impl Run {
             Instruction::NewPrimitiveArray(element) => self.new_array(format!("[{}", element.letter()))?,
             Instruction::NewReferenceArray(index) => {
                 let component = self.class.file().pool.class_name(index).ok()?;
+                // An agent may change any other class of the application.
+                let is_certain = match component.split_once('L').filter(|_| component.starts_with('[')) {
+                    Some((_, element)) => element.starts_with("java/"),
+                    None => component.starts_with('[') || component.starts_with("java/"),
+                };
+                (self.class.is_library() || is_certain || component == self.class.name()).then_some(())?;
                 self.new_array(format!("[{}", FieldType::descriptor_of_class(component)))?
             }
             Instruction::GetStatic(index) => *self.preset.fields.get(&self.own_field(index)?).unwrap_or(&ZERO),

@@ -3,7 +3,8 @@
 use jaot_abi::linking::{Visibility, is_member_accessible, is_nest_host_of, resolve_field, resolve_method, visibility};
 use jaot_classfile::{Access, InvokeKind};
 
-use super::{Catalog, Class, Field, Linked, Method, Type, assumptions};
+use super::{Catalog, Class, Field, Linked, Loader, Method, Type, assumptions};
+use crate::inputs::Module;
 
 impl Catalog {
     /// The type that `name` means to the loader of `from`.
@@ -41,13 +42,28 @@ impl Catalog {
         is_usable.then_some((named, method))
     }
 
-    /// Packages that the JDK exports only when told to at run time count as invisible, so the runtime decides.
+    /// Packages that are exported only when told to at run time count as invisible, so the runtime decides.
     pub(super) fn is_visible(&self, from: Class, class: Class) -> bool {
         match visibility(from, class) {
             _ if from.is_trusted() => true,
-            Visibility::IfExported => !class.is_library() || self.jdk.is_exported(class.file().package()),
+            Visibility::IfExported => {
+                let (graph, user, package) = (&self.class_path.modules, self.module_of(from), class.file().package());
+                match class.loader() {
+                    Loader::Library => graph.may_use_library(user, package, self.jdk),
+                    Loader::Application => graph.may_use(user, package),
+                    Loader::Adopter => true,
+                }
+            }
             visibility => visibility == Visibility::Always,
         }
+    }
+
+    /// If it is one of the application's named modules.
+    pub(super) fn module_of(&self, class: Class) -> Option<&'static Module> {
+        self.class_path
+            .modules
+            .module_of_package(class.file().package())
+            .filter(|_| class.loader() == Loader::Application)
     }
 
     fn is_accessible(&self, from: Class, named: Class, owner: Class, access: Access) -> bool {

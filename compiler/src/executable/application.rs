@@ -1,68 +1,53 @@
 //! Packs the application: its jars, the JDK's data files and how to launch it.
 
-use std::borrow::Cow;
-use std::fs;
-use std::path::Path;
+use std::collections::BTreeSet;
 
 use anyhow::{Context, Result, anyhow};
 use jaot_abi::image::ClassFileSource;
-use jaot_abi::package::{Application, JAR_FOLDER, JAVA_HOME, JIMAGE_PATH, Launch, Table, join_list};
+use jaot_abi::options::JavaOption;
+use jaot_abi::package::{Application, JAR_FOLDER, Launch, Table, join_list};
 use jaot_jar::Budget;
 use rustc_hash::{FxHashMap, FxHashSet};
-use walkdir::WalkDir;
 
-use crate::inputs::{Inputs, Jar, Jdk, Location};
+use super::java_home::JavaHome;
+use crate::inputs::{ClassPath, Inputs, Jar, Jdk, LAUNCHER_AGENT, Location};
 use crate::trim::{Modules, Selection};
-
-/// The files and folders of a JDK that its class library reads, where the JDK has them. `lib/security` is not
-/// taken whole, since people keep their own key stores there.
-const JDK_FILES: &[&str] = &[
-    "conf/chronology",
-    "conf/jaxp.properties",
-    "conf/jndi.properties",
-    "conf/logging.properties",
-    "conf/net.properties",
-    "conf/security",
-    "conf/sound.properties",
-    "conf/stax.properties",
-    "lib/currency.properties",
-    "lib/fstypes.properties",
-    "lib/psfontj2d.properties",
-    "lib/security/blocked.certs",
-    "lib/security/cacerts",
-    "lib/security/jssecacerts",
-    "lib/security/public_suffix_list.dat",
-    "lib/tzdb.dat",
-    "release",
-];
 
 /// A carried file that says which jaot made the executable.
 pub const VERSION_PATH: &str = "/proc/jaot/version";
 
-type CarriedFile = (String, Cow<'static, [u8]>);
-
-/// The class path's jars as the executable is to have them, each with its path.
-pub struct CarriedJars(Vec<(String, &'static Jar)>);
+/// The application's jars as the executable is to have them.
+pub struct CarriedJars {
+    /// Each with its path.
+    jars: Vec<(String, &'static Jar)>,
+    class_path: &'static ClassPath,
+}
 
 impl CarriedJars {
     pub fn new(inputs: &'static Inputs, selection: &Selection) -> Result<Self> {
+        let (searched, apart) = inputs.class_path.jars().split_at(inputs.class_path.searched);
         let mut names = FxHashSet::default();
+        let mut path_of = |jar: &Jar| format!("{JAR_FOLDER}{}", unique_name(jar.name(), &mut names));
+        // An automatic module is named after its file, and has the packages that its files show. So those stay as they are.
+        let apart: Vec<_> = apart.iter().map(|jar| Ok((path_of(jar), jar))).collect();
         let carry = |jar: &'static Jar| {
             let trimmed =
                 trim(jar, selection).map_err(|error| anyhow!("{} is corrupt ({error}): pack it again", jar.name()));
-            Ok((format!("{JAR_FOLDER}{}", unique_name(jar.name(), &mut names)), trimmed?))
+            Ok((path_of(jar), trimmed?))
         };
-        inputs.class_path.jars().iter().map(carry).collect::<Result<_>>().map(Self)
+        Ok(Self {
+            jars: searched.iter().map(carry).chain(apart).collect::<Result<_>>()?,
+            class_path: &inputs.class_path,
+        })
     }
 
-    /// Where the first class file of each name is.
+    /// Where the class file is that the application class loader finds for each name.
     pub fn class_files(&self) -> FxHashMap<&str, ClassFileSource> {
-        let mut found = FxHashMap::default();
-        for (jar, (_, carried)) in (1..).zip(&self.0) {
+        let (mut found, sources) = (FxHashMap::default(), self.class_path.code_sources().collect::<FxHashMap<_, _>>());
+        for (jar, (_, carried)) in (1..).zip(&self.jars) {
             for entry in carried.files() {
-                let Some((class, packed)) = entry.name.strip_suffix(".class").zip(entry.packed().ok()) else {
-                    continue;
-                };
+                let class = entry.name.strip_suffix(".class").filter(|it| sources.get(it) == Some(&(jar as usize - 1)));
+                let Some((class, packed)) = class.zip(entry.packed().ok()) else { continue };
                 let offset = (packed.as_ptr().addr() - carried.bytes().as_ptr().addr()) as u32;
                 let deflated_size = if entry.is_stored() { 0 } else { packed.len() as u32 };
                 found.entry(class).or_insert(ClassFileSource { jar, offset, size: entry.size as u32, deflated_size });
@@ -71,13 +56,60 @@ impl CarriedJars {
         found
     }
 
+    fn options(&self, inputs: &Inputs, java_options: &[String]) -> Vec<String> {
+        inputs.additions.options(java_options, |jar| &self.jars[jar].0)
+    }
+
     /// As [`Launch::class_path`] has them.
     fn spell<'a>(&'a self, locations: &'a [Location]) -> Vec<&'a str> {
         let spell = |location: &'a Location| match location {
-            Location::Carried(index) => self.0[*index].0.as_str(),
+            Location::Carried(index) => self.jars[*index].0.as_str(),
             Location::Outside(place) => place,
         };
         locations.iter().map(spell).collect()
+    }
+}
+
+/// All that decides what the boot layer is.
+#[derive(Default, Hash)]
+pub struct BootLayer {
+    modules: Modules,
+    /// The rest is empty for a plain class path.
+    resolved: Vec<&'static str>,
+    main_module: String,
+    options: Vec<String>,
+    /// The path and the bytes of each module and patch.
+    jars: Vec<(String, &'static [u8])>,
+}
+
+impl BootLayer {
+    pub fn plain(modules: Modules) -> Self {
+        Self { modules, ..Self::default() }
+    }
+
+    pub fn new(inputs: &Inputs, carried: &CarriedJars, selection: &Selection, java_options: &[String]) -> Self {
+        let shapes_graph =
+            |option: &String| matches!(JavaOption::parse(option), Ok(Some(it)) if it.shapes_module_graph());
+        let jars: BTreeSet<_> = inputs.additions.of_modules().collect();
+        Self {
+            modules: selection.modules.clone(),
+            resolved: selection.modules.iter().filter(|it| inputs.is_modular && inputs.jdk.is_resolved(it)).collect(),
+            main_module: inputs.main_module.clone().unwrap_or_default(),
+            options: carried.options(inputs, java_options).into_iter().filter(shapes_graph).collect(),
+            jars: jars.into_iter().map(|jar| (carried.jars[jar].0.clone(), carried.jars[jar].1.bytes())).collect(),
+        }
+    }
+
+    /// A program with no main class, which only boots the JDK.
+    pub(super) fn pack(&self, jdk: &Jdk, selection: &Selection) -> Result<Vec<u8>> {
+        let launch = Launch {
+            main_module: &self.main_module,
+            modules: &self.modules.to_list(),
+            resolved_modules: self.resolved.clone(),
+            options: self.options.iter().map(String::as_str).collect(),
+            ..Launch::default()
+        };
+        encode(launch, self.jars.iter().map(|(path, bytes)| (&**path, *bytes)), [], &JavaHome::new(jdk, selection)?)
     }
 }
 
@@ -87,38 +119,42 @@ pub fn pack_application(
     selection: &Selection,
     java_options: &[String],
 ) -> Result<Vec<u8>> {
-    let mut others = jdk_files(inputs.jdk.home(), selection)?;
-    others.push((VERSION_PATH.to_owned(), crate::VERSION.as_bytes().into()));
-    let CarriedJars(jars) = carried;
+    let (jars, options) = (&carried.jars, carried.options(inputs, java_options));
+    let layer = BootLayer::new(inputs, carried, selection, java_options);
     let launch = Launch {
         main_class: &inputs.main_class,
+        main_module: &layer.main_module,
         jars: jars.iter().map(|(path, _)| &**path).collect(),
         class_path: carried.spell(&inputs.class_path.locations),
-        modules: &selection.modules.to_list(),
-        options: java_options.iter().map(String::as_str).collect(),
+        modules: &layer.modules.to_list(),
+        resolved_modules: layer.resolved.clone(),
+        options: options.iter().map(String::as_str).collect(),
         add_exports: inputs.manifest.get("Add-Exports").unwrap_or_default(),
         add_opens: inputs.manifest.get("Add-Opens").unwrap_or_default(),
         enable_native_access: inputs.manifest.get("Enable-Native-Access").is_some(),
+        has_launcher_agent: inputs.manifest.get(LAUNCHER_AGENT).is_some(),
     };
-    let encode = || {
-        let others = others.iter().map(|(path, contents)| (path, &**contents));
-        let files = Table::encode(jars.iter().map(|(path, jar)| (path, jar.bytes())).chain(others))?;
-        let lists = inputs.class_path.manifests.iter().map(|locations| join_list(&carried.spell(locations)));
-        let manifests = Table::encode(launch.jars.iter().zip(lists))?;
-        Application { launch, files: Table::new(&files)?, manifests: Table::new(&manifests)? }.encode()
-    };
-    encode().context("the application is too large for an executable: trim the class path")
+    let files =
+        jars.iter().map(|(path, jar)| (&**path, jar.bytes())).chain([(VERSION_PATH, crate::VERSION.as_bytes())]);
+    let lists = inputs.class_path.manifests.iter().map(|locations| join_list(&carried.spell(locations)));
+    encode(launch, files, jars.iter().map(|it| &*it.0).zip(lists), &JavaHome::new(&inputs.jdk, selection)?)
 }
 
-pub fn encode_empty(jdk: &Jdk, selection: &Selection, modules: &Modules) -> Result<Vec<u8>> {
-    let launch = Launch { modules: &modules.to_list(), ..Launch::default() };
-    let files = Table::encode(jdk_files(jdk.home(), selection)?);
-    let manifests = Table::encode::<&str, &str>([]);
+fn encode<'a>(
+    launch: Launch,
+    files: impl Iterator<Item = (&'a str, &'a [u8])>,
+    manifests: impl IntoIterator<Item = (&'a str, Vec<u8>)>,
+    home: &'a JavaHome,
+) -> Result<Vec<u8>> {
     let encode = || {
-        Application { launch, files: Table::new(files.as_ref()?)?, manifests: Table::new(manifests.as_ref()?)? }
-            .encode()
+        let files = Table::encode(files.chain(home.files.iter().map(|(path, bytes)| (&**path, &**bytes))))?;
+        let list = |paths: &[String]| join_list(&paths.iter().map(String::as_str).collect::<Vec<_>>());
+        let needed = Table::encode(home.needed_libraries.iter().map(|(path, needed)| (path, list(needed))))?;
+        let manifests = Table::encode(manifests)?;
+        let (files, manifests, needed_libraries) = (Table::new(&files)?, Table::new(&manifests)?, Table::new(&needed)?);
+        Application { launch, files, manifests, needed_libraries }.encode()
     };
-    encode().context("the JDK's data files are too large")
+    encode().context("the application is too large for an executable: trim the class path")
 }
 
 /// All jars appear in one folder, so the second `classes.jar` becomes `classes-2.jar`.
@@ -138,20 +174,4 @@ fn trim(jar: &'static Jar, selection: &Selection) -> Result<&'static Jar> {
     }
     let copy = Jar::open(jar.name().into(), jar.without(is_left_out)?.leak(), &mut Budget::default())?;
     Ok(Box::leak(Box::new(copy)))
-}
-
-fn jdk_files(home: &Path, selection: &Selection) -> Result<Vec<CarriedFile>> {
-    let mut files = vec![(JIMAGE_PATH.to_owned(), Cow::default())];
-    let entries = JDK_FILES
-        .iter()
-        .filter(|name| selection.has_jdk_file(name))
-        .flat_map(|name| WalkDir::new(home.join(name)).follow_links(true))
-        .flatten();
-    for entry in entries.filter(|entry| entry.file_type().is_file()) {
-        let path = entry.path();
-        let contents = fs::read(path)
-            .map_err(|error| anyhow!("cannot read {} ({error}): check the JDK's permissions", path.display()))?;
-        files.push((format!("{JAVA_HOME}/{}", path.strip_prefix(home)?.display()), contents.into()));
-    }
-    Ok(files)
 }

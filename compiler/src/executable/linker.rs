@@ -6,6 +6,7 @@ use std::process::Command;
 use std::{env, fmt};
 
 use anyhow::{Context, Result, anyhow, ensure};
+use jaot_abi::package::native_libraries::{MISSING_FUNCTION, VM_FUNCTIONS};
 
 use super::start_up;
 use crate::scratch::{self, Scratch};
@@ -33,6 +34,8 @@ pub struct Linker {
     pub keeps_debug_info: bool,
     /// Whether the run-time compiler goes into the executable.
     pub has_compiler: bool,
+    /// If it may load native libraries, the functions of HotSpot's that those may import and that the runtime lacks.
+    pub missing_vm_functions: Option<Vec<String>>,
 }
 
 impl Linker {
@@ -43,6 +46,7 @@ impl Linker {
             is_static: false,
             keeps_debug_info: false,
             has_compiler: false,
+            missing_vm_functions: None,
             cc: find(&["cc", "gcc", "clang"])
                 .context("no linker: there is no `cc` on the path: install gcc (on Debian, `apt install gcc`)")?,
             lld: bundled().or_else(|| find(&["ld.lld-22", "ld.lld"])).context(
@@ -67,6 +71,12 @@ impl Linker {
         let choice = if self.has_compiler { "jaot_with_compiler" } else { "jaot_without_compiler" };
         command.arg(format!("-Wl,--undefined={choice},--defsym=jaot_compiler={choice}"));
         command.args(if self.is_static { STATIC_FLAGS } else { DYNAMIC_FLAGS });
+        if let Some(missing) = &self.missing_vm_functions {
+            command
+                .args(VM_FUNCTIONS.iter().map(|name| format!("-Wl,--undefined={name},--export-dynamic-symbol={name}")));
+            command.arg(format!("-Wl,--undefined={MISSING_FUNCTION},--export-dynamic-symbol=JVM_*"));
+            command.args(missing.iter().map(|name| format!("-Wl,--defsym={name}={MISSING_FUNCTION}")));
+        }
         let cc = self.cc.display();
         let result = command.output().map_err(|error| anyhow!("cannot run {cc} ({error}): install gcc again"))?;
         ensure!(

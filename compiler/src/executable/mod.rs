@@ -5,6 +5,7 @@ mod archive;
 mod contents;
 mod debug_info;
 mod elf;
+mod java_home;
 mod library;
 mod linker;
 mod output;
@@ -12,17 +13,18 @@ pub mod start_up;
 mod unwind;
 
 use anyhow::Result;
-pub use application::{CarriedJars, pack_application};
+pub use application::{BootLayer, CarriedJars, pack_application};
 pub use archive::Blocks;
 pub use contents::Contents;
 pub use debug_info::Source;
 use jaot_abi::package::{APPLICATION_SYMBOL, LIBRARY_SYMBOL};
+pub use java_home::missing_vm_functions;
 pub use library::pack_library;
 pub use linker::Linker;
 pub use output::{Output, write_program};
 
 use crate::inputs::Jdk;
-use crate::trim::{Modules, Selection};
+use crate::trim::Selection;
 use elf::ObjectFile;
 
 /// What the code generator makes. The default is nothing compiled.
@@ -54,10 +56,10 @@ pub struct CodeSymbol {
     pub source: Option<Source>,
 }
 
-/// The object file of a program with no code and no main class, which only boots the JDK with these modules.
-pub fn boot_object(jdk: &Jdk, modules: &Modules) -> Result<Vec<u8>> {
+/// The object file of a program with no code and no main class, which only boots the JDK.
+pub fn boot_object(jdk: &Jdk, layer: &BootLayer) -> Result<Vec<u8>> {
     let selection = Selection::base(jdk);
-    let application = application::encode_empty(jdk, &selection, modules)?;
+    let application = layer.pack(jdk, &selection)?;
     object(&NativeCode::default(), &application, &pack_library(jdk, &selection)?)
 }
 

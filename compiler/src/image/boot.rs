@@ -4,6 +4,7 @@ use indexmap::IndexSet;
 use jaot_abi::image::{Boot, BootModule, MirrorUse, StaticData};
 use jaot_abi::memory::{HEAP, compress};
 use jaot_abi::object::CLASS_OFFSET;
+use jaot_abi::package::join_list;
 use jaot_abi::snapshot::{self, Object, PROCESSOR_COUNT, Reference, Snapshot};
 
 use super::{Builder, take};
@@ -62,7 +63,10 @@ impl Builder {
         self.first_root_slots.push(references.slots(module_slots, snapshot.modules.iter().map(|module| module.object)));
         let mut modules = Vec::new();
         for (slot, module) in (module_slots..).step_by(4).zip(&snapshot.modules) {
-            modules.push(BootModule { name: self.image.add_text(&module.name), loader: module.loader, slot });
+            let packages: Vec<_> = module.packages.iter().flatten().map(String::as_str).collect();
+            let (name, packages) = (self.image.add_text(&module.name), self.image.add_bytes(&join_list(&packages), 1));
+            let is_library = module.packages.is_none().into();
+            modules.push(BootModule { name, loader: module.loader, slot, is_library, packages });
         }
         let mut mirrors = Vec::new();
         for (place, name) in references.mirrors {

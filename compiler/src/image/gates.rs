@@ -1,10 +1,11 @@
-//! [Gates](Gate), and the lists of classes that the runtime checks for nested classes.
+//! [Gates](Gate), and the lists of classes that the runtime checks for nested classes and for the class path.
 
-use jaot_abi::image::{Gate, Slice};
+use jaot_abi::image::{ClassPathGate, Gate, Slice};
+use rustc_hash::FxHashMap;
 
 use super::stubs::Stub;
 use super::{Builder, take};
-use crate::classes::{Class, Loader, Method, Type, is_certain};
+use crate::classes::{Class, Loader, Method, Source, Type, is_certain};
 
 const CELL_SIZE: u32 = size_of::<u64>() as u32;
 
@@ -26,6 +27,32 @@ impl Builder {
             self.gates.insert(method, Gate { method: method.index.into(), code, cell, assumed });
         }
         cells
+    }
+
+    /// Describes what these methods, which have code and are not nested, take for granted. Few runs read that, so it lies
+    /// by itself, and each list is there once.
+    pub(super) fn add_class_path_gates<'a>(
+        &mut self,
+        methods: impl Iterator<Item = (Method, &'a [&'static str])>,
+    ) -> Slice {
+        let mut rows = Vec::new();
+        for (method, assumed) in methods {
+            let owner = match method.class.source() {
+                _ if method.class.is_library() => 0,
+                Source::Generated(host) => self.record_of(host),
+                _ => self.record_of(method.class),
+            };
+            let records: Vec<u32> = assumed.iter().map(|name| self.class_named(name).record).collect();
+            rows.push((owner, self.record_of(method.class), u32::from(method.index), records));
+        }
+        rows.sort_unstable();
+        let mut lists = FxHashMap::default();
+        let gates = rows.iter().map(|&(owner, class, method, ref records)| {
+            let assumed = *lists.entry(records).or_insert_with(|| self.image.add(records));
+            ClassPathGate { owner, class, method, assumed }
+        });
+        let gates: Vec<_> = gates.collect();
+        self.image.add(&gates)
     }
 
     /// Gives records to the classes that stubs and templates will refer to, and to those that theirs will.

@@ -20,13 +20,13 @@ use indexmap::{IndexMap, IndexSet};
 use jaot_abi::calls::{
     Entry, LinkCell, ROOT_SLOTS_CAPACITY, ROOT_SLOTS_SYMBOL, STATIC_VALUES_CAPACITY, STATIC_VALUES_SYMBOL,
 };
-use jaot_abi::image::{Boot, CODE_SYMBOL, Gate, Header, Slice};
+use jaot_abi::image::{CODE_SYMBOL, Gate, Header};
 use jaot_abi::profile::ProbeSite;
 use jaot_abi::snapshot::Snapshot;
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 use stubs::Stub;
 
-use crate::classes::{Catalog, Method, MethodName, Type};
+use crate::classes::{Catalog, Loader, Method, MethodName, Type};
 use crate::compile::Program;
 use crate::executable::{CarriedJars, CodeSymbol, Import, NativeCode};
 use jaot_codegen::MachineCode;
@@ -34,6 +34,8 @@ use jaot_ir::Symbol;
 
 /// `int3`, for the gaps in the code.
 const PADDING: u8 = 0xcc;
+/// The runtime may put a jump at any function's entry.
+const JUMP_SIZE: u32 = 5;
 const STUB_ALIGNMENT: u32 = 16;
 
 /// `has_lines` asks for the functions' source lines.
@@ -46,7 +48,9 @@ pub fn lay_out(program: &Program, snapshot: &Snapshot, jars: &CarriedJars, has_l
     builder.name_text_from(0, "jaot_dispatchers");
     placed.extend(functions.iter().flat_map(|(method, code)| builder.place(*method, code, has_lines)));
     builder.first_stub = builder.align_text(STUB_ALIGNMENT) as Entry;
-    let gate_cells = builder.add_gates(functions.iter().filter_map(|(it, _)| Some((*it, &assumptions.get(it)?[..]))));
+    let gated = functions.iter().filter_map(|(it, _)| Some((*it, &assumptions.get(it)?[..])));
+    let (nested, others): (Vec<_>, Vec<_>) = gated.partition(|(method, _)| method.class.loader() == Loader::Adopter);
+    let gate_cells = builder.add_gates(nested.into_iter());
     let used: FxHashSet<_> = classes.iter().map(|class| class.name()).collect();
     // Each run writes to these records, so they had better share pages.
     for (class, _) in snapshot.start_up.iter().filter(|(class, _)| used.contains(class.as_str())) {
@@ -60,7 +64,8 @@ pub fn lay_out(program: &Program, snapshot: &Snapshot, jars: &CarriedJars, has_l
         builder.class(Type::Class(class));
     }
     let sites = builder.describe_sites(&placed);
-    builder.finish(sites, gate_cells, boot, jars)
+    let class_path_gates = builder.add_class_path_gates(others.into_iter());
+    builder.finish(Header { functions: sites, gate_cells, class_path_gates, boot, ..Header::default() }, jars)
 }
 
 /// Those that the functions call, in the order that they are first named.
@@ -163,6 +168,7 @@ impl Builder {
     fn append(&mut self, code: &MachineCode) -> u32 {
         let offset = self.align_text(code.alignment);
         self.code.text.extend_from_slice(&code.bytes);
+        self.code.text.resize(self.code.text.len().max((offset + code.entry + JUMP_SIZE) as usize), PADDING);
         offset
     }
 
@@ -253,12 +259,13 @@ impl Builder {
         self.entries.get(&method).copied().unwrap_or_else(|| self.stub(Stub::Enter(method)))
     }
 
-    fn finish(mut self, functions: Slice, gate_cells: Slice, boot: Boot, jars: &CarriedJars) -> Result<NativeCode> {
+    /// `begun` has the parts of the header that are known already.
+    fn finish(mut self, begun: Header, jars: &CarriedJars) -> Result<NativeCode> {
         self.complete_classes();
         self.write_stubs();
         let ([templates, class_files], literals, probes) =
             (self.write_templates(jars)?, self.literal_table(), self.image.add(&self.probes));
-        let (boot, code_size) = (self.add_first_data(boot), self.code.text.len() as u32);
+        let (boot, code_size) = (self.add_first_data(begun.boot), self.code.text.len() as u32);
         let (root_slots_used, static_values_used) = (self.root_slots, self.static_values);
         let fits =
             root_slots_used as usize <= ROOT_SLOTS_CAPACITY && static_values_used as usize <= STATIC_VALUES_CAPACITY;
@@ -273,12 +280,11 @@ impl Builder {
             static_values_used,
             templates,
             literals,
-            functions,
             llvm_entries: self.image.add(&self.llvm_entries),
             class_files,
-            gate_cells,
             probes,
             boot,
+            ..begun
         };
         Ok(NativeCode { image: self.image.finish(header), ..self.code })
     }

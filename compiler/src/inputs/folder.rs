@@ -2,9 +2,10 @@
 
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
+use std::time::{Duration, SystemTime, UNIX_EPOCH};
 use std::{env, io};
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, ensure};
 use jaot_classfile::ClassFile;
 use jaot_jar::{Budget, JarWriter, MAX_CLASS_SIZE};
 use walkdir::{DirEntry, WalkDir};
@@ -101,15 +102,26 @@ impl Listing {
     pub fn pack(&self, room: u64) -> Result<Vec<u8>> {
         let sizes = self.entries.iter().flat_map(|(_, file)| file).map(|file| Ok(file.metadata()?.len()));
         ensure!(sizes.sum::<io::Result<u64>>()? <= room, too_large());
-        let mut writer = JarWriter::default();
+        let (mut writer, latest) = (JarWriter::default(), latest_date()?);
         for (name, file) in &self.entries {
             match file {
-                Some(file) => writer.add_file(name, File::open(file)?)?,
+                Some(file) => writer.add_file(name, File::open(file)?, date_of(file, latest))?,
                 None => writer.add_folder(&format!("{name}/"))?,
             }
         }
         writer.finish()
     }
+}
+
+/// What `SOURCE_DATE_EPOCH` says, by which reproducible builds keep the time of the build out of what they make.
+fn latest_date() -> Result<Option<SystemTime>> {
+    let Some(text) = env::var_os("SOURCE_DATE_EPOCH").filter(|text| !text.is_empty()) else { return Ok(None) };
+    let date = text.to_str().and_then(|text| UNIX_EPOCH.checked_add(Duration::from_secs(text.parse().ok()?)));
+    date.map(Some).with_context(|| format!("SOURCE_DATE_EPOCH is {text:?}, and not a number of seconds"))
+}
+
+fn date_of(file: &Path, latest: Option<SystemTime>) -> Option<SystemTime> {
+    file.metadata().and_then(|it| it.modified()).ok().into_iter().chain(latest).min()
 }
 
 fn walk(folder: &Path) -> WalkDir {

@@ -3,17 +3,18 @@
 use std::collections::BTreeMap;
 use std::fs::File;
 use std::os::unix::fs::MetadataExt;
-use std::path::{Path, PathBuf};
+use std::path::{self, Path, PathBuf};
+use std::process::{Command, Stdio};
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use jaot_abi::jdk::{INJECTED_FIELDS, REPLACED_METHODS};
 use jaot_abi::package::jimage::{Jimage, Location};
-use jaot_classfile::ClassFile;
+use jaot_classfile::{ClassFile, check_format};
 use memmap2::Mmap;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::module_info::ModuleInfo;
-use super::{JAVA_VERSION, package_of};
+use super::modules::ModuleInfo;
+use super::{JAVA_VERSION, Jar, package_of};
 use crate::trim::Modules;
 
 const DAMAGED: &str = "its lib/modules is damaged";
@@ -24,14 +25,16 @@ pub struct Jdk {
     fingerprint: blake3::Hash,
     /// The module of each package that has classes.
     packages: FxHashMap<&'static str, &'static str>,
-    /// Each module, with those that it requires.
-    modules: BTreeMap<&'static str, Vec<String>>,
+    modules: BTreeMap<&'static str, ModuleInfo>,
     /// Those that the executable is to have, if not all.
     pub carried: Option<Modules>,
+    /// The boot layer's, if the application has modules of its own.
+    resolved: Option<FxHashSet<String>>,
     exported: FxHashSet<String>,
     providers: FxHashMap<String, Vec<String>>,
-    /// The services that each module looks for.
-    uses: FxHashMap<&'static str, Vec<String>>,
+    /// The class files that patch or upgrade its modules, and the modules that are upgraded.
+    overlay: BTreeMap<&'static str, &'static [u8]>,
+    upgraded: FxHashSet<&'static str>,
 }
 
 impl Jdk {
@@ -67,7 +70,9 @@ impl Jdk {
             carried: None,
             exported: FxHashSet::default(),
             providers: FxHashMap::default(),
-            uses: FxHashMap::default(),
+            resolved: None,
+            overlay: BTreeMap::new(),
+            upgraded: FxHashSet::default(),
         };
         jdk.index_modules()?;
         jdk.check_departures()?;
@@ -82,19 +87,68 @@ impl Jdk {
             let (name, bytes) = image.name(&location).zip(image.stored(&location)).context(DAMAGED)?;
             match name {
                 [module, "", "module-info", "class"] => {
-                    let info = ModuleInfo::parse(bytes).context(DAMAGED)?;
-                    self.modules.insert(module, info.requires);
-                    self.uses.insert(module, info.uses);
-                    self.exported.extend(info.exports);
-                    for (service, providers) in info.provides {
-                        self.providers.entry(service).or_default().extend(providers);
-                    }
+                    self.add_module(module, ModuleInfo::parse(bytes).context(DAMAGED)?)
                 }
                 [module, package, _, "class"] if !package.is_empty() => _ = self.packages.insert(package, module),
                 _ => {}
             }
         }
         Ok(())
+    }
+
+    fn add_module(&mut self, name: &'static str, info: ModuleInfo) {
+        self.exported.extend(info.exports.iter().filter(|(_, targets)| targets.is_empty()).map(|it| it.0.clone()));
+        for (service, providers) in &info.provides {
+            self.providers.entry(service.clone()).or_default().extend_from_slice(providers);
+        }
+        self.modules.insert(name, info);
+    }
+
+    /// Puts the classes of jars before one of its modules' own. If `is_upgrade`, the last jar takes the module's place.
+    pub(super) fn overlay<'a>(
+        &mut self,
+        module: &str,
+        jars: impl Iterator<Item = &'a Jar>,
+        is_upgrade: bool,
+    ) -> Result<()> {
+        let module = *self.modules.get_key_value(module).expect("it is one of the JDK's").0;
+        if is_upgrade {
+            self.upgraded.insert(module);
+            self.exported.retain(|package| self.packages.get(&**package) != Some(&module));
+            self.packages.retain(|_, owner| *owner != module);
+        }
+        for (jar, file) in jars.flat_map(|jar| jar.files().map(move |file| (jar, file))) {
+            let Some(name) = file.name.strip_suffix(".class").filter(|name| !name.starts_with("META-INF/")) else {
+                continue;
+            };
+            let corrupt = |fault: String| anyhow!("{name} in {} is corrupt ({fault}): compile it again", jar.name());
+            let bytes = &*file.read().map_err(|error| corrupt(error.to_string()))?.into_owned().leak();
+            if name == "module-info" && is_upgrade {
+                self.add_module(module, ModuleInfo::parse(bytes).map_err(|error| corrupt(error.to_string()))?);
+            } else if name.contains('/') {
+                ClassFile::parse(bytes).and_then(|class| check_format(&class)).map_err(|it| corrupt(it.to_string()))?;
+                self.packages.insert(package_of(name), module);
+                self.overlay.entry(name).or_insert(bytes);
+            }
+            self.fingerprint = blake3::hash(&[self.fingerprint.as_bytes(), module.as_bytes(), bytes].concat());
+        }
+        self.check_departures().with_context(|| format!("the patched {module} cannot be used"))
+    }
+
+    pub fn overlaid_classes(&self) -> impl Iterator<Item = (&'static str, &'static [u8])> {
+        self.overlay.iter().map(|(&name, &bytes)| (name, bytes))
+    }
+
+    pub fn is_upgraded(&self, module: &str) -> bool {
+        self.upgraded.contains(module)
+    }
+
+    /// Its `java`, which sees nothing of this process's environment.
+    pub fn java(&self) -> Result<Command> {
+        let mut command = Command::new(path::absolute(self.home.join("bin/java"))?);
+        command.env_clear().env("LC_ALL", "C.UTF-8").stdin(Stdio::null());
+        command.args(["-XX:+UseSerialGC", "-XX:-UsePerfData", "-Xlog:disable"]);
+        Ok(command)
     }
 
     /// Makes sure that the classes which the runtime alters are as it expects.
@@ -131,8 +185,8 @@ impl Jdk {
     }
 
     pub fn class_file(&self, name: &str) -> Option<&'static [u8]> {
-        let module = self.module_of_package(package_of(name))?;
-        self.image.stored(&self.image.find_class(module, name)?)
+        let module = self.module_of_package(package_of(name)).filter(|module| !self.is_upgraded(module));
+        self.overlay.get(name).copied().or_else(|| self.image.stored(&self.image.find_class(module?, name)?))
     }
 
     /// Every class but the `module-info`s, in an order that depends only on the JDK.
@@ -163,31 +217,36 @@ impl Jdk {
 
     /// The modules that one requires, if the JDK has it.
     pub fn required_by(&self, module: &str) -> Option<impl Iterator<Item = &'static str>> {
-        let required = self.modules.get(module)?.iter();
-        Some(required.filter_map(|name| self.modules.get_key_value(name.as_str())).map(|(&name, _)| name))
+        let required = self.modules.get(module)?.needs();
+        Some(required.filter_map(|name| self.modules.get_key_value(name)).map(|(&name, _)| name))
+    }
+
+    pub fn module_info(&self, module: &str) -> Option<&ModuleInfo> {
+        self.modules.get(module)
+    }
+
+    pub(super) fn set_resolved(&mut self, modules: FxHashSet<String>) {
+        self.resolved = Some(modules);
+    }
+
+    /// Whether the JVM would have it in the boot layer, as far as that is known.
+    pub fn is_resolved(&self, module: &str) -> bool {
+        self.resolved.as_ref().is_none_or(|resolved| resolved.contains(module))
     }
 
     /// Whether a class is in a module that the executable will lack.
     pub fn lacks(&self, class: &str) -> bool {
-        self.carried
-            .as_ref()
-            .zip(self.module_of_class(class))
-            .is_some_and(|(carried, module)| !carried.contains(module))
+        let is_carried = |module| self.carried.as_ref().is_none_or(|carried| carried.contains(module));
+        self.module_of_class(class).is_some_and(|module| !is_carried(module) || !self.is_resolved(module))
     }
 
-    pub(super) fn export(&mut self, module: &str, package: String) {
-        if self.module_of_package(&package) == Some(module) {
-            self.exported.insert(package);
-        }
-    }
-
-    /// Whether its module exports the package to the class path.
+    /// Whether its module exports the package to all.
     pub fn is_exported(&self, package: &str) -> bool {
         self.exported.contains(package)
     }
 
     pub fn services_used_by(&self, module: &str) -> &[String] {
-        self.uses.get(module).map_or(&[], Vec::as_slice)
+        self.modules.get(module).map_or(&[], |info| &info.uses)
     }
 
     /// The classes that the JDK's modules provide for a service.

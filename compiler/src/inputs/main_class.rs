@@ -1,13 +1,42 @@
-//! Checks that `java` could launch the main class (JLS 12.1.4). Faults in other classes are left for run time.
+//! Finds the main class, and checks that `java` could launch it (JLS 12.1.4). Faults in other classes are left for run time.
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use jaot_classfile::{Access, ClassFile, FormatError, MAX_MAJOR_VERSION, Member};
+use jaot_jar::Manifest;
 use rustc_hash::FxHashSet;
 
-use super::{ClassPath, JAVA_VERSION, Jdk};
+use super::{ClassPath, InputOptions, JAVA_VERSION, Jdk, internal_name, package_of};
 
 /// From this class file version on, a minor version marks the use of preview features.
 const FIRST_VERSION_WITH_PREVIEWS: u16 = 56;
+
+/// In internal form. The manifest is the launched jar's.
+pub fn name(options: &InputOptions, manifest: &Manifest, jdk: &Jdk, class_path: &ClassPath) -> Result<String> {
+    match (&options.main_class, &options.jar, options.modules.target()) {
+        (Some(name), ..) => Ok(internal_name(name)),
+        (None, Some(jar), _) => manifest.get("Main-Class").map(internal_name).with_context(|| {
+            let rule = "on a line that ends in a line break, before any empty one";
+            format!("{} has no manifest with a Main-Class ({rule}): name the class with --main-class", jar.display())
+        }),
+        (None, None, Some((module, class))) => in_module(module, class, jdk, class_path),
+        (None, None, None) => bail!("no main class is named: give a jar, --class-path with --main-class, or --module"),
+    }
+}
+
+fn in_module(module: &str, class: Option<&str>, jdk: &Jdk, class_path: &ClassPath) -> Result<String> {
+    let own = class_path.modules.modules.iter().find(|it| it.name == module);
+    let declared = match own.map_or(jdk.module_info(module), |own| own.info.as_ref()) {
+        Some(info) => info.main_class.as_deref(),
+        None => own.and_then(|own| class_path.jars()[*own.jars.last()?].manifest().get("Main-Class")),
+    };
+    let name = internal_name(class.or(declared).with_context(|| {
+        format!("module {module} does not have a ModuleMainClass attribute, use --module <module>/<main-class>")
+    })?);
+    let owner = class_path.modules.name_for(package_of(&name)).filter(|_| class_path.has_class(&name));
+    let is_there = owner.or(jdk.class_file(&name).and(jdk.module_of_class(&name))) == Some(module);
+    ensure!(is_there, "Could not find or load main class {} in module {module}", name.replace('/', "."));
+    Ok(name)
+}
 
 pub fn check(name: &str, jdk: &Jdk, class_path: &ClassPath) -> Result<()> {
     let classes = load_with_supertypes(name, jdk, class_path)?;

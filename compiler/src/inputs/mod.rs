@@ -1,21 +1,26 @@
 //! What a build reads: a JDK, a class path and the name of the main class. All is checked before work begins.
 
+mod additions;
 mod class_path;
 mod find_jdk;
 mod folder;
 mod jdk;
 mod main_class;
-mod module_info;
+mod modules;
 
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, bail, ensure};
-use jaot_abi::options::{ADD_EXPORTS, ADD_OPENS, ENABLE_PREVIEW, JavaOption};
+use anyhow::{Result, ensure};
+use jaot_abi::options::ENABLE_PREVIEW;
 use jaot_jar::{JAVA_VERSION, Manifest};
 
+pub use additions::Additions;
+use class_path::Opening;
 pub use class_path::{ClassPath, Location, Outputs};
 pub use jdk::Jdk;
+pub use modules::{Module, ModuleInfo};
+use modules::{ModuleOptions, Resolution};
 
 pub type Jar = jaot_jar::Jar<'static>;
 
@@ -36,88 +41,95 @@ pub struct InputOptions {
     /// The JDK 25 whose class library is used [default: JAVA_HOME, `java` on the path, the usual folders]
     #[arg(long, value_name = "FOLDER")]
     pub jdk: Option<PathBuf>,
+
+    #[command(flatten)]
+    pub modules: ModuleOptions,
 }
 
 impl InputOptions {
-    pub fn open_jdk(&self) -> Result<Jdk> {
-        Jdk::find(self.jdk.as_deref())
+    /// Whether any code but the JDK's is named.
+    pub fn names_code(&self) -> bool {
+        self.jar.is_some() || self.class_path.is_some() || !self.modules.is_empty()
     }
 
-    /// The class path, which is empty if none was given.
-    pub fn open_class_path(&self, outputs: Outputs) -> Result<ClassPath> {
+    /// The JDK and all the jars. The class path is empty if none was given.
+    pub fn open(&self, java_options: &[String], outputs: Outputs) -> Result<(Jdk, ClassPath, Additions)> {
         let paths = match (&self.jar, &self.class_path) {
             (Some(jar), _) => vec![jar.clone()],
             (None, Some(list)) => class_path::expand(list)?,
             (None, None) => Vec::new(),
         };
-        ClassPath::open(&paths, outputs)
+        let mut opening = Opening::new(&paths, outputs)?;
+        let mut additions = Additions::open(&mut opening, &self.modules, java_options)?;
+        if let Some(jar) = self.jar.as_ref().filter(|jar| jar.is_file()) {
+            let manifest = opening.jar(0).manifest();
+            let urls = manifest.get(LAUNCHER_AGENT).and(manifest.get("Boot-Class-Path"));
+            let paths = additions::boot_class_path_of(jar, urls);
+            additions.add_to_boot_class_path(&mut opening, &paths)?;
+        }
+        let (mut class_path, mut jdk) = (opening.finish(), Jdk::find(self.jdk.as_deref())?);
+        if !self.modules.is_empty() {
+            // The JVM adds that module for an agent.
+            let for_agents = (!additions.agents.is_empty()).then(|| "--add-modules=java.instrument".to_owned());
+            let resolution = Resolution::new(&jdk, &self.modules, &[java_options, for_agents.as_slice()].concat())?;
+            additions.arrange(&resolution, &mut class_path, &mut jdk)?;
+            class_path.warnings.extend(resolution.warnings);
+        }
+        Ok((jdk, class_path, additions))
     }
 
     /// A name for the executable.
     pub fn program_name(&self) -> PathBuf {
         let of_jar = self.jar.as_deref().and_then(Path::file_stem).map(PathBuf::from);
-        let of_class = || Some(self.main_class.as_ref()?.rsplit(['.', '/']).next()?.to_lowercase().into());
+        let target = self.main_class.as_deref().or(self.modules.target().map(|(module, _)| module));
+        let of_class = || Some(target?.rsplit(['.', '/']).next()?.to_lowercase().into());
         of_jar.or_else(of_class).filter(|name| name != Path::new("")).unwrap_or_else(|| "a.out".into())
     }
 }
 
+/// The attribute of a launched jar's manifest that names its own agent.
+pub const LAUNCHER_AGENT: &str = "Launcher-Agent-Class";
+
 pub struct Inputs {
     pub jdk: Jdk,
     pub class_path: ClassPath,
+    pub additions: Additions,
     /// In internal form.
     pub main_class: String,
-    /// That of the jar being launched; empty when a class path is.
+    pub main_module: Option<String>,
+    /// Whether the boot layer was resolved for the application's own modules.
+    pub is_modular: bool,
+    /// That of the jar being launched; empty when a class path or a module is.
     pub manifest: Manifest,
 }
 
 impl Inputs {
     pub fn load(options: &InputOptions, java_options: &[String], outputs: Outputs) -> Result<Self> {
-        let mut class_path = options.open_class_path(outputs)?;
+        let (jdk, mut class_path, additions) = options.open(java_options, outputs)?;
         warn(&mut class_path);
         class_path.has_previews = java_options.iter().any(|option| option == ENABLE_PREVIEW);
-        let launched_jar = options.jar.as_ref().and(class_path.jars().first());
+        let launched_jar = options.jar.as_ref().and(class_path.jars()[..class_path.searched].first());
         let manifest = launched_jar.map(|jar| jar.manifest().clone()).unwrap_or_default();
-        let main_class = match (&options.main_class, &options.jar) {
-            (Some(name), _) => name,
-            (None, Some(jar)) => manifest.get("Main-Class").with_context(|| {
-                let rule = "on a line that ends in a line break, before any empty one";
-                format!(
-                    "{} has no manifest with a Main-Class ({rule}): name the class with --main-class",
-                    jar.display()
-                )
-            })?,
-            (None, None) => bail!("no main class is named: give a jar, or --class-path with --main-class"),
-        };
-        let main_class = main_class.trim().replace('.', "/");
+        let main_class = main_class::name(options, &manifest, &jdk, &class_path)?;
         if let Some(value) = manifest.get("Enable-Native-Access") {
             ensure!(value == "ALL-UNNAMED", "the manifest's Enable-Native-Access is {value:?}: make it ALL-UNNAMED");
         }
-        if let Some(agent) = manifest.get("Launcher-Agent-Class") {
-            eprintln!("warning: the manifest's agent {agent:?} will not run, since executables support no agents");
-        }
+        class_path.modules.adjust(&manifest, java_options, &jdk);
+        let agents = additions.agents.iter().map(|&(jar, _)| class_path.jars()[jar].manifest().get("Premain-Class"));
+        let agents: Vec<_> = agents.chain([manifest.get(LAUNCHER_AGENT)]).flatten().map(internal_name).collect();
+        class_path.entry_points.extend(agents);
         class_path.check_depth()?;
-        let jdk = options.open_jdk()?;
         class_path.check_signatures(&jdk, &main_class)?;
         warn(&mut class_path);
         main_class::check(&main_class, &jdk, &class_path)?;
-        Ok(Self { jdk, class_path, main_class, manifest })
+        let (main_module, is_modular) =
+            (options.modules.target().map(|it| it.0.to_owned()), !options.modules.is_empty());
+        Ok(Self { jdk, class_path, additions, main_class, main_module, is_modular, manifest })
     }
+}
 
-    /// Notes the JDK's packages that the manifest and the options export or open to the class path.
-    pub fn add_exports(&mut self, java_options: &[String]) {
-        let in_manifest = ["Add-Exports", "Add-Opens"].into_iter().filter_map(|name| self.manifest.get(name));
-        let in_options = java_options.iter().filter_map(|option| match JavaOption::parse(option) {
-            Ok(Some(JavaOption::Modules { property: ADD_EXPORTS | ADD_OPENS, value })) => {
-                let (package, targets) = value.split_once('=')?;
-                targets.split(',').any(|target| target == "ALL-UNNAMED").then_some(package)
-            }
-            _ => None,
-        });
-        let packages = in_manifest.flat_map(|list| list.split(' ')).chain(in_options);
-        for (module, package) in packages.filter_map(|package| package.split_once('/')) {
-            self.jdk.export(module, package.replace('.', "/"));
-        }
-    }
+fn internal_name(class: &str) -> String {
+    class.trim().replace('.', "/")
 }
 
 fn warn(class_path: &mut ClassPath) {

@@ -21,6 +21,7 @@ pub fn describe(path: &Path) -> Result<String> {
         ("C library", if contents.is_static() { "linked statically" } else { "the system's" }.to_owned()),
         ("size", describe_size(&contents)),
     ];
+    rows.extend((!launch.main_module.is_empty()).then(|| ("main module", launch.main_module.to_owned())));
     rows.extend(launch.options.iter().map(|&option| ("option", option.to_owned())));
     for (name, bytes) in contents.jars() {
         rows.push(("jar", format!("{name}, {}, SHA-256 {:x}", human_size(bytes.len()), Sha256::digest(bytes))));

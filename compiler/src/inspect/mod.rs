@@ -56,13 +56,11 @@ pub enum View {
 }
 
 /// The text to print.
-pub fn inspect(options: &InspectOptions, runtime: &[u8]) -> Result<String> {
-    let has_class_path = options.inputs.jar.is_some() || options.inputs.class_path.is_some();
-    if !has_class_path && options.show.is_none() && Path::new(&options.name).is_file() {
+pub fn inspect(options: &InspectOptions, java_options: &[String], runtime: &[u8]) -> Result<String> {
+    if !options.inputs.names_code() && options.show.is_none() && Path::new(&options.name).is_file() {
         return executable::describe(options.name.as_ref());
     }
-    let jdk = &*Box::leak(Box::new(options.inputs.open_jdk()?));
-    let class_path = &*Box::leak(Box::new(options.inputs.open_class_path(Default::default())?));
+    let (jdk, class_path, _) = &*Box::leak(Box::new(options.inputs.open(java_options, Default::default())?));
     let target = Target::find(&options.name, jdk, class_path)?;
     let listings = || target.methods().map(|method| Listing::new(&target.class, method)).collect::<Result<Vec<_>>>();
     let catalog = Catalog::new(jdk, class_path);

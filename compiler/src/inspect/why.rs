@@ -19,9 +19,7 @@ pub struct WhyOptions {
 
 /// The text to print: of the methods that the name stands for, the chain of the one that is reached first.
 pub fn why(options: &WhyOptions, java_options: &[String], runtime: &[u8]) -> Result<String> {
-    let mut inputs = Inputs::load(&options.inputs, java_options, Default::default())?;
-    inputs.add_exports(java_options);
-    let inputs: &Inputs = Box::leak(Box::new(inputs));
+    let inputs: &Inputs = Box::leak(Box::new(Inputs::load(&options.inputs, java_options, Default::default())?));
     let target = Target::find(&options.name, &inputs.jdk, &inputs.class_path)?;
     let chain = compile::chain_to(inputs, snapshot::usual(&inputs.jdk, runtime)?, |catalog| methods(catalog, &target))?;
     let Some(&root) = chain.last() else {

@@ -42,10 +42,6 @@ const PARTS: &[Part] = &[
             "com/sun/org/apache/bcel/",
             "com/sun/org/apache/xalan/internal/xsltc/compiler/",
             "java/applet/",
-            "java/awt/",
-            "javax/print/",
-            "sun/font/",
-            "javax/swing/",
             "jdk/internal/foreign/abi/aarch64/",
             "jdk/internal/foreign/abi/fallback/",
             "jdk/internal/foreign/abi/ppc64/",
@@ -53,14 +49,16 @@ const PARTS: &[Part] = &[
             "jdk/internal/foreign/abi/s390/",
             "jdk/internal/foreign/abi/x64/windows/",
             "jdk/jfr/",
-            "sun/awt/",
-            "sun/java2d/",
-            "sun/swing/",
+            "sun/awt/X11/",
+            "sun/java2d/opengl/",
+            "sun/java2d/x11/",
+            "sun/java2d/xr/",
             "sun/util/resources/cldr/provider/CLDRLocaleDataMetaInfo",
             "sun/util/resources/provider/NonBaseLocaleDataMetaInfo",
         ],
         needs: &[],
     },
+    Part { area: "Swing", prefixes: &["javax/swing/", "sun/swing/"], needs: &[] },
     Part {
         area: "directories",
         prefixes: &["com/sun/jndi/", "javax/naming/directory/", "sun/security/provider/certpath/ldap/"],
@@ -185,8 +183,16 @@ const GATEWAYS: &[(&str, &str, Area)] = &[
 ];
 
 /// Modules that a large application tends to mention for the sake of some optional feature.
-const LARGE_MODULES: &[&str] =
-    &["directories", "java.desktop", "java.naming", "java.rmi", "java.security.jgss", "jdk.compiler", "jdk.javadoc"];
+const LARGE_MODULES: &[&str] = &[
+    "Swing",
+    "directories",
+    "java.desktop",
+    "java.naming",
+    "java.rmi",
+    "java.security.jgss",
+    "jdk.compiler",
+    "jdk.javadoc",
+];
 
 /// How many different things an application must ask of an area to open it, if it can reach so many methods of its own.
 /// A small one means all that it asks for. The larger it is, the more of it is features that few runs use.

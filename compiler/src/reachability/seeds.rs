@@ -6,7 +6,7 @@
 //! method that the runtime calls needs a test program that gets it called.
 
 use jaot_abi::reflection::PROXY_CALLS;
-use jaot_abi::snapshot::{Object, Snapshot};
+use jaot_abi::snapshot::{MODULE_ADJUSTMENTS, MODULE_BOOTSTRAP, Object, Snapshot};
 use rustc_hash::FxHashSet;
 
 use super::{Reachability, areas, is_var_handle};
@@ -36,6 +36,8 @@ pub fn plant(catalog: &'static Catalog, snapshot: &Snapshot, main_class: &str, r
     }
     // That class is jaot's own, and only an executable with compiled code has it.
     let seeds = recorded().chain([(PROXY_CALLS, Some(ALL_STATIC))]);
+    // Nor does the runtime call these without a snapshot.
+    let seeds = seeds.chain(MODULE_ADJUSTMENTS.map(|name| (MODULE_BOOTSTRAP, Some(name))));
     for (class, name) in seeds.filter_map(|(class, name)| Some((catalog.class(class)?, name))) {
         if matches!(name, None | Some("<init>")) {
             reachability.instantiate(class);

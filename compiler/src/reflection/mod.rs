@@ -61,6 +61,7 @@ impl Guesses {
         let (catalog, class_path) = (self.catalog, self.catalog.class_path);
         let mut names: BTreeSet<String> = self.in_resources.iter().cloned().collect();
         names.extend(resources::in_manifest(class_path));
+        names.extend(class_path.entry_points.iter().cloned());
         names.extend(own_classes(class_path, main_class).map(String::from));
         let named = names.iter().filter_map(|name| catalog.class(name)).map(Guess::from);
         named.chain(class_paths(catalog).into_iter().flat_map(|it| metadata::guesses(catalog, it))).collect()

@@ -1,9 +1,11 @@
 //! `--closed-world`: only the classes that compiling came across are carried, and what those load by computed names.
 
 use std::collections::BTreeSet;
+use std::fs;
 
 use anyhow::{Result, ensure};
-use jaot_classfile::{FieldType, Member, MethodType};
+use jaot_abi::package::native_libraries;
+use jaot_classfile::{Access, FieldType, Member, MethodType};
 use memchr::memmem;
 use rustc_hash::FxHashSet;
 
@@ -27,6 +29,7 @@ const LOADED_BY_NAME: &[(Trigger, &str, &str)] = &[
     (Trigger::Text("java/net/UR"), "sun/net/www/protocol/", "/Handler"),
     (Trigger::Class("java/security/Provider"), "sun/net/www/protocol/", "/Handler"),
     (Trigger::Text("javax/xml/"), "sun/nio/cs/", ""),
+    (Trigger::Class("sun/java2d/loops/GraphicsPrimitiveMgr"), "sun/java2d/loops/", ""),
 ];
 
 /// How the texts start that show that what a class does may depend on the locale.
@@ -103,10 +106,21 @@ pub fn loaded_by_name(catalog: &Catalog) -> Vec<Class> {
     let fits = |name: &String| patterns.iter().any(|(_, start, end)| name.starts_with(start) && name.ends_with(end));
     let is_one_locale = |name: &str| name.contains('_') && jdk.module_of_class(name) == Some(locales::MODULE);
     let names = jdk.class_names().filter(|name| fits(name) && !jdk.lacks(name) && !is_one_locale(name));
-    names.filter_map(|name| catalog.class(&name)).collect()
+    names.chain(named_by_libraries(jdk, &used)).filter_map(|name| catalog.class(&name)).collect()
 }
 
-/// The classes whose names are in the runtime, which finds them by those. Its strings have no ends to go by.
+/// The classes that the native libraries of the modules in use may call back.
+fn named_by_libraries(jdk: &Jdk, used: &[Class]) -> Vec<String> {
+    let has_natives = |class: &&Class| class.file().methods.iter().any(|it| it.access.contains(Access::NATIVE));
+    let modules: BTreeSet<_> =
+        used.iter().filter(has_natives).filter_map(|it| jdk.module_of_class(it.name())).collect();
+    let libraries = modules.into_iter().flat_map(native_libraries::of_module);
+    let files: Vec<_> = libraries.filter_map(|it| fs::read(jdk.home().join(format!("lib/lib{it}.so"))).ok()).collect();
+    let classes: Vec<_> = jdk.class_names().filter(|name| !files.is_empty() && !jdk.lacks(name)).collect();
+    named_in(&files.concat(), classes.iter()).into_iter().map(String::from).collect()
+}
+
+/// The classes whose names are in the runtime or a library, which finds them by those. Its strings have no ends to go by.
 fn named_in<'a>(runtime: &[u8], classes: impl Iterator<Item = &'a String>) -> Vec<&'a str> {
     let classes: FxHashSet<&str> = classes.map(String::as_str).collect();
     let starts = ["java/", "jdk/", "sun/"].into_iter().flat_map(|start| memmem::find_iter(runtime, start));

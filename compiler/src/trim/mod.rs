@@ -11,6 +11,7 @@ use std::borrow::Cow;
 use anyhow::Result;
 use closed_world::ClosedWorld;
 pub use closed_world::{classes_to_keep, loaded_by_name};
+use jaot_abi::package::native_libraries;
 use locales::Languages;
 use modules::Choice;
 pub use modules::Modules;
@@ -38,19 +39,18 @@ pub struct TrimOptions {
     pub keep: Vec<String>,
 }
 
-/// The folders of `java.desktop` that nothing can use without its native toolkits.
-#[rustfmt::skip]
-const TOOLKIT_FOLDERS: &[&str] = &[
-    "com/sun/java/swing/plaf", "sun/awt/X11", "sun/font", "sun/java2d/cmm/lcms", "sun/java2d/cmm/profiles",
-    "sun/java2d/loops", "sun/java2d/opengl", "sun/java2d/x11", "sun/java2d/xr", "sun/print",
-];
-
 /// The fonts, scripts and styles of javadoc's pages take 4 MB. javac brings that module only to check comments.
 const JAVADOC: &str = "jdk.javadoc";
 const JAVADOC_PAGE_FOLDER: &str = "jdk/javadoc/internal/doclets/formats/html/resources";
 
 pub struct Selection {
     pub modules: Modules,
+    /// Those that the boot would fail without.
+    required: Modules,
+    /// Whether the executable can load native libraries at all.
+    pub is_dynamic: bool,
+    may_load_libraries: bool,
+    names_symbols: bool,
     wants_javadoc: bool,
     languages: Languages,
     closed_world: Option<ClosedWorld>,
@@ -58,9 +58,14 @@ pub struct Selection {
 
 impl Selection {
     pub fn new(inputs: &Inputs, options: &TrimOptions, java_options: &[String]) -> Result<Self> {
-        let Choice { wanted, carried } = Modules::select(inputs, options.modules.as_deref(), java_options)?;
+        let Choice { wanted, carried, required, may_load_libraries, names_symbols } =
+            Modules::select(inputs, options.modules.as_deref(), java_options)?;
         Ok(Self {
             modules: carried,
+            required,
+            is_dynamic: true,
+            may_load_libraries,
+            names_symbols,
             wants_javadoc: wanted.contains(JAVADOC),
             languages: Languages::select(&inputs.jdk, options.locales.as_deref())?,
             closed_world: None,
@@ -69,20 +74,41 @@ impl Selection {
 
     /// What the JDK's boot needs.
     pub fn base(jdk: &Jdk) -> Self {
-        Self { modules: Modules::base(jdk), wants_javadoc: false, languages: Languages::All, closed_world: None }
+        Self {
+            modules: Modules::base(jdk),
+            required: Modules::base(jdk),
+            is_dynamic: false,
+            may_load_libraries: false,
+            names_symbols: false,
+            wants_javadoc: false,
+            languages: Languages::All,
+            closed_world: None,
+        }
+    }
+
+    /// The JDK's native libraries to carry, other than those that they are linked against.
+    pub fn native_libraries(&self) -> Vec<&'static str> {
+        let mut libraries: Vec<_> = self.modules.iter().flat_map(native_libraries::of_module).copied().collect();
+        libraries.extend((self.may_load_libraries || !libraries.is_empty()).then_some(native_libraries::SUPPORT));
+        libraries.retain(|_| self.is_dynamic);
+        libraries
+    }
+
+    /// Whether to carry what a compiler needs for earlier releases.
+    pub fn has_symbols(&self) -> bool {
+        self.names_symbols || self.modules.contains("jdk.compiler")
     }
 
     /// Narrows it to the classes that compiling has come across, and those that the runtime names.
     pub fn close(&mut self, catalog: &'static Catalog, runtime: &[u8], options: &TrimOptions) {
         let closed = ClosedWorld::new(catalog, runtime, options.locales.is_some());
-        self.modules = closed.modules(catalog.jdk);
+        self.modules = Modules::new(catalog.jdk, closed.modules(catalog.jdk).iter().chain(self.required.iter()));
         self.closed_world = Some(closed);
     }
 
     /// The contents to carry of a file of the class library, given by its module, folder, base and extension.
     pub fn library_file(&self, name: [&str; 4], contents: &'static [u8]) -> Option<Cow<'static, [u8]>> {
-        let is_useless = TOOLKIT_FOLDERS.iter().any(|start| name[1].starts_with(start))
-            || name[1].ends_with("/doc-files")
+        let is_useless = name[1].ends_with("/doc-files")
             || !self.wants_javadoc && name[1].starts_with(JAVADOC_PAGE_FOLDER) && name[3] != "class";
         let is_carried = !is_useless
             && self.modules.contains(name[0])

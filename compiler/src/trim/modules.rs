@@ -6,10 +6,11 @@ use anyhow::{Result, bail};
 use jaot_classfile::ClassFile;
 use rayon::prelude::*;
 
-use crate::inputs::{ClassPath, Inputs, Jdk};
+use crate::inputs::{ClassPath, Inputs, Jdk, LAUNCHER_AGENT, ModuleInfo};
 
-/// What `java.base` looks for by itself, and what old libraries do.
-const ALWAYS: &[&str] = &["java.base", "jdk.charsets", "jdk.localedata", "jdk.net", "jdk.unsupported", "jdk.zipfs"];
+/// What `java.base` looks for by itself, what old libraries do, and what an agent needs.
+const ALWAYS: &[&str] =
+    &["java.base", "java.instrument", "jdk.charsets", "jdk.localedata", "jdk.net", "jdk.unsupported", "jdk.zipfs"];
 
 /// How the names start of the modules that are carried only when the application names their classes or services.
 #[rustfmt::skip]
@@ -46,6 +47,9 @@ const OPEN_ENDED: &[&str] = &[
     "javax/management/remote/JMXConnector",
 ];
 
+/// Texts that show it may load a native library.
+const LOADING: &[&str] = &["libraryLookup", "load", "loadLibrary"];
+
 /// A set that has every module that any of its members requires.
 #[derive(Clone, Default, PartialEq, Eq, Hash)]
 pub struct Modules(BTreeSet<&'static str>);
@@ -55,6 +59,11 @@ pub(super) struct Choice {
     pub wanted: Modules,
     /// Those, and the ones that provide services to them.
     pub carried: Modules,
+    /// Those that the application's own modules require.
+    pub required: Modules,
+    pub may_load_libraries: bool,
+    /// Whether the application may read the JDK's `ct.sym` itself, as other compilers do.
+    pub names_symbols: bool,
 }
 
 impl Modules {
@@ -79,13 +88,19 @@ impl Modules {
 
     pub(super) fn select(inputs: &Inputs, asked: Option<&[String]>, java_options: &[String]) -> Result<Choice> {
         let jdk = &inputs.jdk;
-        let (mut roots, mut providers) = (vec!["java.base"], BTreeSet::new());
+        let needed = inputs.class_path.modules.modules.iter().flat_map(|it| &it.info).flat_map(ModuleInfo::needs);
+        let needed: BTreeSet<_> = needed.chain(inputs.main_module.as_deref()).chain(["java.base"]).collect();
+        let required = Self::new(jdk, jdk.modules().filter(|module| needed.contains(module)));
+        let (mut roots, mut providers) = (Vec::from_iter(required.0.clone()), BTreeSet::new());
+        let has_agent = !inputs.additions.agents.is_empty() || inputs.manifest.get(LAUNCHER_AGENT).is_some();
+        roots.extend(has_agent.then_some("java.instrument"));
+        let evidence = Evidence::gather(inputs, java_options);
         for name in asked.unwrap_or(&["default".into()]) {
             match (name.trim(), jdk.modules().find(|module| *module == name.trim())) {
                 (_, Some(module)) => roots.push(module),
                 ("all", _) => roots.extend(jdk.modules()),
                 ("default", _) => {
-                    let wanted = by_default(inputs, java_options);
+                    let wanted = by_default(jdk, &evidence, &required, java_options);
                     roots.extend(&wanted.0);
                     providers = with_providers(jdk, wanted).0;
                 }
@@ -97,40 +112,30 @@ impl Modules {
         Ok(Choice {
             wanted: Self::new(jdk, roots.clone()),
             carried: Self::new(jdk, roots.into_iter().chain(providers)),
+            required,
+            may_load_libraries: evidence.loads_libraries || evidence.is_open_ended,
+            names_symbols: evidence.names_symbols,
         })
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = &'static str> {
+        self.0.iter().copied()
     }
 
     pub fn contains(&self, module: &str) -> bool {
         self.0.contains(module)
     }
 
-    /// As `--limit-modules` takes them.
+    /// Joined by commas.
     pub fn to_list(&self) -> String {
         Vec::from_iter(self.0.iter().copied()).join(",")
     }
 }
 
-fn by_default(inputs: &Inputs, java_options: &[String]) -> Modules {
-    let jdk = &inputs.jdk;
-    let class_paths = [&inputs.class_path, inputs.class_path.nested()];
-    let files: Vec<_> = class_paths.iter().flat_map(|it| it.class_names().map(move |name| (it, name))).collect();
-    let of_class = |&(class_path, name): &(&&ClassPath, &str)| {
-        let file = class_path.class_file(name).and_then(|bytes| ClassFile::parse(bytes).ok());
-        file.map(|file| Evidence::in_class(jdk, &file)).unwrap_or_default()
-    };
-    let mut evidence = files.par_iter().map(of_class).reduce(Evidence::default, Evidence::merge);
-    // A main class of the JDK's is a tool, whose class files have not been looked at.
-    evidence.is_open_ended |= inputs.class_path.awaits_jars();
-    evidence.is_open_ended |= !inputs.class_path.has_class(&inputs.main_class);
-    evidence.note_class(jdk, &inputs.main_class);
-    for word in java_options.iter().flat_map(|option| option.split(['=', ','])) {
-        evidence.note_class(jdk, &word.replace('.', "/"));
-    }
-    // A tool works on code that may name any module.
-    evidence.is_open_ended |= evidence.modules.iter().any(|module| is_tool(module));
+fn by_default(jdk: &Jdk, evidence: &Evidence, required: &Modules, java_options: &[String]) -> Modules {
     let unnamed = jdk.modules().filter(|module| evidence.is_open_ended && !is_tool(module));
     let named = named_in(jdk, java_options.iter()).into_iter().chain(evidence.modules.iter().copied());
-    Modules::new(jdk, ALWAYS.iter().copied().chain(unnamed).chain(named))
+    Modules::new(jdk, ALWAYS.iter().copied().chain(unnamed).chain(named).chain(required.iter()))
 }
 
 fn is_tool(module: &str) -> bool {
@@ -166,14 +171,40 @@ fn named_in<'a>(jdk: &Jdk, options: impl Iterator<Item = &'a String>) -> Vec<&'s
 struct Evidence {
     modules: BTreeSet<&'static str>,
     is_open_ended: bool,
+    loads_libraries: bool,
+    names_symbols: bool,
 }
 
 impl Evidence {
+    fn gather(inputs: &Inputs, java_options: &[String]) -> Self {
+        let jdk = &inputs.jdk;
+        let class_paths = [&inputs.class_path, inputs.class_path.nested()];
+        let files: Vec<_> = class_paths.iter().flat_map(|it| it.class_names().map(move |name| (it, name))).collect();
+        let of_class = |&(class_path, name): &(&&ClassPath, &str)| {
+            let file = class_path.class_file(name).and_then(|bytes| ClassFile::parse(bytes).ok());
+            file.map(|file| Self::in_class(jdk, &file)).unwrap_or_default()
+        };
+        let mut evidence = files.par_iter().map(of_class).reduce(Self::default, Self::merge);
+        evidence.is_open_ended |= inputs.class_path.awaits_jars();
+        // A main class of the JDK's is a tool, whose class files have not been looked at. Nor have a boot class path's.
+        evidence.is_open_ended |=
+            !inputs.class_path.has_class(&inputs.main_class) || inputs.additions.has_boot_classes();
+        evidence.note_class(jdk, &inputs.main_class);
+        for word in java_options.iter().flat_map(|option| option.split(['=', ','])) {
+            evidence.note_class(jdk, &word.replace('.', "/"));
+        }
+        // A tool works on code that may name any module.
+        evidence.is_open_ended |= evidence.modules.iter().any(|module| is_tool(module));
+        evidence
+    }
+
     /// A class may be named in internal form, in a descriptor, or by a string with its name or its file's.
     fn in_class(jdk: &Jdk, file: &ClassFile) -> Self {
         let (mut evidence, pool) = (Self::default(), &file.pool);
         for text in pool.texts() {
             evidence.is_open_ended |= OPEN_ENDED.contains(&text);
+            evidence.loads_libraries |= LOADING.contains(&text);
+            evidence.names_symbols |= text.contains("ct.sym");
             let in_descriptor =
                 text.split_inclusive([';', '<']).filter_map(|it| it.strip_suffix([';', '<'])?.split_once('L'));
             in_descriptor.map(|(_, name)| name).chain([text]).for_each(|name| evidence.note_class(jdk, name));
@@ -193,6 +224,9 @@ impl Evidence {
 
     fn merge(mut self, other: Self) -> Self {
         self.modules.extend(other.modules);
-        Self { is_open_ended: self.is_open_ended || other.is_open_ended, ..self }
+        self.is_open_ended |= other.is_open_ended;
+        self.loads_libraries |= other.loads_libraries;
+        self.names_symbols |= other.names_symbols;
+        self
     }
 }

@@ -14,7 +14,11 @@ pub fn expand<C: Class>(code: &mut Builder<C>, method: Method<C>, arguments: &[O
         // These serve only HotSpot's archive and its tools, or bind natives that this runtime finds by name.
         ("jdk/internal/misc/CDS", "initializeFromArchive") => None,
         ("java/lang/VirtualThread", name) if name.starts_with("notifyJvmti") => None,
-        (_, "registerNatives" | "initIDs") if method.info().code.is_none() && arguments.is_empty() => None,
+        (class, "registerNatives" | "initIDs")
+            if is_in_core(class) && method.info().code.is_none() && arguments.is_empty() =>
+        {
+            None
+        }
         ("java/lang/Class", "desiredAssertionStatus")
             if code.mirrored_type(arguments[0].value)?.class()?.is_library() =>
         {
@@ -31,4 +35,11 @@ pub fn expand<C: Class>(code: &mut Builder<C>, method: Method<C>, arguments: &[O
         _ => return None,
     };
     Some(Ok(constant.map(|constant| Operand::plain(code.constant(constant)))))
+}
+
+/// Other natives may be in the JDK's own libraries, which do need to be prepared.
+fn is_in_core(class: &str) -> bool {
+    ["java/io/", "java/lang/", "java/net/", "java/util/", "jdk/internal/", "sun/nio/"]
+        .iter()
+        .any(|it| class.starts_with(it))
 }

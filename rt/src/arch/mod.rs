@@ -2,6 +2,7 @@
 //! instruction. A port adds a folder with the same public items as `x86_64`.
 
 mod link;
+pub mod patches;
 mod services;
 pub mod stubs;
 #[cfg(target_arch = "x86_64")]

@@ -4,6 +4,8 @@
 //! the same bytes with the same supertypes, and each method's code stays behind a [`Gate`] until its first call shows
 //! that the guesses in it were right. Wherever one was wrong, the bytecode is interpreted.
 //!
+//! The application class loader adopts its own classes in much the same way, while they are [in doubt](super::doubt).
+//!
 //! An adopted class is [owned](crate::heap::Owner) as the loader's other classes are. When they are unloaded its
 //! record and its code stay in the image, where nothing leads to them, and no other loader adopts it.
 
@@ -16,36 +18,60 @@ use jaot_abi::image::{Gate, Origin, Slice};
 use jaot_abi::linking::Class as _;
 use jaot_classfile::ClassFile;
 
-use super::{Class, Loader, Method, Source};
+pub use super::doubt::Opening;
+use super::{Class, Loader, Method, Source, doubt, modules};
 use crate::object::{Record, statics};
 use crate::program::image;
-use crate::{Env, arch};
+use crate::{Env, Result, arch};
 
 /// Done at the first adoption.
 static GATES_CLOSED: Once = Once::new();
 
 thread_local! {
-    /// Whether this thread is loading classes for a gate. If the loader runs into another gate, that one must not.
-    static IS_LOADING_AHEAD: Cell<bool> = const { Cell::new(false) };
+    static MAY_LOAD_AHEAD: Cell<bool> = const { Cell::new(true) };
+}
+
+pub(super) fn may_load_ahead() -> bool {
+    MAY_LOAD_AHEAD.get()
+}
+
+/// Keeps the gates that `run` meets from loading classes. A loader must not be entered again for one, and an agent must
+/// not miss a class by that.
+pub fn without_loading_ahead<T>(run: impl FnOnce() -> T) -> T {
+    let before = MAY_LOAD_AHEAD.replace(false);
+    let outcome = run();
+    MAY_LOAD_AHEAD.set(before);
+    outcome
 }
 
 impl Loader {
     /// The template that was compiled from exactly this file, if it is still free.
     pub(super) fn adoptable(self, file: &ClassFile) -> Option<Class> {
         let record = Record::find_template(&file.name)?;
-        let is_candidate = record.as_template()?.origin == Origin::Nested
-            && !self.is_built_in()
-            && !self.0.packages.read().unwrap().contains_key(file.package());
-        let class = is_candidate.then(|| record.class())?;
-        (class.0.loader.get().is_none() && class.file().bytes == file.bytes).then_some(class)
+        let is_free = match record.as_template()?.origin {
+            Origin::Nested => {
+                !self.is_built_in()
+                    && !self.0.packages.read().unwrap().contains_key(file.package())
+                    && record.class().0.loader.get().is_none()
+            }
+            Origin::ClassPath => {
+                self == Self::APPLICATION && doubt::has_begun() && modules::is_as_built(file.package())
+            }
+            _ => false,
+        };
+        is_free.then(|| record.class()).filter(|class| class.file().bytes == file.bytes)
     }
 
     /// Makes an [adoptable](Self::adoptable) class this loader's, if these are the supertypes that it was compiled with.
     pub(super) fn adopt(self, class: Class, superclass: Class, interfaces: &[Class]) -> bool {
+        if class.superclass() != Some(superclass) || class.interfaces() != interfaces {
+            return false;
+        }
+        if class.is_in_doubt() {
+            return doubt::close_methods(class);
+        }
         GATES_CLOSED.call_once(close_gates);
-        class.superclass() == Some(superclass)
-            && class.interfaces() == interfaces
-            && interfaces.iter().chain([&superclass]).all(|&supertype| self.may_share_code_with(supertype))
+        interfaces.iter().chain([&superclass]).all(|&supertype| self.may_share_code_with(supertype))
             && class.0.loader.set(self).is_ok()
     }
 
@@ -64,19 +90,18 @@ impl Loader {
         if let Some(host) = class.generated_for() {
             return self.agrees_on(env, host) && class.interfaces().iter().all(|&it| self.agrees_on(env, it));
         }
-        let found = self.find_loaded(class.name()).or_else(|| self.load_ahead(env, class.name()));
-        found == Some(class) && self.may_share_code_with(class)
+        let found = self.find_loaded(class.name()).or_else(|| ahead(env, |env| self.find(env, class.name()))?);
+        // The code may use the class without initialising it, which is when the runtime would have it verified.
+        let is_fit = || !class.is_in_doubt() || class.is_linked() || ahead(env, |env| class.link(env)).is_some();
+        found == Some(class) && self.may_share_code_with(class) && is_fit()
     }
+}
 
-    /// A failure is dropped: it comes again, in its proper place, if the interpreter needs the class.
-    fn load_ahead(self, env: &Env, name: &str) -> Option<Class> {
-        if IS_LOADING_AHEAD.replace(true) {
-            return None;
-        }
-        let found = env.scope(|env| self.find(env, name).map_err(|thrown| _ = env.catch(thrown)));
-        IS_LOADING_AHEAD.set(false);
-        found.ok()?
-    }
+/// Does for a gate what the program has not asked for yet. A failure is dropped: it comes again, in its proper place, if
+/// the interpreter needs the class.
+fn ahead<T: Send>(env: &Env, load: impl FnOnce(&Env) -> Result<T> + Send) -> Option<T> {
+    let attempt = || env.scope(|env| load(env).map_err(|thrown| _ = env.catch(thrown)).ok());
+    may_load_ahead().then(|| without_loading_ahead(attempt))?
 }
 
 /// Whether any loader has adopted a class.
@@ -118,23 +143,34 @@ impl Class {
         self.source() == Source::Carried(Origin::Nested)
     }
 
-    /// Whether it is nested, or was generated for a class that is.
+    /// Whether it is nested or in doubt, or was generated for a class that is.
     pub fn is_adopted(self) -> bool {
-        self.generated_for().unwrap_or(self).is_nested()
+        let host = self.generated_for().unwrap_or(self);
+        host.is_nested() || host.is_in_doubt()
     }
 }
 
-pub(super) fn gate_of(Method { class, index }: Method) -> Option<&'static Gate> {
+fn gate_of(Method { class, index }: Method) -> Option<&'static Gate> {
     image::items::<Gate>(class.template()?.gates).iter().find(|gate| gate.method == index.into())
 }
 
-/// Opens the gate of a method of an adopted class and gives its code, unless it has none that is right.
-pub fn open_gate(env: &Env, method: Method) -> Option<Entry> {
+/// The code of a nested class's method whose gate is open.
+pub(super) fn code_behind_gate(method: Method) -> Option<Entry> {
     let gate = gate_of(method)?;
-    method.class.loader().confirms(env, gate.assumed).then(|| {
-        statics::word_at(gate.cell).store(image::entry_address(gate.code), Ordering::Release);
-        gate.code
-    })
+    (statics::word_at(gate.cell).load(Ordering::Acquire) == image::entry_address(gate.code)).then_some(gate.code)
+}
+
+/// Tries to open the gate of a method of an adopted class. Only one that is in doubt can be left pending, and only
+/// there does it need `is_urgent` to load classes: an agent is to see each class when the program first uses it.
+pub fn open_gate(env: &Env, method: Method, is_urgent: bool) -> Opening {
+    if method.class.loader().is_built_in() {
+        return doubt::open(env, method, is_urgent);
+    }
+    let Some(gate) = gate_of(method).filter(|gate| method.class.loader().confirms(env, gate.assumed)) else {
+        return Opening::Never;
+    };
+    statics::word_at(gate.cell).store(image::entry_address(gate.code), Ordering::Release);
+    Opening::Open(gate.code)
 }
 
 /// Leads every gate to the runtime. No gate can be reached before the first adoption.

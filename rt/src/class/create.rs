@@ -39,7 +39,7 @@ impl Class {
         record.class()
     }
 
-    pub(super) fn template(self) -> Option<&'static Template> {
+    pub fn template(self) -> Option<&'static Template> {
         self.0.record.get()?.as_template()
     }
 

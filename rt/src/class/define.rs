@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use jaot_abi::linking::{self, Class as _, Incompatibility};
 use jaot_classfile::{Access, ClassFile, check_format};
 
-use super::{Class, Loader, Source, modules};
+use super::{Class, Loader, Source, modules, transformers};
 use crate::heap::{self, Owner, unloading};
 use crate::object::Object;
 use crate::program::options;
@@ -39,6 +39,15 @@ thread_local! {
 impl Loader {
     /// The class lasts at least as long as the caller's handles.
     pub fn define(self, env: &Env, definition: Definition) -> Result<Class> {
+        if !transformers::has_agents() {
+            return self.define_as_given(env, definition);
+        }
+        let class = self.define_as_given(env, transformers::apply(env, self, definition)?)?;
+        transformers::note_definition(class);
+        Ok(class)
+    }
+
+    fn define_as_given(self, env: &Env, definition: Definition) -> Result<Class> {
         if definition.hidden.as_ref().is_none_or(|hidden| hidden.is_strong) {
             return self.derive(env, definition, self.owner());
         }

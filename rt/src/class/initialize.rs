@@ -55,7 +55,7 @@ impl Class {
 
     pub fn is_linked(self) -> bool {
         // As on HotSpot, the boot loader's classes are trusted. The compiler has verified those that it compiled.
-        let is_foreign = self.source() == Source::Defined && !self.is_boot() || self.is_nested();
+        let is_foreign = self.source() == Source::Defined && !self.is_boot() || self.is_nested() || self.is_in_doubt();
         !is_foreign || self.state() != State::Loaded
     }
 
@@ -65,7 +65,8 @@ impl Class {
             return Ok(());
         }
         self.superclass().iter().chain(self.interfaces()).try_for_each(|supertype| supertype.link(env))?;
-        if !self.template().is_some_and(|template| self.loader().confirms(env, template.assumed)) {
+        let verified = self.template().filter(|_| self.is_nested());
+        if !verified.is_some_and(|template| self.loader().confirms(env, template.assumed)) {
             verify(&mut Supertypes { env, class: self }, self).map_err(|error| match error {
                 VerifyError::Rejected(message) => env.throw("java/lang/VerifyError", message),
                 VerifyError::Unloadable(thrown) => thrown,
@@ -96,6 +97,10 @@ impl Class {
         // An interface's initialiser may evaluate this very lambda, which must not then be half made.
         if let Some(template) = self.generated_for().and(self.template()) {
             initialize_all(env, template.initialization.supertypes)?;
+        }
+        // These two need each other, and fail if this one starts. The JVM's first lambda or concatenation starts the other.
+        if self.is_library() && self.name() == "jdk/internal/constant/PrimitiveClassDescImpl" {
+            class!("java/lang/constant/ConstantDescs").initialize(env)?;
         }
         loop {
             let mut state = self.0.state.lock().unwrap();

@@ -1,7 +1,7 @@
 //! Class loaders (JVMS 5.3).
 //!
 //! What the executable carries belongs to the three built-in loaders from the start: they find templates and the
-//! JDK's classes here, without running Java code. For anything else a loader's `loadClass` is called.
+//! JDK's classes here, without running Java code, unless the class path is [in doubt](doubt). For anything else a loader's `loadClass` is called.
 
 use std::fmt;
 use std::hash::{Hash, Hasher};
@@ -11,7 +11,7 @@ use jaot_abi::image::Origin;
 use jaot_classfile::{ClassFile, FieldType};
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
-use super::{Class, Form, JavaString, Source, modules};
+use super::{Class, Form, JavaString, Source, boot_class_path, doubt, modules};
 use crate::heap::Owner;
 use crate::object::{Object, Record, RootSlot};
 use crate::program::embedded;
@@ -115,9 +115,13 @@ impl Loader {
 
     /// The classes of the JDK that this loader has defined and that are in use.
     pub fn library_classes(self) -> impl Iterator<Item = Class> {
-        let recorded: Vec<_> = self.0.classes.read().unwrap().values().copied().collect();
         let used = Record::templates().filter(|record| record.is_described()).map(Record::class);
-        used.chain(recorded).filter(move |it| it.is_library() && it.loader() == self)
+        used.chain(self.recorded_classes()).filter(move |it| it.is_library() && it.loader() == self)
+    }
+
+    /// Those that it has defined at run time, or has been asked for.
+    pub fn recorded_classes(self) -> Vec<Class> {
+        self.0.classes.read().unwrap().values().copied().collect()
     }
 
     pub(super) fn recorded(self, name: &str) -> Option<Class> {
@@ -142,6 +146,7 @@ impl Loader {
         }
         if let Some(record) = Record::find_template(name)
             && record.as_template()?.origin == Origin::ClassPath
+            && !doubt::has_begun()
         {
             return (self == Self::APPLICATION).then(|| record.class());
         }
@@ -170,7 +175,7 @@ impl Loader {
             return Ok(Some(class));
         }
         env.scope(|env| {
-            let Some(object) = self.object(env) else { return Ok(None) };
+            let Some(object) = self.object(env) else { return boot_class_path::load(env, name) };
             let load = method!("java/lang/ClassLoader", "loadClass", "(Ljava/lang/String;)Ljava/lang/Class;");
             let class: Option<Class> = load.call(env, (object, name.replace('/', ".")))?;
             let class = class.filter(|class| class.name() == name && !class.is_hidden());

@@ -6,7 +6,7 @@ use jaot_abi::calls::{Entry, MethodId};
 use jaot_abi::linking::{self, Class as _};
 use jaot_classfile::{Access, FieldType, MethodType};
 
-use super::{Class, Execution, Loader, adoption};
+use super::{Class, Execution, Loader, adoption, doubt};
 use crate::object::{Record, Value};
 use crate::program::{embedded, image};
 use crate::{Env, Result, Runtime};
@@ -57,7 +57,7 @@ pub trait MethodExt: Sized {
     fn id(self) -> MethodId;
     /// Where compiled code calls it.
     fn entry(self) -> Entry;
-    /// Its entry, if that is not a stub.
+    /// Its entry, if that is neither a stub nor closed.
     fn compiled_entry(self) -> Option<Entry>;
     /// An entry that leads to the runtime, even if an intrinsic has been compiled for it.
     fn stub(self) -> Entry;
@@ -91,7 +91,7 @@ impl MethodExt for Method {
     }
 
     fn compiled_entry(self) -> Option<Entry> {
-        self.class.image_entry(self.index).filter(|&entry| entry < image::first_stub())
+        self.class.image_entry(self.index).filter(|&entry| entry < image::first_stub() && !doubt::is_closed(entry))
     }
 
     fn stub(self) -> Entry {
@@ -99,7 +99,7 @@ impl MethodExt for Method {
     }
 
     fn is_replaceable(&self) -> bool {
-        let built = self.compiled_entry().or_else(|| Some(adoption::gate_of(*self)?.code));
+        let built = self.compiled_entry().or_else(|| adoption::code_behind_gate(*self));
         built.is_none_or(|entry| !image::is_from_llvm(entry) && !embedded::library::is_closed_world())
     }
 

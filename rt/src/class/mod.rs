@@ -9,10 +9,12 @@
 
 mod access;
 pub mod adoption;
+pub mod boot_class_path;
 mod calls;
 pub mod constraints;
 mod create;
 mod define;
+pub mod doubt;
 mod execution;
 mod initialize;
 pub mod invoke;
@@ -27,6 +29,7 @@ pub mod proxy;
 pub mod reflection;
 mod resolve;
 pub mod throw;
+pub mod transformers;
 
 use std::fmt;
 use std::hash::{Hash, Hasher};

@@ -1,19 +1,25 @@
 //! Which module each class is in. What a module reads and exports is left to its `java.lang.Module`.
 
-use std::sync::{OnceLock, RwLock};
+use std::collections::BTreeMap;
+use std::sync::{LazyLock, OnceLock, RwLock};
 
+use jaot_abi::image::BootModule;
+use jaot_abi::package::split_list;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::{Class, JavaString, Loader};
 use crate::heap::Owner;
 use crate::object::{Object, RootSlot};
 use crate::program::embedded::library::module_of_package;
+use crate::program::image;
 use crate::{Env, field};
 
 const BASE: &str = "java.base";
 
 /// The JDK's modules in the boot layer, by name. The carried library knows their packages.
 static LIBRARY: RwLock<FxHashMap<&str, (Loader, RootSlot)>> = RwLock::new(FxHashMap::with_hasher(FxBuildHasher));
+/// The boot layer's other modules, by name.
+static APPLICATION: RwLock<BTreeMap<String, RootSlot>> = RwLock::new(BTreeMap::new());
 static BOOT_UNNAMED: OnceLock<RootSlot> = OnceLock::new();
 
 /// The loader of a package of the JDK, if its module is in the boot layer.
@@ -24,8 +30,8 @@ pub fn library_loader(package: &str) -> Option<Loader> {
     }
 }
 
-/// Records a named module. Its packages are in internal form.
-pub fn define(env: &Env, module: Object, packages: impl Iterator<Item = String>) {
+/// Records a named module, whose packages are in internal form. If it is one of the JDK's, this gives its name.
+pub fn define(env: &Env, module: Object, packages: impl Iterator<Item = String>) -> Option<&'static str> {
     let loader = Loader::of(module.get(field!("java/lang/Module", "loader")));
     let (name, slot) = (name_of(module), loader.owner().root(Some(module)));
     let packages: Vec<_> = packages.collect();
@@ -36,8 +42,48 @@ pub fn define(env: &Env, module: Object, packages: impl Iterator<Item = String>)
             if library == BASE {
                 super::mirror::adopt_early_mirrors(env, module);
             }
+            Some(library)
         }
-        _ => loader.0.packages.write().unwrap().extend(packages.into_iter().map(|package| (package, slot))),
+        _ => {
+            loader.0.packages.write().unwrap().extend(packages.into_iter().map(|package| (package, slot)));
+            // Later ones are for proxies, and those have no layer.
+            if loader == Loader::APPLICATION
+                && module.get::<Option<Object>>(field!("java/lang/Module", "layer")).is_some()
+            {
+                APPLICATION.write().unwrap().extend(name.map(|name| (name, slot)));
+            }
+            None
+        }
+    }
+}
+
+/// The boot layer's modules that are not the JDK's, in order of name.
+pub fn application_modules(env: &Env) -> Vec<(String, Object<'_>)> {
+    APPLICATION.read().unwrap().iter().filter_map(|(name, slot)| Some((name.clone(), slot.get(env)?))).collect()
+}
+
+/// Those of one of these, in order.
+pub fn packages_of(module: &str) -> Vec<String> {
+    let (slot, packages) = (APPLICATION.read().unwrap()[module], Loader::APPLICATION.0.packages.read().unwrap());
+    let mut own: Vec<_> = packages.iter().filter(|it| it.1.0 == slot.0).map(|it| it.0.clone()).collect();
+    own.sort_unstable();
+    own
+}
+
+fn built_modules() -> impl Iterator<Item = (&'static BootModule, impl Iterator<Item = &'static str>)> {
+    let rows = image::items::<BootModule>(image::boot().modules).iter();
+    rows.map(|row| (row, split_list(image::items(row.packages)).into_iter().flatten()))
+}
+
+/// Whether a package of the application is in the module that the build saw it in, or in none as it was then.
+pub fn is_as_built(package: &str) -> bool {
+    static BUILT: LazyLock<FxHashMap<&str, &str>> = LazyLock::new(|| {
+        built_modules().flat_map(|(row, packages)| packages.map(|it| (it, image::text(row.name)))).collect()
+    });
+    let actual = Loader::APPLICATION.0.packages.read().unwrap().get(package).map(|slot| slot.0);
+    match BUILT.get(package) {
+        Some(&module) => actual.is_some() && actual == APPLICATION.read().unwrap().get(module).map(|slot| slot.0),
+        None => actual.is_none(),
     }
 }
 
@@ -50,9 +96,23 @@ pub fn library_modules(env: &Env) -> Vec<(&'static str, Loader, Object<'_>)> {
     modules
 }
 
-/// Takes over the [`library_modules`] of the boot snapshot.
-pub fn restore(modules: impl Iterator<Item = (&'static str, Loader, RootSlot)>) {
-    LIBRARY.write().unwrap().extend(modules.map(|(name, loader, slot)| (name, (loader, slot))));
+/// Takes over the modules of the boot snapshot.
+pub fn restore() {
+    let (mut library, mut application) = (LIBRARY.write().unwrap(), APPLICATION.write().unwrap());
+    for (row, packages) in built_modules() {
+        let (name, loader, slot) = (image::text(row.name), Loader::at(row.loader), RootSlot(row.slot));
+        if row.is_library != 0 {
+            library.insert(name, (loader, slot));
+        } else {
+            application.insert(name.into(), slot);
+            loader.0.packages.write().unwrap().extend(packages.map(|package| (package.into(), slot)));
+        }
+    }
+}
+
+/// Whether a class that is not the JDK's is in a named module.
+pub fn is_in_named_module(class: Class) -> bool {
+    class.loader().0.packages.read().unwrap().contains_key(class.package())
 }
 
 pub fn set_boot_unnamed(module: Object) {

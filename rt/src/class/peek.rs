@@ -85,7 +85,7 @@ impl Class {
         if self.file().pool.dynamic(index).is_err() {
             return self.peek(|it| &mut it.sites, Key::Constant(index), || None);
         }
-        let stand_in = || self.stand_in(method, bci, index).filter(|_| !self.is_nested());
+        let stand_in = || self.stand_in(method, bci, index).filter(|_| !self.is_adopted());
         self.peek(|it| &mut it.sites, Key::CallSite { method: method.index, bci }, stand_in)
     }
 

@@ -213,7 +213,7 @@ impl Class {
             |it| &mut it.sites,
             Key::CallSite { method: method.index, bci },
             |env| {
-                let is_usable = |it: &Linked| !self.is_nested() || self.loader().agrees_on(env, it.method.class);
+                let is_usable = |it: &Linked| !self.is_adopted() || self.loader().agrees_on(env, it.method.class);
                 match self.stand_in(method, bci, index).filter(is_usable) {
                     Some(linked) => Ok(linked),
                     None => invoke::link_call_site(env, self, index).map(|linkage| self.retain(linkage)),

@@ -44,5 +44,10 @@ pub fn set_processor_count(count: i32) {
 /// A copy of all of an object's bytes.
 pub fn bytes_of(object: Object) -> Vec<u8> {
     // SAFETY: that is the object's size.
-    unsafe { std::slice::from_raw_parts(object.raw().field(0), jaot_gc::object_size(object.address())) }.to_vec()
+    unsafe { std::slice::from_raw_parts(object.raw().field(0), size_of_object(object)) }.to_vec()
+}
+
+pub fn size_of_object(object: Object) -> usize {
+    // SAFETY: a handle's object is whole.
+    unsafe { jaot_gc::object_size(object.address()) }
 }

@@ -3,10 +3,12 @@
 use std::sync::OnceLock;
 
 use jaot_abi::calls::Entry;
+use jaot_classfile::flow::ControlFlow;
 
-use super::{Body, Observation, call};
+use super::{Body, Compilation, Observation, call};
 use crate::arch::Link;
-use crate::class::{Execution, LogicalFrame, Method, MethodExt, adoption};
+use crate::class::adoption::{self, Opening};
+use crate::class::{Execution, LogicalFrame, Method, MethodExt};
 use crate::object::{Object, Value};
 use crate::{Env, Result, Runtime};
 
@@ -22,7 +24,7 @@ pub trait Runnable {
     /// What has been observed of it, if anything has.
     fn counts(self) -> Option<&'static Observation>;
 
-    /// Links an adopted class, and settles whether this method of it is to run compiled or interpreted.
+    /// Links an adopted class, and settles whether this method of it is to start compiled or interpreted.
     fn pass_gate(self, env: &Env) -> Result<&'static Body>;
 }
 
@@ -39,9 +41,21 @@ impl Runnable for Method {
 
     fn pass_gate(self, env: &Env) -> Result<&'static Body> {
         self.class.link(env)?;
-        let code = adoption::open_gate(env, self);
-        Ok(self.class.execution_state(self.index).body.get_or_init(|| Body::prepare(self, code)))
+        // With no compiler to take it over, a frame that starts in the interpreter stays there.
+        let is_urgent = !Runtime::is_compiler_on() && has_loops(self);
+        let opening = self.compiled_entry().map_or_else(|| adoption::open_gate(env, self, is_urgent), Opening::Open);
+        let prepare = || match opening {
+            Opening::Open(code) => Body::prepare(self, Some(code)),
+            Opening::Never => Body::prepare(self, None),
+            Opening::Pending => Body::prepare(self, None).awaiting_gate(),
+        };
+        Ok(self.class.execution_state(self.index).body.get_or_init(prepare))
     }
+}
+
+fn has_loops(method: Method) -> bool {
+    let blocks = method.info().code.iter().flat_map(ControlFlow::new).flat_map(|flow| flow.blocks);
+    blocks.enumerate().any(|(index, block)| block.edges().any(|(_, target)| target <= index))
 }
 
 #[cold]

@@ -1,11 +1,12 @@
 //! Methods made ready to call.
 
 use std::sync::OnceLock;
-use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 
 use jaot_abi::calls::Entry;
 use jaot_abi::jdk;
 use jaot_abi::linking::Class as _;
+use jaot_abi::package::native_libraries;
 use jaot_classfile::flow::Liveness;
 use jaot_classfile::{Access, Code, Handler, InvokeKind, Kind, MethodType};
 
@@ -18,6 +19,7 @@ use super::script::Script;
 use super::{Binding, Native, Natives, decode, frame, link};
 use crate::class::{Class, Method, MethodExt};
 use crate::object::RootSlot;
+use crate::program::embedded::library;
 use crate::program::image;
 use crate::{Runtime, fatal};
 
@@ -75,6 +77,10 @@ pub struct Body {
     pub implementation: Implementation,
     /// The address of the compiled code that calls go to instead, or zero.
     code: AtomicUsize,
+    /// That of the code which the build has made, or zero. One that runs bytecode gets it if its gate opens late.
+    built_code: AtomicUsize,
+    /// Whether that may yet happen.
+    pub(super) awaits_gate: AtomicBool,
     observation: OnceLock<Option<&'static Observation>>,
     /// Whether it is itself that of an observation.
     pub is_observed: bool,
@@ -105,6 +111,8 @@ impl Body {
             keeper: method.class.keeper(),
             implementation,
             code: implementation.built_code().into(),
+            built_code: implementation.built_code().into(),
+            awaits_gate: false.into(),
             observation: OnceLock::new(),
             is_observed: false,
             locking: Locking::None,
@@ -137,7 +145,7 @@ impl Body {
             if let Some(script) = Runtime::find_script(class.name(), &info.name).filter(|_| class.is_library()) {
                 return Self::of_script(method, signature, script);
             }
-            let implementation = match class.is_library() {
+            let implementation = match class.is_library() && !has_carried_natives(class) {
                 true => find_native(method, &signature).map_or(Implementation::MissingNative, Implementation::Native),
                 false => Implementation::Jni(class.owner().keep(Binding::default())),
             };
@@ -214,12 +222,21 @@ impl Body {
 
     /// Whether calls go to the code that the build has made.
     pub fn runs_built_code(&self) -> bool {
-        self.code() == Some(self.implementation.built_code())
+        self.code() == Some(self.built_code.load(Ordering::Relaxed))
+    }
+
+    pub(super) fn has_built_code(&self) -> bool {
+        self.built_code.load(Ordering::Relaxed) != 0
+    }
+
+    pub(super) fn take_built_code(&self, entry: Entry) {
+        self.built_code.store(image::entry_address(entry), Ordering::Relaxed);
+        self.redirect(None);
     }
 
     /// Sends calls to this address. With none, they go where they did at first.
     pub fn redirect(&self, address: Option<usize>) {
-        self.code.store(address.unwrap_or(self.implementation.built_code()), Ordering::Release);
+        self.code.store(address.unwrap_or_else(|| self.built_code.load(Ordering::Relaxed)), Ordering::Release);
     }
 
     /// Made when it is first needed. A method has none if it cannot be compiled at run time.
@@ -298,6 +315,10 @@ impl Body {
     pub fn op_at(&self, bci: u16) -> *const Op {
         self.ops.as_ptr().wrapping_add(self.bcis.partition_point(|&other| other < bci))
     }
+}
+
+fn has_carried_natives(class: Class) -> bool {
+    library::module_of_package(class.package()).is_some_and(|module| !native_libraries::of_module(module).is_empty())
 }
 
 fn find_native(method: Method, signature: &Signature) -> Option<Native> {

@@ -125,9 +125,7 @@ fn call_c(env: &Env, frame: Frame) -> Result<u64> {
 fn refuse(env: &Env, frame: Frame) -> crate::Thrown {
     let method = frame.body().method;
     match frame.body().implementation {
-        Implementation::MissingNative => {
-            env.throw("java/lang/UnsatisfiedLinkError", format!("'{}'", method.describe()))
-        }
+        Implementation::MissingNative => env.throw_unsatisfied_link(method),
         Implementation::Abstract => env.throw_abstract_method(method, frame.receiver(env).class()),
         _ => env.throw("java/lang/VerifyError", format!("Bad instruction or branch in '{}'", method.describe())),
     }

@@ -15,7 +15,6 @@ use jaot_abi::profile::{Probe, Receivers};
 use jaot_classfile::Instruction;
 use jaot_classfile::flow::ControlFlow;
 
-use super::body::Implementation;
 use super::counters::Counter;
 use super::op::Op;
 use super::transfer::Callee;
@@ -97,7 +96,7 @@ impl Observation {
         places.dedup();
         let has_subroutines = blocks.iter().any(|block| matches!(block.last(), Instruction::Jsr(_)));
         let may_get_stuck = has_subroutines || usize::from(code.max_locals) + usize::from(code.max_stack) > MAX_VALUES;
-        if may_get_stuck && !headers.is_empty() && matches!(method.body().implementation, Implementation::Compiled(_)) {
+        if may_get_stuck && !headers.is_empty() && method.body().has_built_code() {
             return None;
         }
         headers.retain(|_| !has_subroutines);

@@ -5,12 +5,15 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use super::{Body, Frame, Loop, Observation, Runnable};
 use crate::class::Method;
+use crate::class::adoption::{self, Opening};
 use crate::program::options;
 use crate::{Env, Runtime};
 
 /// Compiling a method takes about as long as interpreting it so often.
 const WARM_CALLS: u64 = 1_000;
 const WARM_ROUNDS: u64 = 20_000;
+/// A method whose gate waits for classes is called so often before it has them loaded.
+const CALLS_BEFORE_LOADING: u64 = 30;
 
 /// What the interpreter needs of the run-time compiler.
 pub trait Compilation {
@@ -52,6 +55,26 @@ impl Body {
         }
     }
 
+    pub(super) fn awaiting_gate(&self) -> &Self {
+        self.awaits_gate.store(true, Relaxed);
+        self.calls.ring_after(CALLS_BEFORE_LOADING);
+        self
+    }
+
+    /// A gate that never gets to load its classes, as in an agent's own code, gives way to the compiler.
+    fn retry_gate(&self, env: &Env) {
+        let opening = adoption::open_gate(env, self.method, true);
+        if opening == Opening::Pending && (self.calls.get() < WARM_CALLS || !Runtime::is_compiler_on()) {
+            return self.calls.ring_after(CALLS_BEFORE_LOADING);
+        }
+        self.calls.silence();
+        match opening {
+            Opening::Open(entry) => self.take_built_code(entry),
+            _ => self.set_alarms(),
+        }
+        self.awaits_gate.store(false, Relaxed);
+    }
+
     /// What a plain body's frame goes on in, now that one of its alarms has rung.
     fn warm_observation(&self) -> Option<&'static Observation> {
         let is_due = self.existing_observation().is_some() || Runtime::is_compiler_due();
@@ -61,6 +84,9 @@ impl Body {
             self.back_edges.silence();
             if !is_due {
                 self.set_alarms();
+            }
+            if self.awaits_gate.load(Relaxed) {
+                self.calls.ring_after(0);
             }
         }
         observation
@@ -76,6 +102,9 @@ pub(super) fn at_entry(env: &Env, frame: Frame) {
             Runtime::stop_observing(body.method);
         }
         return resolve_catch_types(env, body);
+    }
+    if body.awaits_gate.load(Relaxed) {
+        return body.retry_gate(env);
     }
     // One that has yet to get its lock is at another instruction.
     let Some(observation) = body.warm_observation().filter(|_| frame.position().0 == body.ops.as_ptr()) else { return };

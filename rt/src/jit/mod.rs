@@ -10,7 +10,6 @@
 //! guesses keep failing is observed and compiled again. It is freed when a class that it names is unloaded.
 
 mod compiler;
-#[expect(unsafe_code, reason = "it patches code")]
 mod entries;
 #[expect(unsafe_code, reason = "it frees code")]
 pub mod functions;

@@ -212,7 +212,8 @@ fn weigh_built_sample(
 impl Spell {
     /// `share` is how much riper the counts are to get.
     fn begin(method: Method, now: Instant, share: f64, is_last: bool) -> Option<Self> {
-        let observation = entries::can_redirect(method).then(|| method.body().observation())??;
+        let observation =
+            (entries::can_redirect(method) && method.is_replaceable()).then(|| method.body().observation())??;
         let (calls, ripeness) = (observation.calls() + 1, observation.ripeness() + share);
         entries::redirect(method, observation.open(scaled(MAX_CALLS).max(2))).ok()?;
         Some(Self { method, end: now + LONGEST_SPELL, calls, ripeness, is_last })

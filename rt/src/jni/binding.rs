@@ -8,7 +8,7 @@ use jaot_classfile::{Access, Storage};
 
 use super::marshal::{Pointer, Status, call_c};
 use super::{invocation, table};
-use crate::class::{Class, IntoJava, Method, MethodExt, describe_method};
+use crate::class::{Class, IntoJava, Method, describe_method};
 use crate::interpreter::{Binding, Frame, Runnable};
 use crate::object::Value;
 use crate::{Env, Result, method};
@@ -54,7 +54,7 @@ fn look_up(env: &Env, method: Method) -> Result<usize> {
             return Ok(function as usize);
         }
     }
-    Err(env.throw("java/lang/UnsatisfiedLinkError", format!("'{}'", method.describe())))
+    Err(env.throw_unsatisfied_link(method))
 }
 
 /// Runs the native method whose frame this is.
@@ -70,6 +70,12 @@ pub fn call_native<'s>(env: &'s Env, binding: &Binding, frame: Frame) -> Result<
 pub fn run_library_hook(env: &Env, function: usize) -> Result<i32> {
     let reserved = [Value::Long(0)].into_iter();
     call_c(env, function, invocation::interface(), reserved, Some(Storage::Int)).map(|it| it.to_bits() as i32)
+}
+
+/// Tells the JDK's support library the encoding of file names, as its boot would have.
+pub fn initialize_encoding(env: &Env, function: usize) -> Result<()> {
+    let name = Value::Long(c"UTF-8".as_ptr().expose_provenance() as i64);
+    call_c(env, function, table::interface(env), [name].into_iter(), None).map(drop)
 }
 
 /// `JNINativeMethod`.

@@ -33,7 +33,7 @@ pub fn interface() -> Pointer {
 }
 
 /// Libraries' exit handlers learn that the VM is gone by finding their thread detached.
-fn attached() -> Option<&'static Env> {
+pub(super) fn attached() -> Option<&'static Env> {
     // SAFETY: only functions that C code calls use this.
     unsafe { Env::try_current() }.filter(|env| !env.is_exiting())
 }

@@ -17,10 +17,12 @@ mod members;
 mod references;
 mod strings;
 mod table;
+#[expect(unsafe_code, reason = "C code calls it")]
+mod vm_functions;
 
 use std::cell::{Cell, RefCell};
 
-pub use binding::{call_native, run_library_hook};
+pub use binding::{call_native, initialize_encoding, run_library_hook};
 pub use references::{forget_recent, sweep, visit_locals};
 
 /// What each thread has for JNI.

@@ -1,9 +1,11 @@
 //! What the `java` command does: boot the JDK, run `main`, wait for the other threads, and shut down.
 
+mod agents;
 #[cfg(test)]
 mod coverage;
 mod crash;
 mod dump;
+mod main_class;
 mod profile;
 mod signals;
 mod snapshot;
@@ -11,14 +13,15 @@ mod wiring;
 
 use std::sync::LazyLock;
 
-use jaot_abi::linking::{self, Class as _};
-use jaot_classfile::Access;
+use jaot_abi::image::Origin;
 
-use crate::class::{Class, JavaString, Loader, Method, MethodExt, throw};
+use crate::class::{JavaString, Loader, MethodExt, doubt, modules, throw};
 use crate::heap::{self, safepoint};
-use crate::object::{Object, ObjectArray, Value, space};
+use crate::object::{Object, Record, space};
 use crate::os::{self, dispatch, machine, users};
-use crate::program::{embedded, options, run};
+use crate::program::embedded::library;
+use crate::program::options::command_line::{self, Target};
+use crate::program::{image, options, run};
 use crate::thread::lifecycle;
 use crate::{Env, Result, Thrown, class, field, interpreter, method, natives};
 
@@ -81,8 +84,11 @@ fn run_main(env: &Env) -> i32 {
     if run::takes_snapshot() {
         return snapshot::take::write(env).map_err(|thrown| report_boot_failure(env, thrown)).is_err().into();
     }
-    let Some((class, main)) = find_main(env) else { return 1 };
-    let outcome = call_main(env, class, main, run::arguments());
+    if command_line::get().is_some_and(|given| matches!(given.target, Target::Nothing)) {
+        return 0;
+    }
+    let Some((class, main)) = main_class::find(env) else { return 1 };
+    let outcome = main_class::call(env, class, main);
     let status = i32::from(outcome.is_err());
     env.detach(outcome.err());
     env.await_other_threads();
@@ -99,6 +105,10 @@ fn boot(env: &Env) -> Result<Object<'_>> {
     if run::has_snapshot() {
         heap::snapshot::map(env);
         snapshot::restore::complete(env)?;
+    }
+    let code = &options::get().code;
+    if code.may_change_classes() || code.has_other_modules() {
+        doubt::prepare();
     }
     initialize(&["java/lang/String", SYSTEM, "java/lang/Class"])?;
     throw::prepare_reserve(env)?;
@@ -127,13 +137,29 @@ fn boot(env: &Env) -> Result<Object<'_>> {
     ])?;
     snapshot::restore::initialize_classes(env)?;
     if method!(SYSTEM, "initPhase2", "(ZZ)I").call::<i32>(env, (true, true))? != 0 {
+        if code.has_other_modules() && library::lacks_module("java.se") {
+            eprintln!("jaot: this executable has only some of the JDK's modules; `jaot build --modules` adds others");
+        }
         exit(env, 1);
     }
     Loader::adopt_built_in(env)?;
+    snapshot::restore::adjust_modules(env)?;
+    if code.may_change_classes() || code.has_other_modules() && has_moved_classes() {
+        doubt::begin();
+    }
     method!(SYSTEM, "initPhase3", "()V").call::<()>(env, ())?;
     show_what_was_asked(env)?;
-    apply_manifest(env)?;
+    if !run::takes_snapshot() {
+        agents::start_all(env)?;
+        command_line::get().map_or_else(|| main_class::prepare_own(env), |_| Ok(()))?;
+    }
     Ok(group)
+}
+
+/// Whether a module has taken over the package of a compiled class.
+fn has_moved_classes() -> bool {
+    let mut templates = Record::templates().filter_map(Record::as_template).filter(|it| it.origin == Origin::ClassPath);
+    templates.any(|it| !modules::is_as_built(image::text(it.name).rsplit_once('/').map_or("", |(package, _)| package)))
 }
 
 fn show_what_was_asked(env: &Env) -> Result<()> {
@@ -144,20 +170,6 @@ fn show_what_was_asked(env: &Env) -> Result<()> {
     }
     if let Some(on_standard_error) = options.show_version {
         method!("java/lang/VersionProps", "print", "(Z)V").call::<()>(env, (on_standard_error,))?;
-    }
-    Ok(())
-}
-
-fn apply_manifest(env: &Env) -> Result<()> {
-    let launch = embedded::launch();
-    for (packages, is_open) in [(launch.add_exports, false), (launch.add_opens, true)] {
-        if !packages.is_empty() {
-            let add = method!("sun/launcher/LauncherHelper", "addExportsOrOpens", "(Ljava/lang/String;Z)V");
-            add.call::<()>(env, (packages, is_open))?;
-        }
-    }
-    if launch.enable_native_access {
-        method!("jdk/internal/module/Modules", "addEnableNativeAccessToAllUnnamed", "()V").call::<()>(env, ())?;
     }
     Ok(())
 }
@@ -185,50 +197,4 @@ fn report_boot_failure(env: &Env, thrown: Thrown) {
             eprintln!("\tat {}", frame.method.describe());
         }
     }
-}
-
-/// The main class and the method to run (JLS 12.1.4), or else says why there is none.
-fn find_main(env: &Env) -> Option<(Class, Method)> {
-    let name = embedded::launch().main_class;
-    let report = |fault: &str, thrown| {
-        let (name, cause) = (name.replace('/', "."), summarize(env.catch(thrown)));
-        eprintln!("Error: {fault} main class {name}\nCaused by: {cause}");
-    };
-    let class = system_loader(env).and_then(|loader| loader.load(env, name));
-    let class = class.map_err(|thrown| report("Could not find or load", thrown)).ok()?;
-    class.link(env).map_err(|thrown| report("Unable to initialize", thrown)).ok()?;
-    let find = |descriptor| linking::resolve_method(class, "main", descriptor).filter(|it| !it.is(Access::PRIVATE));
-    let Some(main) = find("([Ljava/lang/String;)V").or_else(|| find("()V")) else {
-        eprintln!("Error: Main method not found in class {class}, please define the main method as:");
-        eprintln!("   public static void main(String[] args)");
-        return None;
-    };
-    if !main.is(Access::STATIC) && (class.is_abstract() || constructor(class).is_none()) {
-        eprintln!("Error: no non-private zero argument constructor found in class {class}");
-        return None;
-    }
-    Some((class, main))
-}
-
-/// The application class loader, unless `java.system.class.loader` has named another.
-fn system_loader(env: &Env) -> Result<Loader> {
-    field!("java/lang/ClassLoader", "scl").get_static(env).map(Loader::of)
-}
-
-fn constructor(class: Class) -> Option<Method> {
-    class.declared_method("<init>", "()V").filter(|constructor| !constructor.is(Access::PRIVATE))
-}
-
-fn call_main(env: &Env, class: Class, main: Method, arguments: &[&[u8]]) -> Result<()> {
-    class.initialize(env)?;
-    let mut values = Vec::new();
-    if let Some(constructor) = constructor(class).filter(|_| !main.is(Access::STATIC)) {
-        values.push(Value::Reference(Some(env.new_object(class)?)));
-        constructor.invoke(env, &values)?;
-    }
-    if main.info().descriptor != "()V" {
-        let strings = arguments.iter().map(|argument| JavaString::from_utf8(env, argument));
-        values.push(Value::Reference(Some(*ObjectArray::collect(env, class!("java/lang/String"), strings)?)));
-    }
-    main.invoke_virtual(env, &values).and_then(|_| env.check_memory_fault())
 }

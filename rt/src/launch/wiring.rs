@@ -3,8 +3,8 @@
 use jaot_abi::calls::downcall::Role;
 use jaot_gc::{Extent, Marking, RootVisitor};
 
-use super::{crash, signals};
-use crate::class::{adoption, constraints};
+use super::{agents, crash, signals};
+use crate::class::{adoption, constraints, transformers};
 use crate::heap::safepoint::StoppedWorld;
 use crate::heap::{Holders, Survivors};
 use crate::interpreter::{self, Binding, Frame, Native, Natives, Script};
@@ -72,6 +72,7 @@ impl Holders for Runtime {
     fn forget_dead_classes() {
         jit::forget_dead_classes();
         constraints::forget_dead();
+        transformers::forget_dead();
         interpreter::forget_dead();
     }
 
@@ -82,7 +83,8 @@ impl Holders for Runtime {
 
 impl Natives for Runtime {
     fn find(class: &str, name: &str, descriptor: &str) -> Option<Native> {
-        const TABLES: &[Table] = &[natives::find, jni::foreign::find, super::find, signals::find, natives::find_setup];
+        const TABLES: &[Table] =
+            &[natives::find, jni::foreign::find, super::find, agents::find, signals::find, natives::find_setup];
         TABLES.iter().find_map(|table| table(class, name, descriptor))
     }
 

@@ -1,6 +1,7 @@
 //! The JDK's native methods. Each module is named after a Java class or package and lists its natives with
 //! [`natives!`](crate::natives!). A method is looked up when it is first called.
 
+mod instrument;
 mod internal;
 mod jimage;
 mod lang;
@@ -10,6 +11,7 @@ mod marshal;
 pub mod reflect;
 
 pub use crate::interpreter::Native;
+pub use instrument::append_to_class_path;
 pub use lang::available_processors;
 pub use linux::reserve_descriptors;
 pub use marshal::{NativeFunction, is_named};
@@ -19,7 +21,8 @@ use crate::interpreter::{Script, continuation, unmounting};
 
 pub type Table = fn(class: &str, name: &str, descriptor: &str) -> Option<Native>;
 
-const TABLES: &[Table] = &[lang::find, reflect::find, internal::find, jimage::find, linux::find, management::find];
+const TABLES: &[Table] =
+    &[lang::find, reflect::find, internal::find, jimage::find, linux::find, management::find, instrument::find];
 
 pub fn find(class: &str, name: &str, descriptor: &str) -> Option<Native> {
     TABLES.iter().find_map(|table| table(class, name, descriptor))

@@ -11,7 +11,7 @@ pub const NAME: &str = "Linux";
 
 /// What runs in this process, to which the operating system's events go.
 pub trait Process {
-    /// The arguments are those after the program's name.
+    /// The first argument is the name that the program was started by.
     fn start(arguments: Vec<&'static [u8]>) -> !;
     /// Runs in the signal's handler, and tells whether the thread can go on.
     fn recover(fault: &mut Fault) -> bool;
@@ -24,7 +24,7 @@ pub trait Process {
 extern "C" fn main(count: c_int, arguments: *const *const c_char) -> c_int {
     // SAFETY: these are C's arguments to `main`.
     let argument = |index| unsafe { CStr::from_ptr(*arguments.add(index)) }.to_bytes();
-    Runtime::start((1..count as usize).map(argument).collect())
+    Runtime::start((0..count as usize).map(argument).collect())
 }
 
 /// An address of code as `addr2line` takes it, and the exported function that it is in.

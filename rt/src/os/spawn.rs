@@ -15,6 +15,8 @@ calls! {
 
 pub struct Command<'a> {
     pub program: &'a CStr,
+    /// The file to run under that name, if it is another.
+    pub substitute: Option<&'a CStr>,
     /// Those after the program's name.
     pub arguments: Vec<&'a CStr>,
     pub environment: Vec<&'a CStr>,
@@ -29,7 +31,7 @@ impl Command<'_> {
         let setup = Setup::new(self)?;
         let name = self.program.to_bytes();
         if name.is_empty() || name.contains(&b'/') {
-            return self.spawn_file(&setup, self.program);
+            return self.spawn_file(&setup, self.substitute.unwrap_or(self.program));
         }
         let search_path = std::env::var_os("PATH").map_or_else(|| b":/bin:/usr/bin".to_vec(), OsStringExt::into_vec);
         let mut failure = Errno(libc::ENOENT);

@@ -38,8 +38,8 @@ pub struct Status {
 
 impl Status {
     /// That of a file or a folder with the usual mode, which no device holds.
-    pub fn imaginary(is_folder: bool, inode: u64, size: i64, time: Time) -> Self {
-        let mode = if is_folder { libc::S_IFDIR | 0o755 } else { libc::S_IFREG | 0o644 };
+    pub fn imaginary(is_folder: bool, is_executable: bool, inode: u64, size: i64, time: Time) -> Self {
+        let mode = if is_folder { libc::S_IFDIR } else { libc::S_IFREG } | if is_executable { 0o755 } else { 0o644 };
         Self { mode, inode, links: 1, size, accessed: time, modified: time, changed: time, ..Self::default() }
     }
 

@@ -1,7 +1,7 @@
 //! Reading the [image](jaot_abi::image) that the compiler made.
 
 use jaot_abi::calls::Entry;
-use jaot_abi::image::{self, Boot, FunctionRow, Header, Slice, Template};
+use jaot_abi::image::{self, Boot, ClassPathGate, FunctionRow, Header, Slice, Template};
 use jaot_abi::memory::CLASS_SPACE;
 use jaot_abi::package::Table;
 use jaot_abi::profile::ProbeSite;
@@ -64,6 +64,10 @@ pub fn first_stub() -> Entry {
 
 pub fn gate_cells() -> Slice {
     header().gate_cells
+}
+
+pub fn class_path_gates() -> &'static [ClassPathGate] {
+    items(header().class_path_gates)
 }
 
 pub fn text(slice: Slice) -> &'static str {

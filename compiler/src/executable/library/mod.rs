@@ -3,6 +3,7 @@
 mod index;
 
 use std::borrow::Cow;
+use std::collections::BTreeMap;
 
 use anyhow::{Context, Result};
 use index::Entry;
@@ -66,7 +67,8 @@ pub fn pack_library(jdk: &Jdk, selection: &Selection) -> Result<Vec<u8>> {
     let mut left_out: Vec<_> = selection.left_out().map(left_out_hash).collect();
     left_out.sort_unstable();
     let encode = || {
-        let boot_classes = Table::encode(BOOT_CLASSES.iter().filter_map(|name| Some((name, jdk.class_file(name)?))))?;
+        let boot_classes = BOOT_CLASSES.iter().filter_map(|&name| Some((name, jdk.class_file(name)?)));
+        let boot_classes = Table::encode(boot_classes.chain(jdk.overlaid_classes()).collect::<BTreeMap<_, _>>())?;
         let (packages, archive) = (Table::encode(jdk.packages())?, &blocks.encode());
         let (boot_classes, packages) = (Table::new(&boot_classes)?, Table::new(&packages)?);
         Library { jimage: &jimage, archive, boot_classes, packages, left_out: &left_out }.encode()
@@ -79,6 +81,9 @@ fn selected_files(jdk: &Jdk, selection: &Selection) -> Option<Vec<File>> {
     for origin in image.used_location_offsets() {
         let location = image.location(origin)?;
         let name = image.name(&location)?;
+        if jdk.is_upgraded(name[0]) && !name[1].is_empty() {
+            continue;
+        }
         files.extend(selection.library_file(name, image.stored(&location)?).map(|contents| File {
             origin,
             name,

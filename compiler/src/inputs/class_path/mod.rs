@@ -1,4 +1,5 @@
-//! The application's jars in the order that the JDK searches them. Classes are named in internal form.
+//! The application's jars: those of the class path, in the order that the JDK searches them, and then those that are
+//! *apart* from it, such as modules. Classes are named in internal form.
 
 mod depth;
 mod nested;
@@ -12,10 +13,11 @@ use std::sync::OnceLock;
 use jaot_jar::Entry;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-pub use opening::{Outputs, expand, too_large};
-pub use places::Location;
+pub use opening::{Opening, Outputs, expand, too_large};
+pub use places::{Location, resolve_url};
 
-use super::Jar;
+use super::modules::ModuleGraph;
+use super::{Jar, package_of};
 
 /// How many bytes of resources one search inflates.
 const MAX_SEARCH_SIZE: u64 = 128 << 20;
@@ -23,7 +25,12 @@ const MAX_SEARCH_SIZE: u64 = 128 << 20;
 #[derive(Default)]
 pub struct ClassPath {
     jars: Vec<Jar>,
-    /// The first file of each name.
+    /// How many of those are not apart.
+    pub searched: usize,
+    pub modules: ModuleGraph,
+    /// The classes that the JDK calls by name: agents, and the providers of modules' services.
+    pub entry_points: Vec<String>,
+    /// The file that the application class loader finds for each name.
     files: FxHashMap<&'static str, File>,
     nested: OnceLock<Box<ClassPath>>,
     /// Whether its classes may use preview features.
@@ -45,14 +52,27 @@ struct File {
 }
 
 impl ClassPath {
-    fn of(jars: Vec<Jar>) -> Self {
-        let mut files = FxHashMap::default();
-        for (position, jar) in jars.iter().enumerate() {
-            for entry in jar.files() {
-                files.entry(entry.name).or_insert(File { jar: position, entry, contents: OnceLock::new() });
-            }
+    fn of(jars: Vec<Jar>, searched: usize) -> Self {
+        let mut class_path = Self { jars, searched, ..Self::default() };
+        (0..searched).for_each(|jar| class_path.add_files(jar, |_| true));
+        class_path
+    }
+
+    fn add_files(&mut self, jar: usize, is_wanted: impl Fn(&str) -> bool) {
+        for entry in self.jars[jar].files().filter(|entry| is_wanted(entry.name)) {
+            self.files.entry(entry.name).or_insert(File { jar, entry, contents: OnceLock::new() });
         }
-        Self { jars, files, ..Self::default() }
+    }
+
+    /// The classes of a module's package come from that module alone.
+    pub(super) fn add_modules(&mut self, graph: ModuleGraph) {
+        let module_of = |file: &str| graph.name_for(package_of(class_name(file)?));
+        self.files.retain(|name, _| module_of(name).is_none());
+        for module in &graph.modules {
+            module.jars.iter().for_each(|&jar| self.add_files(jar, |file| module_of(file) == Some(&module.name)));
+            self.entry_points.extend(module.info.iter().flat_map(|it| &it.provides).flat_map(|it| it.1.clone()));
+        }
+        self.modules = graph;
     }
 
     /// Whether a manifest names a jar that is missing now, and that the executable may find with any classes in it.

@@ -21,7 +21,9 @@ impl ClassPath {
             let (mut room, mut budget) = (MAX_INFLATED_SIZE, Budget::default());
             let archives = archives.filter(|entry| entry.is_stored() || within(&mut room, entry));
             let archives = archives.filter_map(|it| Jar::open(it.name.into(), leak(it.read().ok()?), &mut budget).ok());
-            Box::new(Self::of(self.jars.iter().flat_map(class_folders_in).chain(archives).collect()))
+            let jars: Vec<_> = self.jars.iter().flat_map(class_folders_in).chain(archives).collect();
+            let searched = jars.len();
+            Box::new(Self::of(jars, searched))
         })
     }
 }

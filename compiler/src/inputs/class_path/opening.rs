@@ -26,29 +26,79 @@ pub struct Outputs<'a> {
 impl ClassPath {
     /// Opens jars and folders, and all that their manifests add.
     pub fn open(paths: &[PathBuf], outputs: Outputs) -> Result<Self> {
+        Opening::new(paths, outputs).map(Opening::finish)
+    }
+}
+
+impl Opening {
+    pub fn new(paths: &[PathBuf], outputs: Outputs) -> Result<Self> {
         let canonical = |path: Option<&Path>| path?.canonicalize().ok();
         let given = paths.iter().map(|path| path.canonicalize().map_err(|error| unreadable(path, error)));
         let given = given.collect::<Result<Vec<_>>>()?;
         let (output, report) = (canonical(outputs.executable), canonical(outputs.report));
-        let mut loader = Loader { given: &given, output, report, ..Loader::default() };
+        let mut opening = Self { given: given.clone(), output, report, ..Self::default() };
         let output_folder = canonical(outputs.executable.and_then(Path::parent));
         for (name, path) in paths.iter().zip(&given) {
             let place = match path.is_dir() {
                 true => places::of_folder(name, path, output_folder.as_deref()),
                 false => places::of_jar(path, &given[0]),
             };
-            let source = Source { name: name.clone(), path: path.clone(), place, is_folder: path.is_dir() };
-            let Added { outside, mut named, .. } = loader.add(&source)?;
-            loader.locations.extend(outside);
-            // What a manifest names comes directly after its jar.
-            while let Some((jar, dependency)) = named.pop() {
-                let added = loader.add_dependency(&dependency)?;
-                loader.manifests[jar].extend(added.jar.map(Location::Carried).into_iter().chain(added.outside));
-                named.extend(added.named);
-            }
+            opening.add_with_dependencies(&Source {
+                name: name.clone(),
+                path: path.clone(),
+                place,
+                is_folder: path.is_dir(),
+            })?;
         }
-        let Loader { jars, locations, manifests, warnings, .. } = loader;
-        Ok(Self { locations, manifests, warnings, ..Self::of(jars) })
+        Ok(opening)
+    }
+
+    /// Gives the index of the source's own jar, if it has one.
+    fn add_with_dependencies(&mut self, source: &Source) -> Result<Option<usize>> {
+        let Added { jar, outside, mut named } = self.add(source)?;
+        self.locations.extend(outside);
+        // What a manifest names comes directly after its jar.
+        while let Some((jar, dependency)) = named.pop() {
+            let added = self.add_dependency(&dependency)?;
+            self.manifests[jar].extend(added.jar.map(Location::Carried).into_iter().chain(added.outside));
+            named.extend(added.named);
+        }
+        self.searched = self.jars.len();
+        Ok(jar)
+    }
+
+    /// Adds a jar that is searched after the class path, but is no part of `java.class.path`. None is [apart](Self::add_apart) yet.
+    pub fn add_agent(&mut self, name: &Path) -> Result<usize> {
+        let path = name.canonicalize().map_err(|error| unreadable(name, error))?;
+        ensure!(!path.is_dir(), "{} is a folder: give -javaagent a jar", name.display());
+        let (place, shown) = (places::of_jar(&path, self.given.first().unwrap_or(&path)), self.locations.len());
+        let jar = self.add_with_dependencies(&Source { name: name.into(), path, place, is_folder: false })?;
+        self.locations.truncate(shown);
+        Ok(jar.expect("a file is carried"))
+    }
+
+    /// Adds a jar or a folder that the class path's loader does not search. Its manifest is not followed.
+    pub fn add_apart(&mut self, name: &Path) -> Result<usize> {
+        let path = name.canonicalize().map_err(|error| unreadable(name, error))?;
+        ensure!(self.output.as_ref() != Some(&path), Overwrites(path));
+        let (source, shown) =
+            (Source { name: name.into(), place: PathBuf::new(), is_folder: path.is_dir(), path }, self.locations.len());
+        let jar = match self.seen.get(&source.path) {
+            Some(&(Some(jar), true)) => jar,
+            _ if source.is_folder => self.add_folder_apart(&source)?,
+            _ => self.add_jar(&source)?,
+        };
+        self.locations.truncate(shown);
+        Ok(jar)
+    }
+
+    pub fn jar(&self, index: usize) -> &Jar {
+        &self.jars[index]
+    }
+
+    pub fn finish(self) -> ClassPath {
+        let Self { jars, searched, locations, manifests, warnings, .. } = self;
+        ClassPath { locations, manifests, warnings, ..ClassPath::of(jars, searched) }
     }
 }
 
@@ -105,23 +155,26 @@ struct Added {
     named: Vec<(usize, Source)>,
 }
 
+/// A class path that more may yet be added to.
 #[derive(Default)]
-struct Loader<'a> {
+pub struct Opening {
     /// The canonical paths of what the command line names.
-    given: &'a [PathBuf],
+    given: Vec<PathBuf>,
     /// Those of the files that will be overwritten, if they exist.
     output: Option<PathBuf>,
     report: Option<PathBuf>,
     /// For each canonical path, its jar and whether that is the whole of it.
     seen: FxHashMap<PathBuf, (Option<usize>, bool)>,
     jars: Vec<Jar>,
+    /// How many of those are not apart.
+    searched: usize,
     locations: Vec<Location>,
     manifests: Vec<Vec<Location>>,
     warnings: Vec<String>,
     budget: Budget,
 }
 
-impl Loader<'_> {
+impl Opening {
     /// What a manifest names may be missing, and may yet be there when the program runs.
     fn add_dependency(&mut self, source: &Source) -> Result<Added> {
         if source.path.metadata().is_ok_and(|it| it.is_dir() == source.is_folder) {
@@ -168,21 +221,7 @@ impl Loader<'_> {
     /// Only a folder that the command line names, and that is not someone's workplace, is carried whole.
     fn add_folder(&mut self, source: &Source, canonical: &PathBuf) -> Result<(Option<usize>, bool)> {
         let name = source.name.display();
-        let pack = || {
-            let reason = match self.given.contains(canonical) {
-                true => folder::sign_of_a_workplace(canonical)?,
-                false => Some("is named by a manifest"),
-            };
-            let list = if reason.is_some() { Listing::of_classes } else { Listing::of_all };
-            let listing = list(canonical, |file: &Path| self.is_wanted(file))?;
-            let bytes = (reason.is_none() || !listing.is_empty()).then(|| listing.pack(self.room())).transpose()?;
-            anyhow::Ok((reason, listing, bytes))
-        };
-        let (reason, listing, bytes) = pack().map_err(|error| match error {
-            _ if error.is::<Overwrites>() => error,
-            _ if error.is::<OverLimit>() => about(&source.name, error),
-            _ => anyhow!("cannot pack the folder {name} ({error}): check its permissions"),
-        })?;
+        let (reason, listing) = self.list(source, canonical, self.given.contains(canonical))?;
         if let Some(reason) = reason.filter(|_| listing.has_more) {
             let place = match source.place.display() {
                 _ if source.place == Path::new("") => "the executable's folder".to_owned(),
@@ -194,13 +233,40 @@ impl Loader<'_> {
                  time in {place}. To carry them, pack them in a jar, or name a folder that holds just them in --class-path"
             ));
         }
+        let jar = (reason.is_none() || !listing.is_empty()).then(|| self.pack(source, &listing, "classes.jar"));
+        Ok((jar.transpose()?, reason.is_none()))
+    }
+
+    fn add_folder_apart(&mut self, source: &Source) -> Result<usize> {
+        let (reason, listing) = self.list(source, &source.path, true)?;
+        if let Some(reason) = reason.filter(|_| listing.has_more) {
+            let (name, cure) = (source.name.display(), "To carry its other files, pack them in a jar");
+            self.warnings.push(format!("the folder {name} {reason}, so only its classes are carried. {cure}"));
+        }
+        let name = source.path.file_name().unwrap_or_default().to_string_lossy();
+        self.pack(source, &listing, &format!("{name}.jar"))
+    }
+
+    /// What is to be carried of a folder and, if that is only its classes, why.
+    fn list(&self, source: &Source, canonical: &Path, is_given: bool) -> Result<(Option<&'static str>, Listing)> {
+        let list = || {
+            let reason =
+                if is_given { folder::sign_of_a_workplace(canonical)? } else { Some("is named by a manifest") };
+            let list = if reason.is_some() { Listing::of_classes } else { Listing::of_all };
+            Ok((reason, list(canonical, |file: &Path| self.is_wanted(file))?))
+        };
+        list().map_err(|error| unpackable(&source.name, error))
+    }
+
+    fn pack(&mut self, source: &Source, listing: &Listing, jar: &str) -> Result<usize> {
+        let bytes = listing.pack(self.room()).map_err(|error| unpackable(&source.name, error))?;
         if let [first, others @ ..] = &listing.links_out[..] {
             let others = if others.is_empty() { String::new() } else { format!(" and {} more", others.len()) };
+            let name = source.name.display();
             self.warnings
                 .push(format!("files from outside the folder {name} are carried, through its link {first:?}{others}"));
         }
-        let jar = bytes.map(|bytes| self.push("classes.jar", bytes)).transpose();
-        Ok((jar.map_err(|error| about(&source.name, error))?, reason.is_none()))
+        self.push(jar, bytes).map_err(|error| about(&source.name, error))
     }
 
     fn push(&mut self, name: &str, bytes: Vec<u8>) -> Result<usize> {
@@ -233,6 +299,14 @@ impl Loader<'_> {
 
 fn unreadable(path: &Path, error: std::io::Error) -> anyhow::Error {
     anyhow!("cannot read {} ({error}): check the path", path.display())
+}
+
+fn unpackable(folder: &Path, error: anyhow::Error) -> anyhow::Error {
+    match error {
+        _ if error.is::<Overwrites>() => error,
+        _ if error.is::<OverLimit>() => about(folder, error),
+        _ => anyhow!("cannot pack the folder {} ({error}): check its permissions", folder.display()),
+    }
 }
 
 /// Puts the subject before an error that completes a sentence. A limit's error stays one.

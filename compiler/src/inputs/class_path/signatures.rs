@@ -6,7 +6,6 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
-use std::process::{Command, Stdio};
 
 use anyhow::{Result, anyhow, bail, ensure};
 use jaot_classfile::ClassFile;
@@ -18,12 +17,7 @@ use crate::inputs::{Jar, Jdk, package_of};
 use crate::scratch::Scratch;
 
 const VERIFIER: &str = include_str!("Signatures.java");
-const VERIFIER_OPTIONS: &[&str] = &[
-    "-XX:+UseSerialGC",
-    "-XX:-UsePerfData",
-    "-Xlog:disable",
-    "--add-exports=java.base/jdk.internal.access=ALL-UNNAMED",
-];
+const VERIFIER_OPTION: &str = "--add-exports=java.base/jdk.internal.access=ALL-UNNAMED";
 
 impl ClassPath {
     /// Refuses the build if a class that `java` would refuse is the main class, or one that it leads to by name.
@@ -105,18 +99,17 @@ fn report(jdk: &Jdk, jars: &[(usize, &Jar)]) -> Result<&'static [u8]> {
     cache::get_or_make(&format!("signatures/{key}"), || verify(jdk, jars))
 }
 
-/// The jars are only data to the JVM that this starts, and it sees nothing of this process's environment.
+/// The jars are only data to the JVM that this starts.
 fn verify(jdk: &Jdk, jars: &[(usize, &Jar)]) -> Result<Vec<u8>> {
     let names: Vec<_> = (0..jars.len()).map(|index| index.to_string()).collect();
     let files = names.iter().map(String::as_str).zip(jars.iter().map(|(_, jar)| jar.bytes()));
     let scratch = Scratch::with_files(files.chain([("Signatures.java", VERIFIER.as_bytes())]))?;
-    let java = std::path::absolute(jdk.home().join("bin/java"))?;
+    let mut command = jdk.java()?;
+    let java = command.get_program().to_owned();
     let failure = |cause: &dyn std::fmt::Display| {
         anyhow!("cannot check the signed jars with {} ({cause}): name a whole JDK with --jdk", java.display())
     };
-    let mut command = Command::new(&java);
-    command.env_clear().env("LC_ALL", "C.UTF-8").current_dir(scratch.path()).stdin(Stdio::null());
-    let output = command.args(VERIFIER_OPTIONS).arg("Signatures.java").args(&names).output();
+    let output = command.current_dir(scratch.path()).args([VERIFIER_OPTION, "Signatures.java"]).args(&names).output();
     let output = output.map_err(|error| failure(&error))?;
     ensure!(output.status.success(), failure(&String::from_utf8_lossy(&output.stderr).lines().next().unwrap_or("")));
     Ok(output.stdout)

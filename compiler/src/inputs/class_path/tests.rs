@@ -28,7 +28,10 @@ fn zip(entries: &[(&str, &str)]) -> Vec<u8> {
 }
 
 fn class_path<const N: usize>(jars: [Vec<u8>; N]) -> ClassPath {
-    ClassPath::of(jars.map(|bytes| Jar::open("test.jar".into(), bytes.leak(), &mut Budget::default()).unwrap()).into())
+    ClassPath::of(
+        jars.map(|bytes| Jar::open("test.jar".into(), bytes.leak(), &mut Budget::default()).unwrap()).into(),
+        N,
+    )
 }
 
 fn folder_of(files: &[(&str, Vec<u8>)]) -> TempDir {
@@ -133,7 +136,7 @@ fn a_written_jar_has_any_number_of_entries_and_a_copy_has_their_details() {
     for count in [1, 0xffff, 0x1_0001] {
         let mut writer = JarWriter::default();
         (1..count).for_each(|number| writer.add_folder(&format!("{number}/")).unwrap());
-        writer.add_file("Ü.class", &b"bytes"[..]).unwrap();
+        writer.add_file("Ü.class", &b"bytes"[..], None).unwrap();
         let bytes = writer.finish().unwrap();
         let mut archive = zip::ZipArchive::new(Cursor::new(&bytes)).unwrap();
         assert_eq!(archive.len(), count);

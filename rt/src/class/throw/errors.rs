@@ -38,6 +38,12 @@ fn new_out_of_memory(env: &Env) -> Result<Object<'_>> {
 }
 
 impl Env {
+    /// For a native method that has no function.
+    pub fn throw_unsatisfied_link(&self, method: Method) -> Thrown {
+        let limit = if method.class.is_library() { ": jaot's executables do not have this native method" } else { "" };
+        self.throw("java/lang/UnsatisfiedLinkError", format!("'{}'{limit}", method.describe()))
+    }
+
     #[cold]
     pub fn throw_out_of_memory(&self) -> Thrown {
         let Some(reserve) = RESERVE.get() else { fatal("the heap is too small to start in") };

@@ -1,12 +1,14 @@
 //! Starts from the snapshot, as the compiler [laid it out](jaot_abi::image::Boot).
 
-use jaot_abi::image::{BootModule, MirrorUse};
+use jaot_abi::image::MirrorUse;
+use jaot_abi::linking::Class as _;
+use jaot_abi::snapshot::{MODULE_ADJUSTMENTS, MODULE_BOOTSTRAP};
 use jaot_classfile::Storage;
 
-use crate::class::{Class, Loader, modules};
-use crate::object::{Object, Record, RootSlot};
-use crate::program::{image, run};
-use crate::{Env, Result, class, field, heap, natives};
+use crate::class::{Class, MethodExt, modules};
+use crate::object::{Object, Record, Value};
+use crate::program::{image, options, run};
+use crate::{Env, Result, class, fatal, field, heap, method, natives};
 
 /// Supplies what the snapshot leaves to each run, before any Java code runs.
 pub fn complete(env: &Env) -> Result<()> {
@@ -15,8 +17,7 @@ pub fn complete(env: &Env) -> Result<()> {
         field!("jdk/internal/module/ArchivedBootLayer", "archivedBootLayer").set_static(env, None::<Object>)?;
         field!("jdk/internal/loader/ArchivedClassLoaders", "archivedClassLoaders").set_static(env, None::<Object>)?;
     } else {
-        let rows = image::items::<BootModule>(boot.modules).iter();
-        modules::restore(rows.map(|row| (image::text(row.name), Loader::at(row.loader), RootSlot(row.slot))));
+        modules::restore();
     }
     for wanted in image::items::<MirrorUse>(boot.mirrors) {
         let name = image::text(wanted.name);
@@ -32,4 +33,30 @@ pub fn complete(env: &Env) -> Result<()> {
 /// Initialises the classes that have instances in the snapshot but are not initialised in it.
 pub fn initialize_classes(env: &Env) -> Result<()> {
     image::items::<u32>(image::boot().instantiated).iter().try_for_each(|&it| Record::at(it).class().initialize(env))
+}
+
+/// Does to the snapshot's boot layer what the JDK does to one that it has just resolved, and that no snapshot can hold.
+pub fn adjust_modules(env: &Env) -> Result<()> {
+    if !run::has_boot_layer() {
+        return Ok(());
+    }
+    let layer = || method!("java/lang/ModuleLayer", "boot", "()Ljava/lang/ModuleLayer;").call::<Object>(env, ());
+    if options::code::was_built_with_graph() {
+        for module in modules::application_modules(env).into_iter().map(|(_, module)| module) {
+            let descriptor: Object = module.get_present(field!("java/lang/Module", "descriptor"));
+            if descriptor.get(field!("java/lang/module/ModuleDescriptor", "automatic")) {
+                method!("java/lang/Module", "implAddReadsAllUnnamed", "()V").call::<()>(env, (module,))?;
+            }
+        }
+        let configuration: Option<Object> = layer()?.get(field!("java/lang/ModuleLayer", "cf"));
+        let warn = method!(MODULE_BOOTSTRAP, "checkIncubatingStatus", "(Ljava/lang/module/Configuration;)V");
+        warn.call::<()>(env, (configuration,))?;
+    }
+    for name in MODULE_ADJUSTMENTS.into_iter().filter(|_| options::get().code.adjusts_modules()) {
+        let adjust = class!(MODULE_BOOTSTRAP).declared_method(name, "(Ljava/lang/ModuleLayer;)V");
+        adjust
+            .unwrap_or_else(|| fatal(format!("the JDK has no method {MODULE_BOOTSTRAP}.{name}")))
+            .invoke(env, &[Value::Reference(Some(layer()?))])?;
+    }
+    Ok(())
 }

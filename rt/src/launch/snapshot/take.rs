@@ -2,6 +2,7 @@
 
 use std::io::Write;
 
+use jaot_abi::jdk::MODULE_REFERENCE;
 use jaot_abi::linking::{Class as _, Field};
 use jaot_abi::object::{ELEMENTS_OFFSET, HEADER_SIZE, STATUS_OFFSET, STATUS_TAG_BITS};
 use jaot_abi::record::Shape;
@@ -25,6 +26,7 @@ pub fn write(env: &Env) -> Result<()> {
     for loader in [boot_loader, Loader::PLATFORM.object(env), Loader::APPLICATION.object(env)].into_iter().flatten() {
         forget_this_run(env, loader)?;
     }
+    archive_boot_layer(env)?;
 
     // From here on nothing allocates, so nothing moves.
     let mut walk = Walk { env, numbers: FxHashMap::default(), found: Vec::new() };
@@ -32,11 +34,12 @@ pub fn write(env: &Env) -> Result<()> {
     snapshot.statics.extend(INITIALIZED.iter().map(|name| walk.all_statics(class::required(name))));
     snapshot.statics.extend(ARCHIVE_FIELDS.iter().map(|&(class, name)| walk.one_static(class::required(class), name)));
     for (name, loader, object) in modules::library_modules(env) {
-        snapshot.modules.push(Module {
-            name: name.into(),
-            loader: loader.position(),
-            object: walk.number(Some(object)),
-        });
+        let object = walk.number(Some(object));
+        snapshot.modules.push(Module { name: name.into(), loader: loader.position(), object, packages: None });
+    }
+    for (name, object) in modules::application_modules(env) {
+        let (packages, object) = (Some(modules::packages_of(&name)), walk.number(Some(object)));
+        snapshot.modules.push(Module { name, loader: Loader::APPLICATION.position(), object, packages });
     }
     while let Some(&object) = walk.found.get(snapshot.objects.len()) {
         snapshot.objects.push(walk.describe(object));
@@ -46,6 +49,32 @@ pub fn write(env: &Env) -> Result<()> {
 
     let (bytes, mut output) = (postcard::to_stdvec(&snapshot).expect("plain data serialises"), std::io::stdout());
     output.write_all(&bytes).and_then(|()| output.flush()).unwrap_or_else(|error| fatal(error));
+    Ok(())
+}
+
+/// The JDK archives only the layers that HotSpot can restore by itself.
+fn archive_boot_layer(env: &Env) -> Result<()> {
+    let layer: Object = method!("java/lang/ModuleLayer", "boot", "()Ljava/lang/ModuleLayer;").call(env, ())?;
+    let configuration: Object = layer.get_present(field!("java/lang/ModuleLayer", "cf"));
+    let modules: Option<Object> = configuration.get(field!("java/lang/module/Configuration", "modules"));
+    let modules: ObjectArray = method!("java/util/Set", "toArray", "()[Ljava/lang/Object;").call(env, (modules,))?;
+    for module in modules.iter().flatten() {
+        forget_patches(env, module.get_present(field!("java/lang/module/ResolvedModule", "mref")))?;
+    }
+    method!("jdk/internal/module/ArchivedBootLayer", "archive", "(Ljava/lang/ModuleLayer;)V").call(env, (layer,))
+}
+
+/// A patched module is opened by a lambda that has the patches' paths and the module without them. Each run has the former.
+fn forget_patches(env: &Env, reference: Object) -> Result<()> {
+    if reference.get::<Option<Object>>(field!(MODULE_REFERENCE, "patcher")).is_some() {
+        let lambda: Object = reference.get_present(field!(MODULE_REFERENCE, "readerSupplier"));
+        let mut captured = lambda.references().filter_map(|(_, object)| object);
+        reference.set(field!(MODULE_REFERENCE, "unpatched"), captured.find(|it| it.class() == reference.class()));
+        reference.set(field!(MODULE_REFERENCE, "readerSupplier"), None::<Object>);
+        let none: Object = method!("java/util/Map", "of", "()Ljava/util/Map;").call(env, ())?;
+        let patcher = method!("jdk/internal/module/ModulePatcher", "<init>", "(Ljava/util/Map;)V");
+        reference.set(field!(MODULE_REFERENCE, "patcher"), Some(patcher.construct(env, (none,))?));
+    }
     Ok(())
 }
 

@@ -8,7 +8,7 @@ use jaot_classfile::Constant;
 use crate::class::JavaString;
 use crate::object::ObjectArray;
 use crate::os::{self, machine, users};
-use crate::program::embedded::{self, JAVA_HOME};
+use crate::program::embedded::JAVA_HOME;
 use crate::program::{options, run};
 use crate::{Env, Result, arch, class, field, natives};
 
@@ -21,12 +21,13 @@ natives! {
 
 /// Keys and values in turn.
 fn vm_properties(env: &Env) -> Result<ObjectArray<'_>> {
-    let launch = embedded::launch();
+    // Tools write these two into what they make, to say which JDK made it.
     let version = field!("java/lang/VersionProps", "java_runtime_version").get_static::<Option<JavaString>>(env)?;
+    let vendor = field!("java/lang/VersionProps", "VENDOR").get_static::<Option<JavaString>>(env)?;
     let library_path = trusted_text("LD_LIBRARY_PATH").map_or(String::new(), |path| path + ":");
     let defaults = [
         ("java.home", JAVA_HOME),
-        ("java.class.path", &embedded::installation::class_path()),
+        ("java.class.path", &run::class_path()),
         ("java.library.path", &(library_path + "/usr/java/packages/lib:/usr/lib64:/lib64:/lib:/usr/lib")),
         ("sun.boot.library.path", &format!("{JAVA_HOME}/lib")),
     ];
@@ -36,17 +37,15 @@ fn vm_properties(env: &Env) -> Result<ObjectArray<'_>> {
         ("java.vm.specification.vendor", "Oracle Corporation"),
         ("java.vm.specification.version", "25"),
         ("java.vm.name", "jaot 64-Bit VM"),
-        ("java.vm.vendor", "jaot"),
+        ("java.vm.vendor", &vendor.map(|vendor| vendor.to_string()).unwrap_or_default()),
         ("java.vm.version", &version.map(|version| version.to_string()).unwrap_or_default()),
         ("java.vm.info", "compiled ahead of time"),
         ("jdk.debug", "release"),
         ("sun.java.command", &run::command()),
         ("sun.java.launcher", "SUN_STANDARD"),
     ];
-    let given = options::get().properties.iter().map(|(key, value)| (key.as_str(), value.as_str()));
-    // The JDK removes this property when it builds the boot layer.
-    let limit = ("jdk.module.limitmods", launch.modules);
-    let given = given.chain((!run::has_boot_layer()).then_some(limit));
+    let for_code = options::get().code.properties(!run::has_boot_layer());
+    let given = options::get().properties.iter().chain(&for_code).map(|(key, value)| (key.as_str(), value.as_str()));
     let all = defaults.into_iter().chain(given).chain(fixed);
     ObjectArray::collect(env, class!("java/lang/String"), all.flat_map(<[&str; 2]>::from))
 }

@@ -2,7 +2,9 @@
 
 use std::collections::BTreeSet;
 
-use crate::class::{Class, Definition, FromJava, Hidden, JavaString, Loader, modules};
+use jaot_abi::package::JAR_FOLDER;
+
+use crate::class::{Class, Definition, FromJava, Hidden, JavaString, Loader, boot_class_path, modules};
 use crate::object::{Array, ByteArray, Object, ObjectArray};
 use crate::os::lent::Lent;
 use crate::program::{embedded, options};
@@ -18,7 +20,7 @@ natives! {
         "defineClass0" => define_for_lookup,
         "defineClass1" => define_from_source,
         "defineClass2" => define_from_buffer,
-        "findBootstrapClass" => |env: &Env, name: Option<String>| find_loaded(env, Loader::BOOT, name),
+        "findBootstrapClass" => find_in_boot_loader,
         "findLoadedClass0" => |env: &Env, this: Object, name: Option<String>| find_loaded(env, Loader::of(Some(this)), name),
         "retrieveDirectives" => assertion_directives,
     }
@@ -43,6 +45,10 @@ fn internal(name: Option<String>) -> Option<String> {
 
 fn find_loaded(env: &Env, loader: Loader, name: Option<String>) -> Result<Option<Class>> {
     internal(name).map_or(Ok(None), |name| loader.find_carried(env, &name))
+}
+
+fn find_in_boot_loader(env: &Env, name: Option<String>) -> Result<Option<Class>> {
+    internal(name).filter(|name| !name.starts_with('[')).map_or(Ok(None), |name| Loader::BOOT.find(env, &name))
 }
 
 fn bytes_of(env: &Env, array: ByteArray, offset: i32, length: i32) -> Result<Vec<u8>> {
@@ -143,13 +149,24 @@ fn assertion_directives(env: &Env) -> Result<Object<'_>> {
 fn define_module(
     env: &Env,
     module: Object,
-    _: bool,
-    _: Option<Object>,
-    _: Option<Object>,
+    _is_open: bool,
+    _version: Option<Object>,
+    location: Option<String>,
     packages: Option<ObjectArray>,
-) {
+) -> Result<()> {
     let packages = packages.into_iter().flat_map(ObjectArray::iter).flatten();
-    modules::define(env, module, packages.map(|name| name.cast::<JavaString>().to_string().replace('.', "/")));
+    let packages = packages.map(|name| name.cast::<JavaString>().to_string().replace('.', "/"));
+    let is_carried = |location: &str| location.starts_with("jrt:") || location.contains(JAR_FOLDER);
+    match modules::define(env, module, packages) {
+        Some(library) if !location.as_deref().is_none_or(is_carried) => {
+            let cure = "give --upgrade-module-path to `jaot build`";
+            Err(env.throw(
+                "java/lang/LayerInstantiationException",
+                format!("{library} is compiled into this executable: {cure}"),
+            ))
+        }
+        _ => Ok(()),
+    }
 }
 
 /// Those with a location. The package of a class that was defined at run time, such as a proxy, has none.
@@ -160,6 +177,8 @@ fn system_package_names(env: &Env) -> Result<ObjectArray<'_>> {
 }
 
 fn system_package_location(_: &Env, package: String) -> Option<String> {
-    let module = embedded::library::module_of_package(&package)?;
+    let Some(module) = embedded::library::module_of_package(&package) else {
+        return boot_class_path::location_of(&package);
+    };
     (modules::library_loader(&package)? == Loader::BOOT).then(|| format!("jrt:/{module}"))
 }

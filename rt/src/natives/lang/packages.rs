@@ -7,7 +7,7 @@ use jaot_abi::image::Origin;
 use rustc_hash::FxHashMap;
 
 use super::provenance;
-use crate::class::{Class, JavaString, Loader, modules};
+use crate::class::{Class, JavaString, Loader, doubt, modules};
 use crate::object::{Object, ObjectArray, Record};
 use crate::program::image;
 use crate::{Env, Result, class, field, method, natives};
@@ -19,13 +19,14 @@ natives! {
     }
 }
 
-/// A compiled class from each package of the class path. Such classes count as loaded from the start.
+/// A compiled class from each package of the class path. Such classes count as loaded from the start, unless they
+/// are in doubt.
 static CLASS_PATH: LazyLock<FxHashMap<&str, Record>> = LazyLock::new(|| {
     let with_package = |record: Record| {
         let template = record.as_template().filter(|template| template.origin == Origin::ClassPath)?;
         Some((image::text(template.name).rsplit_once('/').map_or("", |(package, _)| package), record))
     };
-    Record::templates().filter_map(with_package).collect()
+    Record::templates().filter(|_| !doubt::has_begun()).filter_map(with_package).collect()
 });
 
 fn defined_package<'s>(env: &'s Env, this: Object<'s>, name: Option<Object<'s>>) -> Result<Option<Object<'s>>> {

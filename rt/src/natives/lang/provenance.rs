@@ -5,9 +5,10 @@
 
 use jaot_abi::image::Origin;
 
-use crate::class::{Class, Source};
+use crate::class::{Class, Source, modules};
+use crate::natives::internal::url_of_file;
 use crate::object::{Object, ObjectArray};
-use crate::program::embedded;
+use crate::program::embedded::{self, installation};
 use crate::{Env, Result, field, method, natives};
 
 natives! {
@@ -61,6 +62,7 @@ fn catch_up(env: &Env, class: Class) -> Result<Option<Object<'_>>> {
         return Ok(mirror.get(field));
     };
     let (url, signers) = match origin {
+        Origin::ClassPath if modules::is_in_named_module(class) => (jar_url(env, class)?, None),
         Origin::ClassPath => define_package(env, loader, class)?,
         // Its loader did define it.
         Origin::Nested => return Ok(None),
@@ -77,6 +79,11 @@ fn catch_up(env: &Env, class: Class) -> Result<Option<Object<'_>>> {
     );
     mirror.set(field, domain.call::<Option<Object>>(env, (loader, source))?);
     Ok(mirror.get(field))
+}
+
+fn jar_url(env: &Env, class: Class) -> Result<Option<Object<'_>>> {
+    let jar = class.template().and_then(|template| embedded::jar_of(template.class_file));
+    jar.and_then(|jar| installation::path_of_jar(jar.as_bytes())).map(|path| url_of_file(env, path)).transpose()
 }
 
 fn module_url(env: &Env, class: Class) -> Result<Option<Object<'_>>> {

@@ -102,7 +102,7 @@ pub fn status_of_descriptor(fd: RawFd) -> Result<Status> {
 pub fn access(path: &CStr, mode: c_int) -> Result<()> {
     match find(AT_FDCWD, path).transpose()? {
         Some(_) if mode & libc::W_OK != 0 => Err(Errno(libc::EROFS)),
-        Some(node) if mode & libc::X_OK != 0 && !node.is_folder() => Err(Errno(libc::EACCES)),
+        Some(node) if mode & libc::X_OK != 0 && !node.is_executable() => Err(Errno(libc::EACCES)),
         Some(_) => Ok(()),
         None => match restart(|| os::path::access(path, mode)) {
             Err(Errno(libc::ENOENT)) if mode == libc::R_OK && RANDOM_DEVICES.contains(&path.to_bytes()) => Ok(()),

@@ -2,6 +2,7 @@
 
 use std::ffi::{CStr, CString};
 
+use jaot_abi::package::TOOL_FOLDER;
 use jaot_classfile::Storage;
 use libc::pid_t;
 
@@ -12,7 +13,8 @@ use crate::class::Class;
 use crate::object::{Array, Object, ObjectArray};
 use crate::os::descriptor::{self, Owned};
 use crate::os::spawn::{self, Command, Exit};
-use crate::os::{self, Errno, RawFd, machine, procfs, users};
+use crate::os::{self, Errno, RawFd, library, machine, procfs, users};
+use crate::program::embedded::files;
 use crate::{Env, Result, class, field, natives};
 
 natives! {
@@ -71,16 +73,22 @@ fn start(
     merge_errors: bool,
 ) -> Result<pid_t> {
     let (program, directory) = (PlatformString::new(program), directory.map(PlatformString::new));
+    let tool = files::find(program.to_bytes()).and_then(|node| node.ok().filter(|node| node.tool().is_some()));
+    let failure = |what: &str, errno: Errno| env.throw(IO_EXCEPTION, format!("{what}, error: {} ({errno}) ", errno.0));
+    // The executable stands in for the JDK's commands, and knows them by their paths.
+    let substitute = tool.as_ref().map(|_| library::executable_file()).transpose();
+    let substitute = substitute.map_err(|errno| failure("Exec failed", errno))?;
+    let program = tool.map_or(program, |tool| PlatformString::new(tool.path()));
     let inherited = if environment.is_none() { machine::environment() } else { Vec::new() };
     let given = environment.as_deref().into_iter().flat_map(strings);
     let mut command = Command {
         program: &program,
+        substitute: substitute.as_deref(),
         arguments: strings(&arguments).collect(),
         environment: given.chain(inherited.iter().map(CString::as_c_str)).collect(),
         directory: directory.as_deref(),
         streams: std::array::from_fn(|index| streams.get(index)),
     };
-    let failure = |what: &str, errno: Errno| env.throw(IO_EXCEPTION, format!("{what}, error: {} ({errno}) ", errno.0));
 
     let input = env.blocking(|| stand_in::copy_for_child(command.streams[0])).or_throw(env, IO_EXCEPTION)?;
     if let Some(copy) = &input {
@@ -195,6 +203,8 @@ fn describe(env: &Env, info: Object, id: i64) -> Result<()> {
     info.set(field!(CLASS, "user"), decode(user.map(|user| user.name))?);
 
     let words: Vec<&[u8]> = strings(&line).map(CStr::to_bytes).collect();
+    // Started again by its file's path, such a process would run another program.
+    let executable = executable.filter(|_| !words.first().is_some_and(|name| name.starts_with(TOOL_FOLDER.as_bytes())));
     if executable.is_none() && !words.is_empty() {
         info.set(field!(CLASS, "commandLine"), decode(Some(words.join(&b' ')))?);
     }

@@ -4,18 +4,30 @@
 //! A native that takes a path asks [`find`] first.
 
 use std::io;
+use std::sync::{LazyLock, OnceLock};
 
 pub use jaot_abi::package::ROOT;
-use jaot_abi::package::{JIMAGE_PATH, Table};
-use rustc_hash::FxBuildHasher;
+use jaot_abi::package::{JIMAGE_PATH, TOOL_FOLDER, Table, is_compressed};
+use rustc_hash::{FxBuildHasher, FxHashMap};
+use zstd::zstd_safe;
 
 use super::{JAVA_HOME, installation, trust};
-use crate::os::Errno;
 use crate::os::path::collapse;
 use crate::os::status::{Status, Time};
+use crate::os::{Errno, library, status};
 
-/// When every file was last changed: 2000-01-01, in seconds since 1970. To `java.io.File`, zero means an error.
-const MODIFIED: i64 = 946_684_800;
+/// When every file was last changed: when the executable was, so that a cache of its files goes stale with an upgrade.
+static MODIFIED: LazyLock<Time> = LazyLock::new(|| {
+    let own = library::executable_file().and_then(|file| status::at(libc::AT_FDCWD, &file, 0));
+    // To `java.io.File`, zero means an error.
+    Time { seconds: own.map_or(0, |own| own.modified.seconds).max(1), nanoseconds: 0 }
+});
+
+/// The contents of each compressed file, once something has read it.
+static EXPANDED: LazyLock<FxHashMap<&[u8], OnceLock<Vec<u8>>>> = LazyLock::new(|| {
+    let paths = super::APPLICATION.files.keys_with_prefix(JAVA_HOME.as_bytes());
+    paths.filter(|path| is_compressed(path)).map(|path| (path, OnceLock::new())).collect()
+});
 
 /// A carried file or folder.
 #[derive(Clone)]
@@ -55,11 +67,39 @@ impl Node {
         self.contents.is_none()
     }
 
+    pub fn is_executable(&self) -> bool {
+        self.is_folder() || self.tool().is_some()
+    }
+
+    /// Its name, if it is one of the JDK's commands.
+    pub fn tool(&self) -> Option<&str> {
+        str::from_utf8(self.path.strip_prefix(TOOL_FOLDER.as_bytes())?).ok()
+    }
+
+    /// The frame of a file that is carried compressed.
+    fn frame(&self) -> Option<&'static [u8]> {
+        self.contents.filter(|_| is_compressed(&self.path))
+    }
+
+    fn size(&self) -> Option<usize> {
+        match self.frame() {
+            Some(frame) => zstd_safe::get_frame_content_size(frame).ok()?.map(|size| size as usize),
+            None => self.contents().map(<[u8]>::len),
+        }
+    }
+
+    /// A copy of the contents of a compressed file.
+    pub fn expand(&self) -> Option<Vec<u8>> {
+        zstd::bulk::decompress(self.frame()?, self.size()?).ok()
+    }
+
     pub fn contents(&self) -> Option<&'static [u8]> {
         if self.path == JIMAGE_PATH.as_bytes() {
             Some(super::library::jimage())
         } else if self.path.strip_prefix(JAVA_HOME.as_bytes()) == Some(trust::STORE_PATH.as_bytes()) {
             trust::machine_store().or(self.contents)
+        } else if self.frame().is_some() {
+            Some(EXPANDED[&self.path[..]].get_or_init(|| self.expand().unwrap_or_default()))
         } else {
             self.contents
         }
@@ -69,8 +109,7 @@ impl Node {
     pub fn status(&self) -> Status {
         // No real file is on device zero, so the JDK's file keys stay distinct.
         let inode = std::hash::BuildHasher::hash_one(&FxBuildHasher, &self.path);
-        let size = self.contents().map_or(0, |contents| contents.len() as i64);
-        Status::imaginary(self.is_folder(), inode, size, Time { seconds: MODIFIED, nanoseconds: 0 })
+        Status::imaginary(self.is_folder(), self.is_executable(), inode, self.size().unwrap_or(0) as i64, *MODIFIED)
     }
 
     /// The names in a folder, without `.` and `..`.

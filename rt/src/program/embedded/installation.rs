@@ -66,13 +66,13 @@ pub fn named_by_manifest(path: &[u8]) -> Option<impl Iterator<Item = String>> {
 }
 
 /// The carried file that the program sees at an absolute path, if that is a jar's.
-pub(super) fn jar_at(path: &[u8]) -> Option<&'static str> {
+pub fn jar_at(path: &[u8]) -> Option<&'static str> {
     let name = &path[path.iter().rposition(|&byte| byte == b'/').filter(|_| path.starts_with(b"/"))?..];
     let position = INSTALLATION.jars.iter().position(|jar| jar.as_bytes().ends_with(name))?;
     (INSTALLATION.jars[position].as_bytes() == path::collapse(path)).then(|| launch().jars[position])
 }
 
 /// The reverse of [`jar_at`].
-pub(super) fn path_of_jar(file: &[u8]) -> Option<&'static str> {
+pub fn path_of_jar(file: &[u8]) -> Option<&'static str> {
     Some(&INSTALLATION.jars[launch().jars.iter().position(|jar| jar.as_bytes() == file)?])
 }

@@ -47,15 +47,19 @@ pub fn is_closed_world() -> bool {
     !LIBRARY.left_out.is_empty()
 }
 
-/// Whether the JDK has a module that is not carried.
-pub fn lacks_module(name: &str) -> bool {
+/// Whether the JDK has a module, be it carried or not.
+pub fn is_module(name: &str) -> bool {
     // These two have no packages, and only require others.
-    let is_the_jdks = matches!(name, "java.se" | "jdk.crypto.ec")
-        || LIBRARY.packages.keys_with_prefix(b"").any(|package| LIBRARY.packages.get(package) == Some(name.as_bytes()));
-    is_the_jdks && !is_carried(name)
+    matches!(name, "java.se" | "jdk.crypto.ec")
+        || LIBRARY.packages.keys_with_prefix(b"").any(|package| LIBRARY.packages.get(package) == Some(name.as_bytes()))
 }
 
-fn is_carried(module: &str) -> bool {
+/// Whether the JDK has a module that is not carried.
+pub fn lacks_module(name: &str) -> bool {
+    !is_carried(name) && is_module(name)
+}
+
+pub fn is_carried(module: &str) -> bool {
     super::launch().modules.split(',').any(|carried| carried == module)
 }
 

@@ -4,6 +4,7 @@ mod archives;
 pub mod files;
 pub mod installation;
 pub mod library;
+pub mod native_libraries;
 mod trust;
 
 use std::sync::LazyLock;
@@ -24,12 +25,18 @@ pub fn launch() -> &'static Launch<'static> {
     &APPLICATION.launch
 }
 
+/// The carried jar that a class file is in.
+pub fn jar_of(source: ClassFileSource) -> Option<&'static str> {
+    Some(launch().jars[source.jar.checked_sub(1)? as usize])
+}
+
 /// The class file of a template that is not the library's. What this decompresses is never freed.
-pub fn class_file(ClassFileSource { jar, offset, size, deflated_size }: ClassFileSource) -> Option<&'static [u8]> {
-    let Some(position) = jar.checked_sub(1) else {
+pub fn class_file(source: ClassFileSource) -> Option<&'static [u8]> {
+    let ClassFileSource { offset, size, deflated_size, .. } = source;
+    let Some(jar) = jar_of(source) else {
         return Some(archives::read(Archive(image::class_files()), Locator(offset))?.leak());
     };
-    let data = APPLICATION.files.get(launch().jars[position as usize])?.get(offset as usize..)?;
+    let data = APPLICATION.files.get(jar)?.get(offset as usize..)?;
     if deflated_size == 0 {
         return data.get(..size as usize);
     }

@@ -1,5 +1,7 @@
 //! The options that `java` would take, from all their [sources].
 
+pub mod code;
+pub mod command_line;
 mod sources;
 mod words;
 
@@ -12,6 +14,7 @@ use jaot_gc::machine::{self, HeapShare};
 
 use super::{code_space, embedded};
 use crate::fatal;
+use code::Code;
 use sources::Source;
 
 /// HotSpot's on Linux x86-64.
@@ -31,6 +34,7 @@ pub struct Options {
     pub arguments: Vec<String>,
     pub heap: jaot_gc::Options,
     pub compiler: Compiler,
+    pub code: Code,
     pub stack_size: usize,
     pub properties: Vec<(String, String)>,
     pub assertions: Assertions,
@@ -118,13 +122,9 @@ impl Options {
         for (source, argument) in given {
             options.accept(source, argument, ignores_unknown).map_err(|error| source.locate(error))?;
         }
+        options.code.finish();
         options.fit_to_machine()?;
         Ok(options)
-    }
-
-    /// Whether the boot layer may differ from the usual one.
-    pub fn changes_modules(&self) -> bool {
-        self.properties.iter().any(|(key, _)| key.starts_with("jdk.module."))
     }
 
     pub fn processor_count(&self) -> usize {
@@ -144,13 +144,13 @@ impl Options {
             Ok(_) if is_reserved(&argument) => warn(source, format!("{argument} is ignored: the property is reserved")),
             // The command line's class path replaces it.
             Ok(JavaOption::Property { key: "java.class.path", .. }) if source < Source::Build => return Ok(()),
-            Ok(JavaOption::Modules { property: ADD_MODULES, value }) => self.add_modules(source, value),
+            Ok(JavaOption::Modules { property: ADD_MODULES, value }) => self.add_modules(source, value)?,
             Ok(option) => {
                 // The build has warned of its own.
                 if let Some(lack) = option.lack(&argument).filter(|_| source != Source::Build) {
                     warn(source, lack.describe(&argument));
                 }
-                self.apply(option, &argument);
+                self.code.accept(source, option)?.inspect(|&option| self.apply(option, &argument));
             }
         }
         if !is_for_launcher {
@@ -160,25 +160,20 @@ impl Options {
     }
 
     /// A program does not fail to start for want of a module that the build found no use for.
-    fn add_modules(&mut self, source: Source, list: &str) {
+    fn add_modules(&mut self, source: Source, list: &str) -> Result<(), String> {
         for module in list.split(',') {
             if embedded::library::lacks_module(module) {
                 warn(source, format!("{module} is not added: this executable lacks it, so add that to --modules"));
             } else {
-                self.add_numbered(ADD_MODULES, module);
+                self.code.accept(source, JavaOption::Modules { property: ADD_MODULES, value: module })?;
             }
         }
-    }
-
-    fn add_numbered(&mut self, property: &str, value: &str) {
-        let number = self.properties.iter().filter(|(key, _)| key.starts_with(property)).count();
-        self.properties.push((format!("{property}.{number}"), value.to_owned()));
+        Ok(())
     }
 
     fn apply(&mut self, option: JavaOption, argument: &str) {
         match option {
             JavaOption::Property { key, value } => self.properties.push((key.to_owned(), value.to_owned())),
-            JavaOption::Modules { property, value } => self.add_numbered(property, value),
             JavaOption::MaxHeapSize(size) => self.heap.max_size = Some(size.get()),
             JavaOption::InitialHeapSize(size) => self.initial_heap_size = size,
             JavaOption::MaxRam(size) => self.max_ram = Some(size.get()),
@@ -202,6 +197,10 @@ impl Options {
             JavaOption::ShowVersion { on_standard_error } => self.show_version = Some(on_standard_error),
             JavaOption::ShowSettings => self.show_settings = Some(argument.to_owned()),
             JavaOption::Tuning | JavaOption::Unsupported(_) => {}
+            JavaOption::Modules { .. }
+            | JavaOption::ModulePath { .. }
+            | JavaOption::BootClassPath(_)
+            | JavaOption::Agent { .. } => unreachable!("`Code` has taken it"),
         }
     }
 

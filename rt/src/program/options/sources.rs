@@ -5,7 +5,7 @@ use std::io::{self, Read, Write};
 
 use jaot_abi::options::{JavaOption, NO_ENV_OPTIONS};
 
-use super::words;
+use super::{command_line, words};
 use crate::os::machine;
 use crate::program::embedded;
 
@@ -31,6 +31,8 @@ pub enum Source {
     ToolVariable,
     LauncherVariable,
     Build,
+    /// In the build's place, if the executable runs as [`java`](command_line).
+    CommandLine,
     OverridingVariable,
     OwnVariable,
 }
@@ -41,6 +43,7 @@ impl Source {
             Self::ToolVariable => "JAVA_TOOL_OPTIONS",
             Self::LauncherVariable => "JDK_JAVA_OPTIONS",
             Self::Build => "the options of the build",
+            Self::CommandLine => "the command line",
             Self::OverridingVariable => "_JAVA_OPTIONS",
             Self::OwnVariable => "JAOT_OPTIONS",
         }
@@ -70,8 +73,12 @@ impl Source {
         if self == Self::OwnVariable {
             words.retain(|word| !word.is_empty());
         }
+        self.options_in(if self.is_command_line() { expand_argument_files(words)? } else { words })
+    }
+
+    fn options_in(self, mut words: Vec<String>) -> Result<Vec<String>, String> {
         if self.is_command_line() {
-            words = self.as_launcher(expand_argument_files(words)?)?;
+            words = self.as_launcher(words)?;
         }
         let mut arguments = Vec::new();
         for word in words {
@@ -96,7 +103,10 @@ impl Source {
                 "-p" => options.push(format!("--module-path={}", value()?)),
                 flag if JavaOption::takes_next(flag) => options.push(format!("{flag}={}", value()?)),
                 _ if FINAL_OPTIONS.contains(&word.split('=').next().unwrap_or_default()) => {
-                    return Err(format!("{word} is not allowed: the executable runs its own main class"));
+                    return Err(match self {
+                        Self::CommandLine => format!("{word} is more than jaot's executables can do for `java`"),
+                        _ => format!("{word} is not allowed: the executable runs its own main class"),
+                    });
                 }
                 _ if !word.starts_with('-') => {
                     return Err(format!("{word:?} is not an option: the executable runs its own main class"));
@@ -120,7 +130,10 @@ pub fn gather() -> Result<Vec<(Source, String)>, String> {
     use Source::*;
     let built_in = &embedded::launch().options;
     let own = built_in.iter().filter(|&&option| option != NO_ENV_OPTIONS);
-    let mut options: Vec<_> = own.map(|&option| (Build, option.to_owned())).collect();
+    let mut options: Vec<_> = match command_line::get() {
+        Some(given) => CommandLine.options_in(given.options.clone())?.into_iter().map(|it| (CommandLine, it)).collect(),
+        None => own.map(|&option| (Build, option.to_owned())).collect(),
+    };
     if built_in.contains(&NO_ENV_OPTIONS) {
         return Ok(options);
     }
@@ -135,7 +148,7 @@ pub fn gather() -> Result<Vec<(Source, String)>, String> {
 }
 
 /// Replaces each `@file` by its words, which are not expanded again.
-fn expand_argument_files(words: Vec<String>) -> Result<Vec<String>, String> {
+pub(super) fn expand_argument_files(words: Vec<String>) -> Result<Vec<String>, String> {
     const STOP: &str = "--disable-@files";
     let (mut expanded, mut is_stopped) = (Vec::new(), false);
     for word in words {

@@ -1,0 +1,7 @@
+package watched;
+
+public class Rare {
+    public static int value() {
+        return 5;
+    }
+}

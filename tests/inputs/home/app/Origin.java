@@ -1,0 +1,5 @@
+public class Origin {
+    static String name() {
+        return "the application";
+    }
+}

@@ -1,0 +1,5 @@
+module app {
+    requires plain;
+    requires stock;
+    requires static spare;
+}

@@ -1,0 +1,3 @@
+package javax.tools;
+
+public class Upgraded {}

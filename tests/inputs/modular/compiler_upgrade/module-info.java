@@ -1,0 +1,3 @@
+module java.compiler {
+    exports javax.tools;
+}

@@ -1,0 +1,7 @@
+package spare;
+
+public class Part {
+    public static String origin() {
+        return "the class path";
+    }
+}

@@ -1,0 +1,3 @@
+package stock.added;
+
+public class Extra {}

@@ -1,0 +1,3 @@
+module spare {
+    exports spare;
+}

@@ -1,0 +1,7 @@
+package stock.inner;
+
+public class Ledger {
+    public static int base() {
+        return 19;
+    }
+}

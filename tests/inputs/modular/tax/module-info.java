@@ -1,0 +1,5 @@
+module tax {
+    requires stock;
+
+    provides stock.api.Rate with tax.Standard;
+}
