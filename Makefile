@@ -93,7 +93,7 @@ dist: build
 	@scripts/install patchelf
 	scripts/dist
 
-# Installs the Maven plug-in in a repository under target, and packages and runs two projects with it.
+# Installs the Maven plug-in in a repository under target, and packages and runs a few projects with it.
 maven: build
 	@scripts/install maven
 	JAVA_HOME="$(JDK)" scripts/test-maven

@@ -8,6 +8,9 @@ import java.util.Collections;
 import java.util.List;
 import java.util.jar.Attributes;
 import java.util.jar.JarFile;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.apache.maven.artifact.Artifact;
 import org.apache.maven.plugin.AbstractMojo;
 import org.apache.maven.plugin.MojoFailureException;
 import org.apache.maven.plugins.annotations.LifecyclePhase;
@@ -33,6 +36,14 @@ public class BuildMojo extends AbstractMojo {
     /** The class to launch. By default the jar's Main-Class. */
     @Parameter(property = "jaot.mainClass")
     private String mainClass;
+
+    /** The name of the project's module. With it, the jar and its dependencies go on the module path. */
+    @Parameter(property = "jaot.module")
+    private String module;
+
+    /** The dependencies that stay on the class path even so, each as groupId:artifactId. */
+    @Parameter(property = "jaot.unnamed")
+    private List<String> unnamed = List.of();
 
     /** The executable to write. */
     @Parameter(defaultValue = "${project.build.directory}/${project.build.finalName}")
@@ -98,16 +109,37 @@ public class BuildMojo extends AbstractMojo {
         if (jar == null || !jar.isFile()) throw new MojoFailureException("there is no jar yet: run mvn package");
         Attributes manifest = manifestOf(jar);
         String main = mainClass != null ? mainClass : manifest.getValue("Main-Class");
-        if (main == null) throw new MojoFailureException(jar.getName() + " has no Main-Class: set mainClass");
+        List<Artifact> dependencies = selfContained || manifest.getValue("Start-Class") != null ? List.of()
+                : project.getArtifacts().stream().filter(it -> it.getArtifactHandler().isAddedToClasspath()).toList();
+        if (module != null) return moduleInputs(jar, dependencies, main);
 
-        List<String> classPath = new ArrayList<>(List.of(jar.getPath()));
-        if (!selfContained && manifest.getValue("Start-Class") == null) {
-            project.getArtifacts().stream().filter(artifact -> artifact.getArtifactHandler().isAddedToClasspath())
-                    .forEach(artifact -> classPath.add(artifact.getFile().getPath()));
-        }
+        if (main == null) throw new MojoFailureException(jar.getName() + " has no Main-Class: set mainClass");
         // Only a jar that is launched by itself has the rest of its manifest obeyed, as with java -jar.
-        if (classPath.size() == 1) return List.of("--main-class", main, jar.getPath());
-        return List.of("--main-class", main, "--class-path", String.join(File.pathSeparator, classPath));
+        if (dependencies.isEmpty()) return List.of("--main-class", main, jar.getPath());
+        return List.of("--main-class", main, "--class-path", path(List.of(jar), dependencies));
+    }
+
+    /** With no main class, the module's descriptor has to name one. */
+    private List<String> moduleInputs(File jar, List<Artifact> dependencies, String main) throws MojoFailureException {
+        for (String name : unnamed) {
+            if (dependencies.stream().map(BuildMojo::nameOf).noneMatch(name::equals)) {
+                throw new MojoFailureException("unnamed has " + name + ", which is no run-time dependency");
+            }
+        }
+        var byIsUnnamed = dependencies.stream().collect(Collectors.partitioningBy(it -> unnamed.contains(nameOf(it))));
+        List<String> inputs = new ArrayList<>(List.of("--module", main == null ? module : module + "/" + main));
+        inputs.addAll(List.of("--module-path", path(List.of(jar), byIsUnnamed.get(false))));
+        if (!unnamed.isEmpty()) inputs.addAll(List.of("--class-path", path(List.of(), byIsUnnamed.get(true))));
+        return inputs;
+    }
+
+    private static String nameOf(Artifact artifact) {
+        return artifact.getGroupId() + ":" + artifact.getArtifactId();
+    }
+
+    private static String path(List<File> first, List<Artifact> rest) {
+        Stream<File> files = Stream.concat(first.stream(), rest.stream().map(Artifact::getFile));
+        return files.map(File::getPath).collect(Collectors.joining(File.pathSeparator));
     }
 
     private static Attributes manifestOf(File jar) throws MojoFailureException {
