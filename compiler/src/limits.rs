@@ -8,13 +8,13 @@ use crate::classes::Linked;
 use crate::compile::Program;
 use crate::inputs::{Inputs, Jdk};
 
-/// How the names start of the classes that work in no executable, and what they are for.
+/// What works in no executable, and how the names of its classes start.
 const UNSUPPORTED: &[(&str, &str)] = &[
-    ("com/sun/jdi/Bootstrap", "debugging other programs"),
-    ("com/sun/nio/sctp/Sctp", "SCTP"),
-    ("com/sun/tools/attach/VirtualMachine", "attaching to other processes"),
-    ("jdk/jfr/Recording", "Flight Recorder"),
-    ("jdk/jfr/consumer/RecordingStream", "Flight Recorder"),
+    ("debugging other programs", "com/sun/jdi/Bootstrap"),
+    ("SCTP", "com/sun/nio/sctp/Sctp"),
+    ("attaching to other processes", "com/sun/tools/attach/VirtualMachine"),
+    ("Flight Recorder", "jdk/jfr/Recording"),
+    ("Flight Recorder", "jdk/jfr/consumer/RecordingStream"),
 ];
 
 /// The parts of modules with native libraries that do without those.
@@ -41,7 +41,7 @@ fn warnings(inputs: &Inputs, classes: &[&ClassFile], is_static: bool) -> Vec<Str
         uses.min().map(|(user, used)| format!("{user} uses {used}").replace('/', ".").escape_debug().to_string())
     };
     let mut warnings: Vec<_> = (UNSUPPORTED.iter())
-        .filter_map(|(start, purpose)| Some((first_use(&|name| name.starts_with(start))?, purpose)))
+        .filter_map(|(purpose, start)| Some((first_use(&|name| name.starts_with(start))?, purpose)))
         .map(|(usage, purpose)| format!("{usage}, and jaot's executables do not support {purpose}"))
         .collect();
     if let Some(usage) = is_static.then(|| first_use(&|name| needs_libraries(&inputs.jdk, name))).flatten() {

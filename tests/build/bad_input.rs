@@ -57,11 +57,11 @@ fn bad_manifest() {
 }
 
 #[test]
-fn an_agent_is_not_dropped_in_silence() {
+fn a_missing_agent_is_not_passed_over_in_silence() {
     let manifest = b"Main-Class: Plain\nLauncher-Agent-Class: p.Agent\n";
     let project = Project::new().with("app.jar", zip(&[(MANIFEST, manifest), ("Plain.class", &CLASSES["Plain"])]));
     let warning = run(&mut project.command("app.jar"), BUILD_LIMIT).expect_success().stderr;
-    assert!(warning.starts_with("warning: the manifest's agent \"p.Agent\" will not run"), "{warning}");
+    assert!(warning.starts_with("warning: the agent \"p.Agent\" is not on the class path"), "{warning}");
 }
 
 #[test]

@@ -2,13 +2,15 @@ use std::os::unix::fs::PermissionsExt;
 use std::process::Command;
 
 use crate::project::Project;
-use crate::support::process::{RUN_LIMIT, run};
+use crate::support::process::{BUILD_LIMIT, RUN_LIMIT, run};
 
 #[test]
 fn its_bytes_depend_only_on_the_inputs() {
     let [first, second] = [(); 2].map(|()| {
         let project = Project::new().with_classes();
-        project.builds("--class-path classes:app.jar --main-class Plain");
+        // The dates of a folder's files are inputs too.
+        let mut build = project.command("--class-path classes:app.jar --main-class Plain");
+        run(build.env("SOURCE_DATE_EPOCH", "1700000000"), BUILD_LIMIT).expect_success();
         project.read("plain")
     });
     assert!(first == second);

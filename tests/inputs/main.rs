@@ -14,6 +14,7 @@ mod signed;
 use std::fs;
 use std::io::{Cursor, Write};
 use std::path::PathBuf;
+use std::time::{Duration, UNIX_EPOCH};
 
 use tempfile::TempDir;
 use zip::write::SimpleFileOptions;
@@ -265,6 +266,18 @@ fn a_jar_whose_class_path_is_absolute_keeps_its_entries() {
     support::write(&inputs.path("classes/note.txt"), "carried");
     inputs.jar("classes", &["Main-Class: awkward.Main", "Class-Path: /missing/optional.jar"], "app.jar");
     inputs.check_jar("app.jar");
+}
+
+#[test]
+fn a_folders_files_keep_their_dates_up_to_the_source_date() {
+    let (inputs, date) = (Inputs::new(), UNIX_EPOCH + Duration::from_secs(1_700_000_001));
+    inputs.classes("dated", "classes");
+    fs::File::open(inputs.path("classes/dated/Age.class")).unwrap().set_modified(date).unwrap();
+    let mut build = support::jaot::command();
+    build.args(["build", "--interpret", "--main-class", "dated.Age", "-cp"]).arg(inputs.path("classes"));
+    let clamped = Executable::build(build.env("SOURCE_DATE_EPOCH", "1600000000"));
+    assert_eq!(run(&mut clamped.command(), RUN_LIMIT).stdout, "1600000000000\n");
+    inputs.check_class_path(&["classes"], "dated.Age");
 }
 
 #[test]

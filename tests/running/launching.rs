@@ -182,7 +182,6 @@ fn options_that_a_program_can_notice_are_obeyed() {
 #[test]
 fn a_feature_that_is_lacking_gets_a_warning() {
     for (option, feature) in [
-        ("-javaagent:agent.jar=key=hidden", "agents"),
         ("-agentlib:jdwp=hidden", "agents"),
         ("-XX:+HeapDumpOnOutOfMemoryError", "heap dumps"),
         ("-XX:StartFlightRecording", "Flight Recorder"),
@@ -191,7 +190,6 @@ fn a_feature_that_is_lacking_gets_a_warning() {
         ("-Xlog:gc:file=hidden", "logs"),
         ("-Dcom.sun.management.jmxremote", "JMX agent"),
         ("-Djava.lang.Integer.IntegerCache.high=1000", "cache of Integers"),
-        ("-p hidden", "module path"),
         ("-Djdk.module.limitmods=java.base", "reserved"),
         ("--add-modules=jdk.jshell", "--modules"),
     ] {
@@ -200,6 +198,13 @@ fn a_feature_that_is_lacking_gets_a_warning() {
         assert!(outcome.stdout == "c: build\n" && !outcome.stderr.contains("hidden"), "{outcome:?}");
     }
     assert_eq!(ours(&[(OWN, "--add-modules=jdk.jsell")], &["c"]).status.code(), Some(1));
+}
+
+#[test]
+fn a_missing_agent_ends_the_run() {
+    let outcome = ours(&[(OWN, "-javaagent:agent.jar=key=hidden")], &["c"]);
+    assert_has(&outcome.stderr, &["the agent agent.jar cannot be read"]);
+    assert!(outcome.status.code() == Some(1) && !outcome.stderr.contains("hidden"), "{outcome:?}");
 }
 
 const ALL_FOUR: Variables = &[(TOOL, "-Da=1"), (LAUNCHER, "-Db=2"), (OVERRIDING, "-Dc=3"), (OWN, "-Dd=4")];

@@ -13,8 +13,11 @@ fn check_races(heat: Heat) {
     let options = if heat == Heat::AtRunTime { "-XX:+ReportInterpreted" } else { "-XX:+ReportInterpreted -Xint" };
     let outcome = stress_with(program(heat), options, &["litmus"], sized(50, 5000));
     let mut interpreted = outcome.stderr.lines().filter(|line| line.contains(" Litmus$"));
-    // At run time only what is hot gets compiled, such as the two sides of each race.
-    let races = |line: &str| line.contains(".first()") || line.contains(".second()");
+    // At run time only what is hot gets compiled, such as the two sides of each race. One that is inlined before its own
+    // turn comes stays in the list, with less than a batch of calls.
+    let is_busy =
+        |line: &str| line.split_whitespace().next().is_some_and(|calls| calls.parse::<u64>().unwrap() >= 2000);
+    let races = |line: &str| (line.contains(".first()") || line.contains(".second()")) && is_busy(line);
     let counts = |line: &&str| !line.contains("only the instruction") && (heat != Heat::AtRunTime || races(line));
     assert_eq!(interpreted.find(counts), None);
     print!("{}", outcome.stdout);

@@ -117,6 +117,12 @@ impl Inputs {
         class_path.modules.adjust(&manifest, java_options, &jdk);
         let agents = additions.agents.iter().map(|&(jar, _)| class_path.jars()[jar].manifest().get("Premain-Class"));
         let agents: Vec<_> = agents.chain([manifest.get(LAUNCHER_AGENT)]).flatten().map(internal_name).collect();
+        for agent in agents.iter().filter(|it| !class_path.has_class(it) && !additions.has_boot_classes()) {
+            eprintln!(
+                "warning: the agent {:?} is not on the class path, and no run starts without it",
+                agent.replace('/', ".")
+            );
+        }
         class_path.entry_points.extend(agents);
         class_path.check_depth()?;
         class_path.check_signatures(&jdk, &main_class)?;

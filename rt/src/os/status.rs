@@ -97,6 +97,10 @@ pub fn exists(path: &CStr) -> bool {
     at(libc::AT_FDCWD, path, libc::AT_SYMLINK_NOFOLLOW).is_ok()
 }
 
+pub fn of_path(path: &CStr) -> Result<Status> {
+    at(libc::AT_FDCWD, path, 0)
+}
+
 pub fn at(directory: RawFd, path: &CStr, flags: c_int) -> Result<Status> {
     let wanted = libc::STATX_BASIC_STATS | libc::STATX_BTIME;
     match restart(|| filled(|status| statx(directory, path, flags, wanted, status))) {

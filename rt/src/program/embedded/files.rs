@@ -18,7 +18,7 @@ use crate::os::{Errno, library, status};
 
 /// When every file was last changed: when the executable was, so that a cache of its files goes stale with an upgrade.
 static MODIFIED: LazyLock<Time> = LazyLock::new(|| {
-    let own = library::executable_file().and_then(|file| status::at(libc::AT_FDCWD, &file, 0));
+    let own = library::executable_file().and_then(|file| status::of_path(&file));
     // To `java.io.File`, zero means an error.
     Time { seconds: own.map_or(0, |own| own.modified.seconds).max(1), nanoseconds: 0 }
 });
