@@ -80,6 +80,7 @@ pub const REPLACED_METHODS: &[(&str, &str, &str)] = &[
     ("jdk/internal/reflect/Reflection", "isCallerSensitive", "(Ljava/lang/reflect/Method;)Z"),
 ];
 
+pub const VECTOR_PACKAGE: &str = "jdk/incubator/vector";
 pub const SYSTEM_MODULE_FINDER: &str = "jdk/internal/module/SystemModuleFinders$SystemModuleFinder";
 pub const MODULE_REFERENCE: &str = "jdk/internal/module/ModuleReferenceImpl";
 const ACCESSOR_FACTORY: &str = "jdk/internal/reflect/MethodHandleAccessorFactory";

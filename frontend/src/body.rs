@@ -5,6 +5,7 @@ use jaot_abi::linking::Method;
 use jaot_classfile::flow::{Block, ControlFlow, has_balanced_monitors};
 use jaot_classfile::{Condition, Instruction, Kind};
 
+use crate::intrinsics::vectors::{handles_vectors, uses_vectors};
 use crate::{Class, Environment};
 
 /// The field that javac guards `assert` statements with.
@@ -71,6 +72,12 @@ impl Body {
         body.estimate_reach();
         body.throws = body.blocks.iter().any(|block| block.last() == Instruction::Throw);
         body.is_recursive = body.calls_itself(method);
+        match environment.run() {
+            _ if method.class.is_library() => {}
+            // A vector would be boxed for a call.
+            Some(_) => body.force_inline = !body.is_recursive && handles_vectors(method),
+            None => body.dont_inline = uses_vectors(method),
+        }
         let warm = body.blocks.iter().zip(&body.traits).filter(|(_, traits)| !traits.is_cold);
         body.size = warm.map(|(block, _)| size(block)).sum();
         Some(body)

@@ -47,6 +47,8 @@ pub trait Run<C> {
     /// The chance of true, from the counters of `MethodHandleImpl.profileBoolean`.
     fn odds(&self, counters: ObjectId) -> Option<Chance>;
 
+    /// Whether the processor has all the [operations on vectors](jaot_ir::Lanes).
+    fn has_vectors(&self) -> bool;
     /// Whether the function will be compiled again if it counts many [surprises](jaot_ir::Symbol::Surprises).
     fn is_provisional(&self) -> bool;
 }

@@ -9,6 +9,7 @@
 
 mod frequency;
 mod graph;
+mod lanes;
 mod literal;
 mod loops;
 mod names;
@@ -23,6 +24,7 @@ use std::ops::{Index, IndexMut};
 pub use frequency::Frequencies;
 pub use graph::{Dominators, Order};
 use jaot_classfile::Kind;
+pub use lanes::{Boxing, Lanes, PART_SIZE};
 pub use literal::StringContents;
 pub use loops::Loop;
 pub use names::{ClassId, Identified, MethodName};

@@ -4,7 +4,7 @@ use jaot_abi::calls::Helper;
 use jaot_classfile::{Kind, Operator, Storage};
 
 use super::{Lookup, Symbol};
-use crate::{ClassId, MethodName};
+use crate::{Boxing, ClassId, Lanes, MethodName};
 
 /// The comment on each gives its arguments.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -97,6 +97,15 @@ pub enum Op {
     Pure(&'static str),
     /// `target, offset, source, offset, size`: copies bytes between arrays of primitives, which may overlap.
     Move,
+
+    /// With the type of the lanes. Only the run-time compiler makes this and the next three.
+    Lanes(Lanes, Storage),
+    /// `base, offset`, as for [`Location::Raw`]: a part that starts with so many bytes from there, a power of two.
+    LoadPart(u8),
+    /// The same, and then the part.
+    StorePart(u8),
+    /// `array class, length, parts...`
+    Box(Boxing),
 }
 
 /// Floats are held as their bits.
@@ -260,7 +269,7 @@ impl Op {
             Const(_) | Arithmetic(_) | Negate | Convert(_) | Compare { .. } | Test(_) | Builtin(_) | Select | Pure(_)
         );
         let inspects = matches!(self, Length | ClassOf | InstanceOf { .. } | Storable);
-        computes || inspects || matches!(self, VtableEntry { .. } | InterfaceEntry { .. })
+        computes || inspects || matches!(self, Lanes(..)) || matches!(self, VtableEntry { .. } | InterfaceEntry { .. })
     }
 
     /// The access to a field that it is, if a value could stand in for the field of an object that no other thread sees.
@@ -274,14 +283,20 @@ impl Op {
     pub fn is_removable(self) -> bool {
         match self {
             Self::Load(access) => access.order == MemoryOrder::Plain,
-            _ => self.is_pure() || matches!(self, Self::New { .. } | Self::Mirror | Self::Appendix(_)),
+            _ => {
+                self.is_pure()
+                    || matches!(
+                        self,
+                        Self::New { .. } | Self::Mirror | Self::Appendix(_) | Self::LoadPart(_) | Self::Box(_)
+                    )
+            }
         }
     }
 
     /// Whether it can reach the runtime or other Java code, which may then move objects and walk the stack.
     pub fn is_safepoint(self) -> bool {
         use Op::*;
-        let allocates = matches!(self, New { .. } | NewArray(_) | Mirror);
+        let allocates = matches!(self, New { .. } | NewArray(_) | Mirror | Box(_));
         let calls = matches!(self, Check { .. } | Initialize(_) | RegisterFinalizer | Link(_) | Call(_) | Helper(_));
         allocates || calls || matches!(self, MonitorEnter | MonitorExit | Poll)
     }
@@ -297,7 +312,7 @@ impl Op {
             Load(access) => !matches!(access.order, MemoryOrder::Plain | MemoryOrder::Opaque),
             Store(access) => access.order != MemoryOrder::Plain || access.location == Location::Raw,
             CompareExchange(_) | Exchange(_) | FetchAdd(_) | Fence(_) | MonitorEnter | MonitorExit => true,
-            Initialize(_) | Link(_) | Call(_) | Helper(_) | Leaf(_) | Move => true,
+            Initialize(_) | Link(_) | Call(_) | Helper(_) | Leaf(_) | Move | StorePart(_) => true,
             _ => false,
         }
     }

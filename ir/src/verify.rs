@@ -226,6 +226,14 @@ fn fits(op: Op, arguments: &[Kind], result: Option<Kind>) -> bool {
         Op::Call(Callee::Selected(..)) => arguments.first() == Some(&Reference),
         Op::Call(Callee::Direct(_)) | Op::Helper(_) => true,
         Op::Leaf(_) | Op::Pure(_) => result.is_some(),
+
+        Op::Lanes(lanes, lane) => {
+            let (takes, gives) = lanes.signature(lane);
+            lanes.exists_for(lane) && is(&takes, Some(gives))
+        }
+        Op::LoadPart(_) => is(&[Reference, Long], Some(Kind::Double)),
+        Op::StorePart(_) => is(&[Reference, Long, Kind::Double], None),
+        Op::Box(_) => arguments.starts_with(&[Int, Int, Kind::Double]) && result == Some(Reference),
     }
 }
 

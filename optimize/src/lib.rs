@@ -5,6 +5,7 @@
 
 mod algebra;
 mod allocation;
+mod boxes;
 mod branches;
 mod builder;
 mod dead_code;

@@ -3,7 +3,9 @@
 use jaot_ir::{Classes, Function};
 
 use crate::loops::{hoisting, peeling, polls, unswitching, versioning};
-use crate::{allocation, branches, dead_code, escape, induction, merges, redundancy, simplify, sinking, threading};
+use crate::{
+    allocation, boxes, branches, dead_code, escape, induction, merges, redundancy, simplify, sinking, threading,
+};
 
 pub struct Pass {
     pub name: &'static str,
@@ -43,6 +45,8 @@ passes! { |function, classes|
     THREADING    "threading"    threading::thread_jumps(function, classes);
     REDUNDANCY   "redundancy"   redundancy::eliminate(function, classes);
     DEAD_CODE    "dead-code"    dead_code::eliminate(function);
+    UNBOXING     "unboxing"     boxes::open(function);
+    BOXING       "boxing"       boxes::allocate(function);
     MERGES       "merges"       merges::split(function);
     ESCAPE       "escape"       escape::replace_by_scalars(function);
     INDUCTION    "induction"    induction::find_types(function, classes);
@@ -85,6 +89,7 @@ impl Stage {
         match self {
             Self::Common => &[
                 Run(SIMPLIFY),
+                Then(UNBOXING, TIDY),
                 Then(THREADING, &[Run(SIMPLIFY)]),
                 // Replacing one object by scalars can free the objects that it held.
                 Repeat(
@@ -96,6 +101,9 @@ impl Stage {
                 Run(POLLS),
             ],
             Self::ForOwnBackEnd => &[
+                // Threading may have made boxes meet anew.
+                Then(UNBOXING, TIDY),
+                Run(BOXING),
                 Then(BRANCHES, TIDY),
                 IfHot(&[Run(SINKING)]),
                 Run(HOISTING),

@@ -148,6 +148,14 @@ impl Assembler {
         *self.constants.entry(bits).or_insert(label)
     }
 
+    /// The label of sixteen.
+    pub fn wide_constant(&mut self, halves: [i64; 2]) -> Label {
+        let (section, label) = (self.switch_to(Section::DATA), self.here());
+        self.bytes(halves.map(i64::to_le_bytes).as_flattened());
+        self.switch_to(section);
+        label
+    }
+
     pub fn jump(&mut self, target: impl Into<Label>) {
         self.add(Piece::Jump(None, target.into()));
     }

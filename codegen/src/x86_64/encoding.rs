@@ -173,12 +173,37 @@ pub enum Atomic {
     CompareExchange,
 }
 
+/// An instruction for 128 bits with the VEX prefix.
+#[derive(Clone, Copy)]
+pub struct Vex {
+    /// Its last byte, below the one that follows `0f` in a longer opcode.
+    pub opcode: u16,
+    /// Whether it has the prefix `66`.
+    pub has_prefix: bool,
+    pub is_wide: bool,
+}
+
+impl Vex {
+    pub fn integer(opcode: u16) -> Self {
+        Self { opcode, has_prefix: true, is_wide: false }
+    }
+}
+
 const TWO_BYTE: u8 = 0x0f;
 const LEA: u8 = 0x8d;
 const LOCK: u8 = 0xf0;
 const OPERAND_SIZE: u8 = 0x66;
 const GS: u8 = 0x65;
 const REX: u8 = 0x40;
+
+/// The numbers of an operand's register or base, and of its index.
+fn registers_in(operand: Operand) -> (u8, u8) {
+    match operand {
+        Operand::Register(register) => (number(register), 0),
+        Operand::Memory(Memory { base, index, .. }) => (number(base), index.map_or(0, |(index, _)| number(index))),
+        _ => (0, 0),
+    }
+}
 
 /// A constant at the end of an instruction, and how many bytes it takes.
 type Immediate = (Operand, usize);
@@ -411,6 +436,35 @@ impl Assembler {
     }
 
     /// An instruction with two bytes of opcode, and a prefix that counts as a third.
+    /// `field` is mostly the target, and `first` the first of two sources.
+    pub fn vex(&mut self, vex: Vex, field: Register, first: Option<Register>, operand: Operand, immediate: Option<u8>) {
+        self.note_access(operand);
+        let ([escape, opcode], (base, index)) = (vex.opcode.to_be_bytes(), registers_in(operand));
+        let map = [0, 0x38, 0x3a].iter().position(|&it| it == escape).expect("there are three maps") as u8 + 1;
+        let high_bits = number(field) >> 3 << 2 | index >> 3 << 1 | base >> 3;
+        let last = u8::from(vex.is_wide) << 7 | (!first.map_or(0, number) & 15) << 3 | u8::from(vex.has_prefix);
+        self.bytes(&[0xc4, !high_bits << 5 | map, last, opcode]);
+        self.address((number(field) & 7) << 3, operand, immediate.map_or(0, |_| 1));
+        self.bytes(immediate.as_slice());
+    }
+
+    /// Moves all of an `xmm` register, or as much memory. A number is its lower half.
+    pub fn move_part(&mut self, target: Operand, source: Operand) {
+        match (target, source) {
+            (Operand::Register(_), Operand::Register(_) | Operand::Number(_)) => self.mov(Width::Qword, target, source),
+            (Operand::Register(target), _) => self.plain(Width::Dword, &[TWO_BYTE, 0x10], number(target), source),
+            (_, Operand::Register(source)) => self.plain(Width::Dword, &[TWO_BYTE, 0x11], number(source), target),
+            _ => {
+                let upper = |operand| match operand {
+                    Operand::Memory(it) => Operand::Memory(Memory { displacement: it.displacement + 8, ..it }),
+                    _ => Operand::Number(0),
+                };
+                self.mov(Width::Qword, target, source);
+                self.mov(Width::Qword, upper(target), upper(source));
+            }
+        }
+    }
+
     fn prefixed(&mut self, prefix: u8, width: Width, opcode: u8, register: Register, operand: Operand) {
         self.note_access(operand);
         self.bytes(&[prefix]);
@@ -439,11 +493,7 @@ impl Assembler {
         if width == Width::Word {
             self.bytes(&[OPERAND_SIZE]);
         }
-        let (base, index) = match operand {
-            Operand::Register(register) => (number(register), 0),
-            Operand::Memory(Memory { base, index, .. }) => (number(base), index.map_or(0, |(index, _)| number(index))),
-            _ => (0, 0),
-        };
+        let (base, index) = registers_in(operand);
         // Without the prefix, these numbers would mean `ah`, `ch`, `dh` and `bh`.
         let names_new_byte = width == Width::Byte
             && (field >= 4 && immediate.is_none() || base >= 4 && matches!(operand, Operand::Register(_)));

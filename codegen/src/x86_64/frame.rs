@@ -8,7 +8,7 @@ use std::mem::offset_of;
 
 use jaot_abi::calls::{ENTRY_CHECK_SYMBOL, saved_register_offset};
 use jaot_abi::thread::ThreadState;
-use jaot_ir::{Block, Exit, FrameId, Function, Symbol};
+use jaot_ir::{Block, Exit, FrameId, Function, PART_SIZE, Symbol};
 
 use super::assembler::{Assembler, Label, Section};
 use super::encoding::{Condition, Operand, Width};
@@ -22,13 +22,9 @@ pub const SLOT_SIZE: u32 = 8;
 pub const LINK_SIZE: u32 = 16;
 const STACK_ALIGNMENT: u32 = 16;
 
-/// How far below `rbp` a slot is.
-pub fn slot_offset(slot: u32) -> u32 {
-    (slot + 1) * SLOT_SIZE
-}
-
-#[derive(Default)]
 pub struct Frame {
+    /// Whether a double may be a [part](jaot_ir::Lanes) of a vector. Then each slot has room for one.
+    pub has_parts: bool,
     pub sites: Vec<Site>,
     /// The most arguments that a call passes on the stack.
     pub outgoing: u32,
@@ -46,9 +42,18 @@ pub struct Site {
 }
 
 impl Frame {
+    pub fn new(function: &Function) -> Self {
+        Self { has_parts: super::lanes::has_parts(function), sites: Vec::new(), outgoing: 0, makes_calls: false }
+    }
+
+    /// How far below `rbp` the slots reach, if there are so many.
+    pub fn depth_of(&self, slots: u32) -> u32 {
+        slots * if self.has_parts { PART_SIZE as u32 } else { SLOT_SIZE }
+    }
+
     /// Adds the code that makes and leaves the frame, and joins it with the blocks.
     pub fn finish(mut self, function: &Function, slots: u32, mut code: Assembler, blocks: &[Placed]) -> MachineCode {
-        let size = ((slots + self.outgoing) * SLOT_SIZE).next_multiple_of(STACK_ALIGNMENT);
+        let size = (self.depth_of(slots) + self.outgoing * SLOT_SIZE).next_multiple_of(STACK_ALIGNMENT);
         let is_needed = size > 0 || self.makes_calls || !self.sites.is_empty();
         code.switch_to(Section::PROLOGUE);
         let entry = self.check_stack(function, &mut code);
@@ -64,6 +69,7 @@ impl Frame {
         }
 
         let assembled = code.finish(blocks, self.sites.iter().filter_map(|site| site.handler.map(Label::from)));
+        let sites = std::mem::take(&mut self.sites);
         let place = |Site { at, is_fault, frame, roots, handler }| {
             // A helper keeps the registers below the frame, where the collector updates them.
             let saved = roots.registers.iter().inspect(|&it| debug_assert!(!is_xmm(it)));
@@ -71,11 +77,11 @@ impl Frame {
             CallSite {
                 return_offset: assembled.offset(at) + u32::from(is_fault),
                 frame,
-                roots: roots.slots.into_iter().map(slot_offset).chain(saved).collect(),
+                roots: roots.slots.into_iter().map(|slot| self.depth_of(slot + 1)).chain(saved).collect(),
                 handler: handler.map(|block| assembled.destination(block.into())),
             }
         };
-        let (sites, entry) = (self.sites.into_iter().map(place).collect(), assembled.offset(entry));
+        let (sites, entry) = (sites.into_iter().map(place).collect(), assembled.offset(entry));
         let alignment = assembled.code.alignment.max(if function.is_hot { Assembler::ALIGNMENT } else { 1 });
         MachineCode { entry, alignment, ..assembled.code }.with_sites(function, sites)
     }

@@ -1,4 +1,5 @@
-//! Code for x86-64. It uses nothing beyond SSE2, lets the processor find null pointers, and never tests for exceptions.
+//! Code for x86-64. It uses nothing beyond SSE2 except for [vectors](lanes), lets the processor find null pointers, and
+//! never tests for exceptions.
 
 mod arithmetic;
 mod assembler;
@@ -9,6 +10,7 @@ mod dispatchers;
 mod encoding;
 mod floats;
 mod frame;
+mod lanes;
 mod memory;
 mod registers;
 mod selection;
@@ -19,6 +21,7 @@ use encoding::{Memory, Operand, Width};
 use frame::Frame;
 use jaot_abi::calls::{leaf, routine};
 use jaot_abi::object::size_shift;
+use jaot_classfile::Kind;
 use jaot_ir::{Block, Const, Function, Op, Value};
 use selection::Selection;
 
@@ -35,7 +38,7 @@ pub fn generate(function: &Function, flow: &Flow) -> Result<MachineCode, Error> 
         lifetimes: &lifetimes,
         allocator: Allocator::new(&lifetimes, &registers::BANKS),
         code: Assembler::new(function.blocks.len()),
-        frame: Frame::default(),
+        frame: Frame::new(function),
         step: Step { block: Function::ENTRY, position: 0, value: Value::from_index(0), handler: None },
         zero_flag: None,
     };
@@ -103,6 +106,10 @@ impl Generator<'_> {
             // The processor keeps stores in order, and being an argument has kept the object live up to here.
             Op::Publish | Op::KeepAlive => {}
 
+            Op::Lanes(lanes, lane) => self.lanes(lanes, lane, arguments),
+            Op::LoadPart(size) => self.load_part(size, arguments),
+            Op::StorePart(size) => self.store_part(size, arguments),
+
             Op::New { class, .. } => self.new_instance(class),
             Op::NewArray(element) => self.routine(routine::NEW_ARRAY[size_shift(element) as usize], arguments),
             Op::Mirror => self.routine(routine::MIRROR, arguments),
@@ -135,14 +142,20 @@ impl Generator<'_> {
     fn allocate<T>(&mut self, request: impl FnOnce(&mut Allocator) -> T) -> T {
         let answer = request(&mut self.allocator);
         for Move { kind, target, source } in self.allocator.queue.drain(..) {
-            self.code.mov(kind.into(), operand_at(self.function, target), operand_at(self.function, source));
+            // The arguments of calls are never parts, and have no room for one.
+            let is_argument = matches!((target, source), (Place::Outgoing(_), _) | (_, Place::Incoming(_)));
+            let [target, source] = [target, source].map(|place| operand_at(self.function, &self.frame, place));
+            match kind == Kind::Double && self.frame.has_parts && !is_argument {
+                true => self.code.move_part(target, source),
+                false => self.code.mov(kind.into(), target, source),
+            }
         }
         answer
     }
 
     /// Where a value is to be had that is not absorbed.
     fn place(&self, value: Value) -> Operand {
-        operand_at(self.function, self.allocator.place(value))
+        operand_at(self.function, &self.frame, self.allocator.place(value))
     }
 
     /// A place that any instruction can read. It is in memory for an absorbed load.
@@ -200,10 +213,10 @@ impl Generator<'_> {
 }
 
 /// A floating-point constant is a number with its bits.
-fn operand_at(function: &Function, place: Place) -> Operand {
+fn operand_at(function: &Function, frame: &Frame, place: Place) -> Operand {
     match place {
         Place::Register(register) => register.into(),
-        Place::Slot(slot) => Memory::at(registers::RBP, -(frame::slot_offset(slot) as i32)),
+        Place::Slot(slot) => Memory::at(registers::RBP, -(frame.depth_of(slot + 1) as i32)),
         Place::Incoming(index) => Memory::at(registers::RBP, (frame::LINK_SIZE + index * frame::SLOT_SIZE) as i32),
         Place::Outgoing(index) => Memory::at(registers::RSP, (index * frame::SLOT_SIZE) as i32),
         Place::Constant(value) => match function.constant(value).expect("it is a constant") {

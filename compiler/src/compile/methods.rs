@@ -16,7 +16,7 @@ use crate::progress::Progress;
 use crate::reachability::Reachability;
 use crate::reachability::dependencies::{self, Dependency};
 use crate::snapshot::Snapshot;
-use jaot_frontend::{Environment, Hierarchy};
+use jaot_frontend::{Environment, Hierarchy, uses_vectors};
 use jaot_ir::Function;
 use jaot_optimize::{Observer, Optimizer, Stage};
 
@@ -35,7 +35,7 @@ pub fn optimized(
     let classes = Hierarchy(|id| environment.type_with_id(id));
     let mut optimizer = Optimizer { classes: &classes, observer: &mut Verifier(observer) };
     optimizer.run_stage(Stage::Common, &mut function);
-    let tier = Tier::of(&function, is_quick && !method.class.is_library());
+    let tier = Tier::of(&function, is_quick && !method.class.is_library() || uses_vectors(method));
     optimizer.run_stage(if tier == Tier::Llvm { Stage::ForLlvm } else { Stage::ForOwnBackEnd }, &mut function);
     Some((function, tier))
 }

@@ -26,15 +26,14 @@ pub enum Tier {
 }
 
 impl Tier {
-    /// If the build `is_quick`, LLVM gets nothing.
-    pub fn of(function: &Function, is_quick: bool) -> Self {
+    pub fn of(function: &Function, avoids_llvm: bool) -> Self {
         let size = function.instructions().count();
         if function.method.name == "<clinit>" {
             let runs_once = size >= MAX_INITIALIZER_SIZE && !Order::new(function).has_loops();
             return if runs_once { Self::Interpreter } else { Self::Codegen };
         }
         let may_pay =
-            !is_quick && (function.is_hot || size <= MAX_SIZE_AROUND_LOOP) && Order::new(function).has_loops();
+            !avoids_llvm && (function.is_hot || size <= MAX_SIZE_AROUND_LOOP) && Order::new(function).has_loops();
         if may_pay && !function.is_unwieldy() && is_kernel(function, size) { Self::Llvm } else { Self::Codegen }
     }
 }

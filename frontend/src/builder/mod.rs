@@ -45,6 +45,29 @@ pub struct Builder<'e, C: 'static> {
     likely_targets: FxHashMap<Value, Const>,
     /// The chance that a value is true, where the JDK has counted that itself.
     pub odds: FxHashMap<Value, Chance>,
+    pub vectors: Vectors,
+}
+
+/// What the translation has to do with the vector API.
+#[derive(Default)]
+pub struct Vectors {
+    pub usage: VectorUse,
+    /// Whether a loop has turned out to change the class of a variable that was taken to keep it.
+    pub has_misjudged: bool,
+    /// The function's parameters that [vectors come from](crate::bytecode::vector_sources), with their likely classes.
+    pub sources: FxHashMap<Value, ClassId>,
+    /// Those of each [box](jaot_ir::Boxing).
+    pub parts: FxHashMap<Value, Vec<Value>>,
+}
+
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub enum VectorUse {
+    /// Its Java code runs.
+    #[default]
+    None,
+    Instructions,
+    /// And a variable that has a vector when a loop starts is taken to keep that one's class.
+    AroundLoops,
 }
 
 struct Position<C> {
@@ -69,6 +92,7 @@ impl<'e, C: Class> Builder<'e, C> {
             expectations: FxHashMap::default(),
             likely_targets: FxHashMap::default(),
             odds: FxHashMap::default(),
+            vectors: Vectors::default(),
         }
     }
 

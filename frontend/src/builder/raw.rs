@@ -44,7 +44,7 @@ impl<C: Class> Builder<'_, C> {
         Address { offset: self.arithmetic(Operator::Add, at.offset, distance), ..at }
     }
 
-    fn address_arguments(&mut self, at: Address, displacement: usize) -> [Value; 2] {
+    pub fn address_arguments(&mut self, at: Address, displacement: usize) -> [Value; 2] {
         let displacement = self.long(displacement);
         [at.base, self.arithmetic(Operator::Add, at.offset, displacement)]
     }

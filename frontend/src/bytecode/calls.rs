@@ -8,6 +8,8 @@ use jaot_classfile::{Access, FieldType, InvokeKind, Kind, MethodType};
 use jaot_ir::{Predicate, Symbol};
 
 use super::{Caller, Walk, probes};
+use crate::builder::VectorUse;
+use crate::intrinsics::vectors::handles_vectors;
 use crate::operand::{Operand, Returned};
 use crate::policy::{CallSite, Guard, Guess, are_exhaustive, with_chances};
 use crate::{Class, Heat, Linkage, Translated, Type, intrinsics, unless_dead};
@@ -82,7 +84,14 @@ impl<'e, C: Class> Walk<'_, 'e, C> {
         if let Some(result) = self.invoke_reflected(method, arguments) {
             return result;
         }
-        let result = self.inline_or_call(method, arguments)?;
+        let own_place = self.place;
+        // One call that is left, be it never made, would have the vectors of all other ways boxed to meet its result.
+        if self.code.vectors.usage != VectorUse::None && !self.method.class.is_library() && handles_vectors(method) {
+            self.place = own_place.as_hot();
+        }
+        let result = self.inline_or_call(method, arguments);
+        self.place = own_place;
+        let result = result?.map(|result| intrinsics::vectors::refine(self.code, method, arguments, result));
         Ok(result.map(|result| self.code.note_if_box(method, arguments, result)))
     }
 
@@ -135,6 +144,7 @@ impl<'e, C: Class> Walk<'_, 'e, C> {
         }
         probes::count_receiver(self.code, receiver);
         let guesses = self.call_site().guesses(named, known, resolved, arguments);
+        self.note_vector_source(resolved, receiver, &guesses);
         self.try_guesses(&guesses, named, resolved, arguments)
     }
 

@@ -14,6 +14,7 @@ mod reflection;
 mod state;
 mod step;
 mod unrolling;
+pub mod vector_sources;
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -21,19 +22,20 @@ use std::sync::Arc;
 use jaot_abi::linking::Method;
 use jaot_abi::profile::Probe;
 use jaot_classfile::{Access, Instruction, Kind, Member};
-use jaot_ir::{Block, Const, Exit, Op, Value};
+use jaot_ir::{Block, ClassId, Const, Exit, Op, Value};
 use lone_loop::LoneLoop;
 use rustc_hash::FxHashMap;
 use state::State;
 use step::Step;
 
-use crate::builder::{Arrival, Builder, Outcome};
+use crate::builder::{Arrival, Builder, Outcome, VectorUse};
+use crate::intrinsics::vectors::is_vector_class;
 use crate::operand::{Operand, Returned};
 use crate::policy::{Activation, Place};
 use crate::{Body, Class, Heat, Stop, Translated, Type, unless_dead};
 
 /// Translates the function's own method, and continues where it returns.
-pub fn translate_root<C: Class>(
+fn translate_root<C: Class>(
     code: &mut Builder<C>,
     place: Place,
     body: Arc<Body>,
@@ -90,6 +92,13 @@ struct Header {
     block: Block,
     /// The slot that each of its parameters stands for.
     slots: Vec<usize>,
+    /// The slots that are taken to have a vector in every round, each with its class.
+    vectors: Vec<(usize, ClassId)>,
+}
+
+/// If the operand is certain to be an object of one class of the vector API.
+fn vector_class<C: Class>(operand: Operand<C>) -> Option<ClassId> {
+    operand.exact_type().filter(|it| operand.is_non_null && it.class().is_some_and(is_vector_class)).map(Type::id)
 }
 
 impl<'a, 'e, C: Class> Walk<'a, 'e, C> {
@@ -279,21 +288,23 @@ impl<'a, 'e, C: Class> Walk<'a, 'e, C> {
 
     /// Gives the header a parameter for each slot that the loop may change.
     fn open_loop(&mut self, index: usize) {
-        let (function, traits) = (&mut self.code.function, &self.body.traits[index]);
-        let block = function.add_block();
-        let (mut slots, mut arguments) = (Vec::new(), Vec::new());
+        let (block, traits) = (self.code.function.add_block(), &self.body.traits[index]);
+        let (mut slots, mut arguments, mut vectors) = (Vec::new(), Vec::new(), Vec::new());
         for (slot, operand) in self.state.as_mut().iter_mut().enumerate() {
             if let Some(operand) = operand
                 && traits.changing_locals.as_ref().is_some_and(|locals| slot >= locals.len() || locals.contains(slot))
             {
                 slots.push(slot);
                 arguments.push(operand.value);
-                *operand = Operand::plain(function.add_parameter(block, function.kind(operand.value)));
+                let value = self.code.function.add_parameter(block, self.code.function.kind(operand.value));
+                let vector = vector_class(*operand).filter(|_| self.code.vectors.usage == VectorUse::AroundLoops);
+                vectors.extend(vector.map(|class| (slot, class)));
+                *operand = vector.map_or(Operand::plain(value), |_| self.code.define(Operand { value, ..*operand }));
             }
         }
         self.code.finish_block(Exit::Jump(block, arguments));
         self.code.block = block;
-        self.headers.insert(index, Header { block, slots });
+        self.headers.insert(index, Header { block, slots, vectors });
         self.code.perform(Op::Poll, &[]);
     }
 
@@ -303,11 +314,13 @@ impl<'a, 'e, C: Class> Walk<'a, 'e, C> {
         if self.is_surprise(target) {
             self.code.count_surprise();
         }
-        let Some(Header { block, slots }) = self.headers.get(&target) else {
+        let Some(Header { block, slots, vectors }) = self.headers.get(&target) else {
             let arrival = Arrival { block: self.code.block, brings: self.state.clone() };
             self.waiting.entry(target).or_default().push(arrival);
             return Ok(());
         };
+        let class_in = |slot: usize| self.state.as_ref().get(slot).copied().flatten().and_then(vector_class);
+        self.code.vectors.has_misjudged |= vectors.iter().any(|&(slot, class)| class_in(slot) != Some(class));
         let mut arguments = Vec::new();
         for (position, &slot) in slots.iter().enumerate() {
             let function = &self.code.function;

@@ -8,6 +8,7 @@ mod lang;
 mod math;
 mod reflection;
 mod setup;
+pub mod vectors;
 
 pub use arrays::clone_array;
 pub use handles::{has_plan, invoke_polymorphic};
@@ -34,6 +35,7 @@ pub fn expand<C: Class>(
         return None;
     }
     let special = arrays::kernel(code, method, arguments).or_else(|| setup::expand(code, method, arguments));
+    let special = special.or_else(|| vectors::expand(code, method, arguments));
     if let Some(result) = special.or_else(|| reflection::expand(code, method, arguments)) {
         return Some(result);
     }

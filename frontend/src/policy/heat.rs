@@ -82,6 +82,10 @@ impl Place {
         Self { runs, hot_runs: NOMINAL_RUNS * MIN_HOT_SHARE, ..Self::of_root(environment, method, body) }
     }
 
+    pub fn as_hot(self) -> Self {
+        Self { heat: Heat::Hot, runs: Some(self.runs.unwrap_or(0.0).max(NOMINAL_RUNS)), ..self }
+    }
+
     pub fn has_never_run(self) -> bool {
         self.runs == Some(0.0)
     }

@@ -59,6 +59,41 @@ notation! { Op:
     (Op::Leaf(name)) => ["Leaf[" name "]"],
     (Op::Pure(name)) => ["Pure[" name "]"],
     (Op::Move) => ["Move"],
+
+    (Op::Lanes(lanes, lane)) => ["Lanes[" lane " " lanes "]"],
+    (Op::LoadPart(size)) => ["LoadPart[" size "]"],
+    (Op::StorePart(size)) => ["StorePart[" size "]"],
+    (Op::Box(Boxing { class, size, holder, offset, element })) =>
+        ["Box[" class ", size " size ", " element " array in " holder " + " offset "]"],
+}
+
+notation! { Lanes:
+    (Lanes::Constant) => ["Constant"],
+    (Lanes::Splat) => ["Splat"],
+    (Lanes::TopBits) => ["TopBits"],
+    (Lanes::Add) => ["Add"],
+    (Lanes::Sub) => ["Sub"],
+    (Lanes::Mul) => ["Mul"],
+    (Lanes::Div) => ["Div"],
+    (Lanes::Lesser) => ["Lesser"],
+    (Lanes::Greater) => ["Greater"],
+    (Lanes::SquareRoot) => ["SquareRoot"],
+    (Lanes::MultiplyAdd) => ["MultiplyAdd"],
+    (Lanes::And) => ["And"],
+    (Lanes::Or) => ["Or"],
+    (Lanes::Xor) => ["Xor"],
+    (Lanes::Shl) => ["Shl"],
+    (Lanes::Shr) => ["Shr"],
+    (Lanes::Ushr) => ["Ushr"],
+    (Lanes::IsEqual) => ["IsEqual"],
+    (Lanes::IsLess) => ["IsLess"],
+    (Lanes::IsLessOrEqual) => ["IsLessOrEqual"],
+    (Lanes::Blend) => ["Blend"],
+    (Lanes::Pick) => ["Pick"],
+    (Lanes::ToFloat) => ["ToFloat"],
+    (Lanes::Extract(lane)) => ["Extract " lane],
+    (Lanes::Insert(lane)) => ["Insert " lane],
+    (Lanes::Widen(from)) => ["Widen " from],
 }
 
 names!(Kind: Int Long Float Double Reference);

@@ -65,7 +65,7 @@ fn is_harmless(function: &Function, classes: &dyn Classes, value: Value) -> bool
         Op::Arithmetic(Operator::Div | Operator::Rem) if matches!(function.kind(value), Kind::Int | Kind::Long) => {
             fold::integer(function.constant(instruction.arguments[1])).is_some_and(|divisor| divisor != 0)
         }
-        Op::Arithmetic(_) | Op::Negate | Op::Convert(_) | Op::Builtin(_) => true,
+        Op::Arithmetic(_) | Op::Negate | Op::Convert(_) | Op::Builtin(_) | Op::Lanes(..) => true,
         Op::ClassOf => object().is_some(),
         Op::Load(access) => match access.location {
             Location::Field { class, .. } => object().and_then(|it| it.is_instance_of(class, classes)) == Some(true),

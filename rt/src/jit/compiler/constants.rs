@@ -3,7 +3,7 @@
 use std::cell::RefCell;
 
 use jaot_abi::calls::downcall::Role;
-use jaot_abi::jdk::{CONSTRUCTOR_ACCESSOR, METHOD_ACCESSOR, METHOD_ENTRY};
+use jaot_abi::jdk::{CONSTRUCTOR_ACCESSOR, METHOD_ACCESSOR, METHOD_ENTRY, VECTOR_PACKAGE};
 use jaot_abi::linking::{self, Class as _};
 use jaot_classfile::{Access, Instruction, Storage};
 use jaot_frontend::{Handle, Known, Linkage, ObjectId, Run};
@@ -16,16 +16,17 @@ use crate::class::reflection::{is_trusted_final, reflected_method};
 use crate::class::{Class, Field, Method, field_place};
 use crate::interpreter::Natives;
 use crate::object::{Array, Object, Value};
-use crate::{Env, Runtime, class, field};
+use crate::{Env, Runtime, arch, class, field};
 
 const CALL_SITE: &str = "java/lang/invoke/CallSite";
 const METHOD_HANDLE: &str = "java/lang/invoke/MethodHandle";
 /// The packages whose final fields the JDK itself takes for constants, and that reflection cannot open.
-const TRUSTED_PACKAGES: [&str; 9] = [
+const TRUSTED_PACKAGES: [&str; 10] = [
     "java/lang",
     "java/lang/foreign",
     "java/lang/invoke",
     "java/lang/reflect",
+    VECTOR_PACKAGE,
     "jdk/internal/foreign",
     "jdk/internal/foreign/layout",
     "jdk/internal/reflect",
@@ -265,6 +266,10 @@ impl Run<Class> for Constants<'_> {
             Some(self.get(counters).object).filter(|it| it.class() == Class::primitive_array(Storage::Int))?;
         let [no, yes] = counters.cast::<Array<i32>>().to_vec()[..] else { return None };
         Some(Chance::of(f64::from(yes) / (f64::from(yes) + f64::from(no)).max(1.0)))
+    }
+
+    fn has_vectors(&self) -> bool {
+        arch::has_wide_vectors()
     }
 
     fn is_provisional(&self) -> bool {

@@ -3,6 +3,7 @@
 use std::cell::RefCell;
 use std::sync::Arc;
 
+use jaot_abi::jdk::VECTOR_PACKAGE;
 use jaot_abi::linking::Class as _;
 use jaot_abi::profile::Probe;
 use jaot_classfile::{Instruction, InvokeKind};
@@ -160,8 +161,8 @@ impl Environment<Class> for RunEnvironment<'_> {
     }
 
     fn peak(&self, method: Method) -> Option<u64> {
-        // What lies beneath method handles serves all of them, so its counts tell nothing of any one.
-        let is_shared = method.class.package() == "java/lang/invoke";
+        // What lies beneath method handles, or vectors, serves all of them, so its counts tell nothing of any one.
+        let is_shared = matches!(method.class.package(), "java/lang/invoke" | VECTOR_PACKAGE);
         self.counts(method).filter(|_| !is_shared).map(|counts| counts.calls().max(counts.rounds()))
     }
 

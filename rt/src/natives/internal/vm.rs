@@ -1,11 +1,15 @@
 //! `jdk.internal.misc`, apart from `Unsafe`, and `jdk.internal.perf`.
 
+use jaot_abi::object::size_shift;
+
+use crate::class::Class;
 use crate::heap::safepoint;
+use crate::interpreter::Compilation;
 use crate::object::kernels::clocks;
 use crate::object::{Object, ObjectArray};
 use crate::os::{self, users};
 use crate::program::{options, run};
-use crate::{Env, Result, class, method, natives};
+use crate::{Env, Result, Runtime, arch, class, method, natives};
 
 const IS_DUMPING_STATIC_ARCHIVE: i32 = 1 << 2;
 
@@ -30,10 +34,9 @@ natives! {
     "jdk/internal/misc/PreviewFeatures" {
         "isPreviewEnabled" => |_: &Env| options::get().enable_preview,
     }
-    // The vector API runs its Java code, as it does on HotSpot without the optimising compiler.
     "jdk/internal/vm/vector/VectorSupport" {
         "registerNatives" => |_: &Env| 0,
-        "getMaxLaneCount" => |_: &Env| -1,
+        "getMaxLaneCount" => max_lane_count,
         "getCPUFeatures" => |_: &Env| "",
     }
     "jdk/internal/misc/ScopedMemoryAccess" {
@@ -52,6 +55,14 @@ natives! {
 
 pub fn runtime_arguments(env: &Env) -> Result<ObjectArray<'_>> {
     ObjectArray::collect(env, class!("java/lang/String"), options::get().arguments.iter().map(String::as_str))
+}
+
+/// Vectors have 256 bits if the run-time compiler is going to make instructions of them. Otherwise the JDK is told what
+/// HotSpot tells it without its optimising compiler, and libraries see by that to do without.
+fn max_lane_count(_: &Env, lane: Class) -> i32 {
+    const SIZE: i32 = 32;
+    let is_fast = Runtime::is_compiler_on() && arch::has_wide_vectors();
+    lane.storage().filter(|_| is_fast).map_or(-1, |lane| SIZE >> size_shift(lane))
 }
 
 /// The session is marked closed already. This waits for accesses that checked it before then.
