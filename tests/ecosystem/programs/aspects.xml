@@ -1,0 +1,4 @@
+<aspectj>
+  <aspects><aspect name="Woven$Doubling"/></aspects>
+  <weaver><include within="Woven..*"/></weaver>
+</aspectj>
