@@ -26,6 +26,9 @@ fn pictures_and_text_have_the_jvms_pixels_in_a_root_with_no_jdk() {
     assert_eq!(outcome.stdout, reference);
     assert!(!outcome.stderr.contains("sun/java2d/marlin/Renderer."), "{}", outcome.stderr);
 
+    let closed = Executable::compiled(["-cp", &classes, "--main-class", "Pictures", "--closed-world"]);
+    assert_eq!(run(&mut closed.command(), RUN_LIMIT).expect_success().stdout, reference);
+
     let (root, fontconfig) = (Root::new(&executable), Path::new(SYSTEM_LIBRARIES).join("libfontconfig.so.1"));
     root.add_libraries_of(&fontconfig);
     // The JDK's libraries name these parts of the C library, which are empty today.

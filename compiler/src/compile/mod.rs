@@ -125,6 +125,7 @@ pub fn compile(
         reachability.follow_deferred();
         compiler.explore(&mut reachability, &[], progress);
         trim::loaded_by_name(catalog).into_iter().for_each(|class| reachability.reflect(class));
+        trim::called_by_libraries(catalog).into_iter().for_each(|class| reachability.keep(class));
         compiler.explore(&mut reachability, &[], progress);
     }
     compiler.cache.save();

@@ -13,6 +13,7 @@ use object::read::elf::{Dyn, ElfFile64};
 use object::{Endianness, Object, ObjectSymbol, ReadCache};
 use rayon::prelude::*;
 use walkdir::WalkDir;
+use zstd::bulk::Compressor;
 
 use crate::cache::{self, Key};
 use crate::inputs::Jdk;
@@ -42,7 +43,10 @@ const DATA_FILES: &[&str] = &[
     "release",
 ];
 
-const LEVEL: i32 = 16;
+const LIBRARY_LEVEL: i32 = 19;
+/// That is too slow for `ct.sym`, which gains more from a window that takes in all of it.
+const SYMBOLS_LEVEL: i32 = 16;
+const WINDOW_LOG: u32 = 25;
 
 #[derive(Default)]
 pub struct JavaHome {
@@ -119,9 +123,13 @@ fn needed_by(library: &[u8]) -> Option<Vec<&str>> {
 }
 
 fn compress(path: &str, bytes: &[u8]) -> Result<Vec<u8>> {
-    let frame = cache::get_or_make(&format!("library/{}", Key::of(&(LEVEL, blake3::hash(bytes)))), || {
+    let level = if path == SYMBOLS_PATH { SYMBOLS_LEVEL } else { LIBRARY_LEVEL };
+    let frame = cache::get_or_make(&format!("library/{}", Key::of(&(level, WINDOW_LOG, blake3::hash(bytes)))), || {
         let inflated = (path == SYMBOLS_PATH).then(|| inflate_entries(bytes)).transpose()?;
-        Ok(zstd::bulk::compress(inflated.as_deref().unwrap_or(bytes), LEVEL)?)
+        let mut compressor = Compressor::new(level)?;
+        compressor.long_distance_matching(true)?;
+        compressor.window_log(WINDOW_LOG)?;
+        Ok(compressor.compress(inflated.as_deref().unwrap_or(bytes))?)
     });
     Ok(frame?.into())
 }

@@ -14,6 +14,8 @@ pub const BASE: &str = "java.base";
 /// The area that nothing opens: what cannot run here at all, tools that run once and are very large, and the lists
 /// of locales, which the build may change.
 pub const NEVER: Area = "never";
+/// No number of uses opens it, as no window can be shown. A closed world still has to follow its code.
+const WINDOWS: Area = "windows";
 
 struct Part {
     area: Area,
@@ -58,7 +60,28 @@ const PARTS: &[Part] = &[
         ],
         needs: &[],
     },
-    Part { area: "Swing", prefixes: &["javax/swing/", "sun/swing/"], needs: &[] },
+    Part {
+        area: WINDOWS,
+        prefixes: &[
+            "java/awt/AWTEvent",
+            "java/awt/ActiveEvent",
+            "java/awt/BorderLayout",
+            "java/awt/Component",
+            "java/awt/Container",
+            "java/awt/Dialog",
+            "java/awt/Event",
+            "java/awt/FlowLayout",
+            "java/awt/Frame",
+            "java/awt/Grid",
+            "java/awt/Menu",
+            "java/awt/Window",
+            "java/awt/dnd/",
+            "java/awt/event/",
+            "javax/swing/",
+            "sun/swing/",
+        ],
+        needs: &[],
+    },
     Part {
         area: "directories",
         prefixes: &["com/sun/jndi/", "javax/naming/directory/", "sun/security/provider/certpath/ldap/"],
@@ -183,22 +206,18 @@ const GATEWAYS: &[(&str, &str, Area)] = &[
 ];
 
 /// Modules that a large application tends to mention for the sake of some optional feature.
-const LARGE_MODULES: &[&str] = &[
-    "Swing",
-    "directories",
-    "java.desktop",
-    "java.naming",
-    "java.rmi",
-    "java.security.jgss",
-    "jdk.compiler",
-    "jdk.javadoc",
-];
+const LARGE_MODULES: &[&str] =
+    &["directories", "java.desktop", "java.naming", "java.rmi", "java.security.jgss", "jdk.compiler", "jdk.javadoc"];
 
 /// How many different things an application must ask of an area to open it, if it can reach so many methods of its own.
 /// A small one means all that it asks for. The larger it is, the more of it is features that few runs use.
 pub fn threshold(area: Area, methods: usize) -> usize {
     const MAX_THRESHOLD: usize = 150;
-    if LARGE_MODULES.contains(&area) { methods.div_ceil(1_000).saturating_pow(2).clamp(1, MAX_THRESHOLD) } else { 1 }
+    match area {
+        WINDOWS => usize::MAX,
+        _ if LARGE_MODULES.contains(&area) => methods.div_ceil(1_000).saturating_pow(2).clamp(1, MAX_THRESHOLD),
+        _ => 1,
+    }
 }
 
 /// `None` for the core, and for the application.

@@ -2,7 +2,7 @@
 //!
 //! The result only decides what is compiled. Whatever it misses is interpreted.
 
-mod areas;
+pub mod areas;
 mod deferral;
 pub mod dependencies;
 pub mod seeds;

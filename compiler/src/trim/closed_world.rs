@@ -12,6 +12,7 @@ use rustc_hash::FxHashSet;
 use super::{Modules, locales};
 use crate::classes::{Catalog, Class, Linked};
 use crate::inputs::{Inputs, Jdk};
+use crate::reachability::areas;
 
 /// What makes the JDK load classes by names that it computes.
 enum Trigger {
@@ -107,6 +108,13 @@ pub fn loaded_by_name(catalog: &Catalog) -> Vec<Class> {
     let is_one_locale = |name: &str| name.contains('_') && jdk.module_of_class(name) == Some(locales::MODULE);
     let names = jdk.class_names().filter(|name| fits(name) && !jdk.lacks(name) && !is_one_locale(name));
     names.chain(named_by_libraries(jdk, &used)).filter_map(|name| catalog.class(&name)).collect()
+}
+
+/// Those of them whose methods are there for the JDK's native libraries to call.
+pub fn called_by_libraries(catalog: &Catalog) -> Vec<Class> {
+    let (jdk, named) = (catalog.jdk, named_by_libraries(catalog.jdk, &catalog.used_classes()));
+    let own = named.iter().filter(|name| jdk.module_of_class(name) != Some(BASE));
+    own.filter_map(|name| catalog.class(name)).filter(|&class| areas::may_compile(jdk, class)).collect()
 }
 
 /// The classes that the native libraries of the modules in use may call back.

@@ -10,7 +10,7 @@ use std::borrow::Cow;
 
 use anyhow::Result;
 use closed_world::ClosedWorld;
-pub use closed_world::{classes_to_keep, loaded_by_name};
+pub use closed_world::{called_by_libraries, classes_to_keep, loaded_by_name};
 use jaot_abi::package::native_libraries;
 use locales::Languages;
 use modules::Choice;
@@ -42,6 +42,10 @@ pub struct TrimOptions {
 /// The fonts, scripts and styles of javadoc's pages take 4 MB. javac brings that module only to check comments.
 const JAVADOC: &str = "jdk.javadoc";
 const JAVADOC_PAGE_FOLDER: &str = "jdk/javadoc/internal/doclets/formats/html/resources";
+
+/// The folders of `java.desktop` that nothing can use without a screen.
+const SCREEN_FOLDERS: &[&str] =
+    &["com/sun/java/swing/plaf/gtk", "sun/java2d/opengl", "sun/java2d/x11", "sun/java2d/xr"];
 
 pub struct Selection {
     pub modules: Modules,
@@ -109,6 +113,7 @@ impl Selection {
     /// The contents to carry of a file of the class library, given by its module, folder, base and extension.
     pub fn library_file(&self, name: [&str; 4], contents: &'static [u8]) -> Option<Cow<'static, [u8]>> {
         let is_useless = name[1].ends_with("/doc-files")
+            || SCREEN_FOLDERS.iter().any(|start| name[1].starts_with(start))
             || !self.wants_javadoc && name[1].starts_with(JAVADOC_PAGE_FOLDER) && name[3] != "class";
         let is_carried = !is_useless
             && self.modules.contains(name[0])
