@@ -35,7 +35,8 @@ pub fn take(jdk: &Jdk, layer: &BootLayer, runtime: &[u8]) -> Result<Vec<u8>> {
         let program = scratch.path().join("boot");
         executable::write_program(&program, &linked).map_err(refusal)?;
         let mut command = Command::new(program);
-        command.env_clear().env("JAOT_OPTIONS", "-Xmx32m").current_dir("/").stdin(Stdio::null());
+        // The snapshot lists what has been interpreted, which must not depend on how soon a compiler gets to it.
+        command.env_clear().env("JAOT_OPTIONS", "-Xmx32m -Xint").current_dir("/").stdin(Stdio::null());
         command.output().map_err(refusal)
     };
     // Either may be full, or mounted `noexec`.

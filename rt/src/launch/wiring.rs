@@ -12,6 +12,7 @@ use crate::natives::Table;
 use crate::object::{EnvParts, Object, RootSlot, Value};
 use crate::os::Process;
 use crate::os::faults::Fault;
+use crate::program::run;
 use crate::thread::{self, lifecycle, monitor};
 use crate::{Env, Result, Runtime, jit, jni, natives};
 
@@ -37,7 +38,10 @@ impl EnvParts for Runtime {
 
 impl Holders for Runtime {
     fn before_stop() {
-        lifecycle::start_deferred();
+        // How far those threads had got would show in the snapshot, and so in a build's bytes.
+        if !run::takes_snapshot() {
+            lifecycle::start_deferred();
+        }
         jit::notice_work();
     }
 
