@@ -27,6 +27,18 @@ fn earlier_outputs_in_a_class_folder_are_not_inputs() {
 }
 
 #[test]
+fn its_symbols_name_functions_and_no_local_data() {
+    let project = Project::new();
+    project.builds("app.jar");
+    let listed = run(Command::new("nm").arg("--demangle").arg(project.path("app")), RUN_LIMIT).expect_success();
+    assert_eq!(listed.stderr, "");
+    for function in [" t java.lang.Thread.exit\n", " t jaot_rt::launch::"] {
+        assert!(listed.stdout.contains(function), "{function}");
+    }
+    assert!(!listed.stdout.contains("GCC_except_table"));
+}
+
+#[test]
 fn it_is_position_independent_and_needs_only_the_c_library() {
     let project = Project::new();
     project.builds("app.jar");

@@ -8,11 +8,15 @@ use std::{env, fmt};
 use anyhow::{Context, Result, anyhow, ensure};
 use jaot_abi::package::native_libraries::{MISSING_FUNCTION, VM_FUNCTIONS};
 
-use super::start_up;
+use super::{start_up, symbols};
 use crate::scratch::{self, Scratch};
 
-const FLAGS: &[&str] =
-    &["-static-libgcc", "-Wl,--gc-sections,--as-needed,--build-id=fast", "-Wl,-z,noexecstack,-z,relro,-z,now", "-lm"];
+const FLAGS: &[&str] = &[
+    "-static-libgcc",
+    "-Wl,--gc-sections,--icf=all,--as-needed,--build-id=fast",
+    "-Wl,-z,noexecstack,-z,relro,-z,now",
+    "-lm",
+];
 
 const DYNAMIC_FLAGS: &[&str] = &[
     "-pie",
@@ -85,7 +89,7 @@ impl Linker {
              (on Debian, libc6-dev). {cc} said:\n{}",
             String::from_utf8_lossy(&result.stderr).trim_end()
         );
-        Ok(result.stdout)
+        Ok((!self.keeps_debug_info).then(|| symbols::thin_out(&result.stdout)).flatten().unwrap_or(result.stdout))
     }
 }
 

@@ -10,6 +10,7 @@ mod library;
 mod linker;
 mod output;
 pub mod start_up;
+mod symbols;
 mod unwind;
 
 use anyhow::Result;
