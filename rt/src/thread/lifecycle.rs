@@ -9,7 +9,7 @@ use super::{identity, monitor};
 use crate::class::JavaString;
 use crate::heap::safepoint::{self, StoppedWorld};
 use crate::object::{Global, Object, Peer};
-use crate::program::options;
+use crate::program::{options, run};
 use crate::{Env, Result, Thrown, arch, class, fatal, field, method, os};
 
 const THREAD: &str = "java/lang/Thread";
@@ -125,6 +125,11 @@ pub fn start_deferred() {
     DEFERRED.lock().unwrap().retain(|&(peer, stack_size)| spawn(peer, stack_size, run).is_err());
 }
 
+/// How many of the live threads have a thread of the operating system.
+pub fn running() -> usize {
+    headcount().live - DEFERRED.lock().unwrap().len()
+}
+
 /// `Thread.start`.
 pub fn start(env: &Env, thread: Object) -> Result<()> {
     let requested = holder(thread).map_or(0, |holder| holder.get::<i64>(field!(HOLDER, "stackSize")));
@@ -133,7 +138,7 @@ pub fn start(env: &Env, thread: Object) -> Result<()> {
     let child = acquire();
     child.bind(thread);
     count_in(thread);
-    if IS_BOOTING.load(Relaxed) && is_daemon(thread) {
+    if (IS_BOOTING.load(Relaxed) || run::takes_snapshot()) && is_daemon(thread) {
         DEFERRED.lock().unwrap().push((child.peer(), stack_size));
         return Ok(());
     }

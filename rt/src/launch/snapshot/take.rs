@@ -12,7 +12,7 @@ use rustc_hash::FxHashMap;
 
 use crate::class::{Class, JavaString, Loader, MethodExt, modules};
 use crate::object::{Object, ObjectArray, RootSlot, Value, statics};
-use crate::thread::monitor;
+use crate::thread::{lifecycle, monitor};
 use crate::{Env, Result, class, fatal, field, heap, interpreter, method};
 
 /// The JDK has just booted.
@@ -20,6 +20,7 @@ pub fn write(env: &Env) -> Result<()> {
     // Nearly every program prints a line, so that counts as part of starting up.
     let errors: Option<Object> = field!("java/lang/System", "err").get_static(env)?;
     method!("java/io/PrintStream", "println", "(Ljava/lang/String;)V").call::<()>(env, (errors, " "))?;
+    assert_eq!(lifecycle::running(), 1, "how far another thread has got would differ from one build to the next");
     let start_up = interpreter::interpreted_methods();
     INITIALIZED.iter().try_for_each(|name| class::required(name).initialize(env))?;
     let boot_loader: Option<Object> = field!("jdk/internal/loader/ClassLoaders", "BOOT_LOADER").get_static(env)?;
