@@ -66,11 +66,6 @@ pub fn prepare_own(env: &Env) -> Result<()> {
     if launch.enable_native_access {
         method!("jdk/internal/module/Modules", "addEnableNativeAccessToAllUnnamed", "()V").call::<()>(env, ())?;
     }
-    if !launch.main_module.is_empty() {
-        let set =
-            method!("java/lang/System", "setProperty", "(Ljava/lang/String;Ljava/lang/String;)Ljava/lang/String;");
-        set.call::<()>(env, ("jdk.module.main.class", launch.main_class.replace('/', ".")))?;
-    }
     Ok(())
 }
 

@@ -19,7 +19,7 @@ use crate::trim::Selection;
 const FORMAT: u32 = 6;
 const LEVEL: i32 = 16;
 
-/// The classes that the runtime reads in every run.
+/// The classes that the runtime reads in every run, or in every run of a program that was built with module options.
 #[rustfmt::skip]
 const BOOT_CLASSES: &[&str] = &[
     "java/io/Closeable", "java/io/File", "java/io/FileDescriptor", "java/io/FileOutputStream", "java/io/Flushable",
@@ -33,6 +33,7 @@ const BOOT_CLASSES: &[&str] = &[
     "java/lang/reflect/GenericDeclaration", "java/lang/reflect/Type", "java/net/URL", "jdk/internal/loader/BootLoader",
     "jdk/internal/loader/ClassLoaders", "jdk/internal/misc/CDS", "jdk/internal/misc/Signal", "jdk/internal/misc/Unsafe",
     "jdk/internal/misc/VM", "jdk/internal/reflect/Reflection", "jdk/internal/util/SystemProps$Raw",
+    "java/lang/ModuleLayer", "java/lang/module/ModuleDescriptor", "jdk/internal/module/ModuleBootstrap",
 ];
 
 /// The less often a module's files are read, the larger their blocks can be. Reading takes about 2 µs a kilobyte.

@@ -40,7 +40,8 @@ pub fn adjust_modules(env: &Env) -> Result<()> {
     if !run::has_boot_layer() {
         return Ok(());
     }
-    let layer = || method!("java/lang/ModuleLayer", "boot", "()Ljava/lang/ModuleLayer;").call::<Object>(env, ());
+    let layer: Option<Object> = field!("java/lang/System", "bootLayer").get_static(env)?;
+    let layer = layer.expect("the second phase of the boot has set it");
     if options::code::was_built_with_graph() {
         for module in modules::application_modules(env).into_iter().map(|(_, module)| module) {
             let descriptor: Object = module.get_present(field!("java/lang/Module", "descriptor"));
@@ -48,7 +49,7 @@ pub fn adjust_modules(env: &Env) -> Result<()> {
                 method!("java/lang/Module", "implAddReadsAllUnnamed", "()V").call::<()>(env, (module,))?;
             }
         }
-        let configuration: Option<Object> = layer()?.get(field!("java/lang/ModuleLayer", "cf"));
+        let configuration: Option<Object> = layer.get(field!("java/lang/ModuleLayer", "cf"));
         let warn = method!(MODULE_BOOTSTRAP, "checkIncubatingStatus", "(Ljava/lang/module/Configuration;)V");
         warn.call::<()>(env, (configuration,))?;
     }
@@ -56,7 +57,7 @@ pub fn adjust_modules(env: &Env) -> Result<()> {
         let adjust = class!(MODULE_BOOTSTRAP).declared_method(name, "(Ljava/lang/ModuleLayer;)V");
         adjust
             .unwrap_or_else(|| fatal(format!("the JDK has no method {MODULE_BOOTSTRAP}.{name}")))
-            .invoke(env, &[Value::Reference(Some(layer()?))])?;
+            .invoke(env, &[Value::Reference(Some(layer))])?;
     }
     Ok(())
 }
