@@ -133,7 +133,7 @@ impl<'a> ClassFile<'a> {
 
     /// The package in internal form; empty for the unnamed package.
     pub fn package(&self) -> &str {
-        self.name.rsplit_once('/').map_or("", |(package, _)| package)
+        package_of(&self.name)
     }
 
     pub fn find_field(&self, name: &str, descriptor: &str) -> Option<u16> {
@@ -232,4 +232,9 @@ fn text<'a>(pool: &ConstantPool<'a>, index: u16) -> Result<Cow<'a, str>> {
 
 fn find_member(members: &[Member], name: &str, descriptor: &str) -> Option<u16> {
     members.iter().position(|member| member.name == name && member.descriptor == descriptor).map(|index| index as u16)
+}
+
+/// The package of a class, both in internal form; empty for the unnamed package.
+pub fn package_of(class: &str) -> &str {
+    class.rsplit_once('/').map_or("", |(package, _)| package)
 }

@@ -26,7 +26,7 @@ pub mod writer;
 pub use annotation::AnnotationValue;
 pub use attribute::{Attributes, BootstrapMethod, Code, Handler, InnerClass};
 pub use bytecode::{Condition, Instruction, InvokeKind, Operator, StackOp, Switch};
-pub use class::{Access, ClassFile, MAX_MAJOR_VERSION, Member};
+pub use class::{Access, ClassFile, MAX_MAJOR_VERSION, Member, package_of};
 pub use descriptor::{FieldType, Kind, MethodType, Storage};
 pub use disassembly::disassemble;
 pub use effect::StackEffect;

@@ -110,8 +110,7 @@ pub fn build(options: &BuildOptions, runtime: &[u8]) -> Result<()> {
     if let Some(class) = inputs.class_path.first_withheld().filter(|_| options.trim.closed_world) {
         bail!("--closed-world cannot follow {class}, whose signature is in doubt: mend the jar, or build without it");
     }
-    let mut selection = Selection::new(&inputs, &options.trim, &options.java_options)?;
-    selection.is_dynamic = !options.is_static;
+    let mut selection = Selection::new(&inputs, &options.trim, &options.java_options, !options.is_static)?;
     inputs.jdk.carried = Some(selection.modules.clone());
     let inputs: &Inputs = Box::leak(Box::new(inputs));
     let mut linker = Linker::find()?;
@@ -140,7 +139,7 @@ pub fn build(options: &BuildOptions, runtime: &[u8]) -> Result<()> {
     let lay_out =
         |program| image::lay_out(&program, &snapshot::get(&inputs.jdk, &layer, runtime)?, &jars, options.debug_info);
     let code: NativeCode = program.map(lay_out).transpose()?.unwrap_or_default();
-    let application = executable::pack_application(inputs, &jars, &selection, &options.java_options)?;
+    let application = executable::pack_application(inputs, &jars, &selection, &layer, &options.java_options)?;
     let object = executable::object(&code, &application, &library)?;
     let loads_libraries = !selection.native_libraries().is_empty();
     linker.missing_vm_functions = loads_libraries.then(|| executable::missing_vm_functions(&inputs.jdk));

@@ -33,12 +33,14 @@ pub fn warn(inputs: &Inputs, program: Option<&Program>, is_static: bool) {
 
 /// `classes` are those of the application that may run.
 fn warnings(inputs: &Inputs, classes: &[&ClassFile], is_static: bool) -> Vec<String> {
+    let uses = classes.iter().flat_map(|class| {
+        let members = class.pool.entries().filter_map(|(index, _)| class.pool.member(index).ok());
+        members.map(|member| (&*class.name, member.class))
+    });
+    let uses: FxHashSet<_> = uses.collect();
     let first_use = |fits: &dyn Fn(&str) -> bool| {
-        let uses = classes.iter().flat_map(|class| {
-            let members = class.pool.entries().filter_map(|(index, _)| class.pool.member(index).ok());
-            members.filter(|member| fits(member.class)).map(|member| (&*class.name, member.class))
-        });
-        uses.min().map(|(user, used)| format!("{user} uses {used}").replace('/', ".").escape_debug().to_string())
+        let first = uses.iter().filter(|(_, used)| fits(used)).min();
+        first.map(|(user, used)| format!("{user} uses {used}").replace('/', ".").escape_debug().to_string())
     };
     let mut warnings: Vec<_> = (UNSUPPORTED.iter())
         .filter_map(|(purpose, start)| Some((first_use(&|name| name.starts_with(start))?, purpose)))

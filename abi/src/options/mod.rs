@@ -238,6 +238,11 @@ impl<'a> JavaOption<'a> {
         Ok(Some(option))
     }
 
+    /// The same as [`Self::shapes_module_graph`], of an option that is still a text.
+    pub fn is_for_module_graph(argument: &str) -> bool {
+        matches!(JavaOption::parse(argument), Ok(Some(option)) if option.shapes_module_graph())
+    }
+
     /// Whether it has a say in which modules the boot layer has, and what is in them.
     pub fn shapes_module_graph(self) -> bool {
         matches!(

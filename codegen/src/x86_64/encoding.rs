@@ -435,7 +435,6 @@ impl Assembler {
         self.stop();
     }
 
-    /// An instruction with two bytes of opcode, and a prefix that counts as a third.
     /// `field` is mostly the target, and `first` the first of two sources.
     pub fn vex(&mut self, vex: Vex, field: Register, first: Option<Register>, operand: Operand, immediate: Option<u8>) {
         self.note_access(operand);
@@ -465,6 +464,7 @@ impl Assembler {
         }
     }
 
+    /// An instruction with two bytes of opcode, and a prefix that counts as a third.
     fn prefixed(&mut self, prefix: u8, width: Width, opcode: u8, register: Register, operand: Operand) {
         self.note_access(operand);
         self.bytes(&[prefix]);

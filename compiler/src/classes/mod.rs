@@ -20,7 +20,7 @@ use jaot_abi::jdk::call_site_of;
 pub use jaot_abi::linking::Class as Linked;
 use jaot_abi::linking::check_supertypes;
 use jaot_abi::reflection::PROXY_CALLS;
-use jaot_classfile::{ClassFile, FieldType, check_format};
+use jaot_classfile::{ClassFile, FieldType, check_format, package_of};
 use jaot_ir::ClassId;
 pub use jaot_ir::{Identified, MethodName};
 pub use preset::{Preset, PresetValue};
@@ -131,7 +131,7 @@ impl Catalog {
         if name == PROXY_CALLS {
             return Some((Source::Generated(self.class(desugar::PROXY)?), desugar::proxy_calls().leak()));
         }
-        let package = name.rsplit_once('/').map_or("", |(package, _)| package);
+        let package = package_of(name);
         if self.jdk.module_of_package(package).is_some() || name.starts_with("java/") {
             Some((Source::Library, self.jdk.class_file(name)?))
         } else if let Some(bytes) = self.class_path.class_file(name) {

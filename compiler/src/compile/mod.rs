@@ -125,7 +125,12 @@ pub fn compile(
         reachability.follow_deferred();
         compiler.explore(&mut reachability, &[], progress);
         trim::loaded_by_name(catalog).into_iter().for_each(|class| reachability.reflect(class));
-        trim::called_by_libraries(catalog).into_iter().for_each(|class| reachability.keep(class));
+        for (class, is_called) in trim::named_by_libraries(catalog) {
+            reachability.reflect(class);
+            if is_called {
+                reachability.keep(class);
+            }
+        }
         compiler.explore(&mut reachability, &[], progress);
     }
     compiler.cache.save();

@@ -88,14 +88,14 @@ impl BootLayer {
     }
 
     pub fn new(inputs: &Inputs, carried: &CarriedJars, selection: &Selection, java_options: &[String]) -> Self {
-        let shapes_graph =
-            |option: &String| matches!(JavaOption::parse(option), Ok(Some(it)) if it.shapes_module_graph());
+        let mut options = carried.options(inputs, java_options);
+        options.retain(|option| JavaOption::is_for_module_graph(option));
         let jars: BTreeSet<_> = inputs.additions.of_modules().collect();
         Self {
             modules: selection.modules.clone(),
-            resolved: selection.modules.iter().filter(|it| inputs.is_modular && inputs.jdk.is_resolved(it)).collect(),
+            resolved: selection.modules.iter().filter(|it| inputs.jdk.is_resolved(it) == Some(true)).collect(),
             main_module: inputs.main_module.clone().unwrap_or_default(),
-            options: carried.options(inputs, java_options).into_iter().filter(shapes_graph).collect(),
+            options,
             jars: jars.into_iter().map(|jar| (carried.jars[jar].0.clone(), carried.jars[jar].1.bytes())).collect(),
         }
     }
@@ -117,10 +117,10 @@ pub fn pack_application(
     inputs: &Inputs,
     carried: &CarriedJars,
     selection: &Selection,
+    layer: &BootLayer,
     java_options: &[String],
 ) -> Result<Vec<u8>> {
     let (jars, options) = (&carried.jars, carried.options(inputs, java_options));
-    let layer = BootLayer::new(inputs, carried, selection, java_options);
     let launch = Launch {
         main_class: &inputs.main_class,
         main_module: &layer.main_module,

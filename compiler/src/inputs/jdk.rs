@@ -9,12 +9,12 @@ use std::process::{Command, Stdio};
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use jaot_abi::jdk::{INJECTED_FIELDS, REPLACED_METHODS};
 use jaot_abi::package::jimage::{Jimage, Location};
-use jaot_classfile::{ClassFile, check_format};
+use jaot_classfile::{ClassFile, check_format, package_of};
 use memmap2::Mmap;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::modules::ModuleInfo;
-use super::{JAVA_VERSION, Jar, package_of};
+use super::{JAVA_VERSION, Jar};
 use crate::trim::Modules;
 
 const DAMAGED: &str = "its lib/modules is damaged";
@@ -229,15 +229,15 @@ impl Jdk {
         self.resolved = Some(modules);
     }
 
-    /// Whether the JVM would have it in the boot layer, as far as that is known.
-    pub fn is_resolved(&self, module: &str) -> bool {
-        self.resolved.as_ref().is_none_or(|resolved| resolved.contains(module))
+    /// Whether the JVM would have it in the boot layer. That is known only of an application with modules of its own.
+    pub fn is_resolved(&self, module: &str) -> Option<bool> {
+        Some(self.resolved.as_ref()?.contains(module))
     }
 
     /// Whether a class is in a module that the executable will lack.
     pub fn lacks(&self, class: &str) -> bool {
         let is_carried = |module| self.carried.as_ref().is_none_or(|carried| carried.contains(module));
-        self.module_of_class(class).is_some_and(|module| !is_carried(module) || !self.is_resolved(module))
+        self.module_of_class(class).is_some_and(|module| !is_carried(module) || self.is_resolved(module) == Some(false))
     }
 
     /// Whether its module exports the package to all.

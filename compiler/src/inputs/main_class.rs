@@ -1,11 +1,11 @@
 //! Finds the main class, and checks that `java` could launch it (JLS 12.1.4). Faults in other classes are left for run time.
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
-use jaot_classfile::{Access, ClassFile, FormatError, MAX_MAJOR_VERSION, Member};
+use jaot_classfile::{Access, ClassFile, FormatError, MAX_MAJOR_VERSION, Member, package_of};
 use jaot_jar::Manifest;
 use rustc_hash::FxHashSet;
 
-use super::{ClassPath, InputOptions, JAVA_VERSION, Jdk, internal_name, package_of};
+use super::{ClassPath, InputOptions, JAVA_VERSION, Jdk, internal_name};
 
 /// From this class file version on, a minor version marks the use of preview features.
 const FIRST_VERSION_WITH_PREVIEWS: u16 = 56;

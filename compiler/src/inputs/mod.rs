@@ -97,8 +97,6 @@ pub struct Inputs {
     /// In internal form.
     pub main_class: String,
     pub main_module: Option<String>,
-    /// Whether the boot layer was resolved for the application's own modules.
-    pub is_modular: bool,
     /// That of the jar being launched; empty when a class path or a module is.
     pub manifest: Manifest,
 }
@@ -128,9 +126,8 @@ impl Inputs {
         class_path.check_signatures(&jdk, &main_class)?;
         warn(&mut class_path);
         main_class::check(&main_class, &jdk, &class_path)?;
-        let (main_module, is_modular) =
-            (options.modules.target().map(|it| it.0.to_owned()), !options.modules.is_empty());
-        Ok(Self { jdk, class_path, additions, main_class, main_module, is_modular, manifest })
+        let main_module = options.modules.target().map(|(module, _)| module.to_owned());
+        Ok(Self { jdk, class_path, additions, main_class, main_module, manifest })
     }
 }
 
@@ -140,9 +137,4 @@ fn internal_name(class: &str) -> String {
 
 fn warn(class_path: &mut ClassPath) {
     class_path.warnings.drain(..).for_each(|warning| eprintln!("warning: {warning}"));
-}
-
-/// The package of a class, both in internal form.
-fn package_of(class: &str) -> &str {
-    class.rsplit_once('/').map_or("", |(package, _)| package)
 }

@@ -107,25 +107,22 @@ pub fn loaded_by_name(catalog: &Catalog) -> Vec<Class> {
     let fits = |name: &String| patterns.iter().any(|(_, start, end)| name.starts_with(start) && name.ends_with(end));
     let is_one_locale = |name: &str| name.contains('_') && jdk.module_of_class(name) == Some(locales::MODULE);
     let names = jdk.class_names().filter(|name| fits(name) && !jdk.lacks(name) && !is_one_locale(name));
-    names.chain(named_by_libraries(jdk, &used)).filter_map(|name| catalog.class(&name)).collect()
+    names.filter_map(|name| catalog.class(&name)).collect()
 }
 
-/// Those of them whose methods are there for the JDK's native libraries to call.
-pub fn called_by_libraries(catalog: &Catalog) -> Vec<Class> {
-    let (jdk, named) = (catalog.jdk, named_by_libraries(catalog.jdk, &catalog.used_classes()));
-    let own = named.iter().filter(|name| jdk.module_of_class(name) != Some(BASE));
-    own.filter_map(|name| catalog.class(name)).filter(|&class| areas::may_compile(jdk, class)).collect()
-}
-
-/// The classes that the native libraries of the modules in use may call back.
-fn named_by_libraries(jdk: &Jdk, used: &[Class]) -> Vec<String> {
+/// The classes that the native libraries of the modules in use may load, each with whether its methods are there for
+/// those to call.
+pub fn named_by_libraries(catalog: &Catalog) -> Vec<(Class, bool)> {
+    let (jdk, used) = (catalog.jdk, catalog.used_classes());
     let has_natives = |class: &&Class| class.file().methods.iter().any(|it| it.access.contains(Access::NATIVE));
     let modules: BTreeSet<_> =
         used.iter().filter(has_natives).filter_map(|it| jdk.module_of_class(it.name())).collect();
     let libraries = modules.into_iter().flat_map(native_libraries::of_module);
     let files: Vec<_> = libraries.filter_map(|it| fs::read(jdk.home().join(format!("lib/lib{it}.so"))).ok()).collect();
     let classes: Vec<_> = jdk.class_names().filter(|name| !files.is_empty() && !jdk.lacks(name)).collect();
-    named_in(&files.concat(), classes.iter()).into_iter().map(String::from).collect()
+    let is_called = |class: Class| jdk.module_of_class(class.name()) != Some(BASE) && areas::may_compile(jdk, class);
+    let named = named_in(&files.concat(), classes.iter()).into_iter().filter_map(|name| catalog.class(name));
+    named.map(|class| (class, is_called(class))).collect()
 }
 
 /// The classes whose names are in the runtime or a library, which finds them by those. Its strings have no ends to go by.

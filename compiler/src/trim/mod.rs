@@ -10,7 +10,7 @@ use std::borrow::Cow;
 
 use anyhow::Result;
 use closed_world::ClosedWorld;
-pub use closed_world::{called_by_libraries, classes_to_keep, loaded_by_name};
+pub use closed_world::{classes_to_keep, loaded_by_name, named_by_libraries};
 use jaot_abi::package::native_libraries;
 use locales::Languages;
 use modules::Choice;
@@ -52,7 +52,7 @@ pub struct Selection {
     /// Those that the boot would fail without.
     required: Modules,
     /// Whether the executable can load native libraries at all.
-    pub is_dynamic: bool,
+    is_dynamic: bool,
     may_load_libraries: bool,
     names_symbols: bool,
     wants_javadoc: bool,
@@ -61,13 +61,13 @@ pub struct Selection {
 }
 
 impl Selection {
-    pub fn new(inputs: &Inputs, options: &TrimOptions, java_options: &[String]) -> Result<Self> {
+    pub fn new(inputs: &Inputs, options: &TrimOptions, java_options: &[String], is_dynamic: bool) -> Result<Self> {
         let Choice { wanted, carried, required, may_load_libraries, names_symbols } =
             Modules::select(inputs, options.modules.as_deref(), java_options)?;
         Ok(Self {
             modules: carried,
             required,
-            is_dynamic: true,
+            is_dynamic,
             may_load_libraries,
             names_symbols,
             wants_javadoc: wanted.contains(JAVADOC),

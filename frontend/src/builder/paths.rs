@@ -43,8 +43,18 @@ impl<C: Class> Builder<'_, C> {
         slow: impl FnOnce(&mut Self) -> Translated<Returned<C>>,
     ) -> Translated<Returned<C>> {
         let mut failures = Vec::new();
-        let mut outcomes = Vec::new();
-        outcomes.extend(unless_dead(fast(self, &mut failures))?.map(|result| self.outcome(result)));
+        let result = fast(self, &mut failures);
+        self.fall_back(result, failures, slow)
+    }
+
+    /// Merges the result of the path just built with that of `slow`, which the `failures` on that path lead to.
+    pub fn fall_back(
+        &mut self,
+        result: Translated<Returned<C>>,
+        failures: Vec<Block>,
+        slow: impl FnOnce(&mut Self) -> Translated<Returned<C>>,
+    ) -> Translated<Returned<C>> {
+        let mut outcomes = Vec::from_iter(unless_dead(result)?.map(|result| self.outcome(result)));
         if !failures.is_empty() {
             self.join(failures);
             outcomes.extend(unless_dead(slow(self))?.map(|result| self.outcome(result)));

@@ -11,7 +11,7 @@ use jaot_ir::{Access, Block, Const, Location};
 
 use super::Walk;
 use crate::operand::{Operand, Returned};
-use crate::{Class, Heat, Stop, Translated, Type, unless_dead};
+use crate::{Class, Heat, Stop, Translated, Type};
 
 /// What an argument has to be an instance of, and the primitive type that it is then unboxed to.
 type Parameter<C> = (Type<C>, Option<Storage>);
@@ -34,26 +34,10 @@ impl<C: Class> Walk<'_, '_, C> {
             None => Some((self.code.type_declared(declared, target.class)?, None)),
         };
         let parameters: Vec<_> = target.info().method_type().parameters().map(parameter).collect::<Option<_>>()?;
-        Some(self.call_or_fall_back(method, operands, target, &parameters))
-    }
-
-    fn call_or_fall_back(
-        &mut self,
-        method: Method<C>,
-        operands: &[Operand<C>],
-        target: Method<C>,
-        parameters: &[Parameter<C>],
-    ) -> Translated<Returned<C>> {
-        let (mut failures, mut outcomes) = (Vec::new(), Vec::new());
-        let direct = self.unpack(operands[operands.len() - 1], parameters, &mut failures);
-        let direct = direct.and_then(|arguments| self.call_member(target, operands[1], &arguments));
-        outcomes.extend(unless_dead(direct)?.map(|result| self.code.outcome(Some(result))));
-        if !failures.is_empty() {
-            self.code.join(failures);
-            let result = self.code.call_method(method, operands);
-            outcomes.push(self.code.outcome(result));
-        }
-        self.code.merge_outcomes(outcomes)
+        let mut failures = Vec::new();
+        let arguments = self.unpack(operands[operands.len() - 1], &parameters, &mut failures);
+        let direct = arguments.and_then(|arguments| self.call_member(target, operands[1], &arguments).map(Some));
+        Some(self.code.fall_back(direct, failures, |code| Ok(code.call_method(method, operands))))
     }
 
     fn unpack(

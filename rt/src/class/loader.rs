@@ -8,7 +8,7 @@ use std::hash::{Hash, Hasher};
 use std::sync::{Mutex, OnceLock, RwLock};
 
 use jaot_abi::image::Origin;
-use jaot_classfile::{ClassFile, FieldType};
+use jaot_classfile::{ClassFile, FieldType, package_of};
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::{Class, Form, JavaString, Source, boot_class_path, doubt, modules};
@@ -151,7 +151,7 @@ impl Loader {
             return (self == Self::APPLICATION).then(|| record.class());
         }
         // The platform loader, too, delegates to whichever loader has a package's module.
-        let owner = modules::library_loader(name.rsplit_once('/')?.0)?;
+        let owner = modules::library_loader(package_of(name))?;
         (self != Self::BOOT || owner == Self::BOOT).then(|| library_class(name))?
     }
 
@@ -244,7 +244,7 @@ pub fn library_class(name: &str) -> Option<Class> {
     if let Some(record) = Record::find_template(name) {
         return (record.as_template()?.origin == Origin::Library).then(|| record.class());
     }
-    let loader = modules::library_loader(name.rsplit_once('/')?.0)?;
+    let loader = modules::library_loader(package_of(name))?;
     if let Some(class) = loader.recorded(name) {
         return Some(class);
     }

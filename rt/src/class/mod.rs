@@ -42,7 +42,7 @@ pub use execution::{Execution, LogicalFrame};
 use jaot_abi::image::Origin;
 use jaot_abi::linking::{self, Class as _, Dispatch, Layout};
 use jaot_abi::record::{RecordFlags, Shape};
-use jaot_classfile::{ClassFile, Storage};
+use jaot_classfile::{ClassFile, Storage, package_of};
 pub use java::*;
 pub use loader::{Loader, required};
 pub use method::{Method, MethodExt, describe_method, describe_type};
@@ -179,7 +179,7 @@ impl Class {
 
     /// The package, in internal form, of the class or of an array's elements.
     pub fn package(self) -> &'static str {
-        self.element().name().rsplit_once('/').map_or("", |(package, _)| package)
+        package_of(self.element().name())
     }
 
     pub fn form(self) -> Form {

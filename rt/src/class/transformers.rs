@@ -4,6 +4,8 @@ use std::cell::Cell;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use std::sync::{Mutex, OnceLock, RwLock};
 
+use jaot_classfile::package_of;
+
 use super::{Class, Definition, Loader, adoption};
 use crate::heap::Owner;
 use crate::object::{Object, RootSlot};
@@ -65,8 +67,7 @@ pub(super) fn apply<'a>(env: &Env, loader: Loader, mut definition: Definition<'a
     if definition.hidden.is_some() {
         return Ok(definition);
     }
-    let package = definition.name.and_then(|name| name.rsplit_once('/'));
-    let module = package.and_then(|(package, _)| loader.0.packages.read().unwrap().get(package)?.get(env));
+    let module = definition.name.and_then(|name| loader.0.packages.read().unwrap().get(package_of(name))?.get(env));
     let (agents, mut is_changed) = (AGENTS.read().unwrap().clone(), false);
     for can_retransform in [false, true] {
         for (number, agent) in agents.iter().enumerate() {

@@ -83,20 +83,9 @@ impl<'s> Manifest<'s> {
             let jar = Path::new(self.jar).canonicalize().unwrap_or_else(|_| self.jar.into());
             let path = jar.with_file_name("").join(decode.call::<String>(env, (url,))?);
             boot_class_path::append(env, &path.to_string_lossy())?;
-            show_resources(env, &path.to_string_lossy())?;
+            boot_class_path::show_resources(env, &path.to_string_lossy())?;
         }
         let can_retransform = self.get("Can-Retransform-Classes")?.is_some_and(|it| it.eq_ignore_ascii_case("true"));
         Agent::add(env, self.jar.into(), can_retransform)
     }
-}
-
-/// The JDK has a list of its own for the boot loader's resources.
-fn show_resources(env: &Env, path: &str) -> Result<()> {
-    const CLASS_PATH: &str = "jdk/internal/loader/URLClassPath";
-    let loader: Option<Object> = field!("jdk/internal/loader/ClassLoaders", "BOOT_LOADER").get_static(env)?;
-    let (loader, list) = (loader.expect("the JDK has booted"), field!("jdk/internal/loader/BuiltinClassLoader", "ucp"));
-    if loader.get::<Option<Object>>(list).is_none() {
-        loader.set(list, Some(method!(CLASS_PATH, "<init>", "(Ljava/lang/String;Z)V").construct(env, ("", true))?));
-    }
-    method!(CLASS_PATH, "addFile", "(Ljava/lang/String;)V").call(env, (loader.get::<Option<Object>>(list), path))
 }

@@ -14,6 +14,7 @@ mod wiring;
 use std::sync::LazyLock;
 
 use jaot_abi::image::Origin;
+use jaot_classfile::package_of;
 
 use crate::class::{JavaString, Loader, MethodExt, doubt, modules, throw};
 use crate::heap::{self, safepoint};
@@ -159,7 +160,7 @@ fn boot(env: &Env) -> Result<Object<'_>> {
 /// Whether a module has taken over the package of a compiled class.
 fn has_moved_classes() -> bool {
     let mut templates = Record::templates().filter_map(Record::as_template).filter(|it| it.origin == Origin::ClassPath);
-    templates.any(|it| !modules::is_as_built(image::text(it.name).rsplit_once('/').map_or("", |(package, _)| package)))
+    templates.any(|it| !modules::is_as_built(package_of(image::text(it.name))))
 }
 
 fn show_what_was_asked(env: &Env) -> Result<()> {

@@ -10,14 +10,15 @@ mod signatures;
 use std::borrow::Cow;
 use std::sync::OnceLock;
 
+use jaot_classfile::package_of;
 use jaot_jar::Entry;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 pub use opening::{Opening, Outputs, expand, too_large};
 pub use places::{Location, resolve_url};
 
+use super::Jar;
 use super::modules::ModuleGraph;
-use super::{Jar, package_of};
 
 /// How many bytes of resources one search inflates.
 const MAX_SEARCH_SIZE: u64 = 128 << 20;

@@ -8,12 +8,12 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 
 use anyhow::{Result, anyhow, bail, ensure};
-use jaot_classfile::ClassFile;
+use jaot_classfile::{ClassFile, package_of};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{ClassPath, class_name};
 use crate::cache::{self, Key};
-use crate::inputs::{Jar, Jdk, package_of};
+use crate::inputs::{Jar, Jdk};
 use crate::scratch::Scratch;
 
 const VERIFIER: &str = include_str!("Signatures.java");

@@ -2,11 +2,12 @@
 
 use anyhow::{Result, anyhow};
 use jaot_abi::options::{ADD_EXPORTS, ADD_OPENS, ADD_READS, JavaOption};
+use jaot_classfile::package_of;
 use jaot_jar::Manifest;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{MODULE_INFO, ModuleInfo};
-use crate::inputs::{Jar, Jdk, package_of};
+use crate::inputs::{Jar, Jdk};
 
 /// How options name the class path.
 const UNNAMED: &str = "ALL-UNNAMED";
@@ -134,7 +135,7 @@ fn modules_read_by(module: &Module, all: &[Module], jdk: &Jdk) -> FxHashSet<Stri
     while let Some(name) = pending.pop() {
         let own = all.iter().find(|it| it.name == name).map(|it| it.info.as_ref());
         // One that is optional and absent passes nothing on.
-        let library = || jdk.module_info(name).filter(|_| jdk.is_resolved(name)).map(Some);
+        let library = || jdk.module_info(name).filter(|_| jdk.is_resolved(name) != Some(false)).map(Some);
         match own.or_else(library).filter(|_| reads.insert(name.to_owned())) {
             Some(Some(info)) => {
                 pending.extend(info.requires.iter().filter(|it| it.is_transitive).map(|it| &*it.module))

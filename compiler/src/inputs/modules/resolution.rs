@@ -28,11 +28,7 @@ impl Resolution {
             command.arg(OsString::from_iter([flag.as_ref(), "=".as_ref(), list.as_os_str()]));
         }
         command.args(options.patch_module.iter().map(|patch| format!("--patch-module={patch}")));
-        command.args(
-            java_options
-                .iter()
-                .filter(|it| JavaOption::parse(it).is_ok_and(|it| it.is_some_and(JavaOption::shapes_module_graph))),
-        );
+        command.args(java_options.iter().filter(|it| JavaOption::is_for_module_graph(it)));
         command.args(options.target().map(|(module, _)| format!("-Djdk.module.main={module}")));
         let output = command.args(["--show-module-resolution", "-version"]).output().map_err(|error| {
             anyhow!(

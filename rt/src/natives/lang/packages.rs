@@ -4,6 +4,7 @@
 use std::sync::LazyLock;
 
 use jaot_abi::image::Origin;
+use jaot_classfile::package_of;
 use rustc_hash::FxHashMap;
 
 use super::provenance;
@@ -24,7 +25,7 @@ natives! {
 static CLASS_PATH: LazyLock<FxHashMap<&str, Record>> = LazyLock::new(|| {
     let with_package = |record: Record| {
         let template = record.as_template().filter(|template| template.origin == Origin::ClassPath)?;
-        Some((image::text(template.name).rsplit_once('/').map_or("", |(package, _)| package), record))
+        Some((package_of(image::text(template.name)), record))
     };
     Record::templates().filter(|_| !doubt::has_begun()).filter_map(with_package).collect()
 });

@@ -5,6 +5,7 @@ use std::sync::LazyLock;
 use jaot_abi::package::archive::{Archive, Locator};
 use jaot_abi::package::jimage::Jimage;
 use jaot_abi::package::{Library, left_out_hash};
+use jaot_classfile::package_of;
 
 use crate::program::image;
 
@@ -16,7 +17,7 @@ pub fn class_file(name: &str) -> Option<&'static [u8]> {
     if let Some(bytes) = LIBRARY.boot_classes.get(name) {
         return Some(bytes);
     }
-    let (module, image) = (module_of_package(name.rsplit_once('/')?.0)?, Jimage::parse(LIBRARY.jimage)?);
+    let (module, image) = (module_of_package(package_of(name))?, Jimage::parse(LIBRARY.jimage)?);
     Some(unpack(image.stored(&image.find_class(module, name)?)?)?.leak())
 }
 
@@ -65,6 +66,6 @@ pub fn is_carried(module: &str) -> bool {
 
 /// If a class is in a module that is not carried, what to tell the user.
 pub fn in_absent_module(class: &str) -> Option<String> {
-    let module = module_of_package(class.rsplit_once('/')?.0)?;
+    let module = module_of_package(package_of(class))?;
     (!is_carried(module)).then(|| format!("{class} (this executable lacks the module {module}: add that to --modules)"))
 }

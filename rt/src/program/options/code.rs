@@ -129,6 +129,10 @@ impl Code {
         }
         properties.extend(self.limit.clone().filter(|_| resolves).map(|limit| (LIMIT_MODULES.into(), limit)));
         properties.extend(main_module().map(|module| ("jdk.module.main".into(), module.into())));
+        // For a command line, the JDK's launcher sets this one.
+        if main_module().is_some() && command_line::get().is_none() {
+            properties.push(("jdk.module.main.class".into(), embedded::launch().main_class.replace('/', ".")));
+        }
         if !self.boot_class_path.is_empty() {
             properties.push(("jdk.boot.class.path.append".into(), self.boot_class_path.join(":")));
         }
@@ -146,6 +150,5 @@ fn main_module() -> Option<&'static str> {
 /// Whether the build resolved other modules than a plain class path gets.
 pub fn was_built_with_graph() -> bool {
     let launch = embedded::launch();
-    let shapes_graph = |option: &&str| matches!(JavaOption::parse(option), Ok(Some(it)) if it.shapes_module_graph());
-    !launch.main_module.is_empty() || launch.options.iter().any(shapes_graph)
+    !launch.main_module.is_empty() || launch.options.iter().any(|option| JavaOption::is_for_module_graph(option))
 }
