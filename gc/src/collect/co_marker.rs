@@ -1,20 +1,27 @@
 //! The marking loop of a full collection, for several threads at once.
+//!
+//! Two threads [may both](SharedMarks) scan an object. That only marks again what is marked, and no thread scans one twice.
 
 use std::ops::Range;
 
 use jaot_abi::memory::{Address, HEAP};
+use jaot_abi::object::ALIGNMENT;
 
 use super::mark::{SLICE_LENGTH, mark_rest};
-use super::mark_map::SharedMarks;
+use super::mark_map::{MarkMap, SharedMarks};
 use super::team::{self, Worker};
 use crate::object::{Object, Slots};
 
 /// Marks all that is strongly reachable from objects that have their first words marked. Gives the `Reference`s among
 /// them, whose referents have not been looked at.
-pub fn mark(marks: SharedMarks, large: &Range<Address>, objects: Vec<Object>, threads: usize) -> Vec<Object> {
-    let mut markers: Vec<_> = (0..threads).map(|_| Marker { marks, large, references: Vec::new() }).collect();
+pub fn mark(marks: &mut MarkMap, large: &Range<Address>, objects: Vec<Object>, threads: usize) -> Vec<Object> {
+    let mut markers: Vec<_> =
+        marks.share(threads).map(|marks| Marker { marks, large, references: Vec::new() }).collect();
     team::drain(objects.into_iter().map(Task::Object).collect(), &mut markers);
-    markers.into_iter().flat_map(|marker| marker.references).collect()
+    let mut references: Vec<_> = markers.into_iter().flat_map(|marker| marker.references).collect();
+    references.sort_unstable_by_key(|reference| reference.0);
+    references.dedup();
+    references
 }
 
 enum Task {
@@ -23,6 +30,8 @@ enum Task {
     Slots(Slots),
 }
 
+/// Aligned so that no two threads write to one cache line.
+#[repr(align(128))]
 struct Marker<'a> {
     marks: SharedMarks<'a>,
     large: &'a Range<Address>,
@@ -38,6 +47,10 @@ impl Worker for Marker<'_> {
             Task::Object(object) => object,
             Task::Slots(slots) => return self.scan(slots, stack),
         };
+        // Scanning a large one twice would be costly. The map has no other use for its second word.
+        if self.large.contains(&object.0) && !self.marks.claim(object.0 + ALIGNMENT as usize) {
+            return;
+        }
         mark_rest(object, self.large, |words| self.marks.mark_all(words));
         object.for_each_run(|run| self.scan(run, stack));
         if object.class().is_reference() {
@@ -48,7 +61,7 @@ impl Worker for Marker<'_> {
 
 impl Marker<'_> {
     #[inline(always)]
-    fn scan(&self, mut slots: Slots, stack: &mut Vec<Task>) {
+    fn scan(&mut self, mut slots: Slots, stack: &mut Vec<Task>) {
         stack.extend(slots.split_off(SLICE_LENGTH).map(Task::Slots));
         for target in slots.rev().map(|slot| slot.load()).filter(|&it| it >= HEAP.start && self.marks.mark(it)) {
             Object(target).prefetch();

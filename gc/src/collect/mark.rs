@@ -87,7 +87,7 @@ impl Marker<'_> {
     fn trace_as_team(&mut self) {
         if self.threads > 1 && !self.objects.is_empty() {
             let objects = std::mem::take(&mut self.objects);
-            let references = co_marker::mark(self.marks.share(), &self.large, objects, self.threads);
+            let references = co_marker::mark(self.marks, &self.large, objects, self.threads);
             references.into_iter().for_each(|reference| self.scan_referent(reference));
         }
         self.trace();

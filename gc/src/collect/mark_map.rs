@@ -43,20 +43,55 @@ fn for_each_block(range: Range<Address>, mut visit: impl FnMut(usize, u64)) {
     }
 }
 
-/// The map as several threads mark it.
-#[derive(Clone, Copy)]
-pub struct SharedMarks<'a>(&'a [AtomicU64]);
+/// The map as one of several threads marks it. Atomic changes are slow, so the thread gathers its marks by block, and the
+/// others see them late. Now and then two therefore both find an object unmarked.
+pub struct SharedMarks<'a> {
+    bits: &'a [AtomicU64],
+    /// Each block is at its number modulo the length.
+    recent: Box<[(usize, u64); 1024]>,
+}
 
 impl SharedMarks<'_> {
-    #[inline]
-    pub fn mark(self, address: Address) -> bool {
-        let (block, bit) = locate(address);
-        self.0[block].load(Relaxed) & 1 << bit == 0 && self.0[block].fetch_or(1 << bit, Relaxed) & 1 << bit == 0
+    #[inline(always)]
+    fn own(&mut self, block: usize) -> &mut u64 {
+        let place = block % self.recent.len();
+        if self.recent[place].0 != block {
+            self.publish(self.recent[place]);
+            self.recent[place] = (block, self.bits[block].load(Relaxed));
+        }
+        &mut self.recent[place].1
     }
 
-    #[inline]
-    pub fn mark_all(self, range: Range<Address>) {
-        for_each_block(range, |block, bits| _ = self.0[block].fetch_or(bits, Relaxed));
+    #[inline(always)]
+    fn publish(&self, (block, bits): (usize, u64)) {
+        if bits & !self.bits[block].load(Relaxed) != 0 {
+            self.bits[block].fetch_or(bits, Relaxed);
+        }
+    }
+
+    /// Marks one word, and returns whether it was unmarked as far as this thread knew.
+    #[inline(always)]
+    pub fn mark(&mut self, address: Address) -> bool {
+        let (block, bit) = locate(address);
+        let bits = self.own(block);
+        std::mem::replace(bits, *bits | 1 << bit) >> bit & 1 == 0
+    }
+
+    /// Marks one word at once, and returns whether this thread was the first to do so.
+    pub fn claim(&self, address: Address) -> bool {
+        let (block, bit) = locate(address);
+        self.bits[block].fetch_or(1 << bit, Relaxed) >> bit & 1 == 0
+    }
+
+    #[inline(always)]
+    pub fn mark_all(&mut self, range: Range<Address>) {
+        for_each_block(range, |block, bits| *self.own(block) |= bits);
+    }
+}
+
+impl Drop for SharedMarks<'_> {
+    fn drop(&mut self) {
+        self.recent.iter().for_each(|&recent| self.publish(recent));
     }
 }
 
@@ -92,15 +127,23 @@ impl MarkMap {
         for_each_block(range, |block, bits| self.bits[block] |= bits);
     }
 
-    pub fn share(&mut self) -> SharedMarks<'_> {
-        SharedMarks(self.bits.as_atomics())
+    /// The map has all their marks once they are dropped.
+    pub fn share(&mut self, threads: usize) -> impl Iterator<Item = SharedMarks<'_>> {
+        let bits = self.bits.as_atomics();
+        (0..threads).map(move |_| SharedMarks { bits, recent: Box::new([(0, 0); _]) })
+    }
+
+    /// The stretches of marked words.
+    #[inline]
+    pub fn marked_runs(&self, mut rest: Range<Address>) -> impl Iterator<Item = Range<Address>> {
+        std::iter::from_fn(move || {
+            let start = self.first(rest.clone(), |bits| bits)?;
+            rest.start = self.first_unmarked(start..rest.end).unwrap_or(rest.end);
+            Some(start..rest.start)
+        })
     }
 
     #[inline]
-    pub fn first_marked(&self, range: Range<Address>) -> Option<Address> {
-        self.first(range, |bits| bits)
-    }
-
     pub fn first_unmarked(&self, range: Range<Address>) -> Option<Address> {
         self.first(range, |bits| !bits)
     }

@@ -48,7 +48,7 @@ impl Collector {
         vm.begin_full_collection();
         let has_spared_soft = self.mark(vm, soft, threads);
         let class_memory = vm.unload_classes();
-        self.compact(vm);
+        self.compact(vm, threads);
         self.marks.clear();
         Remains { has_spared_soft, class_memory }
     }

@@ -1,8 +1,9 @@
-//! Shares a graph traversal among threads. Each works from its own stack, and gives some away when another runs out.
+//! Shares work among threads. In a graph traversal each works from its own stack, and gives some away when another runs
+//! out.
 
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use std::sync::{Condvar, Mutex};
-use std::thread;
+use std::thread::{self, Scope};
 
 /// One thread's part in a traversal.
 pub trait Worker: Send {
@@ -24,16 +25,30 @@ pub fn drain<W: Worker>(tasks: Vec<W::Task>, workers: &mut [W]) {
     thread::scope(|scope| {
         for worker in others {
             pool.state.lock().unwrap().busy += 1;
-            if thread::Builder::new()
-                .name("collector".into())
-                .spawn_scoped(scope, || pool.work(worker, Vec::new()))
-                .is_err()
-            {
+            if !spawn(scope, || pool.work(worker, Vec::new())) {
                 pool.state.lock().unwrap().busy -= 1;
             }
         }
         pool.work(first, tasks);
     });
+}
+
+/// Does the tasks that have the numbers below `count`. They are begun in order, so one may wait for those before it.
+pub fn in_order(count: usize, threads: usize, perform: impl Fn(usize) + Sync) {
+    let next = AtomicUsize::new(0);
+    let work = || {
+        let numbers = std::iter::repeat_with(|| next.fetch_add(1, Ordering::Relaxed));
+        numbers.take_while(|&number| number < count).for_each(&perform);
+    };
+    thread::scope(|scope| {
+        (1..threads).for_each(|_| _ = spawn(scope, work));
+        work();
+    });
+}
+
+/// Tells whether the thread could be started.
+fn spawn<'s>(scope: &'s Scope<'s, '_>, work: impl FnOnce() + Send + 's) -> bool {
+    thread::Builder::new().name("collector".into()).spawn_scoped(scope, work).is_ok()
 }
 
 struct Pool<T> {

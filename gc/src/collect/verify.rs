@@ -16,7 +16,7 @@ impl Collector {
         let referent = vm.reference_fields().referent;
         let mut verifier = Verifier { spaces, marks: &mut self.marks, unscanned: Vec::new(), when };
 
-        // Eden has gaps, so its objects are found by tracing. Everywhere else they can be listed.
+        // Eden's objects are found by tracing, since most of them are dead. Everywhere else they are listed.
         let listed = objects_in(spaces.old.space.used()).chain(objects_in(spaces.survivors.used()));
         for object in listed.chain(spaces.large.objects()) {
             if !has_class(object) {

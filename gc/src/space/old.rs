@@ -54,7 +54,12 @@ impl OldSpace {
 
     /// The objects that overlap `range`, which lies below the top, and any before them on its first card.
     pub fn objects_on(&self, range: &Range<Address>) -> impl Iterator<Item = Object> + use<> {
-        objects_in(decompress(self.first_objects[card_index(range.start)])..range.end)
+        objects_in(self.object_at_card(range.start).0..range.end)
+    }
+
+    /// The object or the gap that covers the first byte of an address's card.
+    pub fn object_at_card(&self, address: Address) -> Object {
+        Object(decompress(self.first_objects[card_index(address)]))
     }
 
     /// Gives back the unused memory past the first `kept` bytes.
