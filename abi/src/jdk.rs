@@ -76,6 +76,8 @@ pub const REPLACED_METHODS: &[(&str, &str, &str)] = &[
     ("jdk/internal/reflect/MethodHandleDoubleFieldAccessorImpl", "setDouble", "(Ljava/lang/Object;D)V"),
     ("jdk/internal/reflect/MethodHandleObjectFieldAccessorImpl", "get", "(Ljava/lang/Object;)Ljava/lang/Object;"),
     ("jdk/internal/reflect/MethodHandleObjectFieldAccessorImpl", "set", "(Ljava/lang/Object;Ljava/lang/Object;)V"),
+    // `EventFactory`'s classes override this, although it is final.
+    (PUBLIC_EVENT, "set", "(ILjava/lang/Object;)V"),
     // The JDK would parse the method's annotations, and define a proxy class for each.
     ("jdk/internal/reflect/Reflection", "isCallerSensitive", "(Ljava/lang/reflect/Method;)Z"),
 ];
@@ -92,7 +94,26 @@ pub const FIELD_IS_READ_ONLY: i32 = 1;
 pub const FIELD_IS_STATIC: i32 = 2;
 
 pub fn is_replaced(class: &str, name: &str, descriptor: &str) -> bool {
-    REPLACED_METHODS.contains(&(class, name, descriptor))
+    REPLACED_METHODS.contains(&(class, name, descriptor)) || is_for_recorder(class, name)
+}
+
+/// The root of Flight Recorder's event classes, and that of the ones outside `java.base`.
+pub const BASE_EVENT: &str = "jdk/internal/event/Event";
+pub const PUBLIC_EVENT: &str = "jdk/jfr/Event";
+/// The annotation of an event's method that the recorder asks whether to keep the event.
+pub const SETTING_DEFINITION: &str = "Ljdk/jfr/SettingDefinition;";
+/// A static field that the JDK sets once there is a recorder. The runtime clears it whenever nothing records any more.
+pub const IS_RECORDING: (&str, &str) = ("java/lang/Throwable", "jfrTracing");
+
+/// Whether it is one of the methods of an event that have empty bodies. HotSpot writes new ones for each event class.
+pub fn is_for_recorder(class: &str, name: &str) -> bool {
+    match class {
+        BASE_EVENT | PUBLIC_EVENT => matches!(name, "begin" | "commit" | "end" | "isEnabled" | "shouldCommit"),
+        _ if class.starts_with("jdk/internal/event/") || class.starts_with("jdk/jfr/events/") => {
+            matches!(name, "commit" | "enabled" | "shouldCommit" | "shouldThrottleCommit" | "timestamp")
+        }
+        _ => false,
+    }
 }
 
 /// A field that the VM adds to a class of the JDK, after those it declares.
@@ -132,6 +153,10 @@ pub const CONSTRUCTOR_PLAN: InjectedField =
 /// Where an accessor's field is, as `Unsafe` would have it.
 pub const FIELD_OFFSET: InjectedField = InjectedField { class: FIELD_ACCESSOR, name: "offset", storage: Storage::Long };
 
+/// When an event began and how long it took, in the recorder's ticks. Each is zero until it is known.
+pub const EVENT_START: InjectedField = InjectedField { class: BASE_EVENT, name: "startTime", storage: Storage::Long };
+pub const EVENT_DURATION: InjectedField = InjectedField { class: BASE_EVENT, name: "duration", storage: Storage::Long };
+
 pub const INJECTED_FIELDS: &[InjectedField] = &[
     CLASS_RECORD,
     ARRAY_RECORD,
@@ -149,6 +174,8 @@ pub const INJECTED_FIELDS: &[InjectedField] = &[
     METHOD_PLAN,
     CONSTRUCTOR_PLAN,
     FIELD_OFFSET,
+    EVENT_START,
+    EVENT_DURATION,
     // A suspended continuation's frames, and the references in them.
     InjectedField { class: "jdk/internal/vm/StackChunk", name: "words", storage: Storage::Reference },
     InjectedField { class: "jdk/internal/vm/StackChunk", name: "references", storage: Storage::Reference },

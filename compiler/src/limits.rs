@@ -13,8 +13,6 @@ const UNSUPPORTED: &[(&str, &str)] = &[
     ("debugging other programs", "com/sun/jdi/Bootstrap"),
     ("SCTP", "com/sun/nio/sctp/Sctp"),
     ("attaching to other processes", "com/sun/tools/attach/VirtualMachine"),
-    ("Flight Recorder", "jdk/jfr/Recording"),
-    ("Flight Recorder", "jdk/jfr/consumer/RecordingStream"),
 ];
 
 /// The parts of modules with native libraries that do without those.

@@ -1,4 +1,4 @@
-//! The heap as the VM sees it: allocation, the choice of collection, and figures.
+//! The heap as the VM sees it: allocation and the choice of collection.
 
 use std::num::NonZeroUsize;
 use std::time::{Duration, Instant};
@@ -7,12 +7,13 @@ use jaot_abi::memory::Address;
 use jaot_abi::object::ALIGNMENT;
 
 use crate::collect::{Collector, SoftReferences};
+use crate::figures::{Pauses, Report, Statistics, Usage};
 use crate::machine::{PROCESSORS, default_max_size};
 use crate::mapping::ReserveError;
 use crate::sizing::Sizing;
 use crate::space::large::{LARGE_SIZE, LargeSpace};
 use crate::space::{Block, Spaces};
-use crate::vm::Vm;
+use crate::vm::{Extent, Vm};
 
 /// A bigger object that does not fit a thread's buffer is allocated by itself, and the thread keeps the buffer.
 pub const MAX_BUFFERED_SIZE: usize = 2 << 10;
@@ -50,35 +51,13 @@ pub enum Cause {
     Allocation(usize),
     /// `System.gc()`: a full collection, which gives back all the memory that it can.
     Explicit,
+    /// Likewise for a program that has stopped working, and whose eden may be small again.
+    Idle,
 }
 
 /// The allocation does not fit even with every soft reference cleared. Usually some memory is left for the error.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct OutOfMemory;
-
-/// Sizes are in bytes, and `used <= committed <= max`.
-#[derive(Clone, Copy, Debug)]
-pub struct Statistics {
-    /// Allocation buffers count in full.
-    pub used: usize,
-    pub committed: usize,
-    pub max: usize,
-    pub young: Pauses,
-    pub full: Pauses,
-}
-
-#[derive(Clone, Copy, Debug, Default)]
-pub struct Pauses {
-    pub count: u64,
-    pub total: Duration,
-    pub longest: Duration,
-}
-
-impl Pauses {
-    fn record(&mut self, pause: Duration) {
-        *self = Self { count: self.count + 1, total: self.total + pause, longest: self.longest.max(pause) };
-    }
-}
 
 /// The Java heap. It lies at fixed addresses, so a process has one at a time.
 pub struct Heap {
@@ -101,6 +80,7 @@ pub struct Heap {
     resumed: Instant,
     young: Pauses,
     full: Pauses,
+    reports: Vec<Report>,
 }
 
 impl Heap {
@@ -124,6 +104,7 @@ impl Heap {
             resumed: Instant::now(),
             young: Pauses::default(),
             full: Pauses::default(),
+            reports: Vec::new(),
         };
         heap.open_eden(0)?;
         Ok(heap)
@@ -175,6 +156,7 @@ impl Heap {
     /// Collects as much as `cause` needs. After `Ok`, the allocation that failed succeeds if it is the next one.
     /// Whatever the result, objects have moved, and there may be [pending references](Self::has_pending_references).
     pub fn collect(&mut self, cause: Cause, vm: &mut impl Vm) -> Result<(), OutOfMemory> {
+        self.reports.clear();
         self.collector.spaces.old.index_adopted();
         self.verify(vm, "before a collection");
         let (request, outcome) = match cause {
@@ -182,7 +164,10 @@ impl Heap {
                 Ok(()) => (size, Ok(())),
                 Err(error) => (0, Err(error)),
             },
-            Cause::Explicit => {
+            Cause::Explicit | Cause::Idle => {
+                if cause == Cause::Idle {
+                    self.sizing.forget_work();
+                }
                 self.collect_full(vm, SoftReferences::Keep, 0);
                 self.release_unused();
                 (0, Ok(()))
@@ -190,8 +175,15 @@ impl Heap {
         };
         let opened = self.open_eden(request).or_else(|_| self.open_eden_after_refusal(request, vm));
         self.verify(vm, "after a collection");
+        let after = self.statistics();
+        self.reports.last_mut().into_iter().for_each(|last| last.after = after);
         self.resumed = Instant::now();
         outcome.and(opened)
+    }
+
+    /// The collections that the last call of [`Self::collect`] made.
+    pub fn reports(&self) -> &[Report] {
+        &self.reports
     }
 
     /// The system has refused the heap more memory, so it makes do with what it has, as it would at its maximum size.
@@ -217,10 +209,13 @@ impl Heap {
         Err(OutOfMemory)
     }
 
-    /// The objects outside the nursery, which straight after a full collection are all that there are.
-    pub fn old_objects(&self) -> impl Iterator<Item = Address> {
-        let spaces = &self.collector.spaces;
-        crate::space::objects_in(spaces.old.space.used()).chain(spaces.large.objects()).map(|object| object.0)
+    /// Every object, dead or alive. What a dead one refers to is among them too.
+    ///
+    /// # Safety
+    ///
+    /// The world is stopped, every [`Block`] has been zeroed, and all that lies in one has its header.
+    pub unsafe fn objects(&self) -> impl Iterator<Item = Address> {
+        self.collector.spaces.objects().map(|object| object.0)
     }
 
     pub fn has_pending_references(&self) -> bool {
@@ -234,9 +229,19 @@ impl Heap {
     }
 
     pub fn statistics(&self) -> Statistics {
-        let spaces = &self.collector.spaces;
-        let committed = spaces.committed().max(spaces.used() + self.budget).min(self.max_size);
-        Statistics { used: spaces.used(), committed, max: self.max_size, young: self.young, full: self.full }
+        let Spaces { eden, survivors, next_survivors, old, large, .. } = &self.collector.spaces;
+        let (used, max) = (self.collector.spaces.used(), self.max_size);
+        // The spaces keep pages for later, and together those may be more than they can ever fill at once.
+        let mut spare = max.saturating_sub(used);
+        let mut usage = |used: usize, committed: usize| {
+            let unused = committed.saturating_sub(used).min(spare);
+            spare -= unused;
+            Usage { used, committed: used + unused }
+        };
+        let eden = usage(eden.used().len(), eden.committed().max(eden.used().len() + self.budget));
+        let survivors = usage(survivors.used().len(), survivors.committed() + next_survivors.committed());
+        let old = usage(old.space.used().len() + large.used(), old.space.committed() + large.committed());
+        Statistics { used, committed: max - spare, max, eden, survivors, old, young: self.young, full: self.full }
     }
 
     /// Tries ever more thorough collections until `request` bytes fit.
@@ -286,14 +291,13 @@ impl Heap {
     }
 
     fn collect_young(&mut self, vm: &mut impl Vm) {
-        let start = Instant::now();
+        let (start, at_start) = (Instant::now(), self.statistics());
         let promoted_before = self.collector.spaces.old.space.used().len();
         let survival =
             self.collector.collect_young(vm, self.sizing.survivor_capacity(), self.threads_for(self.survived));
         let spaces = &self.collector.spaces;
         self.survived = spaces.old.space.used().len() - promoted_before + spaces.survivors.used().len();
-        let pause = start.elapsed();
-        self.young.record(pause);
+        let pause = self.report(Extent::Young, start, at_start);
         if self.options.collect_every.is_none() {
             self.sizing.after_young(start - self.resumed, pause, &survival);
         }
@@ -301,7 +305,7 @@ impl Heap {
 
     /// Returns whether it spared the referent of a soft reference.
     fn collect_full(&mut self, vm: &mut impl Vm, soft: SoftReferences, request: usize) -> bool {
-        let start = Instant::now();
+        let (start, at_start) = (Instant::now(), self.statistics());
         let before = self.collector.spaces.used() - self.collector.spaces.eden.used().len();
         let remains = self.collector.collect_full(vm, soft, self.threads_for(before));
         (self.class_memory, self.new_class_memory) = (remains.class_memory, 0);
@@ -313,8 +317,17 @@ impl Heap {
         spaces.old.shrink_to(kept.saturating_sub(spaces.large.used() + granted));
         spaces.large.shrink_to(self.sizing.eden() + granted);
         (self.full_is_due, self.eden_limit) = (false, usize::MAX);
-        self.full.record(start.elapsed());
+        self.report(Extent::All, start, at_start);
         remains.has_spared_soft
+    }
+
+    /// A collection has ended. This gives its pause.
+    fn report(&mut self, extent: Extent, start: Instant, before: Statistics) -> Duration {
+        let pause = start.elapsed();
+        let pauses = if extent == Extent::Young { &mut self.young } else { &mut self.full };
+        pauses.record(pause);
+        self.reports.push(Report { extent, start, pause, before, after: self.statistics() });
+        pause
     }
 
     fn release_unused(&mut self) {

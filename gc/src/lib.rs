@@ -11,6 +11,7 @@
 //! Every store of a reference into an object is followed by [`write_barrier`] or [`write_barrier_range`].
 
 mod collect;
+mod figures;
 mod heap;
 pub mod machine;
 mod mapping;
@@ -19,9 +20,10 @@ mod sizing;
 mod space;
 mod vm;
 
-pub use heap::{Cause, Heap, MAX_BUFFERED_SIZE, Options, OutOfMemory, Pauses, Statistics};
+pub use figures::{Pauses, Report, Statistics, Usage};
+pub use heap::{Cause, Heap, MAX_BUFFERED_SIZE, Options, OutOfMemory};
 pub use mapping::ReserveError;
-pub use object::object_size;
+pub use object::{for_each_reference, object_size};
 pub use space::Block;
 pub use space::cards::{write_barrier, write_barrier_range};
 pub use vm::{Extent, MORTAL_RECORDS, Marking, ReferenceFields, RootVisitor, Vm, YOUNG_COLLECTIONS};

@@ -8,7 +8,7 @@ use std::ptr;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use jaot_abi::memory::{Address, compress, decompress};
-use jaot_abi::object::{CLASS_OFFSET, ELEMENTS_OFFSET, LENGTH_OFFSET, STATUS_OFFSET, array_size};
+use jaot_abi::object::{ALIGNMENT, CLASS_OFFSET, ELEMENTS_OFFSET, LENGTH_OFFSET, STATUS_OFFSET, array_size};
 use jaot_abi::record::{ClassRecord, RecordFlags, ReferenceRun, Shape};
 use jaot_classfile::Storage;
 
@@ -30,6 +30,15 @@ pub const COPY_OVERRUN: usize = 32;
 /// `object` is the address of an object, and no collection is running.
 pub unsafe fn object_size(object: Address) -> usize {
     Object(object).size()
+}
+
+/// Gives what each of an object's references holds. The `referent` of a `Reference` lies at the given offset.
+///
+/// # Safety
+///
+/// As for [`object_size`].
+pub unsafe fn for_each_reference(object: Address, referent: u32, mut visit: impl FnMut(Address)) {
+    Object(object).for_each_slot(referent, |slot| visit(slot.load()));
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -129,10 +138,14 @@ impl Object {
         Object(unused.start).slot(STATUS_OFFSET).write(unused.len() as u32);
     }
 
-    /// Its size, if this is a gap and no object.
+    /// Its size, if this is a gap and no object. What a thread has left of its allocation buffer is zero.
     #[inline]
     pub fn gap_size(self) -> Option<usize> {
-        (self.slot(CLASS_OFFSET).read() == GAP).then(|| self.slot(STATUS_OFFSET).read() as usize)
+        match self.slot(CLASS_OFFSET).read() {
+            0 => Some(ALIGNMENT as usize),
+            GAP => Some(self.slot(STATUS_OFFSET).read() as usize),
+            _ => None,
+        }
     }
 
     /// Copies the object to the top of another space. Most are small, and whole vectors move those fastest.

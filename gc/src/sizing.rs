@@ -82,6 +82,11 @@ impl Sizing {
         self.eden = eden;
     }
 
+    /// The program has been idle, so what it needed before says little.
+    pub fn forget_work(&mut self) {
+        (self.eden, self.overhead) = (self.eden.min(4 * INITIAL_EDEN), LOW_OVERHEAD);
+    }
+
     /// The collection found `live` bytes, counting the allocation that it was for, among `before`. Live classes
     /// take `class_memory` more outside the heap.
     pub fn after_full(&mut self, before: usize, live: usize, class_memory: usize) {

@@ -30,6 +30,9 @@ mod interpreter;
 mod jit;
 
 #[forbid(unsafe_code)]
+mod diagnostics;
+
+#[forbid(unsafe_code)]
 mod natives;
 
 mod jni;

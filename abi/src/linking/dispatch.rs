@@ -8,6 +8,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::resolution::maximally_specific;
 use super::{Class, Method, same_runtime_package};
+use crate::jdk::PUBLIC_EVENT;
 
 /// How a call that resolved to a method finds its target.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -76,7 +77,9 @@ impl<C: Class> Dispatch<C> {
                 self.vtable.push(method);
             }
         }
-        let inherited = class.ancestry().skip(1).flat_map(Class::declared_methods);
+        // The JDK overrides a final method of that class itself.
+        let is_exempt = |owner: &C| owner.file().name == PUBLIC_EVENT && owner.is_boot();
+        let inherited = class.ancestry().skip(1).filter(|owner| !is_exempt(owner)).flat_map(Class::declared_methods);
         self.overrides_final = inherited
             .filter(|&method| method.is(Access::FINAL) && method.is_virtual() && can_override(class, method))
             .find_map(|method| own.get(&signature(method)).copied());

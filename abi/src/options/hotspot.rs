@@ -13,7 +13,7 @@ const FLAGS: &str = include_str!("flags.txt");
 #[rustfmt::skip]
 const TUNING: &[&str] = &[
     "--finalization=enabled", "--illegal-access=*", "-Xcomp", "-Xdebug", "-Xdiag",
-    "-Xlog:async*", "-Xlog:disable", "-Xmaxf*", "-Xmaxjitcodesize*", "-Xminf*", "-Xnoclassgc", "-Xprof",
+    "-Xlog:async*", "-Xmaxf*", "-Xmaxjitcodesize*", "-Xminf*", "-Xnoclassgc", "-Xprof",
     "-Xshare:auto", "-Xshare:off", "-Xshare:on", "-Xverify", "-Xverify:all", "-Xverify:none", "-Xverify:remote",
     "-client", "-noverify", "-server", "-verify", "-verifyremote",
 ];
@@ -24,17 +24,13 @@ const ADDING_CODE: &[(&str, &[&str])] = &[("native agents", &["-agentlib:*", "-a
 /// Options that ask for something else that an executable lacks. The properties among them are still set.
 #[rustfmt::skip]
 const WANTING: &[(&str, &[&str])] = &[
-    ("Flight Recorder", &["-XX:+FlightRecorder", "-XX:FlightRecorderOptions*", "-XX:StartFlightRecording*"]),
-    ("heap dumps", &[
-        "-XX:+HeapDumpAfterFullGC", "-XX:+HeapDumpBeforeFullGC", "-XX:+HeapDumpOnOutOfMemoryError",
-    ]),
-    ("the JMX agent", &["-Dcom.sun.management.*", "-XX:+ManagementServer"]),
-    ("the attach API", &["-XX:+StartAttachListener"]),
-    ("commands that run on errors", &["-XX:OnError=*", "-XX:OnOutOfMemoryError=*", "-XX:+ShowMessageBoxOnError"]),
-    ("HotSpot's logs and reports", &[
-        "-verbose", "-verbose:class", "-verbose:jni", "-verbose:module", "-Xlog", "-Xlog:*", "-Xloggc:*",
+    ("heap dumps at each full collection", &["-XX:+HeapDumpAfterFullGC", "-XX:+HeapDumpBeforeFullGC"]),
+    ("compressing heap dumps", &["-XX:HeapDumpGzipLevel=*"]),
+    ("waiting for a debugger on errors", &["-XX:+ShowMessageBoxOnError"]),
+    ("HotSpot's other logs and reports", &[
+        "-verbose", "-verbose:class", "-verbose:jni", "-verbose:module", "-Xlog", "-Xlog:*",
         "-XX:+CITime", "-XX:+LogCompilation", "-XX:+LogVMOutput", "-XX:+PerfDataSaveToFile",
-        "-XX:+Print*", "-XX:+Trace*", "-XX:ErrorFile=*", "-XX:NativeMemoryTracking=detail",
+        "-XX:+Print*", "-XX:+Trace*", "-XX:NativeMemoryTracking=detail",
         "-XX:NativeMemoryTracking=summary",
     ]),
     ("HotSpot's checks", &[
@@ -102,7 +98,6 @@ pub(super) fn parse(argument: &str) -> Result<Option<JavaOption<'static>>, Strin
 /// The error is the right way to set the flag.
 fn is_flag(setting: &str) -> Result<bool, String> {
     let (switch, assignment) = (setting.strip_prefix(['+', '-']), setting.split_once('='));
-    // Flight Recorder's flags may have a colon for the equals sign.
     let name = switch.unwrap_or(setting).split(['=', ':']).next().unwrap_or_default();
     let mut flags = FLAGS.split_ascii_whitespace().map(|flag| flag.split_once('=').unwrap_or((flag, "")));
     let Some((_, kind)) = flags.find(|flag| flag.0 == name) else { return Ok(false) };
@@ -112,7 +107,7 @@ fn is_flag(setting: &str) -> Result<bool, String> {
         "" => Err(format!("+{name} or -XX:-{name}")),
         "#" if switch.is_none() && assignment.is_some_and(|(_, value)| is_number(value)) => Ok(true),
         "#" => Err(format!("{name}=<number>")),
-        _ if switch.is_none() && (assignment.is_some() || name.contains("FlightRecord")) => Ok(true),
+        _ if switch.is_none() && assignment.is_some() => Ok(true),
         _ => Err(format!("{name}=<text>")),
     }
 }

@@ -1,10 +1,12 @@
 //! The options of an executable, written as for `java`. The build checks them and the runtime obeys them.
 
 mod hotspot;
+mod log;
 
 use std::num::NonZeroUsize;
 
 pub use hotspot::Lack;
+pub use log::{Decorators, LogForm, STANDARD_ERROR, STANDARD_OUTPUT};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum JavaOption<'a> {
@@ -54,6 +56,16 @@ pub enum JavaOption<'a> {
         on_standard_error: bool,
     },
     ShowSettings,
+    Text(Text, &'a str),
+    /// The output is a file, or the name of a standard stream.
+    GcLog {
+        output: &'a str,
+        form: LogForm,
+    },
+    /// It undoes those before it.
+    NoLogs,
+    /// How many milliseconds a program is idle before it gives memory back.
+    IdleDelay(usize),
     CollectEvery(NonZeroUsize),
     /// A factor for all that the run-time compiler waits for. Zero turns it off.
     CompileThresholdScaling(f64),
@@ -71,13 +83,17 @@ pub enum JavaOption<'a> {
 pub enum Switch {
     BackgroundCompilation,
     CrashOnOutOfMemory,
+    DisableAttach,
     DisableExplicitGc,
     ExitOnOutOfMemory,
     ExplainNulls,
+    HeapDumpOnOutOfMemory,
     IgnoreUnrecognized,
+    ManagementAgent,
     PerfMap,
     PrintCompilation,
     ReportInterpreted,
+    StartAttachListener,
     UseCompiler,
     UseContainer,
     VerboseGc,
@@ -85,22 +101,46 @@ pub enum Switch {
     VerifySsa,
 }
 
-const SWITCHES: [(&str, Switch); 15] = [
+const SWITCHES: [(&str, Switch); 19] = [
     ("BackgroundCompilation", Switch::BackgroundCompilation),
     ("CrashOnOutOfMemoryError", Switch::CrashOnOutOfMemory),
+    ("DisableAttachMechanism", Switch::DisableAttach),
     ("DisableExplicitGC", Switch::DisableExplicitGc),
     ("DumpPerfMapAtExit", Switch::PerfMap),
     ("ExitOnOutOfMemoryError", Switch::ExitOnOutOfMemory),
+    ("HeapDumpOnOutOfMemoryError", Switch::HeapDumpOnOutOfMemory),
     ("IgnoreUnrecognizedVMOptions", Switch::IgnoreUnrecognized),
+    ("ManagementServer", Switch::ManagementAgent),
     ("PrintCompilation", Switch::PrintCompilation),
     ("PrintGC", Switch::VerboseGc),
     ("PrintGCDetails", Switch::VerboseGc),
     ("ReportInterpreted", Switch::ReportInterpreted),
     ("ShowCodeDetailsInExceptionMessages", Switch::ExplainNulls),
+    ("StartAttachListener", Switch::StartAttachListener),
     ("UseCompiler", Switch::UseCompiler),
     ("UseContainerSupport", Switch::UseContainer),
     ("VerifyHeap", Switch::VerifyHeap),
     ("VerifySSA", Switch::VerifySsa),
+];
+
+/// What `-XX:Name=text` sets.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Text {
+    ErrorFile,
+    HeapDumpPath,
+    OnError,
+    OnOutOfMemory,
+    RecorderOptions,
+    StartRecording,
+}
+
+pub const TEXTS: [(&str, Text); 6] = [
+    ("ErrorFile", Text::ErrorFile),
+    ("FlightRecorderOptions", Text::RecorderOptions),
+    ("HeapDumpPath", Text::HeapDumpPath),
+    ("OnError", Text::OnError),
+    ("OnOutOfMemoryError", Text::OnOutOfMemory),
+    ("StartFlightRecording", Text::StartRecording),
 ];
 
 pub const ENABLE_PREVIEW: &str = "--enable-preview";
@@ -192,8 +232,8 @@ impl<'a> JavaOption<'a> {
             size(text).map(|_| Self::Tuning)?
         } else if let Some(text) = argument.strip_prefix("-Xss") {
             Self::StackSize(NonZeroUsize::new(size(text)?))
-        } else if let Some(switch) = Self::switch(argument) {
-            switch
+        } else if let Some(option) = Self::switch(argument).or_else(|| Self::text(argument)) {
+            option
         } else {
             match (name, flag, target) {
                 ("--limit-modules", ..) => Self::Property { key: LIMIT_MODULES, value },
@@ -207,6 +247,7 @@ impl<'a> JavaOption<'a> {
                     Self::CompileThresholdScaling(factor.ok_or_else(|| format!("{argument} needs a number from 0 up"))?)
                 }
                 ("-XX:CrashCompilerAt", ..) => Self::CrashCompilerAt(size(value)?),
+                ("-XX:G1PeriodicGCInterval", ..) => Self::IdleDelay(size(value)?),
                 ("-XX:InitialHeapSize", ..) => Self::InitialHeapSize(size(value)?),
                 ("-XX:MaxDirectMemorySize", ..) => Self::MaxDirectMemorySize(size(value)?),
                 ("-XX:MaxHeapSize", ..) => Self::MaxHeapSize(positive_size(value)?),
@@ -228,10 +269,13 @@ impl<'a> JavaOption<'a> {
                 (_, "--show-version", None) => Self::ShowVersion { on_standard_error: false },
                 (_, "-XshowSettings", _) => Self::ShowSettings,
                 (_, "--show-module-resolution", None) => Self::Property { key: SHOW_RESOLUTION, value: "true" },
-                (_, "-verbose", Some("gc")) | (_, "-Xlog", Some("gc" | "gc*" | "gc:stdout" | "gc*:stdout")) => {
-                    Self::Switch(Switch::VerboseGc, true)
+                (_, "-verbose", Some("gc")) => Self::Switch(Switch::VerboseGc, true),
+                (_, "-Xloggc", Some(output)) => Self::GcLog { output, form: LogForm::PLAIN },
+                (_, "-Xlog", Some("disable")) => Self::NoLogs,
+                (_, "-Xlog", Some(log)) => {
+                    let option = log::parse(log).map_err(|fault| format!("{argument} is malformed: {fault}"))?;
+                    return option.map_or_else(|| hotspot::parse(argument), |option| Ok(Some(option)));
                 }
-                (_, "-Xlog", Some(log)) if is_quiet(log) => Self::Tuning,
                 _ => return hotspot::parse(argument),
             }
         };
@@ -253,6 +297,12 @@ impl<'a> JavaOption<'a> {
         )
     }
 
+    /// Whether it asks for the JMX agent.
+    pub fn starts_management_agent(self) -> bool {
+        matches!(self, Self::Switch(Switch::ManagementAgent, true))
+            || matches!(self, Self::Property { key, .. } if key.starts_with("com.sun.management"))
+    }
+
     /// What the option, which was written as `argument`, asks for in vain.
     pub fn lack(self, argument: &str) -> Option<Lack> {
         match self {
@@ -267,12 +317,14 @@ impl<'a> JavaOption<'a> {
         let name = setting.strip_prefix(['+', '-'])?;
         SWITCHES.iter().find(|it| it.0 == name).map(|it| Self::Switch(it.1, setting.starts_with('+')))
     }
-}
 
-/// Whether a value of `-Xlog` only turns logging off, or down to where it is by default.
-fn is_quiet(log: &str) -> bool {
-    let selections = log.split(':').next().unwrap_or_default();
-    selections.split(',').all(|it| matches!(it.split_once('='), Some((_, "off" | "error" | "warning"))))
+    /// Flight Recorder's flags may have a colon for the equals sign, or no value.
+    fn text(argument: &'a str) -> Option<Self> {
+        let setting = argument.strip_prefix("-XX:")?;
+        let (name, value) = setting.split_once(['=', ':']).unwrap_or((setting, ""));
+        let &(_, text) = TEXTS.iter().find(|it| it.0 == name)?;
+        (name.contains("FlightRecord") || setting[name.len()..].starts_with('=')).then_some(Self::Text(text, value))
+    }
 }
 
 /// Whether `value` has the separators of `form`, with something around each. A path may have any more.
@@ -285,7 +337,7 @@ fn has_form(value: &str, form: &str) -> bool {
 }
 
 /// A decimal or hexadecimal number, perhaps with a unit.
-fn parse_number(text: &str) -> Option<usize> {
+pub fn parse_number(text: &str) -> Option<usize> {
     let (text, radix) = text.strip_prefix("0x").or(text.strip_prefix("0X")).map_or((text, 10), |rest| (rest, 16));
     let (digits, unit) = text.split_at(text.find(|c: char| !c.is_digit(radix)).unwrap_or(text.len()));
     let power = ["", "k", "m", "g", "t"].iter().position(|name| name.eq_ignore_ascii_case(unit))?;

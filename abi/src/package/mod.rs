@@ -36,7 +36,9 @@ pub const TOOL_FOLDER: &str = "/proc/jaot/jdk/bin/";
 
 /// Whether a file is carried as a Zstandard frame. Those are large, and few runs read them.
 pub fn is_compressed(path: &[u8]) -> bool {
-    path == SYMBOLS_PATH.as_bytes() || path.starts_with(native_libraries::FOLDER.as_bytes()) && path.ends_with(b".so")
+    let has_end = |end: &str| path.ends_with(end.as_bytes());
+    path.starts_with(JAVA_HOME.as_bytes())
+        && [".jfc", ".so", "/ct.sym", "/management.properties"].into_iter().any(has_end)
 }
 
 /// The JDK's classes and resources.

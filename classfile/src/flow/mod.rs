@@ -9,7 +9,7 @@ use petgraph::graph::{DiGraph, NodeIndex};
 
 pub use self::live_values::LiveValues;
 pub use self::liveness::Liveness;
-pub use self::monitors::has_balanced_monitors;
+pub use self::monitors::{has_balanced_monitors, monitors_held_at};
 use crate::error::require;
 use crate::{Code, FormatError, Handler, Instruction, Result};
 

@@ -18,6 +18,31 @@ pub fn has_balanced_monitors(code: &Code, pool: &ConstantPool) -> bool {
         || analyze(code, pool).is_some()
 }
 
+/// The bci of each `monitorenter` that has not been undone when control gets to `bci`, outermost first. It goes by one
+/// path, since all agree where monitors are balanced.
+pub fn monitors_held_at(code: &Code, bci: u16) -> Vec<u16> {
+    let enters_any = code.instructions().map_while(Result::ok).any(|(_, it)| it == Instruction::MonitorEnter);
+    let Some(flow) = enters_any.then(|| ControlFlow::new(code).ok()).flatten() else { return Vec::new() };
+    let (mut is_seen, mut pending) = (vec![false; flow.blocks.len()], vec![(0, Vec::new())]);
+    while let Some((index, mut held)) = pending.pop() {
+        let block = &flow.blocks[index];
+        if std::mem::replace(&mut is_seen[index], true) {
+            continue;
+        }
+        pending.extend(block.handlers.iter().map(|&(_, handler)| (handler, held.clone())));
+        for &(at, instruction) in &block.instructions {
+            match instruction {
+                _ if at == bci => return held,
+                Instruction::MonitorEnter => held.push(at),
+                Instruction::MonitorExit => _ = held.pop(),
+                _ => {}
+            }
+        }
+        pending.extend(block.successors.iter().map(|&successor| (successor, held.clone())));
+    }
+    Vec::new()
+}
+
 /// Here and below, `None` means that the monitors may be unbalanced.
 fn analyze(code: &Code, pool: &ConstantPool) -> Option<()> {
     let blocks = ControlFlow::new(code).ok()?.blocks;

@@ -6,7 +6,7 @@ use std::path::Path;
 
 use anyhow::{Context, Result, anyhow};
 use jaot_abi::package::native_libraries::{FOLDER, VM_FUNCTIONS, path_of};
-use jaot_abi::package::{JAVA_HOME, JIMAGE_PATH, SYMBOLS_PATH, TOOL_FOLDER, TOOLS};
+use jaot_abi::package::{JAVA_HOME, JIMAGE_PATH, SYMBOLS_PATH, TOOL_FOLDER, TOOLS, is_compressed};
 use jaot_jar::{Budget, Jar, JarWriter};
 use object::elf::DT_NEEDED;
 use object::read::elf::{Dyn, ElfFile64};
@@ -43,6 +43,13 @@ const DATA_FILES: &[&str] = &[
     "release",
 ];
 
+/// Those that only one module reads. `conf/management` is where people keep passwords.
+const MODULE_FILES: &[(&str, &str)] = &[
+    ("jdk.jfr", "lib/jfr"),
+    ("jdk.management.agent", "conf/management/jmxremote.access"),
+    ("jdk.management.agent", "conf/management/management.properties"),
+];
+
 const LIBRARY_LEVEL: i32 = 19;
 /// That is too slow for `ct.sym`, which gains more from a window that takes in all of it.
 const SYMBOLS_LEVEL: i32 = 16;
@@ -59,7 +66,8 @@ pub struct JavaHome {
 impl JavaHome {
     pub fn new(jdk: &Jdk, selection: &Selection) -> Result<Self> {
         let mut home = Self::default();
-        let names = DATA_FILES.iter().filter(|name| selection.has_jdk_file(name));
+        let of_modules = MODULE_FILES.iter().filter(|(module, _)| selection.modules.contains(module)).map(|it| &it.1);
+        let names = DATA_FILES.iter().filter(|name| selection.has_jdk_file(name)).chain(of_modules);
         let entries = names.flat_map(|name| WalkDir::new(jdk.home().join(name)).follow_links(true)).flatten();
         for entry in entries.filter(|entry| entry.file_type().is_file()) {
             let name = entry.path().strip_prefix(jdk.home())?.display();
@@ -74,7 +82,7 @@ impl JavaHome {
         empty.add_file("META-INF/MANIFEST.MF", &b"Manifest-Version: 1.0\r\n\r\n"[..], None)?;
         home.files.insert(format!("{JAVA_HOME}/lib/jrt-fs.jar"), empty.finish()?);
 
-        let mut large = Vec::new();
+        let mut large: Vec<_> = home.files.extract_if(.., |path, _| is_compressed(path.as_bytes())).collect();
         for library in selection.native_libraries() {
             home.add_library(jdk, path_of(library), &mut large)?;
         }

@@ -4,6 +4,8 @@
 //! rest is divided into *areas*, which are closed until the application, or a module that it uses, refers to them.
 //! A module other than `java.base` is one area, less its parts. What is left out is interpreted if it does run.
 
+use jaot_abi::jdk::PUBLIC_EVENT;
+
 use crate::classes::{Class, Linked};
 use crate::inputs::Jdk;
 
@@ -50,7 +52,6 @@ const PARTS: &[Part] = &[
             "jdk/internal/foreign/abi/riscv64/",
             "jdk/internal/foreign/abi/s390/",
             "jdk/internal/foreign/abi/x64/windows/",
-            "jdk/jfr/",
             "sun/awt/X11/",
             "sun/java2d/opengl/",
             "sun/java2d/x11/",
@@ -206,8 +207,17 @@ const GATEWAYS: &[(&str, &str, Area)] = &[
 ];
 
 /// Modules that a large application tends to mention for the sake of some optional feature.
-const LARGE_MODULES: &[&str] =
-    &["directories", "java.desktop", "java.naming", "java.rmi", "java.security.jgss", "jdk.compiler", "jdk.javadoc"];
+const LARGE_MODULES: &[&str] = &[
+    "directories",
+    "java.desktop",
+    "java.naming",
+    "java.rmi",
+    "java.security.jgss",
+    "jdk.compiler",
+    "jdk.javadoc",
+    "jdk.jfr",
+    "jdk.management.jfr",
+];
 
 /// How many different things an application must ask of an area to open it, if it can reach so many methods of its own.
 /// A small one means all that it asks for. The larger it is, the more of it is features that few runs use.
@@ -225,6 +235,8 @@ pub fn of_class(jdk: &Jdk, class: Class) -> Option<Area> {
     let is_among = |prefixes: &[&str]| prefixes.iter().any(|prefix| class.name().starts_with(prefix));
     match module(jdk, class)? {
         BASE if is_among(CORE) => None,
+        // Programs make events whether or not they ever record.
+        _ if class.name() == PUBLIC_EVENT => None,
         module => {
             PARTS.iter().find(|it| is_among(it.prefixes)).map(|it| it.area).or((module != BASE).then_some(module))
         }

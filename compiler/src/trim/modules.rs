@@ -3,21 +3,26 @@
 use std::collections::BTreeSet;
 
 use anyhow::{Result, bail};
+use jaot_abi::options::JavaOption;
 use jaot_classfile::ClassFile;
 use rayon::prelude::*;
 
 use crate::inputs::{ClassPath, Inputs, Jdk, LAUNCHER_AGENT, ModuleInfo};
 
-/// What `java.base` looks for by itself, what old libraries do, and what an agent needs.
-const ALWAYS: &[&str] =
-    &["java.base", "java.instrument", "jdk.charsets", "jdk.localedata", "jdk.net", "jdk.unsupported", "jdk.zipfs"];
+/// What `java.base` looks for by itself, what old libraries do, and what an agent or a recording needs.
+#[rustfmt::skip]
+const ALWAYS: &[&str] = &[
+    "java.base", "java.instrument", "jdk.charsets", "jdk.jfr", "jdk.localedata", "jdk.net", "jdk.unsupported",
+    "jdk.zipfs",
+];
+const MANAGEMENT_AGENT: &str = "jdk.management.agent";
 
 /// How the names start of the modules that are carried only when the application names their classes or services.
 #[rustfmt::skip]
 const TOOLS: &[&str] = &[
     "jdk.compiler", "jdk.editpad", "jdk.graal.", "jdk.hotspot.", "jdk.incubator.", "jdk.internal.", "jdk.jartool",
-    "jdk.jcmd", "jdk.jconsole", "jdk.jdeps", "jdk.jdi", "jdk.jdwp.", "jdk.jfr", "jdk.jlink", "jdk.javadoc",
-    "jdk.jpackage", "jdk.jshell", "jdk.jstatd", "jdk.management.jfr",
+    "jdk.jcmd", "jdk.jconsole", "jdk.jdeps", "jdk.jdi", "jdk.jdwp.", "jdk.jlink", "jdk.javadoc",
+    "jdk.jpackage", "jdk.jshell", "jdk.jstatd",
 ];
 
 /// How the names start of classes that make `java.base` look for the providers of a service, and that service. It uses
@@ -135,7 +140,11 @@ impl Modules {
 fn by_default(jdk: &Jdk, evidence: &Evidence, required: &Modules, java_options: &[String]) -> Modules {
     let unnamed = jdk.modules().filter(|module| evidence.is_open_ended && !is_tool(module));
     let named = named_in(jdk, java_options.iter()).into_iter().chain(evidence.modules.iter().copied());
-    Modules::new(jdk, ALWAYS.iter().copied().chain(unnamed).chain(named).chain(required.iter()))
+    let modules = Modules::new(jdk, ALWAYS.iter().copied().chain(unnamed).chain(named).chain(required.iter()));
+    // An operator may want to reach the beans of any program that has some.
+    let starts_agent = |it: &String| matches!(JavaOption::parse(it), Ok(Some(it)) if it.starts_management_agent());
+    let has_agent = modules.contains("java.management") || java_options.iter().any(starts_agent);
+    Modules::new(jdk, modules.iter().chain(has_agent.then_some(MANAGEMENT_AGENT)))
 }
 
 fn is_tool(module: &str) -> bool {
@@ -154,10 +163,8 @@ fn with_providers(jdk: &Jdk, modules: Modules) -> Modules {
     if bound == modules { bound } else { with_providers(jdk, bound) }
 }
 
-/// The modules that provide a service, but for the one that would bring in Flight Recorder, which cannot run.
 fn providers(jdk: &Jdk, service: &str) -> impl Iterator<Item = &'static str> {
-    let modules = jdk.providers(service).into_iter().filter_map(|provider| jdk.module_of_class(&provider));
-    modules.filter(|&module| module != "jdk.management.jfr")
+    jdk.providers(service).into_iter().filter_map(|provider| jdk.module_of_class(&provider))
 }
 
 /// The modules whose names are among the words of these options.

@@ -125,10 +125,17 @@ impl<C: Class> Builder<'_, C> {
     }
 
     pub fn load_injected(&mut self, object: Value, field: InjectedField) -> Value {
+        self.load(self.injected_access(field), &[object])
+    }
+
+    pub fn store_injected(&mut self, object: Value, field: InjectedField, value: Value) {
+        self.store(self.injected_access(field), &[object], value);
+    }
+
+    fn injected_access(&self, field: InjectedField) -> Access {
         let class = self.core_class(field.class);
-        let location =
-            Location::Field { class: class.id(), offset: class.layout().injected_offset(field), fresh: false };
-        self.load(Access::plain(location, field.storage), &[object])
+        let offset = class.layout().injected_offset(field);
+        Access::plain(Location::Field { class: class.id(), offset, fresh: false }, field.storage)
     }
 }
 

@@ -3,6 +3,7 @@
 
 mod arrays;
 mod atomics;
+mod events;
 mod handles;
 mod lang;
 mod math;
@@ -13,6 +14,7 @@ pub mod vectors;
 pub use arrays::clone_array;
 pub use handles::{has_plan, invoke_polymorphic};
 use jaot_abi::calls::leaf;
+use jaot_abi::jdk::is_for_recorder;
 use jaot_abi::linking::Method;
 use jaot_classfile::Kind;
 use jaot_ir::Op;
@@ -45,6 +47,7 @@ pub fn expand<C: Class>(
         "jdk/internal/misc/VM" if method.info().name == "getNanoTimeAdjustment" => {
             Some(giving(code.compute(Op::Leaf(leaf::NANO_ADJUSTMENT), &[arguments[0].value], Kind::Long)))
         }
+        class if is_for_recorder(class, &method.info().name) => Some(events::expand(code, method, arguments)),
         class => match class.strip_prefix("java/lang/")? {
             class @ ("Math" | "StrictMath" | "Integer" | "Long" | "Float" | "Double") => {
                 Some(Ok(Some(Operand::plain(math::expand(code, class, method, arguments)?))))

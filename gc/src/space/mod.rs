@@ -80,9 +80,10 @@ impl Spaces {
         self.eden.used().len() + self.survivors.used().len()
     }
 
-    pub fn committed(&self) -> usize {
-        let contiguous = [&self.old.space, &self.eden, &self.survivors, &self.next_survivors];
-        contiguous.map(BumpSpace::committed).iter().sum::<usize>() + self.large.committed()
+    /// Every object, dead or alive.
+    pub fn objects(&self) -> impl Iterator<Item = Object> {
+        let contiguous = [self.old.space.used(), self.eden.used(), self.survivors.used()];
+        contiguous.into_iter().flat_map(objects_in).chain(self.large.objects())
     }
 
     pub fn use_huge_pages(&mut self) {
@@ -163,7 +164,7 @@ impl BumpSpace {
         self.reserved.start..self.reserved.end.min(self.top + size + COPY_OVERRUN)
     }
 
-    fn committed(&self) -> usize {
+    pub fn committed(&self) -> usize {
         self.touched.max(self.top) - self.reserved.start
     }
 

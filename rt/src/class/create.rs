@@ -1,6 +1,7 @@
 //! Making records and descriptions: for templates, class files, array classes and primitive types.
 
 use std::sync::OnceLock;
+use std::sync::atomic::Ordering;
 
 use jaot_abi::calls::MethodId;
 use jaot_abi::image::{Origin, Template};
@@ -8,7 +9,7 @@ use jaot_abi::linking::{ARRAY_INTERFACES, Class as _, Places, RecordPlan};
 use jaot_abi::record::Shape;
 use jaot_classfile::{ClassFile, Storage};
 
-use super::{Class, Description, Form, Loader, Method, Source, required};
+use super::{Class, Description, Form, Loader, MADE, Method, Source, required};
 use crate::heap::Owner;
 use crate::object::{Record, Space};
 use crate::program::{embedded, image};
@@ -92,6 +93,7 @@ impl Class {
 
     /// Gives a class from [`Class::describe_file`] its record.
     pub(super) fn complete(self) -> Class {
+        MADE.fetch_add(1, Ordering::Relaxed);
         self.complete_with(&RecordPlan::of_class(self, record_of))
     }
 

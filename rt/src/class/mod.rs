@@ -79,7 +79,8 @@ pub enum Source {
     Defined,
 }
 
-static DESCRIBED: AtomicUsize = AtomicUsize::new(0);
+/// How many classes have been made from files at run time.
+static MADE: AtomicUsize = AtomicUsize::new(0);
 
 pub struct Description {
     name: &'static str,
@@ -150,15 +151,16 @@ impl Description {
     }
 
     fn into_class(self) -> Class {
-        DESCRIBED.fetch_add(1, Ordering::Relaxed);
         Class(self.owner.keep(self))
     }
 }
 
 impl Class {
-    /// How many classes the runtime has needed to know. Compiled code uses many more.
+    /// How many classes and interfaces have ever been loaded. The compiled ones are from the start, or once they are adopted.
     pub fn count() -> usize {
-        DESCRIBED.load(Ordering::Relaxed)
+        let is_loaded =
+            |record: &Record| record.shape != Shape::Array && (!record.is_adoptable() || record.is_described());
+        Record::templates().filter(is_loaded).count() + MADE.load(Ordering::Relaxed)
     }
 
     /// In internal form: `java/lang/String`, `[I`, `int`. A hidden class's ends in `+0x...`.

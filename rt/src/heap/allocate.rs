@@ -6,7 +6,7 @@ use jaot_abi::memory::Address;
 use jaot_abi::object::{self, CLASS_OFFSET, HEADER_SIZE, LENGTH_OFFSET};
 use jaot_gc::{Cause, MAX_BUFFERED_SIZE};
 
-use super::Classes;
+use super::{Classes, Onlookers};
 use crate::object::{Object, Raw, Record};
 use crate::{Env, Result, Runtime};
 
@@ -22,7 +22,13 @@ impl Env {
         })
     }
 
+    /// The bytes that all its threads have allocated. It is the current thread's, or stopped.
+    pub fn allocated(&self) -> u64 {
+        self.taken.get() - self.with_state(|state| state.allocation_end - state.allocation_top) as u64
+    }
+
     pub(super) fn drop_allocation_buffer(&self) {
+        self.taken.set(self.allocated());
         self.with_state(|state| (state.allocation_top, state.allocation_end) = (0, 0));
     }
 
@@ -37,13 +43,14 @@ impl Env {
         if record.is_mortal() {
             Runtime::keep_alive(self, record);
         }
+        Runtime::note_allocation(self, record, size);
         let is_buffered = size <= MAX_BUFFERED_SIZE;
         let mut heap = super::lock(self);
         let block = loop {
             if let Some(block) = if is_buffered { heap.allocate_buffer(size) } else { heap.allocate_object(size) } {
                 break block;
             }
-            if super::collect(self, &mut heap, Cause::Allocation(size)).is_err() {
+            if super::collect(self, &mut heap, Cause::Allocation(size), "Allocation Failure").is_err() {
                 drop(heap);
                 return Err(Runtime::throw_out_of_memory(self));
             }
@@ -51,7 +58,9 @@ impl Env {
         drop(heap);
         // SAFETY: no collection can start until this thread reaches a safepoint.
         let memory = unsafe { block.zeroed() };
+        self.taken.set(self.taken.get() + memory.len() as u64);
         if is_buffered {
+            self.drop_allocation_buffer();
             self.with_state(|state| (state.allocation_top, state.allocation_end) = (memory.start + size, memory.end));
         }
         Ok(memory.start)

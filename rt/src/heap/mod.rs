@@ -7,7 +7,8 @@
 mod allocate;
 #[expect(unsafe_code, reason = "its roots are weak")]
 mod code_data;
-pub mod log;
+#[expect(unsafe_code, reason = "it lends objects without handles")]
+pub mod inspection;
 #[expect(unsafe_code, reason = "it lends what a collection will free")]
 mod owner;
 #[expect(unsafe_code, reason = "the collector trusts it")]
@@ -25,11 +26,10 @@ use std::sync::atomic::{AtomicU32, Ordering};
 use std::sync::{Mutex, MutexGuard, OnceLock};
 
 pub use code_data::CodeData;
-use jaot_gc::{Cause, Heap, OutOfMemory, ReferenceFields, Statistics};
+use jaot_gc::{Cause, Heap, OutOfMemory, ReferenceFields, Report, Statistics};
 pub use owner::Owner;
 pub use roots::{Holders, Survivors};
 
-use self::safepoint::StoppedWorld;
 use crate::object::{Object, Raw, Record};
 use crate::program::options;
 use crate::{Env, Runtime, Thrown, fatal, os};
@@ -43,6 +43,16 @@ pub trait Classes {
     fn reference_fields() -> ReferenceFields;
 }
 
+/// Those who watch the heap on an operator's behalf.
+pub trait Onlookers {
+    /// Makes a series of collections, with the heap locked. `collect` gives a report of each.
+    fn around_collections(env: &Env, reason: &'static str, collect: impl FnOnce() -> Vec<Report>);
+    /// The thread's buffer has no room for an object.
+    fn note_allocation(env: &Env, record: Record, size: usize);
+    /// The thread has polled, and goes on.
+    fn note_poll_answered(env: &Env);
+}
+
 const WORTH_TRIMMING: usize = 1 << 20;
 
 static HEAP: OnceLock<Mutex<Heap>> = OnceLock::new();
@@ -51,7 +61,6 @@ static PENDING_EVENTS: AtomicU32 = AtomicU32::new(0);
 
 pub fn create() {
     let heap = Heap::new(options::get().heap).unwrap_or_else(|error| fatal(error));
-    log::IS_VERBOSE.store(options::get().verbose_gc, Ordering::Relaxed);
     HEAP.get_or_init(|| Mutex::new(heap));
 }
 
@@ -66,19 +75,21 @@ pub fn lock(env: &Env) -> MutexGuard<'static, Heap> {
     }
 }
 
-fn collect(env: &Env, heap: &mut MutexGuard<Heap>, cause: Cause) -> Result<(), OutOfMemory> {
-    let before = heap.statistics();
-    let outcome = safepoint::stop_holding(env, heap, |world, heap| {
-        world.threads().for_each(Env::drop_allocation_buffer);
-        let tables = size_of_tables();
-        let outcome = heap.collect(cause, &mut roots::Roots(world));
-        // What is freed goes to the arena of the thread that took it, where no other thread would use it.
-        if tables >= size_of_tables() + WORTH_TRIMMING {
-            os::trim_arenas();
-        }
-        outcome
+/// The reason is in HotSpot's words, which tools know.
+fn collect(env: &Env, heap: &mut MutexGuard<Heap>, cause: Cause, reason: &'static str) -> Result<(), OutOfMemory> {
+    let mut outcome = Ok(());
+    Runtime::around_collections(env, reason, || {
+        safepoint::stop_holding(env, heap, |world, heap| {
+            world.threads().for_each(Env::drop_allocation_buffer);
+            let tables = size_of_tables();
+            outcome = heap.collect(cause, &mut roots::Roots(world));
+            // What is freed goes to the arena of the thread that took it, where no other thread would use it.
+            if tables >= size_of_tables() + WORTH_TRIMMING {
+                os::trim_arenas();
+            }
+            heap.reports().to_vec()
+        })
     });
-    log::record(cause, before, heap.statistics());
     if heap.has_pending_references() {
         PENDING_EVENTS.fetch_add(1, Ordering::SeqCst);
         os::futex_wake(&PENDING_EVENTS, i32::MAX);
@@ -91,29 +102,19 @@ fn size_of_tables() -> usize {
     Runtime::size_of_tables() + strings::size() + unloading::size()
 }
 
-pub fn collect_fully(env: &Env) {
-    // Nothing was asked for, so nothing can be lacking.
-    _ = collect(env, &mut lock(env), Cause::Explicit);
+/// Nothing is asked for, so nothing can be lacking.
+pub fn collect_fully(env: &Env, reason: &'static str) {
+    _ = collect(env, &mut lock(env), Cause::Explicit, reason);
+}
+
+/// Gives back all the memory that a program can do without while it does nothing.
+pub fn shrink(env: &Env) {
+    _ = collect(env, &mut lock(env), Cause::Idle, "Idle");
+    env.blocking(os::trim_arenas);
 }
 
 pub fn statistics(env: &Env) -> Statistics {
     lock(env).statistics()
-}
-
-/// Shows `body` every object that `is_wanted`, with the world stopped. It costs a full collection, since eden cannot be
-/// listed.
-pub fn survey<'s, R>(
-    env: &'s Env,
-    is_wanted: impl Fn(Object) -> bool + Sync,
-    body: impl FnOnce(&StoppedWorld<'s>, Vec<Object<'s>>) -> R,
-) -> R {
-    // Nobody can allocate between the two stops: each thread has lost its buffer, and a new one takes the lock.
-    let mut heap = lock(env);
-    _ = collect(env, &mut heap, Cause::Explicit);
-    safepoint::stop_holding(env, &mut heap, |world, heap| {
-        let wanted = heap.old_objects().map(Raw::at).filter(|object| object.inspect(&is_wanted));
-        body(world, wanted.filter_map(|object| Object::from_raw(env, object)).collect())
-    })
 }
 
 pub fn has_pending_references(env: &Env) -> bool {

@@ -11,7 +11,7 @@ use std::time::{Duration, Instant};
 
 use jaot_gc::Heap;
 
-use super::Holders;
+use super::{Holders, Onlookers};
 use crate::object::{Object, Peer};
 use crate::os::{self, futex_wait, futex_wake};
 use crate::{Env, Runtime};
@@ -40,7 +40,7 @@ pub fn register(peer: Peer) {
     THREADS.lock().unwrap().push(peer);
 }
 
-fn all_envs() -> Vec<Peer> {
+pub fn all_envs() -> Vec<Peer> {
     THREADS.lock().unwrap().clone()
 }
 
@@ -55,6 +55,11 @@ impl<'s> StoppedWorld<'s> {
     /// The platform thread of any of its threads, as a handle that outlasts the stop.
     pub fn carrier_of(&self, thread: &Env) -> Option<Object<'s>> {
         thread.attached_carrier().map(|carrier| carrier.during(self.env))
+    }
+
+    /// Likewise, the virtual thread that it has mounted.
+    pub fn carried_by(&self, thread: &Env) -> Option<Object<'s>> {
+        thread.is_carrying().then(|| thread.thread().during(self.env))
     }
 
     pub fn threads(&self) -> impl Iterator<Item = &Env> {
@@ -182,5 +187,6 @@ impl Env {
             self.withdraw_poll_request();
         }
         self.become_running();
+        Runtime::note_poll_answered(self);
     }
 }

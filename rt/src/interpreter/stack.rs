@@ -11,7 +11,7 @@ use super::Frame;
 use super::continuation::Entry;
 use crate::Env;
 use crate::arch::{self, Link};
-use crate::class::throw::backtrace::{Keepers, shown};
+use crate::class::throw::backtrace::{Keepers, MAX_DEPTH};
 use crate::class::{Loader, LogicalFrame, Method, MethodExt, adoption};
 use crate::heap::safepoint::StoppedWorld;
 use crate::object::{Object, Raw, Record, RootSlot};
@@ -49,6 +49,7 @@ impl Link {
     }
 }
 
+#[derive(Clone, Copy)]
 enum PhysicalFrame {
     Interpreted(Frame),
     Compiled(&'static Site),
@@ -124,27 +125,51 @@ fn proxy_frame(frame_pointer: usize, site: &Site) -> Option<LogicalFrame> {
     Some(LogicalFrame { method: Method::from_id(plan.method), bci: plan.steps[usize::from(step)] })
 }
 
+/// How a method is running.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Tier {
+    Interpreted,
+    Compiled,
+    Inlined,
+}
+
+/// A logical frame, and the physical one that it is in.
+#[derive(Clone, Copy)]
+struct Placed {
+    frame: LogicalFrame,
+    tier: Tier,
+    physical: (usize, PhysicalFrame),
+}
+
 /// The frames of one Java thread from `innermost` on, hidden ones included.
 pub fn logical_frames(innermost: Link) -> impl Iterator<Item = LogicalFrame> {
+    placed_frames(innermost).map(|placed| placed.frame)
+}
+
+#[inline(always)]
+fn placed_frames(innermost: Link) -> impl Iterator<Item = Placed> {
     let mut physical = physical_frames(innermost);
-    let mut inlined = <&[(MethodId, u16)]>::default().iter();
+    let (mut inlined, mut last) = (<&[(MethodId, u16)]>::default().iter(), None);
     let mut native: Option<Method> = None;
     let frames = std::iter::from_fn(move || {
         loop {
             if let Some(frame) = inlined.next() {
-                return Some(LogicalFrame::from(frame));
+                let tier = if inlined.len() == 0 { Tier::Compiled } else { Tier::Inlined };
+                return Some(Placed { frame: frame.into(), tier, physical: last? });
             }
-            let ((frame_pointer, frame), callee) = (physical.next()?, native.take());
+            let (next @ (frame_pointer, frame), callee) = (physical.next()?, native.take());
             match frame {
                 PhysicalFrame::Compiled(site) if site.is_for_proxy => {
-                    return Some(proxy_frame(frame_pointer, site).unwrap_or_else(|| (&site.frames[0]).into()));
+                    let frame = proxy_frame(frame_pointer, site).unwrap_or_else(|| (&site.frames[0]).into());
+                    return Some(Placed { frame, tier: Tier::Compiled, physical: next });
                 }
                 // An intrinsic's code and the native that it falls back on are one activation.
                 PhysicalFrame::Compiled(site) if callee.is_some_and(|it| it.id() == site.frames[0].0) => {}
-                PhysicalFrame::Compiled(site) => inlined = site.frames.iter(),
+                PhysicalFrame::Compiled(site) => (inlined, last) = (site.frames.iter(), Some(next)),
                 PhysicalFrame::Interpreted(frame) if !frame.body().is_fragment => {
                     native = (!frame.body().runs_bytecode()).then_some(frame.body().method);
-                    return Some(LogicalFrame { method: frame.body().method, bci: frame.bci() });
+                    let frame = LogicalFrame { method: frame.body().method, bci: frame.bci() };
+                    return Some(Placed { frame, tier: Tier::Interpreted, physical: next });
                 }
                 PhysicalFrame::Interpreted(frame) if is_start_of_virtual_thread(frame) => return None,
                 PhysicalFrame::Interpreted(_) => {}
@@ -152,6 +177,11 @@ pub fn logical_frames(innermost: Link) -> impl Iterator<Item = LogicalFrame> {
         }
     });
     frames.fuse()
+}
+
+/// Those of the current thread that a trace shows, however many.
+pub fn with_tiers(env: &Env) -> impl Iterator<Item = (LogicalFrame, Tier)> + use<> {
+    placed_frames(env.top()).filter(|it| !it.frame.method.is_hidden()).map(|it| (it.frame, it.tier))
 }
 
 /// Visits the live references that are not null, in the frames from `innermost` up to the address `end`.
@@ -176,12 +206,10 @@ pub(super) fn visit_frames(innermost: Link, end: usize, mut visit: impl FnMut(Ro
 }
 
 impl Env {
-    /// The carrier's own frames, if a virtual thread's are above them.
-    fn carrier_frames(&self) -> Option<impl Iterator<Item = LogicalFrame> + use<>> {
+    /// Where the carrier's own frames start, if a virtual thread's are above them.
+    fn carrier_link(&self) -> Option<Link> {
         physical_frames(self.top()).find_map(|(_, frame)| match frame {
-            PhysicalFrame::Interpreted(frame) if is_start_of_virtual_thread(frame) => {
-                Some(logical_frames(frame.link()))
-            }
+            PhysicalFrame::Interpreted(frame) if is_start_of_virtual_thread(frame) => Some(frame.link()),
             _ => None,
         })
     }
@@ -199,13 +227,45 @@ impl Env {
 /// The frames that a thread's trace shows, if it is alive and, being virtual, has its frames on a carrier.
 /// Their classes last as long as the caller's handles.
 pub fn of_thread(world: &StoppedWorld, thread: Object) -> Option<Vec<LogicalFrame>> {
+    Some(shown_frames(world, thread)?.into_iter().map(|placed| placed.frame).collect())
+}
+
+fn shown_frames(world: &StoppedWorld, thread: Object) -> Option<Vec<Placed>> {
     let env = world.thread(lifecycle::peer_of(thread)?);
-    let frames: Vec<_> = match (env.carrier_frames(), identity::is_virtual(thread)) {
-        (Some(frames), false) => shown(frames).collect(),
+    let innermost = match (env.carrier_link(), identity::is_virtual(thread)) {
+        (Some(link), false) => link,
         (None, true) => return None,
-        _ => shown(env.frames()).collect(),
+        _ => env.top(),
     };
+    let frames: Vec<_> = placed_frames(innermost).filter(|it| !it.frame.method.is_hidden()).take(MAX_DEPTH).collect();
     let mut keepers = Keepers::default();
-    frames.iter().for_each(|frame| keepers.add(world.env, frame));
+    frames.iter().for_each(|placed| keepers.add(world.env, &placed.frame));
     Some(frames)
+}
+
+/// A frame, and the objects that it holds.
+pub struct Contents<'s> {
+    pub frame: LogicalFrame,
+    pub tier: Tier,
+    /// An interpreted frame's are in the order of its locals. A compiled one's are also those of what is inlined in it.
+    pub references: Vec<Option<Object<'s>>>,
+    /// What an interpreted method has locked for being synchronized.
+    pub own_lock: Option<Object<'s>>,
+}
+
+/// Like [`of_thread`].
+pub fn contents_of<'s>(world: &StoppedWorld<'s>, thread: Object) -> Option<Vec<Contents<'s>>> {
+    let open = |Placed { frame, tier, physical: (pointer, physical) }| {
+        let hold = |root: Root| Object::from_raw(world.env, root.get());
+        let (references, own_lock) = match physical {
+            PhysicalFrame::Interpreted(it) => {
+                (it.roots().map(Root::Compressed).map(hold).collect(), it.lock(world.env))
+            }
+            PhysicalFrame::Compiled(site) => {
+                (site.roots.iter().map(|&it| hold(Root::in_frame(pointer, it))).collect(), None)
+            }
+        };
+        Contents { frame, tier, references, own_lock }
+    };
+    Some(shown_frames(world, thread)?.into_iter().map(open).collect())
 }

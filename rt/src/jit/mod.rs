@@ -22,6 +22,8 @@ mod worker;
 
 use std::time::Duration;
 
+pub use worker::busy_time;
+
 use crate::class::Method;
 use crate::heap::safepoint;
 use crate::interpreter::{Compilation, Job, scaled};

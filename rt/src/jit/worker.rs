@@ -3,8 +3,8 @@
 use std::cell::Cell;
 use std::sync::OnceLock;
 use std::sync::atomic::Ordering::Relaxed;
-use std::sync::atomic::{AtomicBool, AtomicUsize};
-use std::time::Instant;
+use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize};
+use std::time::{Duration, Instant};
 use std::{panic, thread};
 
 use super::compiler::Failure;
@@ -27,6 +27,7 @@ static IS_RUNNING: OnceLock<bool> = OnceLock::new();
 static HAS_GIVEN_UP: AtomicBool = AtomicBool::new(false);
 /// Whether the last function has found no room, or has been refused it.
 static IS_FULL: AtomicBool = AtomicBool::new(false);
+static BUSY_NANOS: AtomicU64 = AtomicU64::new(0);
 
 thread_local! {
     static CURRENT: Cell<Option<(Ticket, Job)>> = const { Cell::new(None) };
@@ -41,6 +42,11 @@ pub fn start() -> bool {
     let is_running = *IS_RUNNING.get_or_init(start);
     HAS_GIVEN_UP.fetch_or(!is_running, Relaxed);
     is_running
+}
+
+/// How long it has spent compiling.
+pub fn busy_time() -> Duration {
+    Duration::from_nanos(BUSY_NANOS.load(Relaxed))
 }
 
 pub fn has_started() -> bool {
@@ -77,6 +83,7 @@ fn serve(env: &Env) {
         if let Some((ticket, job)) = queue::take() {
             let start = Instant::now();
             env.scope(|env| perform(env, ticket, job));
+            BUSY_NANOS.fetch_add(start.elapsed().as_nanos() as u64, Relaxed);
             if options::get().processor_count() == 1 && options::get().compiler.is_in_background {
                 env.blocking(|| thread::sleep(start.elapsed()));
             }

@@ -11,8 +11,17 @@ use crate::Runtime;
 use crate::interpreter::Natives;
 
 /// `java.base`, and the other modules whose natives a headless program is likely to reach.
-const MODULES: &[&str] =
-    &["java.base", "java.management", "java.prefs", "java.rmi", "jdk.management", "jdk.net", "jdk.security.auth"];
+const MODULES: &[&str] = &[
+    "java.base",
+    "java.management",
+    "java.prefs",
+    "java.rmi",
+    "jdk.jfr",
+    "jdk.management",
+    "jdk.management.agent",
+    "jdk.net",
+    "jdk.security.auth",
+];
 
 /// Why the runtime lacks the natives whose names start so.
 const REASONS: &[(&str, &[&str])] = &[
@@ -28,9 +37,6 @@ const REASONS: &[(&str, &[&str])] = &[
             "jdk/internal/misc/Unsafe.getUncompressedObject",
             "jdk/internal/perf/Perf.",
             "jdk/internal/platform/CgroupMetrics.isContainerized0",
-            "jdk/internal/vm/VMSupport.initAgentProperties",
-            "com/sun/management/internal/DiagnosticCommandImpl.",
-            "com/sun/management/internal/HotSpotDiagnostic.dumpHeap0",
             "sun/management/HotspotThread.",
             "sun/management/VMManagementImpl.",
         ],
@@ -51,10 +57,8 @@ const REASONS: &[(&str, &[&str])] = &[
             "sun/net/spi/DefaultProxySelector.getSystemProxies",
         ],
     ),
-    (
-        "for what the beans report as unsupported",
-        &["sun/management/MemoryPoolImpl.set", "sun/management/ThreadImpl.", "com/sun/management/internal/Flag."],
-    ),
+    ("for flags that cannot be changed", &["com/sun/management/internal/Flag.set"]),
+    ("for the event classes that HotSpot rewrites, and for its log", &["jdk/jfr/internal/JVM."]),
     ("for nested continuations", &["java/lang/StackStreamFactory$AbstractStackWalker.setContinuation"]),
     ("for the Sockets Direct Protocol, which Linux lacks", &["sun/net/sdp/"]),
 ];

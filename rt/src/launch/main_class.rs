@@ -3,7 +3,8 @@
 use jaot_abi::linking::{self, Class as _};
 use jaot_classfile::Access;
 
-use super::{agents, summarize};
+use super::agents;
+use crate::class::throw::summarize;
 use crate::class::{Class, JavaString, Loader, Method, MethodExt};
 use crate::object::{ObjectArray, Value};
 use crate::program::options::command_line::{self, Target};

@@ -4,8 +4,8 @@ mod agents;
 #[cfg(test)]
 mod coverage;
 mod crash;
-mod dump;
 mod main_class;
+mod monitoring;
 mod profile;
 mod signals;
 mod snapshot;
@@ -16,7 +16,9 @@ use std::sync::LazyLock;
 use jaot_abi::image::Origin;
 use jaot_classfile::package_of;
 
-use crate::class::{JavaString, Loader, MethodExt, doubt, modules, throw};
+use crate::class::throw::{self, summarize};
+use crate::class::{Loader, MethodExt, doubt, modules};
+use crate::diagnostics::{attach, gc_log};
 use crate::heap::{self, safepoint};
 use crate::object::{Object, Record, space};
 use crate::os::{self, dispatch, machine, users};
@@ -24,7 +26,7 @@ use crate::program::embedded::library;
 use crate::program::options::command_line::{self, Target};
 use crate::program::{image, options, run};
 use crate::thread::lifecycle;
-use crate::{Env, Result, Thrown, class, field, interpreter, method, natives};
+use crate::{Env, Result, Thrown, class, fatal, field, interpreter, method, natives};
 
 const SYSTEM: &str = "java/lang/System";
 const GROUP: &str = "java/lang/ThreadGroup";
@@ -45,6 +47,7 @@ fn start(arguments: Vec<&'static [u8]>) -> ! {
     os::grow_arenas_in_strides();
     space::prepare();
     heap::create();
+    gc_log::open().unwrap_or_else(|fault| fatal(fault));
     dispatch::prepare();
     os::library::confine_name_services();
     // As HotSpot does. The lower limit will do if this fails.
@@ -69,6 +72,7 @@ fn exit(env: &Env, status: i32) -> ! {
         profile::write();
     }
 
+    attach::close();
     safepoint::stop_for_good(env);
     env.calling_c(|| os::exit_in_order(status))
 }
@@ -151,6 +155,7 @@ fn boot(env: &Env) -> Result<Object<'_>> {
     method!(SYSTEM, "initPhase3", "()V").call::<()>(env, ())?;
     show_what_was_asked(env)?;
     if !run::takes_snapshot() {
+        monitoring::start(env)?;
         agents::start_all(env)?;
         command_line::get().map_or_else(|| main_class::prepare_own(env), |_| Ok(()))?;
     }
@@ -173,12 +178,6 @@ fn show_what_was_asked(env: &Env) -> Result<()> {
         method!("java/lang/VersionProps", "print", "(Z)V").call::<()>(env, (on_standard_error,))?;
     }
     Ok(())
-}
-
-/// An exception's class and message, without running Java code.
-fn summarize(exception: Object) -> String {
-    let message = exception.get::<Option<JavaString>>(field!("java/lang/Throwable", "detailMessage"));
-    format!("{}{}", exception.class(), message.map_or(String::new(), |message| format!(": {message}")))
 }
 
 fn cause_of(exception: Object<'_>) -> Option<Object<'_>> {

@@ -1,6 +1,9 @@
-//! Passing signals on to `jdk.internal.misc.Signal`.
+//! The process's first thread. It passes signals on to `jdk.internal.misc.Signal`, and notices when the program is idle.
 
-use super::{dump, profile};
+use super::profile;
+use crate::diagnostics::attach;
+use crate::diagnostics::idleness::Watch;
+use crate::diagnostics::threads::dump;
 use crate::os::{dispatch, signal};
 use crate::thread::lifecycle;
 use crate::{Env, method, natives};
@@ -13,23 +16,22 @@ natives! {
     }
 }
 
-/// Becomes the dispatching thread when the first signal comes, which in most runs is never. By then there may be no
-/// other thread to be had.
+/// Becomes the dispatching thread when the first signal comes or the heap has grown, which in most runs is never. By then
+/// there may be no other thread to be had.
 pub fn serve() -> ! {
     const STACK_SIZE: usize = 256 << 10;
-    dispatch::await_more(0);
+    attach::remove_stale_socket();
+    while dispatch::await_more(0, None) == 0 {}
     lifecycle::run_bare(STACK_SIZE, dispatch_all);
     unreachable!("dispatching ends with the process")
 }
 
 fn dispatch_all(env: &Env) {
-    if env.attach(lifecycle::system_group(env), Some("Signal Dispatcher"), true).is_err() {
-        crate::fatal("cannot start the thread that dispatches signals");
-    }
-    let mut seen = 0;
+    let (mut seen, mut watch, mut timeout) = (0, Watch::default(), None);
     loop {
-        seen = env.blocking(|| dispatch::await_more(seen));
+        seen = env.blocking(|| dispatch::await_more(seen, timeout));
         dispatch::take_pending().for_each(|signal| env.scope(|env| dispatch_one(env, signal)));
+        timeout = watch.tick(env);
     }
 }
 
@@ -37,9 +39,12 @@ fn dispatch_one(env: &Env, signal: i32) {
     if dispatch::asks_to_stop(signal) {
         profile::write_early();
     }
-    if dispatch::asks_for_thread_dump(signal) {
-        dump::print_all(env);
-    } else if method!("jdk/internal/misc/Signal", "dispatch", "(I)V").call::<()>(env, (signal,)).is_err() {
-        eprintln!("jaot: an exception was thrown while dispatching signal {signal}");
+    let pass_on = |()| method!("jdk/internal/misc/Signal", "dispatch", "(I)V").call::<()>(env, (signal,));
+    if !dispatch::asks_for_thread_dump(signal) {
+        if env.attach_as_service("Signal Dispatcher").and_then(pass_on).is_err() {
+            eprintln!("jaot: an exception was thrown while dispatching signal {signal}");
+        }
+    } else if !attach::answer_signal() {
+        dump::print(env);
     }
 }

@@ -1,15 +1,17 @@
 //! Puts the layers together: what earlier ones ask of several later ones.
 
 use jaot_abi::calls::downcall::Role;
-use jaot_gc::{Extent, Marking, RootVisitor};
+use jaot_gc::{Extent, Marking, Report, RootVisitor};
 
 use super::{agents, crash, signals};
 use crate::class::{adoption, constraints, transformers};
+use crate::diagnostics::memory::{Collection, HISTORY, Outside};
+use crate::diagnostics::{gc_log, idleness, recorder};
 use crate::heap::safepoint::StoppedWorld;
-use crate::heap::{Holders, Survivors};
+use crate::heap::{Holders, Onlookers, Survivors};
 use crate::interpreter::{self, Binding, Frame, Native, Natives, Script};
 use crate::natives::Table;
-use crate::object::{EnvParts, Object, RootSlot, Value};
+use crate::object::{EnvParts, Object, Record, RootSlot, Value};
 use crate::os::Process;
 use crate::os::faults::Fault;
 use crate::program::run;
@@ -25,8 +27,8 @@ impl Process for Runtime {
         crash::recover(fault)
     }
 
-    fn describe_crash(fault: &Fault) {
-        crash::describe(fault);
+    fn report_crash(signal: &str, fault: &Fault) {
+        crash::report(signal, fault);
     }
 }
 
@@ -78,10 +80,36 @@ impl Holders for Runtime {
         constraints::forget_dead();
         transformers::forget_dead();
         interpreter::forget_dead();
+        recorder::forget_dead_classes();
     }
 
     fn size_of_tables() -> usize {
         monitor::size()
+    }
+}
+
+impl Onlookers for Runtime {
+    fn around_collections(env: &Env, reason: &'static str, collect: impl FnOnce() -> Vec<Report>) {
+        let (before, reports, after) = (Outside::now(), collect(), Outside::now());
+        for collection in reports.into_iter().map(|report| Collection::new(reason, report, before, after)) {
+            HISTORY.lock().unwrap().add(collection);
+            gc_log::write(&collection);
+            idleness::note(&collection);
+            natives::notifications::note(&collection);
+            if recorder::is_recording() {
+                env.scope(|env| recorder::own_events::note_collection(env, &collection));
+            }
+        }
+    }
+
+    #[inline]
+    fn note_allocation(env: &Env, record: Record, size: usize) {
+        recorder::sampling::note_allocation(env, record, size);
+    }
+
+    #[inline]
+    fn note_poll_answered(env: &Env) {
+        recorder::sampling::note_poll(env);
     }
 }
 

@@ -8,12 +8,14 @@ mod lang;
 mod linux;
 mod management;
 mod marshal;
+mod recorder;
 pub mod reflect;
 
 pub use crate::interpreter::Native;
 pub use instrument::append_to_class_path;
 pub use lang::available_processors;
 pub use linux::reserve_descriptors;
+pub use management::notifications;
 pub use marshal::{NativeFunction, is_named};
 
 use crate::Env;
@@ -21,8 +23,16 @@ use crate::interpreter::{Script, continuation, unmounting};
 
 pub type Table = fn(class: &str, name: &str, descriptor: &str) -> Option<Native>;
 
-const TABLES: &[Table] =
-    &[lang::find, reflect::find, internal::find, jimage::find, linux::find, management::find, instrument::find];
+const TABLES: &[Table] = &[
+    lang::find,
+    reflect::find,
+    internal::find,
+    jimage::find,
+    linux::find,
+    management::find,
+    instrument::find,
+    recorder::find,
+];
 
 pub fn find(class: &str, name: &str, descriptor: &str) -> Option<Native> {
     TABLES.iter().find_map(|table| table(class, name, descriptor))

@@ -38,6 +38,8 @@ pub struct Env {
     pub(super) pending: Cell<Raw>,
     hash_state: Cell<u32>,
     is_exiting: Cell<bool>,
+    /// The bytes that all its threads have taken from the heap, with what is left of its buffer.
+    pub taken: Cell<u64>,
     pub own: <Runtime as EnvParts>::Own,
     pub jni: <Runtime as EnvParts>::Jni,
     shared: Shared,
@@ -73,6 +75,7 @@ impl Peer {
             pending: Cell::default(),
             hash_state: Cell::new(id.wrapping_mul(0x9e37_79b9)),
             is_exiting: Cell::new(false),
+            taken: Cell::new(0),
             own: Default::default(),
             jni: Default::default(),
             shared: Shared { id, ..Shared::default() },
@@ -102,6 +105,10 @@ impl Peer {
     pub fn shared(self) -> &'static Shared {
         // SAFETY: an `Env` is never freed.
         unsafe { &(*self.0).shared }
+    }
+
+    pub fn id(self) -> u32 {
+        self.shared().id
     }
 
     fn polled_limit(self) -> &'static AtomicUsize {

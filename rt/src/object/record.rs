@@ -110,6 +110,11 @@ impl Record {
         }
     }
 
+    /// Whether it is a subclass of `java.lang.ref.Reference`.
+    pub fn is_reference(self) -> bool {
+        !matches!(self.shape, Shape::Instance | Shape::Array)
+    }
+
     #[inline(always)]
     pub fn is_adoptable(self) -> bool {
         self.flags.contains(RecordFlags::ADOPTABLE)

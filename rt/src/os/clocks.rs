@@ -1,7 +1,10 @@
 //! Linux's clocks.
 
+use std::ffi::CStr;
 use std::sync::LazyLock;
 use std::time::{Duration, Instant};
+
+use super::{Plain, until_nul};
 
 fn clock(id: libc::clockid_t) -> Option<i128> {
     let mut time = libc::timespec { tv_sec: 0, tv_nsec: 0 };
@@ -42,10 +45,37 @@ pub fn cpu_nanos(thread_clock: libc::clockid_t, time: CpuTime) -> Option<i64> {
     (thread_clock != 0).then(|| clock(thread_clock & !SORT_BITS | time as libc::clockid_t))?.map(|nanos| nanos as i64)
 }
 
+/// The kernel makes the id of a thread's clock from that of the thread, which `top` and `perf` show.
+pub fn thread_of_clock(thread_clock: libc::clockid_t) -> i32 {
+    !(thread_clock >> 3)
+}
+
+static START: LazyLock<Instant> = LazyLock::new(Instant::now);
+
 /// The time since this was first called, which is when the process started.
 pub fn uptime() -> Duration {
-    static START: LazyLock<Instant> = LazyLock::new(Instant::now);
     START.elapsed()
+}
+
+pub fn uptime_at(moment: Instant) -> Duration {
+    moment.duration_since(*START)
+}
+
+/// When the process started, in milliseconds since the epoch.
+pub fn start_millis() -> i64 {
+    static NANOS: LazyLock<i128> = LazyLock::new(|| wall_clock_nanos() - uptime().as_nanos() as i128);
+    (*NANOS / 1_000_000) as i64
+}
+
+/// A time since the epoch, as `strftime` writes it.
+pub fn format_time(nanos: i128, format: &CStr, is_utc: bool) -> String {
+    let (seconds, mut parts, mut text) = ((nanos / 1_000_000_000) as libc::time_t, libc::tm::zeroed(), [0; 64]);
+    // SAFETY: the pointers are to locals, and the length is the buffer's.
+    unsafe {
+        _ = if is_utc { libc::gmtime_r(&seconds, &mut parts) } else { libc::localtime_r(&seconds, &mut parts) };
+        libc::strftime(text.as_mut_ptr(), text.len(), format.as_ptr(), &parts);
+    }
+    String::from_utf8_lossy(&until_nul(&text)).into_owned()
 }
 
 /// Since the epoch.

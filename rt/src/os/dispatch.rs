@@ -3,6 +3,7 @@
 use std::ffi::{c_int, c_void};
 use std::sync::atomic::AtomicU32;
 use std::sync::atomic::Ordering::SeqCst;
+use std::time::Duration;
 
 use super::signal::{self, Handler};
 use super::{chaining, faults, futex_wait, futex_wake, keeping_errno};
@@ -30,6 +31,11 @@ static ARRIVED: AtomicU32 = AtomicU32::new(0);
 
 extern "C" fn note(signal: c_int) {
     PENDING[signal as usize].fetch_add(1, SeqCst);
+    rouse();
+}
+
+/// Ends the wait of the thread that dispatches, as a signal does.
+pub fn rouse() {
     ARRIVED.fetch_add(1, SeqCst);
     keeping_errno(|| futex_wake(&ARRIVED, i32::MAX));
 }
@@ -94,11 +100,9 @@ pub fn asks_to_stop(signal: c_int) -> bool {
     matches!(signal, libc::SIGHUP | libc::SIGINT | libc::SIGTERM)
 }
 
-/// Waits until more signals have arrived than `seen`, and gives how many have.
-pub fn await_more(seen: u32) -> u32 {
-    while ARRIVED.load(SeqCst) == seen {
-        futex_wait(&ARRIVED, seen, None);
-    }
+/// Waits until it has been roused more often than `seen`, and gives how often. It may also return early.
+pub fn await_more(seen: u32, timeout: Option<Duration>) -> u32 {
+    futex_wait(&ARRIVED, seen, timeout);
     ARRIVED.load(SeqCst)
 }
 

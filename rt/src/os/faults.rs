@@ -91,13 +91,14 @@ fn crash(signal: c_int, fault: &Fault) {
         libc::signal(libc::SIGALRM, give_up as *const () as usize);
         libc::alarm(DEADLINE_SECONDS);
     }
-    let place = match fault.access {
-        Some(BadAccess::Forbidden(address) | BadAccess::MissingPage(address)) => format!(" at address {address:#x}"),
-        None => String::new(),
-    };
-    eprintln!("jaot: the process crashed with SIG{}{place}", dispatch::name(signal));
-    Runtime::describe_crash(fault);
+    Runtime::report_crash(dispatch::name(signal), fault);
     raise_cause();
+}
+
+/// The report is whole, and what follows it may take as long as it likes.
+pub fn lift_deadline() {
+    // SAFETY: the call touches no memory.
+    unsafe { libc::alarm(0) };
 }
 
 /// Within its own handler the signal waits until that returns, so a core dump shows the fault and not the report.

@@ -3,6 +3,7 @@
 use std::ffi::{CStr, c_char, c_int};
 use std::fmt::Display;
 
+use super::calls;
 use super::faults::Fault;
 use crate::Runtime;
 
@@ -15,8 +16,8 @@ pub trait Process {
     fn start(arguments: Vec<&'static [u8]>) -> !;
     /// Runs in the signal's handler, and tells whether the thread can go on.
     fn recover(fault: &mut Fault) -> bool;
-    /// Says what the thread was doing, before the process dies of the fault.
-    fn describe_crash(fault: &Fault);
+    /// Says what has happened and what the thread was doing, before the process dies of the fault.
+    fn report_crash(signal: &str, fault: &Fault);
 }
 
 #[cfg_attr(not(test), unsafe(no_mangle))]
@@ -47,6 +48,11 @@ pub fn is_in_executable(address: usize) -> bool {
         static _end: u8;
     }
     ((&raw const __executable_start).addr()..(&raw const _end).addr()).contains(&address)
+}
+
+calls! {
+    /// Has `/bin/sh` run a command, and waits for it.
+    pub fn system(command: &CStr);
 }
 
 /// Ends the process as C does, so that libraries flush their streams and run their exit handlers.

@@ -90,6 +90,10 @@ pub fn processor_ticks(processor: Option<i32>) -> Option<Ticks> {
 
 /// This process's part of all the processors' time.
 pub fn own_ticks() -> Option<Ticks> {
+    Some(Ticks { used: own_user_and_system_ticks()?.iter().sum(), ..processor_ticks(None)? })
+}
+
+pub fn own_user_and_system_ticks() -> Option<[i64; 2]> {
     let field = status("self")?;
-    Some(Ticks { used: field(14)? + field(15)?, ..processor_ticks(None)? })
+    Some([field(14)?, field(15)?])
 }

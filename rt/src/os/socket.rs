@@ -77,6 +77,11 @@ pub fn set_option<T: Plain>(fd: RawFd, level: c_int, name: c_int, value: T) -> R
         .map(drop)
 }
 
+/// The effective user and group of the process that has connected to a Unix domain socket.
+pub fn peer_ids(fd: RawFd) -> Result<(u32, u32)> {
+    option::<libc::ucred>(fd, libc::SOL_SOCKET, libc::SO_PEERCRED).map(|peer| (peer.uid, peer.gid))
+}
+
 /// The outcome of a `connect` that went on in the background.
 pub fn pending_error(fd: RawFd) -> Result<()> {
     super::check_returned(option(fd, libc::SOL_SOCKET, libc::SO_ERROR)?)

@@ -5,6 +5,8 @@ use std::collections::BTreeMap;
 use std::io;
 use std::ops::Range;
 use std::sync::Mutex;
+use std::sync::atomic::AtomicUsize;
+use std::sync::atomic::Ordering::Relaxed;
 
 use crate::os;
 
@@ -24,6 +26,15 @@ unsafe impl Sync for Space {}
 static SPACE: Space = Space(UnsafeCell::new([0; _]));
 /// The start and the end of each free range. No two touch.
 static FREE: Mutex<BTreeMap<usize, usize>> = Mutex::new(BTreeMap::new());
+static USED: AtomicUsize = AtomicUsize::new(0);
+/// Where the last block ends that there has ever been, from the start.
+static REACHED: AtomicUsize = AtomicUsize::new(0);
+
+/// The bytes that blocks have, and those that are memory.
+pub fn used_and_committed() -> (usize, usize) {
+    let used = USED.load(Relaxed);
+    (used, REACHED.load(Relaxed).max(used))
+}
 
 #[inline(always)]
 fn start() -> usize {
@@ -54,6 +65,8 @@ impl Block {
         let (&start, &end) = free.iter().find(|&(start, end)| end - start >= size)?;
         free.remove(&start);
         free.extend((start + size < end).then_some((start + size, end)));
+        USED.fetch_add(size, Relaxed);
+        REACHED.fetch_max(start + size - self::start(), Relaxed);
         Some(Self(start..start + size))
     }
 
@@ -74,6 +87,7 @@ impl Block {
     /// No thread runs the code, returns to it or will call it.
     pub unsafe fn free(self) {
         let (Range { start, end }, mut free) = (self.0, FREE.lock().unwrap());
+        USED.fetch_sub(end - start, Relaxed);
         let end = free.remove(&end).unwrap_or(end);
         let before = free.range(..start).next_back().filter(|&(_, &end)| end == start);
         let start = before.map_or(start, |(&start, _)| start);

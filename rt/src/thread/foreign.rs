@@ -130,7 +130,7 @@ pub unsafe fn adopt(attach: impl FnOnce(&Env) -> Result<()> + Send) -> Option<&'
     let (env, mode) = (lifecycle::acquire(), FloatMode::JAVA.exchange());
     env.take_over(stack.start + lifecycle::RESERVED_STACK.min(stack.len() / 2));
     if env.scope(attach).is_err() {
-        env.set_carrier(None);
+        env.unbind();
         env.give_up();
         mode.exchange();
         return None;

@@ -5,8 +5,9 @@
 
 use std::sync::Mutex;
 
-use super::monitor;
-use crate::object::Object;
+use super::{lifecycle, monitor};
+use crate::class::JavaString;
+use crate::object::{Object, Peer};
 use crate::{Env, fatal, field};
 
 pub const VIRTUAL_THREAD: &str = "java/lang/VirtualThread";
@@ -32,6 +33,26 @@ pub(super) fn allocate_id() -> u32 {
 
 pub fn is_virtual(thread: Object) -> bool {
     thread.class().name() == VIRTUAL_THREAD
+}
+
+/// What `Thread.threadId` returns.
+pub fn thread_id(thread: Object) -> i64 {
+    thread.get(field!("java/lang/Thread", "tid"))
+}
+
+pub fn name_of(thread: Object) -> String {
+    thread
+        .get::<Option<JavaString>>(field!("java/lang/Thread", "name"))
+        .map(|name| name.to_string())
+        .unwrap_or_default()
+}
+
+/// The id under which a live thread owns monitors.
+pub fn owner_id_of(thread: Object) -> Option<u32> {
+    match is_virtual(thread) {
+        true => Some(thread.get::<i64>(field!("java/lang/Thread", "eetop")) as u32),
+        false => lifecycle::peer_of(thread).map(Peer::id),
+    }
 }
 
 impl Env {

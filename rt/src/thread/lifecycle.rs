@@ -6,7 +6,6 @@ use std::sync::{Condvar, Mutex, OnceLock};
 
 use super::status::{HOLDER, Status, holder, is_daemon};
 use super::{identity, monitor};
-use crate::class::JavaString;
 use crate::heap::safepoint::{self, StoppedWorld};
 use crate::object::{Global, Object, Peer};
 use crate::program::{options, run};
@@ -143,7 +142,7 @@ pub fn start(env: &Env, thread: Object) -> Result<()> {
         return Ok(());
     }
     spawn(child.peer(), stack_size, run).map_err(|_| {
-        child.set_carrier(None);
+        child.unbind();
         release(child.peer());
         count_out(thread);
         thread.set(field!(THREAD, "eetop"), 0i64);
@@ -155,9 +154,7 @@ pub fn start(env: &Env, thread: Object) -> Result<()> {
 
 fn run(env: &Env) {
     let thread = env.thread();
-    if let Some(name) = thread.get::<Option<JavaString>>(field!(THREAD, "name")) {
-        os::name_thread(&name.to_string());
-    }
+    os::name_thread(&identity::name_of(thread));
     let outcome = method!(THREAD, "run", "()V").call::<()>(env, (thread,));
     env.detach(outcome.err());
 }
@@ -197,6 +194,12 @@ pub fn peer_of(thread: Object) -> Option<Peer> {
     unsafe { Peer::from_bits(thread.get(field!(THREAD, "eetop"))) }
 }
 
+/// The platform thread that owns monitors under this id.
+pub fn with_owner_id(env: &Env, id: u32) -> Option<Object<'_>> {
+    let peer = safepoint::all_envs().into_iter().find(|peer| peer.id() == id)?;
+    peer.shared().part.thread.lock().unwrap().as_ref().map(|thread| thread.get(env))
+}
+
 /// Every live `Thread` that is not virtual, oldest first.
 pub fn platform_threads(env: &Env) -> Vec<Object<'_>> {
     safepoint::stop_the_world(env, platform_threads_in)
@@ -204,7 +207,7 @@ pub fn platform_threads(env: &Env) -> Vec<Object<'_>> {
 
 pub fn platform_threads_in<'s>(world: &StoppedWorld<'s>) -> Vec<Object<'s>> {
     let mut threads: Vec<_> = world.threads().filter_map(|thread| world.carrier_of(thread)).collect();
-    threads.sort_by_key(|thread| thread.get::<i64>(field!(THREAD, "tid")));
+    threads.sort_by_key(|&thread| identity::thread_id(thread));
     threads
 }
 
@@ -222,8 +225,24 @@ impl Env {
     fn bind(&self, thread: Object) {
         self.set_carrier(Some(thread));
         self.shared().part.signals.reset();
+        self.own.allocated_before.set(self.allocated());
+        *self.shared().part.thread.lock().unwrap() = Some(Global::new(thread));
         thread.set(field!(THREAD, "eetop"), self.peer().to_bits());
         self.set_status(Status::Runnable);
+    }
+
+    pub(super) fn unbind(&self) {
+        self.set_carrier(None);
+        *self.shared().part.thread.lock().unwrap() = None;
+    }
+
+    /// Gives one of the runtime's own threads a `Thread`, unless it has one. They get by without for as long as they can,
+    /// since the heap may be full.
+    pub fn attach_as_service(&self, name: &str) -> Result<()> {
+        match self.attached_carrier() {
+            Some(_) => Ok(()),
+            None => self.attach(system_group(self), Some(name), true).inspect_err(|_| self.unbind()),
+        }
     }
 
     /// Gives the current thread a new `Thread`.
@@ -249,8 +268,7 @@ impl Env {
         if let Some(thrown) = self.check_memory_fault().err().or(uncaught) {
             let dispatch = method!(THREAD, "dispatchUncaughtException", "(Ljava/lang/Throwable;)V");
             if let Err(thrown) = dispatch.call::<()>(self, (thread, self.catch(thrown))) {
-                let name = thread.get::<Option<JavaString>>(field!(THREAD, "name"));
-                let (class, name) = (self.catch(thrown).class(), name.map(|name| name.to_string()).unwrap_or_default());
+                let (class, name) = (self.catch(thrown).class(), identity::name_of(thread));
                 eprintln!("\nException: {class} thrown from the UncaughtExceptionHandler in thread \"{name}\"");
             }
         }
@@ -261,7 +279,7 @@ impl Env {
         self.set_status(Status::Terminated);
         thread.set(field!(THREAD, "eetop"), 0i64);
         _ = monitor::notify(self, thread, usize::MAX).and_then(|()| monitor::exit(self, thread));
-        self.set_carrier(None);
+        self.unbind();
     }
 
     /// Waits until only daemons are left.

@@ -7,11 +7,13 @@ pub mod identity;
 pub mod lifecycle;
 pub mod monitor;
 pub mod status;
-mod usage;
+pub mod usage;
 pub mod waiting;
 
 use std::cell::Cell;
+use std::sync::Mutex;
 
+use crate::object::Global;
 use crate::{Env, arch, os};
 
 /// What only the thread itself uses, or another while it is stopped.
@@ -27,6 +29,8 @@ pub struct Own {
     c_float_mode: Cell<arch::FloatMode>,
     signal_stack: os::SignalStack,
     detours: arch::Detours,
+    /// What earlier threads have [allocated](Env::allocated) with the same `Env`.
+    allocated_before: Cell<u64>,
 }
 
 /// What other threads may touch while this one runs.
@@ -34,6 +38,8 @@ pub struct Own {
 pub struct Shared {
     signals: waiting::Signals,
     usage: usage::Usage,
+    /// Its platform thread, for others to name it by.
+    thread: Mutex<Option<Global>>,
 }
 
 impl Env {

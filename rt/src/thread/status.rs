@@ -6,7 +6,7 @@ use crate::{Env, field};
 pub(super) const HOLDER: &str = "java/lang/Thread$FieldHolder";
 
 /// The values of `Thread.FieldHolder.threadStatus`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Status {
     Terminated = 0x2,
     Runnable = 0x5,
@@ -50,6 +50,14 @@ impl Status {
 /// A virtual thread has none.
 pub(super) fn holder(thread: Object<'_>) -> Option<Object<'_>> {
     thread.get(field!("java/lang/Thread", "holder"))
+}
+
+pub fn priority(thread: Object) -> Option<i32> {
+    holder(thread).map(|holder| holder.get(field!(HOLDER, "priority")))
+}
+
+pub fn group_of(thread: Object<'_>) -> Option<Object<'_>> {
+    holder(thread)?.get(field!(HOLDER, "group"))
 }
 
 pub fn is_daemon(thread: Object) -> bool {

@@ -1,13 +1,29 @@
 //! Parking, sleeping and interruption.
 
+use std::sync::atomic::AtomicU32;
 use std::sync::atomic::Ordering::SeqCst;
-use std::sync::atomic::{AtomicBool, AtomicU32};
 use std::time::{Duration, Instant};
 
+use super::monitor::Monitor;
 use super::status::Status;
 use crate::object::Peer;
 use crate::os::{futex_wait, futex_wake};
-use crate::{Env, Result, field};
+use crate::{Env, Result, Runtime, field};
+
+/// What a thread has waited for. Other threads are known by the ids under which they own monitors.
+#[derive(Clone, Copy)]
+pub enum Wait {
+    Entry { monitor: &'static Monitor, owner: u32 },
+    Notification { monitor: &'static Monitor, timeout: Option<Duration>, notifier: Option<u32> },
+    Permit { timeout: Option<Duration> },
+}
+
+/// Those who time the waits of threads on an operator's behalf.
+pub trait Timekeepers {
+    /// The time, if there are any.
+    fn begin_wait() -> Option<Instant>;
+    fn end_wait(env: &Env, start: Instant, wait: Wait);
+}
 
 const NO_PERMIT: u32 = 0;
 const PERMIT: u32 = 1;
@@ -21,7 +37,8 @@ pub(super) struct Signals {
     permit: AtomicU32,
     /// Changes whenever a sleeping or waiting thread should look again at why it is.
     event: AtomicU32,
-    pub is_notified: AtomicBool,
+    /// The id of the thread that has notified it, or zero.
+    pub notifier: AtomicU32,
 }
 
 impl Signals {
@@ -69,15 +86,28 @@ impl Env {
 
     /// Tells Java code and the management beans why the thread is about to stop.
     pub(super) fn begin_waiting(&self, status: Status) {
-        self.shared().part.usage.count(status);
+        self.shared().part.usage.begin_waiting(status);
         self.set_status(status);
+    }
+
+    pub(super) fn end_waiting(&self) {
+        self.shared().part.usage.end_waiting();
+        self.set_status(Status::Runnable);
+    }
+
+    /// Has the [`Timekeepers`] time a wait, which then says what it was for.
+    pub(super) fn timing(&self, wait: impl FnOnce() -> Wait) {
+        let (start, wait) = (Runtime::begin_wait(), wait());
+        if let Some(start) = start {
+            self.scope(|env| Runtime::end_wait(env, start, wait));
+        }
     }
 
     /// Blocks, with a status that says why.
     pub(super) fn blocked_as<R>(&self, status: Status, body: impl FnOnce() -> R + Send) -> R {
         self.begin_waiting(status);
         let result = self.blocking(body);
-        self.set_status(Status::Runnable);
+        self.end_waiting();
         result
     }
 
@@ -88,7 +118,10 @@ impl Env {
         }
         if permit.compare_exchange(NO_PERMIT, PARKED, SeqCst, SeqCst).is_ok() {
             let status = if timeout.is_some() { Status::ParkedTimed } else { Status::Parked };
-            self.blocked_as(status, || futex_wait(permit, PARKED, timeout));
+            self.timing(|| {
+                self.blocked_as(status, || futex_wait(permit, PARKED, timeout));
+                Wait::Permit { timeout }
+            });
         }
         permit.swap(NO_PERMIT, SeqCst);
     }
@@ -110,7 +143,7 @@ impl Env {
     pub fn sleep(&self, duration: Duration) -> Result<()> {
         self.begin_waiting(Status::Sleeping);
         self.wait_until(Some(duration), || false);
-        self.set_status(Status::Runnable);
+        self.end_waiting();
         self.check_interrupt(Some("sleep interrupted"))
     }
 }

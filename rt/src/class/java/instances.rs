@@ -47,7 +47,7 @@ impl Env {
     #[inline]
     fn new_array_within_limit(&self, record: Record, length: usize) -> Result<Object<'_>> {
         if length > MAX_ARRAY_LENGTH {
-            return Err(self.throw("java/lang/OutOfMemoryError", "Requested array size exceeds VM limit"));
+            return Err(self.throw_array_too_long());
         }
         self.allocate_array(record, length as u32)
     }

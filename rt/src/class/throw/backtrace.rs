@@ -88,7 +88,7 @@ pub fn top_frame(throwable: Object) -> Option<LogicalFrame> {
     frames(backtrace).next().filter(|_| packed_frames(backtrace).iter().last() != Some(0))
 }
 
-fn line_of(LogicalFrame { method, bci }: LogicalFrame) -> i32 {
+pub fn line_of(LogicalFrame { method, bci }: LogicalFrame) -> i32 {
     let line = method.info().code.as_ref().and_then(|code| code.line_at(&method.class.file().pool, bci));
     if method.is(Access::NATIVE) { NATIVE_LINE } else { line.map_or(UNKNOWN_LINE, i32::from) }
 }

@@ -1,7 +1,6 @@
 //! The exceptions that the JVM itself throws, with HotSpot's messages.
 
 use std::cell::Cell;
-use std::io::Write;
 use std::sync::OnceLock;
 
 use jaot_abi::linking::SelectionError;
@@ -10,11 +9,15 @@ use jaot_classfile::{Access, FormatError, MAX_MAJOR_VERSION};
 use super::backtrace;
 use crate::class::{Class, JavaString, Method, MethodExt, describe_method, modules};
 use crate::object::{Global, Object};
-use crate::program::options;
-use crate::{Env, Result, Thrown, class, fatal, field, os};
+use crate::{Env, Result, Runtime, Thrown, class, fatal, field};
 
-/// What HotSpot exits with for `-XX:+ExitOnOutOfMemoryError`.
-const OUT_OF_MEMORY_STATUS: i32 = 3;
+const HEAP_IS_FULL: &str = "Java heap space";
+
+/// What an operator may have asked for.
+pub trait Reporting {
+    /// An `OutOfMemoryError` with this message is about to be thrown.
+    fn report_out_of_memory(env: &Env, message: &str);
+}
 
 /// The `OutOfMemoryError` for when there is no room for another.
 static RESERVE: OnceLock<Global> = OnceLock::new();
@@ -33,7 +36,7 @@ pub fn prepare_reserve(env: &Env) -> Result<()> {
 /// No constructor runs for this error or for a stack overflow, since there may be no room for one to.
 fn new_out_of_memory(env: &Env) -> Result<Object<'_>> {
     let error = env.allocate(class!("java/lang/OutOfMemoryError"))?;
-    error.set(field!("java/lang/Throwable", "detailMessage"), Some(JavaString::new(env, "Java heap space")?));
+    error.set(field!("java/lang/Throwable", "detailMessage"), Some(JavaString::new(env, HEAP_IS_FULL)?));
     Ok(error)
 }
 
@@ -47,19 +50,20 @@ impl Env {
     #[cold]
     pub fn throw_out_of_memory(&self) -> Thrown {
         let Some(reserve) = RESERVE.get() else { fatal("the heap is too small to start in") };
-        if options::get().crash_on_out_of_memory {
-            os::abort("Aborting due to java.lang.OutOfMemoryError: Java heap space");
-        }
-        if options::get().exit_on_out_of_memory {
-            _ = writeln!(std::io::stdout(), "Terminating due to java.lang.OutOfMemoryError: Java heap space");
-            os::exit(OUT_OF_MEMORY_STATUS);
-        }
+        Runtime::report_out_of_memory(self, HEAP_IS_FULL);
         if IS_OUT_OF_MEMORY.replace(true) {
             return self.throw_object(reserve.get(self));
         }
         let error = new_out_of_memory(self).and_then(|error| backtrace::fill(self, error).map(|()| error));
         IS_OUT_OF_MEMORY.set(false);
         self.throw_made(error)
+    }
+
+    #[cold]
+    pub fn throw_array_too_long(&self) -> Thrown {
+        const MESSAGE: &str = "Requested array size exceeds VM limit";
+        Runtime::report_out_of_memory(self, MESSAGE);
+        self.throw("java/lang/OutOfMemoryError", MESSAGE)
     }
 
     #[cold]

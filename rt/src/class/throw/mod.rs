@@ -4,12 +4,21 @@ pub mod backtrace;
 mod errors;
 mod memory_faults;
 
-pub use errors::prepare_reserve;
+pub use errors::{Reporting, prepare_reserve};
 
-use super::{IntoJava, MethodExt};
+use super::{IntoJava, JavaString, MethodExt};
 use crate::object::{Object, Value};
 use crate::{Env, Result, Thrown, class, fatal, field};
 use jaot_abi::linking::Class as _;
+
+pub fn message_of(exception: Object) -> Option<String> {
+    exception.get::<Option<JavaString>>(field!("java/lang/Throwable", "detailMessage")).map(|it| it.to_string())
+}
+
+/// An exception's class and message, without running Java code.
+pub fn summarize(exception: Object) -> String {
+    format!("{}{}", exception.class(), message_of(exception).map_or(String::new(), |message| format!(": {message}")))
+}
 
 impl Env {
     /// Throws a new exception of a JDK class, made by its constructor that takes a message.

@@ -17,7 +17,8 @@ const RAW_LIBRARY: &str = "jdk/internal/loader/RawNativeLibraries$RawNativeLibra
 /// The JDK's libraries whose natives the runtime has, or which the JDK loads before it knows that it needs any.
 #[rustfmt::skip]
 const BUILT_IN: &[&str] = &[
-    "extnet", "instrument", "jaas", "java", "jimage", "management", "management_ext", "net", "nio", "prefs", "rmi", "zip",
+    "extnet", "instrument", "jaas", "java", "jimage", "management", "management_agent", "management_ext", "net", "nio",
+    "prefs", "rmi", "zip",
 ];
 
 /// Those that no executable has, and what they are for.
@@ -25,7 +26,6 @@ const LACKING: &[(&str, &str)] = &[
     ("attach", "attaching to other processes"),
     ("awt_xawt", "windows"),
     ("jawt", "windows"),
-    ("management_agent", "the JMX agent"),
     ("saproc", "HotSpot's debugger"),
     ("sctp", "SCTP"),
     ("splashscreen", "splash screens"),

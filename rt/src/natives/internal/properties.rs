@@ -6,11 +6,13 @@ use jaot_abi::linking::Class as _;
 use jaot_classfile::Constant;
 
 use crate::class::JavaString;
+use crate::diagnostics::{VM_INFO, VM_NAME, vm_version};
+use crate::interpreter::Compilation;
 use crate::object::ObjectArray;
 use crate::os::{self, machine, users};
 use crate::program::embedded::JAVA_HOME;
 use crate::program::{options, run};
-use crate::{Env, Result, arch, class, field, natives};
+use crate::{Env, Result, Runtime, arch, class, field, natives};
 
 natives! {
     "jdk/internal/util/SystemProps$Raw" {
@@ -22,7 +24,7 @@ natives! {
 /// Keys and values in turn.
 fn vm_properties(env: &Env) -> Result<ObjectArray<'_>> {
     // Tools write these two into what they make, to say which JDK made it.
-    let version = field!("java/lang/VersionProps", "java_runtime_version").get_static::<Option<JavaString>>(env)?;
+    let version = vm_version(env);
     let vendor = field!("java/lang/VersionProps", "VENDOR").get_static::<Option<JavaString>>(env)?;
     let library_path = trusted_text("LD_LIBRARY_PATH").map_or(String::new(), |path| path + ":");
     let defaults = [
@@ -36,17 +38,19 @@ fn vm_properties(env: &Env) -> Result<ObjectArray<'_>> {
         ("java.vm.specification.name", "Java Virtual Machine Specification"),
         ("java.vm.specification.vendor", "Oracle Corporation"),
         ("java.vm.specification.version", "25"),
-        ("java.vm.name", "jaot 64-Bit VM"),
+        ("java.vm.name", VM_NAME),
         ("java.vm.vendor", &vendor.map(|vendor| vendor.to_string()).unwrap_or_default()),
-        ("java.vm.version", &version.map(|version| version.to_string()).unwrap_or_default()),
-        ("java.vm.info", "compiled ahead of time"),
+        ("java.vm.version", &version),
+        ("java.vm.info", VM_INFO),
         ("jdk.debug", "release"),
         ("sun.java.command", &run::command()),
         ("sun.java.launcher", "SUN_STANDARD"),
     ];
     let for_code = options::get().code.properties(!run::has_boot_layer());
     let given = options::get().properties.iter().chain(&for_code).map(|(key, value)| (key.as_str(), value.as_str()));
-    let all = defaults.into_iter().chain(given).chain(fixed);
+    // Without it there is no bean for the compiler.
+    let compiler = Runtime::is_compiler_on().then_some(("sun.management.compiler", "jaot run-time compiler"));
+    let all = defaults.into_iter().chain(given).chain(fixed).chain(compiler);
     ObjectArray::collect(env, class!("java/lang/String"), all.flat_map(<[&str; 2]>::from))
 }
 

@@ -47,7 +47,12 @@ natives! {
         "getVMTemporaryDirectory" => |_: &Env| "/tmp",
     }
     "jdk/internal/perf/Perf" {
-        "createLong" => create_counter,
+        "createLong" => |env: &'s Env, _: Object<'s>, _name: Object<'s>, _variability: i32, _units: i32, value: i64| {
+            create_counter(env, value.to_ne_bytes().into())
+        },
+        "createByteArray" => |env: &'s Env, _: Object<'s>, _name: Object<'s>, _variability: i32, _units: i32, value: Vec<u8>| {
+            create_counter(env, value)
+        },
         "highResCounter" => |_: &Env| os::monotonic_nanos(),
         "highResFrequency" => |_: &Env| 1_000_000_000i64,
     }
@@ -77,15 +82,8 @@ fn close_scope(env: &Env) {
     }
 }
 
-/// No tool can attach to read a counter, so it is ordinary memory.
-fn create_counter<'s>(
-    env: &'s Env,
-    _: Object<'s>,
-    _name: Object<'s>,
-    _variability: i32,
-    _units: i32,
-    value: i64,
-) -> Result<Object<'s>> {
-    let counter = std::ptr::from_mut(Box::leak(Box::new(value)));
-    method!("java/nio/DirectByteBuffer", "<init>", "(JJ)V").construct(env, (counter as i64, size_of::<i64>() as i64))
+/// No tool can read a counter from outside, so it is ordinary memory.
+fn create_counter(env: &Env, bytes: Vec<u8>) -> Result<Object<'_>> {
+    let (size, counter) = (bytes.len() as i64, bytes.leak().as_mut_ptr());
+    method!("java/nio/DirectByteBuffer", "<init>", "(JJ)V").construct(env, (counter as i64, size))
 }

@@ -34,7 +34,7 @@ pub fn available_processors(_: &Env) -> i32 {
 
 fn collect(env: &Env) {
     if !options::get().disable_explicit_gc {
-        heap::collect_fully(env);
+        heap::collect_fully(env, "System.gc()");
     }
 }
 

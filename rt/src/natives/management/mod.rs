@@ -1,7 +1,8 @@
-//! `java.lang.management`. What the runtime does not measure, the beans report as unsupported.
+//! `java.lang.management`, and what `jdk.management` and the JMX agent add to it.
 
-mod locks;
+mod diagnostics;
 mod memory;
+pub mod notifications;
 mod system;
 mod thread_dump;
 mod threads;
@@ -10,7 +11,8 @@ mod vm;
 use super::Table;
 use crate::interpreter::Native;
 
-const TABLES: &[Table] = &[vm::find, memory::find, threads::find, thread_dump::find, system::find];
+const TABLES: &[Table] =
+    &[vm::find, memory::find, notifications::find, threads::find, thread_dump::find, system::find, diagnostics::find];
 
 pub fn find(class: &str, name: &str, descriptor: &str) -> Option<Native> {
     TABLES.iter().find_map(|table| table(class, name, descriptor))

@@ -1,27 +1,31 @@
 //! The bean for threads. As on HotSpot, it knows only of platform threads.
 
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Relaxed;
 
 use rustc_hash::FxHashMap;
 
-use super::locks::{self, Held, Obstacle, Owners, thread_id};
-use crate::class::LogicalFrame;
 use crate::class::throw::backtrace;
+use crate::diagnostics::threads::{Owners, Survey, ThreadState, Wanted, deadlocks};
+use crate::heap::inspection;
 use crate::heap::safepoint::{self, StoppedWorld};
-use crate::heap::{self};
-use crate::interpreter::stack;
 use crate::object::{Array, Object, ObjectArray};
 use crate::os::CpuTime;
+use crate::thread::identity::thread_id;
 use crate::thread::lifecycle;
 use crate::thread::status::Status;
+use crate::thread::usage::{IS_TIMING, Waits};
 use crate::{Env, Result, class, method, natives};
 
 const INFO: &str = "java/lang/management/ThreadInfo";
 
-/// The JDK's number for a time that is not measured, or that is of no live thread.
-const NO_TIME: i64 = -1;
+/// The JDK's number for a figure that is not measured, or that is of no live thread.
+const UNKNOWN: i64 = -1;
+/// A bit of a thread's state.
+const IS_IN_NATIVE: i32 = 0x40_0000;
 
 static IS_CPU_TIME_ENABLED: AtomicBool = AtomicBool::new(true);
+static IS_ALLOCATION_ENABLED: AtomicBool = AtomicBool::new(true);
 
 natives! {
     "sun/management/VMManagementImpl" {
@@ -29,23 +33,37 @@ natives! {
         "getLiveThreadCount" => |_: &Env| lifecycle::headcount().live as i32,
         "getPeakThreadCount" => |_: &Env| lifecycle::headcount().peak as i32,
         "getDaemonThreadCount" => |_: &Env| lifecycle::headcount().daemons as i32,
-        "isThreadCpuTimeEnabled" => |_: &Env| IS_CPU_TIME_ENABLED.load(Ordering::Relaxed),
-        "isThreadContentionMonitoringEnabled" => |_: &Env| false,
-        "isThreadAllocatedMemoryEnabled" => |_: &Env| false,
+        "isThreadCpuTimeEnabled" => |_: &Env| IS_CPU_TIME_ENABLED.load(Relaxed),
+        "isThreadContentionMonitoringEnabled" => |_: &Env| IS_TIMING.load(Relaxed),
+        "isThreadAllocatedMemoryEnabled" => |_: &Env| IS_ALLOCATION_ENABLED.load(Relaxed),
     }
     "sun/management/ThreadImpl" {
         "getThreads" => |env: &'s Env| {
             ObjectArray::collect(env, class!("java/lang/Thread"), lifecycle::platform_threads(env))
         },
         "resetPeakThreadCount0" => |_: &Env| lifecycle::reset_peak(),
-        "setThreadCpuTimeEnabled0" => |_: &Env, is_enabled: bool| IS_CPU_TIME_ENABLED.store(is_enabled, Ordering::Relaxed),
-        "getThreadTotalCpuTime0" => |env: &Env, id: i64| cpu_times(env, &[id], CpuTime::Total)[0],
-        "getThreadUserCpuTime0" => |env: &Env, id: i64| cpu_times(env, &[id], CpuTime::User)[0],
-        "getThreadTotalCpuTime1" => |env: &Env, ids: Vec<i64>, times: Array<i64>| {
-            times.write_region(env, 0, &cpu_times(env, &ids, CpuTime::Total))
+        "setThreadCpuTimeEnabled0" => |_: &Env, is_enabled: bool| IS_CPU_TIME_ENABLED.store(is_enabled, Relaxed),
+        "setThreadAllocatedMemoryEnabled0" => |_: &Env, is_enabled: bool| IS_ALLOCATION_ENABLED.store(is_enabled, Relaxed),
+        "setThreadContentionMonitoringEnabled0" => |_: &Env, is_enabled: bool| IS_TIMING.store(is_enabled, Relaxed),
+        // The JDK asks only for those of all threads.
+        "resetContentionTimes0" => |env: &Env| safepoint::stop_the_world(env, |world| {
+            let usages = world.threads().map(|thread| thread.peer().usage());
+            usages.flat_map(|usage| [&usage.blocked, &usage.waited]).for_each(Waits::forget_time);
+        }),
+        "getThreadTotalCpuTime0" => |env: &Env, id: i64| measure(env, &[id], total_time)[0],
+        "getThreadUserCpuTime0" => |env: &Env, id: i64| measure(env, &[id], user_time)[0],
+        "getThreadAllocatedMemory0" => |env: &Env, id: i64| measure(env, &[id], allocation)[0],
+        "getThreadTotalCpuTime1" => |env: &Env, ids: Vec<i64>, results: Array<i64>| {
+            results.write_region(env, 0, &measure(env, &ids, total_time))
         },
-        "getThreadUserCpuTime1" => |env: &Env, ids: Vec<i64>, times: Array<i64>| {
-            times.write_region(env, 0, &cpu_times(env, &ids, CpuTime::User))
+        "getThreadUserCpuTime1" => |env: &Env, ids: Vec<i64>, results: Array<i64>| {
+            results.write_region(env, 0, &measure(env, &ids, user_time))
+        },
+        "getThreadAllocatedMemory1" => |env: &Env, ids: Vec<i64>, results: Array<i64>| {
+            results.write_region(env, 0, &measure(env, &ids, allocation))
+        },
+        "getTotalThreadAllocatedMemory" => |env: &Env| {
+            safepoint::stop_the_world(env, |world| world.threads().map(Env::allocated).sum::<u64>() as i64)
         },
         "getThreadInfo1" => fill_infos,
         "dumpThreads0" => infos,
@@ -66,77 +84,100 @@ fn with_ids<'s>(world: &StoppedWorld<'s>, ids: &[i64]) -> Vec<Option<Object<'s>>
     ids.iter().map(|id| found[id]).collect()
 }
 
+fn total_time(thread: &Env) -> Option<i64> {
+    thread.peer().usage().cpu_nanos(CpuTime::Total)
+}
+
+fn user_time(thread: &Env) -> Option<i64> {
+    thread.peer().usage().cpu_nanos(CpuTime::User)
+}
+
+fn allocation(thread: &Env) -> Option<i64> {
+    Some(thread.allocated_by_thread() as i64)
+}
+
 /// Zero stands for the current thread.
-fn cpu_times(env: &Env, ids: &[i64], time: CpuTime) -> Vec<i64> {
-    let threads = if ids == [0] { vec![None] } else { safepoint::stop_the_world(env, |world| with_ids(world, ids)) };
-    let peer = |(&id, thread): (_, Option<_>)| if id == 0 { Some(env.peer()) } else { lifecycle::peer_of(thread?) };
-    ids.iter()
-        .zip(threads)
-        .map(|it| peer(it).and_then(|peer| peer.usage().cpu_nanos(time)).unwrap_or(NO_TIME))
-        .collect()
+fn measure(env: &Env, ids: &[i64], figure: fn(&Env) -> Option<i64>) -> Vec<i64> {
+    if ids == [0] {
+        return vec![figure(env).unwrap_or(UNKNOWN)];
+    }
+    safepoint::stop_the_world(env, |world| {
+        let of = |thread: Option<Object>| figure(world.thread(lifecycle::peer_of(thread?)?));
+        with_ids(world, ids).into_iter().map(|thread| of(thread).unwrap_or(UNKNOWN)).collect()
+    })
 }
 
 struct Snapshot<'s> {
-    thread: Object<'s>,
-    status: Status,
-    obstacle: Option<Obstacle<'s>>,
-    times_blocked: i64,
-    times_waited: i64,
-    frames: Vec<LogicalFrame>,
+    state: ThreadState<'s>,
+    is_in_native: bool,
+    /// How often, and for how many milliseconds.
+    blocked: (i64, i64),
+    waited: (i64, i64),
 }
 
 impl<'s> Snapshot<'s> {
-    fn of(world: &StoppedWorld, owners: &Owners<'_, 's>, thread: Object<'s>, depth: usize) -> Option<Self> {
-        let usage = lifecycle::peer_of(thread)?.usage();
-        let mut frames = stack::of_thread(world, thread)?;
-        frames.truncate(depth);
-        let (times_blocked, times_waited) = (usage.times_blocked(), usage.times_waited());
-        let (status, obstacle) = (Status::of(thread), Obstacle::of(owners, thread));
-        Some(Self { thread, status, obstacle, times_blocked, times_waited, frames })
+    fn of(survey: &Survey<'_, 's>, thread: Object<'s>, depth: usize) -> Option<Self> {
+        let (mut state, peer) = (survey.of(thread)?, lifecycle::peer_of(thread)?);
+        state.frames.truncate(depth);
+        // A thread does not hold the monitor that it waits on.
+        let awaited = state.obstacle.filter(|it| it.owner != Some(thread)).map(|it| it.object);
+        let awaited = awaited.filter(|_| !matches!(state.status, Status::Parked | Status::ParkedTimed));
+        state.monitors.retain(|held| Some(held.object) != awaited && held.depth.is_none_or(|it| it < depth));
+        let figures =
+            |waits: &Waits| (waits.count(), if IS_TIMING.load(Relaxed) { waits.nanos() / 1_000_000 } else { UNKNOWN });
+        let is_in_native = state.status == Status::Runnable && survey.is_in_native(peer);
+        Some(Self {
+            state,
+            is_in_native,
+            blocked: figures(&peer.usage().blocked),
+            waited: figures(&peer.usage().waited),
+        })
     }
 
-    fn to_info(&self, env: &'s Env, held: &Held) -> Result<Object<'s>> {
+    fn to_info(&self, env: &'s Env) -> Result<Object<'s>> {
         const DESCRIPTOR: &str = "(Ljava/lang/Thread;ILjava/lang/Object;Ljava/lang/Thread;JJJJ\
             [Ljava/lang/StackTraceElement;[Ljava/lang/Object;[I[Ljava/lang/Object;)V";
-        const UNKNOWN_FRAME: i32 = -1;
-        let own = |locks: &FxHashMap<i64, Vec<Object>>| {
-            let own = locks.get(&thread_id(self.thread)).into_iter().flatten().copied();
-            ObjectArray::collect(env, class!("java/lang/Object"), own)
-        };
-        let (monitors, synchronizers) = (own(&held.monitors)?, own(&held.synchronizers)?);
-        let (trace, depths) = (backtrace::to_elements(env, &self.frames)?, vec![UNKNOWN_FRAME; monitors.len()]);
-        let (lock, owner) = (self.obstacle.map(|it| it.object), self.obstacle.and_then(|it| it.owner));
-        let (thread, status, blocked, waited) =
-            (self.thread, self.status as i32, self.times_blocked, self.times_waited);
-        let arguments =
-            (thread, status, lock, owner, blocked, NO_TIME, waited, NO_TIME, trace, monitors, depths, synchronizers);
+        let Self {
+            state: ThreadState { thread, status, obstacle, frames, monitors, synchronizers },
+            blocked,
+            waited,
+            ..
+        } = self;
+        let depths: Vec<_> = monitors.iter().map(|held| held.depth.map_or(-1, |depth| depth as i32)).collect();
+        let monitors = ObjectArray::collect(env, class!("java/lang/Object"), monitors.iter().map(|held| held.object))?;
+        let synchronizers = ObjectArray::collect(env, class!("java/lang/Object"), synchronizers.iter().copied())?;
+        let (lock, owner) = (obstacle.map(|it| it.object), obstacle.and_then(|it| it.owner));
+        let (state, trace) =
+            (*status as i32 | if self.is_in_native { IS_IN_NATIVE } else { 0 }, backtrace::to_elements(env, frames)?);
+        let arguments = (
+            *thread,
+            state,
+            lock,
+            owner,
+            blocked.0,
+            blocked.1,
+            waited.0,
+            waited.1,
+            trace,
+            monitors,
+            depths,
+            synchronizers,
+        );
         method!(INFO, "<init>", DESCRIPTOR).construct(env, arguments)
     }
 }
 
 /// For the threads with these ids, or for all. A negative depth is no limit.
-fn infos<'s>(
-    env: &'s Env,
-    ids: Option<Vec<i64>>,
-    monitors: bool,
-    synchronizers: bool,
-    depth: i32,
-) -> Result<ObjectArray<'s>> {
-    let take_snapshots = |world: &StoppedWorld<'s>| -> Vec<_> {
-        let owners = Owners::new(world);
-        let snapshot = |thread| Snapshot::of(world, &owners, thread, depth as usize);
+fn infos(env: &Env, ids: Option<Vec<i64>>, monitors: bool, synchronizers: bool, depth: i32) -> Result<ObjectArray<'_>> {
+    let snapshots: Vec<_> = inspection::inspect(env, None, |world, heap| {
+        let survey = Survey::new(world, Wanted { monitors, synchronizers: synchronizers.then_some(heap) });
+        let snapshot = |thread| Snapshot::of(&survey, thread, depth as usize);
         match ids {
             Some(ids) => with_ids(world, &ids).into_iter().map(|thread| snapshot(thread?)).collect(),
             None => lifecycle::platform_threads_in(world).into_iter().filter_map(snapshot).map(Some).collect(),
         }
-    };
-    let (snapshots, mut held) = match monitors || synchronizers {
-        true => heap::survey(env, Held::is_held, |world, objects| (take_snapshots(world), Held::among(world, objects))),
-        false => safepoint::stop_the_world(env, |world| (take_snapshots(world), Held::default())),
-    };
-    held.monitors.retain(|_, _| monitors);
-    held.synchronizers.retain(|_, _| synchronizers);
-    ObjectArray::collect(env, class!(INFO), snapshots.iter().map(|it| it.as_ref().map(|it| it.to_info(env, &held))))
+    });
+    ObjectArray::collect(env, class!(INFO), snapshots.iter().map(|it| it.as_ref().map(|it| it.to_info(env))))
 }
 
 fn fill_infos(env: &Env, ids: Vec<i64>, depth: i32, results: ObjectArray) -> Result<()> {
@@ -146,6 +187,6 @@ fn fill_infos(env: &Env, ids: Vec<i64>, depth: i32, results: ObjectArray) -> Res
 
 /// Null if there are none.
 fn deadlocked_threads(env: &Env, with_synchronizers: bool) -> Result<Option<ObjectArray<'_>>> {
-    let threads = safepoint::stop_the_world(env, |world| locks::deadlocked(world, with_synchronizers));
+    let threads = safepoint::stop_the_world(env, |world| deadlocks(&Owners::new(world), with_synchronizers).concat());
     (!threads.is_empty()).then(|| ObjectArray::collect(env, class!("java/lang/Thread"), threads)).transpose()
 }

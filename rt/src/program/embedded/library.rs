@@ -3,7 +3,7 @@
 use std::sync::LazyLock;
 
 use jaot_abi::package::archive::{Archive, Locator};
-use jaot_abi::package::jimage::Jimage;
+use jaot_abi::package::jimage::{self, Jimage};
 use jaot_abi::package::{Library, left_out_hash};
 use jaot_classfile::package_of;
 
@@ -19,6 +19,13 @@ pub fn class_file(name: &str) -> Option<&'static [u8]> {
     }
     let (module, image) = (module_of_package(package_of(name))?, Jimage::parse(LIBRARY.jimage)?);
     Some(unpack(image.stored(&image.find_class(module, name)?)?)?.leak())
+}
+
+/// A file of a module, by its path in that.
+pub fn resource(module: &str, path: &str) -> Option<Vec<u8>> {
+    let (image, parts) = (Jimage::parse(LIBRARY.jimage)?, ["/", module, "/", path]);
+    let location = image.location(image.location_offset(&parts)?)?;
+    (jimage::path(image.name(&location)?) == parts.concat()).then(|| unpack(image.stored(&location)?))?
 }
 
 /// The package is named in internal form. Its module may not be carried.

@@ -2,12 +2,14 @@
 
 pub mod code;
 pub mod command_line;
+mod monitoring;
 mod sources;
 mod words;
 
 use std::io::{self, Write};
 use std::num::NonZeroUsize;
 use std::sync::LazyLock;
+use std::time::Duration;
 
 use jaot_abi::options::{ADD_MODULES, JavaOption, Switch};
 use jaot_gc::machine::{self, HeapShare};
@@ -15,6 +17,7 @@ use jaot_gc::machine::{self, HeapShare};
 use super::{code_space, embedded};
 use crate::fatal;
 use code::Code;
+use monitoring::Monitoring;
 use sources::Source;
 
 /// HotSpot's on Linux x86-64.
@@ -35,14 +38,12 @@ pub struct Options {
     pub heap: jaot_gc::Options,
     pub compiler: Compiler,
     pub code: Code,
+    pub monitoring: Monitoring,
     pub stack_size: usize,
     pub properties: Vec<(String, String)>,
     pub assertions: Assertions,
     pub report_interpreted: bool,
     pub enable_preview: bool,
-    pub verbose_gc: bool,
-    pub exit_on_out_of_memory: bool,
-    pub crash_on_out_of_memory: bool,
     pub disable_explicit_gc: bool,
     pub plain_null_messages: bool,
     pub ignore_container: bool,
@@ -50,9 +51,9 @@ pub struct Options {
     pub show_version: Option<bool>,
     /// The option that asks for settings to be shown.
     pub show_settings: Option<String>,
-    initial_heap_size: usize,
+    pub initial_heap_size: usize,
     max_ram: Option<usize>,
-    heap_share: HeapShare,
+    pub heap_share: HeapShare,
 }
 
 /// Those of the run-time compiler.
@@ -123,6 +124,8 @@ impl Options {
             options.accept(source, argument, ignores_unknown).map_err(|error| source.locate(error))?;
         }
         options.code.finish();
+        // It says where the lines go that the older flags ask for.
+        options.monitoring.verbose_gc &= !options.arguments.iter().any(|it| it.starts_with("-Xloggc:"));
         options.fit_to_machine()?;
         Ok(options)
     }
@@ -172,6 +175,7 @@ impl Options {
     }
 
     fn apply(&mut self, option: JavaOption, argument: &str) {
+        self.monitoring.starts_management_agent |= option.starts_management_agent();
         match option {
             JavaOption::Property { key, value } => self.properties.push((key.to_owned(), value.to_owned())),
             JavaOption::MaxHeapSize(size) => self.heap.max_size = Some(size.get()),
@@ -196,6 +200,13 @@ impl Options {
             JavaOption::EnablePreview => self.enable_preview = true,
             JavaOption::ShowVersion { on_standard_error } => self.show_version = Some(on_standard_error),
             JavaOption::ShowSettings => self.show_settings = Some(argument.to_owned()),
+            JavaOption::Text(text, value) => self.monitoring.texts.push((text, value.to_owned())),
+            JavaOption::GcLog { output, form } => {
+                self.monitoring.gc_logs.retain(|(earlier, _)| earlier != output);
+                self.monitoring.gc_logs.push((output.to_owned(), form));
+            }
+            JavaOption::NoLogs => (self.monitoring.gc_logs, self.monitoring.verbose_gc) = (Vec::new(), false),
+            JavaOption::IdleDelay(millis) => self.monitoring.idle_delay = Some(Duration::from_millis(millis as u64)),
             JavaOption::Tuning | JavaOption::Unsupported(_) => {}
             JavaOption::Modules { .. }
             | JavaOption::ModulePath { .. }
@@ -207,17 +218,21 @@ impl Options {
     fn set(&mut self, switch: Switch, is_on: bool) {
         match switch {
             Switch::BackgroundCompilation => self.compiler.is_in_background = is_on,
-            Switch::CrashOnOutOfMemory => self.crash_on_out_of_memory = is_on,
+            Switch::CrashOnOutOfMemory => self.monitoring.crashes_on_out_of_memory = is_on,
+            Switch::DisableAttach => self.monitoring.disables_attach = is_on,
             Switch::DisableExplicitGc => self.disable_explicit_gc = is_on,
-            Switch::ExitOnOutOfMemory => self.exit_on_out_of_memory = is_on,
+            Switch::ExitOnOutOfMemory => self.monitoring.exits_on_out_of_memory = is_on,
             Switch::ExplainNulls => self.plain_null_messages = !is_on,
+            Switch::HeapDumpOnOutOfMemory => self.monitoring.dumps_heap_on_out_of_memory = is_on,
             Switch::IgnoreUnrecognized => {}
+            Switch::ManagementAgent => self.monitoring.starts_management_agent = is_on,
             Switch::PerfMap => self.compiler.writes_perf_map = is_on,
             Switch::PrintCompilation => self.compiler.is_logged = is_on,
             Switch::ReportInterpreted => self.report_interpreted = is_on,
+            Switch::StartAttachListener => self.monitoring.starts_attach_listener = is_on,
             Switch::UseCompiler => self.compiler.is_on = Some(is_on),
             Switch::UseContainer => self.ignore_container = !is_on,
-            Switch::VerboseGc => self.verbose_gc = is_on,
+            Switch::VerboseGc => self.monitoring.verbose_gc = is_on,
             Switch::VerifyHeap => self.heap.verify = is_on,
             Switch::VerifySsa => self.compiler.verifies = is_on,
         }

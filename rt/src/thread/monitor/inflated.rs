@@ -10,6 +10,7 @@ use super::{SPINS, owner_id};
 use crate::object::{Global, Peer};
 use crate::os::{futex_wait, futex_wake};
 use crate::thread::status::Status;
+use crate::thread::waiting::Wait;
 use crate::{Env, Result};
 
 /// A place in a queue. Later ones are greater, and none is zero.
@@ -76,16 +77,21 @@ impl Monitor {
         // Others may be asleep too, so whoever has slept must wake one in turn.
         let as_owner = owner_id(env) | Self::CONTENDED;
         env.own.awaited.set(Some(self));
-        env.blocked_as(Status::Blocked, || {
-            while !self.try_acquire(as_owner) {
-                if let Ok(owner) =
-                    self.owner.fetch_update(Relaxed, Relaxed, |it| (it != 0).then_some(it | Self::CONTENDED))
-                {
-                    futex_wait(&self.owner, owner | Self::CONTENDED, None);
-                }
-            }
+        env.timing(|| {
+            let owner = self.owner.load(Relaxed) & !Self::CONTENDED;
+            env.blocked_as(Status::Blocked, || self.sleep_until_acquired(as_owner));
+            Wait::Entry { monitor: self, owner }
         });
         env.own.awaited.set(None);
+    }
+
+    fn sleep_until_acquired(&self, as_owner: u32) {
+        while !self.try_acquire(as_owner) {
+            if let Ok(owner) = self.owner.fetch_update(Relaxed, Relaxed, |it| (it != 0).then_some(it | Self::CONTENDED))
+            {
+                futex_wait(&self.owner, owner | Self::CONTENDED, None);
+            }
+        }
     }
 
     #[inline]
@@ -115,8 +121,8 @@ impl Monitor {
 
     /// `Object.wait`, for a thread that stays mounted.
     pub fn wait(&'static self, env: &Env, timeout: Option<Duration>) -> Result<()> {
-        let (is_notified, ticket) = (&env.shared().part.signals.is_notified, new_ticket());
-        is_notified.store(false, SeqCst);
+        let (notifier, ticket) = (&env.shared().part.signals.notifier, new_ticket());
+        notifier.store(0, SeqCst);
         env.begin_waiting(if timeout.is_some() { Status::WaitingTimed } else { Status::Waiting });
         let waiter = Waiter::Mounted(env.peer(), Global::new(env.carrier()));
         self.update_queues(|queues| queues.waiters.insert(ticket, waiter));
@@ -124,12 +130,15 @@ impl Monitor {
         self.release();
 
         env.own.awaited.set(Some(self));
-        env.wait_until(timeout, || is_notified.load(SeqCst));
+        env.timing(|| {
+            env.wait_until(timeout, || notifier.load(SeqCst) != 0);
+            Wait::Notification { monitor: self, timeout, notifier: Some(notifier.load(SeqCst)).filter(|&id| id != 0) }
+        });
         env.own.awaited.set(None);
 
         let was_notified = self.leave_wait_set(ticket);
         if self.acquire_soon(env) {
-            env.set_status(Status::Runnable);
+            env.end_waiting();
         } else {
             self.acquire(env);
         }

@@ -10,6 +10,7 @@ use jaot_gc::Extent;
 use rustc_hash::FxHashSet;
 
 use super::{INFLATED, Monitor, ONE_REENTRY, OWNER_SHIFT, REENTRY_MASK, TAG_MASK, THIN};
+use crate::Env;
 use crate::heap::Survivors;
 use crate::heap::safepoint::StoppedWorld;
 use crate::object::{Object, Peer, Raw, Recent};
@@ -90,6 +91,11 @@ impl Monitor {
         Self::at(if status & TAG_MASK == INFLATED { status >> STATUS_TAG_BITS } else { inflate(object) })
     }
 
+    /// Its object, for a thread that owns or awaits it.
+    pub fn subject<'s>(&self, env: &'s Env) -> Option<Object<'s>> {
+        Object::from_raw(env, self.object())
+    }
+
     fn object(&self) -> Raw {
         Raw(self.object.load(Relaxed))
     }
@@ -164,5 +170,5 @@ pub fn size() -> usize {
 /// The object whose monitor a stopped thread is asleep for or on, and the id of its owner or zero.
 pub fn awaited_by<'s>(world: &StoppedWorld<'s>, thread: Peer) -> Option<(Object<'s>, u32)> {
     let monitor = world.thread(thread).own.awaited.get()?;
-    Some((Object::from_raw(world.env, monitor.object())?, monitor.owner.load(Relaxed) & !Monitor::CONTENDED))
+    Some((monitor.subject(world.env)?, monitor.owner.load(Relaxed) & !Monitor::CONTENDED))
 }
