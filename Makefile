@@ -28,7 +28,7 @@ lint: prerequisites
 	"$(JDK)/bin/javac" -Xlint:all -Werror -d target/lint --add-exports java.base/jdk.internal.access=ALL-UNNAMED \
 		benchmarks/builds/*.java examples/*.java tests/shipping/*.java tests/golden/java/*.java tests/differential/java/*.java \
 		compiler/src/inputs/class_path/*.java tests/stress/java/*.java tests/ecosystem/javac/*.java
-	"$(JDK)/bin/javac" -Xlint:all -Werror -d target/lint/load tests/load/*.java
+	"$(JDK)/bin/javac" -Xlint:all -Werror -d target/lint/load tests/load/*.java tests/operating/*.java
 
 # Records the expected output from the reference JVM. ONLY=language/ picks programs by name.
 golden: prerequisites
@@ -79,9 +79,11 @@ collector: build
 litmus: prerequisites
 	JAVA_HOME="$(JDK)" JAOT_LONG=1 cargo test --release --workspace --test stress -- memory_model --nocapture --test-threads=1
 
-# Ten minutes of traffic against a server, and programs that run short of readers, descriptors and threads.
+# An hour of traffic against Spring Boot, or MINUTES, and programs that run short of readers, descriptors and threads.
+MINUTES = 60
 load: prerequisites
-	JAVA_HOME="$(JDK)" cargo test --release --workspace --test load -- --include-ignored --nocapture
+	@scripts/install maven
+	JAVA_HOME="$(JDK)" JAOT_LOAD_MINUTES=$(MINUTES) cargo test --release --workspace --test load -- --include-ignored --nocapture
 
 # Each target runs for two minutes, or FUZZ_SECONDS. ONLY="parser jar" picks targets.
 fuzz: prerequisites

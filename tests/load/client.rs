@@ -21,12 +21,21 @@ pub fn send_traffic(port: u16, time: Duration) -> Vec<Duration> {
     })
 }
 
+pub fn get(port: u16, path: &str) -> io::Result<String> {
+    let mut connection = connect(port)?;
+    connection.get_mut().write_all(format!("GET {path} HTTP/1.1\r\nHost: localhost\r\n\r\n").as_bytes())?;
+    read_response(&mut connection).map(|body| String::from_utf8_lossy(&body).into_owned())
+}
+
+fn connect(port: u16) -> io::Result<BufReader<TcpStream>> {
+    let socket = TcpStream::connect((Ipv4Addr::LOCALHOST, port))?;
+    socket.set_read_timeout(Some(RUN_LIMIT)).map(|()| BufReader::new(socket))
+}
+
 fn visit_until(port: u16, end: Instant) -> io::Result<Vec<Duration>> {
     let (mut latencies, mut due) = (Vec::new(), Instant::now());
     while Instant::now() < end {
-        let socket = TcpStream::connect((Ipv4Addr::LOCALHOST, port))?;
-        socket.set_read_timeout(Some(RUN_LIMIT))?;
-        let mut connection = BufReader::new(socket);
+        let mut connection = connect(port)?;
         for _ in 0..REQUESTS_PER_CONNECTION {
             thread::sleep(due.saturating_duration_since(Instant::now()));
             let (number, start) = (latencies.len(), Instant::now());
@@ -56,8 +65,8 @@ fn request(route: &str, body: &[u8]) -> Vec<u8> {
 fn read_response(connection: &mut BufReader<TcpStream>) -> io::Result<Vec<u8>> {
     let lines = connection.lines().take_while(|line| !line.as_ref().is_ok_and(String::is_empty));
     let head = lines.collect::<io::Result<Vec<_>>>()?;
-    assert_eq!(head.first().map(String::as_str), Some("HTTP/1.1 200 OK"));
-    let length = head.iter().find_map(|line| line.strip_prefix("Content-length: ")?.parse().ok());
+    assert!(head.first().is_some_and(|status| status.starts_with("HTTP/1.1 200 ")), "{head:?}");
+    let length = head.iter().find_map(|line| line.to_lowercase().strip_prefix("content-length: ")?.parse().ok());
     let mut body = vec![0; length.expect("the server tells the length")];
     connection.read_exact(&mut body).map(|()| body)
 }

@@ -8,6 +8,7 @@ mod memory;
 mod neighbours;
 mod scarcity;
 mod server;
+mod soak;
 
 use std::path::PathBuf;
 use std::process::{Child, Command};

@@ -49,9 +49,16 @@ fn sigquit_prints_every_thread_and_the_program_goes_on() {
     program.read_until("ready\n");
     // SAFETY: the process is this test's child, and has not been waited for.
     unsafe { libc::kill(program.child.id() as i32, libc::SIGQUIT) };
-    let dump = program.read_until("\"Signal Dispatcher\"");
-    assert_has(&dump, &["\"main\" #3\n", "RUNNABLE", "(Native Method)", "Subject.hang(", "Subject.main("]);
-    assert_has(&dump, &["\"latecomer\"", " daemon\n", "BLOCKED", "\tat Subject.enter(Subject.java:"]);
+    let dump = program.read_until("\"latecomer\"") + &program.read_until("\n\n");
+    let lock = "(a java.lang.Class for Subject)";
+    assert_has(
+        &dump,
+        &["\"main\" #3 [", "RUNNABLE", "/Native Method)", "Subject.hang(", "- locked", lock, "Subject.main("],
+    );
+    assert_has(
+        &dump,
+        &["\"latecomer\"", " daemon ", "BLOCKED", "\tat Subject.enter(Subject.java:", "- waiting to lock", lock],
+    );
     assert_has(&dump, &["Continuation.run(", "Mounted virtual thread \"spinner\"", "Subject.spin("]);
     drop(program.child.stdin.take());
     assert!(program.child.wait().unwrap().success());

@@ -183,12 +183,8 @@ fn options_that_a_program_can_notice_are_obeyed() {
 fn a_feature_that_is_lacking_gets_a_warning() {
     for (option, feature) in [
         ("-agentlib:jdwp=hidden", "agents"),
-        ("-XX:+HeapDumpOnOutOfMemoryError", "heap dumps"),
-        ("-XX:StartFlightRecording", "Flight Recorder"),
-        ("-XX:StartFlightRecording:name=hidden", "Flight Recorder"),
-        ("'-XX:OnOutOfMemoryError=echo hidden'", "commands"),
-        ("-Xlog:gc:file=hidden", "logs"),
-        ("-Dcom.sun.management.jmxremote", "JMX agent"),
+        ("-XX:+HeapDumpBeforeFullGC", "heap dumps"),
+        ("-Xlog:class+load:file=hidden", "logs"),
         ("-Djava.lang.Integer.IntegerCache.high=1000", "cache of Integers"),
         ("-Djdk.module.limitmods=java.base", "reserved"),
         ("--add-modules=jdk.jshell", "--modules"),

@@ -14,7 +14,7 @@ use std::sync::LazyLock;
 
 use support::jaot::Executable;
 use support::process::isolated;
-use support::{cache_folder, jdk, repository};
+use support::{assert_has, cache_folder, jdk, repository};
 
 /// The folder with the classes of the programs here.
 static CLASSES: LazyLock<PathBuf> = LazyLock::new(|| {
@@ -49,11 +49,4 @@ fn subject(action: &str) -> Command {
 fn static_subject(action: &str) -> Command {
     static PROGRAM: LazyLock<PathBuf> = LazyLock::new(|| build("static-subject", &["--static"]));
     command(&PROGRAM, action)
-}
-
-/// The text must have these parts, in this order.
-#[track_caller]
-fn assert_has(text: &str, parts: &[&str]) {
-    let rest = parts.iter().try_fold(text, |rest, part| Some(rest.split_once(part)?.1));
-    assert!(rest.is_some(), "expected {parts:?} in:\n{text}");
 }

@@ -48,3 +48,10 @@ pub fn entries(folder: &Path) -> Vec<PathBuf> {
 pub fn files_under(folder: &Path) -> Vec<PathBuf> {
     entries(folder).into_iter().flat_map(|path| if path.is_dir() { files_under(&path) } else { vec![path] }).collect()
 }
+
+/// The text must have these parts, in this order.
+#[track_caller]
+pub fn assert_has(text: &str, parts: &[&str]) {
+    let rest = parts.iter().try_fold(text, |rest, part| Some(rest.split_once(part)?.1));
+    assert!(rest.is_some(), "expected {parts:?} in:\n{text}");
+}
