@@ -166,14 +166,14 @@ impl Object {
         }
         Object(destination)
     }
+}
 
-    #[inline]
-    pub fn prefetch(self) {
-        #[cfg(target_arch = "x86_64")]
-        // SAFETY: a prefetch is only a hint, whatever the address.
-        unsafe {
-            std::arch::x86_64::_mm_prefetch::<{ std::arch::x86_64::_MM_HINT_T0 }>(self.0 as *const i8);
-        }
+#[inline]
+pub fn prefetch(address: Address) {
+    #[cfg(target_arch = "x86_64")]
+    // SAFETY: a prefetch is only a hint, whatever the address.
+    unsafe {
+        std::arch::x86_64::_mm_prefetch::<{ std::arch::x86_64::_MM_HINT_T0 }>(address as *const i8);
     }
 }
 
@@ -221,6 +221,16 @@ impl Class {
     pub fn is_mortal(self) -> bool {
         let flags: RecordFlags = record_field!(self, flags);
         self.0 >= MORTAL_RECORDS.start || flags.contains(RecordFlags::ADOPTABLE)
+    }
+
+    /// Whether its instances have references.
+    #[inline]
+    pub fn may_refer(self) -> bool {
+        match self.shape() {
+            Shape::Instance => self.reference_runs().next().is_some(),
+            Shape::Array => self.element() == Storage::Reference,
+            _ => true,
+        }
     }
 
     pub fn is_primitive_array(self) -> bool {
@@ -277,11 +287,12 @@ impl Slots {
         Self(self.0.start.max(bounds.start)..self.0.end.min(bounds.end))
     }
 
-    /// Keeps the first `count` slots and returns the rest, if there are any.
+    /// Keeps the first half and returns the second, if there are more than `count` slots.
     #[inline]
-    pub fn split_off(&mut self, count: usize) -> Option<Self> {
-        let middle = self.0.start + count * SLOT_SIZE;
-        (middle < self.0.end).then(|| Self(middle..std::mem::replace(&mut self.0.end, middle)))
+    pub fn halve_if_over(&mut self, count: usize) -> Option<Self> {
+        let length = (self.0.end - self.0.start) / SLOT_SIZE;
+        let middle = self.0.start + length / 2 * SLOT_SIZE;
+        (length > count).then(|| Self(middle..std::mem::replace(&mut self.0.end, middle)))
     }
 }
 

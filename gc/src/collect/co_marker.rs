@@ -10,13 +10,17 @@ use jaot_abi::object::ALIGNMENT;
 use super::mark::{SLICE_LENGTH, mark_rest};
 use super::mark_map::{MarkMap, SharedMarks};
 use super::team::{self, Worker};
-use crate::object::{Object, Slots};
+use crate::object::{Object, Slots, prefetch};
+
+/// Long enough for a target to arrive from memory while it waits.
+const QUEUE_LENGTH: usize = 32;
 
 /// Marks all that is strongly reachable from objects that have their first words marked. Gives the `Reference`s among
 /// them, whose referents have not been looked at.
 pub fn mark(marks: &mut MarkMap, large: &Range<Address>, objects: Vec<Object>, threads: usize) -> Vec<Object> {
-    let mut markers: Vec<_> =
-        marks.share(threads).map(|marks| Marker { marks, large, references: Vec::new() }).collect();
+    objects.iter().for_each(|&object| mark_rest(object, large, |words| marks.mark_all(words)));
+    let marker = |marks| Marker { marks, large, queue: [0; _], oldest: 0, references: Vec::new() };
+    let mut markers: Vec<_> = marks.share(threads).map(marker).collect();
     team::drain(objects.into_iter().map(Task::Object).collect(), &mut markers);
     let mut references: Vec<_> = markers.into_iter().flat_map(|marker| marker.references).collect();
     references.sort_unstable_by_key(|reference| reference.0);
@@ -25,8 +29,9 @@ pub fn mark(marks: &mut MarkMap, large: &Range<Address>, objects: Vec<Object>, t
 }
 
 enum Task {
+    /// It is marked, and has yet to be scanned.
     Object(Object),
-    /// The rest of a long array.
+    /// A part of a long array.
     Slots(Slots),
 }
 
@@ -35,6 +40,9 @@ enum Task {
 struct Marker<'a> {
     marks: SharedMarks<'a>,
     large: &'a Range<Address>,
+    /// A ring in which targets wait to be marked, while the processor fetches them and their marks. Zero is a free place.
+    queue: [Address; QUEUE_LENGTH],
+    oldest: usize,
     references: Vec<Object>,
 }
 
@@ -51,21 +59,51 @@ impl Worker for Marker<'_> {
         if self.large.contains(&object.0) && !self.marks.claim(object.0 + ALIGNMENT as usize) {
             return;
         }
-        mark_rest(object, self.large, |words| self.marks.mark_all(words));
-        object.for_each_run(|run| self.scan(run, stack));
+        object.for_each_run(
+            #[inline(always)]
+            |run| self.scan(run, stack),
+        );
         if object.class().is_reference() {
             self.references.push(object);
         }
+    }
+
+    fn catch_up(&mut self, stack: &mut Vec<Task>) {
+        (0..QUEUE_LENGTH).for_each(|_| self.enqueue(0, stack));
     }
 }
 
 impl Marker<'_> {
     #[inline(always)]
     fn scan(&mut self, mut slots: Slots, stack: &mut Vec<Task>) {
-        stack.extend(slots.split_off(SLICE_LENGTH).map(Task::Slots));
-        for target in slots.rev().map(|slot| slot.load()).filter(|&it| it >= HEAP.start && self.marks.mark(it)) {
-            Object(target).prefetch();
-            stack.push(Task::Object(Object(target)));
+        // Halving leaves parts of every size, so that a long array can be shared evenly.
+        while let Some(half) = slots.halve_if_over(SLICE_LENGTH) {
+            stack.push(Task::Slots(half));
+        }
+        for target in slots.map(|slot| slot.load()).filter(|&target| target >= HEAP.start) {
+            // Most objects reach into a second cache line.
+            prefetch(target);
+            prefetch(target + 64);
+            self.marks.prefetch(target);
+            self.enqueue(target, stack);
+        }
+    }
+
+    /// Marks the target whose place this one takes.
+    #[inline(always)]
+    fn enqueue(&mut self, target: Address, stack: &mut Vec<Task>) {
+        let object = Object(std::mem::replace(&mut self.queue[self.oldest % QUEUE_LENGTH], target));
+        self.oldest += 1;
+        if object.0 != 0 && self.marks.mark(object.0) {
+            mark_rest(
+                object,
+                self.large,
+                #[inline(always)]
+                |words| self.marks.mark_all(words),
+            );
+            if object.class().may_refer() {
+                stack.push(Task::Object(object));
+            }
         }
     }
 }

@@ -9,7 +9,7 @@ use std::sync::Mutex;
 use jaot_abi::memory::Address;
 
 use super::team::{self, Worker};
-use crate::object::{COPY_OVERRUN, Object, Slot};
+use crate::object::{COPY_OVERRUN, Object, Slot, prefetch};
 use crate::space::old::SharedIndex;
 use crate::space::{BumpSpace, Spaces, cards};
 
@@ -93,7 +93,7 @@ impl Copier<'_, '_> {
         self.leftovers.aged_and_live += if is_aged { size } else { 0 };
         copy.for_each_run(|run| {
             for slot in run.rev().filter(|slot| slot.load() >= self.large_start) {
-                Object(slot.load()).prefetch();
+                prefetch(slot.load());
                 stack.push(slot);
             }
         });

@@ -9,7 +9,7 @@ use jaot_abi::record::Shape;
 use super::mark_map::MarkMap;
 use super::references::{self, Discovery, Tracer};
 use super::{Collector, co_marker};
-use crate::object::{Object, Slot, Slots};
+use crate::object::{Object, Slot, Slots, prefetch};
 use crate::vm::{Extent, Marking, RootVisitor, Vm};
 
 /// Long arrays are scanned this many elements at a time, which keeps the stack short.
@@ -101,7 +101,7 @@ impl Marker<'_> {
             while tail - head < QUEUE_LENGTH
                 && let Some(object) = self.objects.pop()
             {
-                object.prefetch();
+                prefetch(object.0);
                 queue[tail % QUEUE_LENGTH] = object;
                 tail += 1;
             }
@@ -132,8 +132,8 @@ impl Marker<'_> {
 
     #[inline(always)]
     fn scan_slots(&mut self, mut slots: Slots) {
-        if let Some(rest) = slots.split_off(SLICE_LENGTH) {
-            self.remainders.push(rest);
+        while let Some(half) = slots.halve_if_over(SLICE_LENGTH) {
+            self.remainders.push(half);
         }
         slots.rev().for_each(|slot| self.reach(slot.load()));
     }

@@ -12,6 +12,7 @@ use jaot_abi::memory::{Address, compress, decompress};
 use jaot_abi::object::ALIGNMENT;
 
 use crate::mapping::{ReserveError, Table};
+use crate::object::prefetch;
 
 const WORD: usize = ALIGNMENT as usize;
 const BITS: usize = u64::BITS as usize;
@@ -69,6 +70,11 @@ impl SharedMarks<'_> {
         }
     }
 
+    #[inline(always)]
+    pub fn prefetch(&self, address: Address) {
+        prefetch(self.bits.as_ptr().wrapping_add(locate(address).0).addr());
+    }
+
     /// Marks one word, and returns whether it was unmarked as far as this thread knew.
     #[inline(always)]
     pub fn mark(&mut self, address: Address) -> bool {
@@ -85,7 +91,11 @@ impl SharedMarks<'_> {
 
     #[inline(always)]
     pub fn mark_all(&mut self, range: Range<Address>) {
-        for_each_block(range, |block, bits| *self.own(block) |= bits);
+        for_each_block(
+            range,
+            #[inline(always)]
+            |block, bits| *self.own(block) |= bits,
+        );
     }
 }
 

@@ -11,6 +11,9 @@ pub trait Worker: Send {
 
     /// Does a task, and pushes those that follow from it.
     fn perform(&mut self, task: Self::Task, stack: &mut Vec<Self::Task>);
+
+    /// The stack is empty. Does what has been put off, which may push more.
+    fn catch_up(&mut self, _stack: &mut Vec<Self::Task>) {}
 }
 
 /// Performs the tasks and all that follow from them. The first worker runs on this thread, and does everything if no
@@ -72,16 +75,25 @@ impl<T> Pool<T> {
                     self.give(&mut stack);
                 }
             }
-            let Some(more) = self.take() else { return };
-            stack = more;
+            worker.catch_up(&mut stack);
+            if stack.is_empty() {
+                let Some(more) = self.take() else { return };
+                stack = more;
+            }
         }
     }
 
-    /// The older half of a depth-first stack leads to the larger part of the graph.
+    /// Gives every other task. The oldest of a depth-first stack lead to most of the graph, so both should have some.
     #[cold]
     fn give(&self, stack: &mut Vec<T>) {
+        let mut is_given = false;
+        let tasks = stack.extract_if(.., |_| {
+            is_given = !is_given;
+            is_given
+        });
+        let tasks = tasks.collect();
         let mut state = self.state.lock().unwrap();
-        state.spare.push(stack.drain(..stack.len() / 2).collect());
+        state.spare.push(tasks);
         self.is_wanted.store(false, Ordering::Relaxed);
         self.changed.notify_all();
     }

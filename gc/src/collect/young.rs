@@ -11,7 +11,7 @@ use jaot_abi::record::Shape;
 
 use super::references::{self, Discovery, Tracer};
 use super::{Collector, copier, visit_roots};
-use crate::object::{Object, Slot};
+use crate::object::{Object, Slot, prefetch};
 use crate::space::Spaces;
 use crate::space::cards::{self, CARD_SIZE};
 use crate::vm::{Extent, RootVisitor, Vm};
@@ -130,7 +130,7 @@ impl Scavenger<'_> {
     fn push(&mut self, slot: Slot) {
         let target = slot.load();
         if target >= self.large_start {
-            Object(target).prefetch();
+            prefetch(target);
             self.slots.push(slot);
         }
     }
