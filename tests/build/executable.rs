@@ -29,7 +29,7 @@ fn earlier_outputs_in_a_class_folder_are_not_inputs() {
 #[test]
 fn its_symbols_name_functions_and_no_local_data() {
     let project = Project::new();
-    project.builds("app.jar");
+    run(&mut project.jaot("build app.jar"), BUILD_LIMIT).expect_success();
     let listed = run(Command::new("nm").arg("--demangle").arg(project.path("app")), RUN_LIMIT).expect_success();
     assert_eq!(listed.stderr, "");
     for function in [" t java.lang.Thread.exit\n", " t jaot_rt::launch::"] {

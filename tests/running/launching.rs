@@ -157,6 +157,8 @@ fn every_product_flag_of_the_jvm_is_known() {
         _ if !line.contains("product}") => None,
         // Zero stands for a default that HotSpot works out.
         [_, "MaxRAM", ..] => None,
+        // It has no default: even with no value it starts a recording, as on the JVM.
+        [_, "StartFlightRecording", ..] => None,
         ["bool", name, "=", value, ..] => Some(format!("-XX:{}{name}", if value == "true" { '+' } else { '-' })),
         [_, name, "=", value, ..] => Some(format!("-XX:{name}={}", if value.starts_with('{') { "" } else { value })),
         _ => None,

@@ -2,8 +2,8 @@
 
 use std::borrow::Cow;
 
-use object::elf::{FileHeader64, SHT_SYMTAB, STB_LOCAL, STT_FILE, STT_OBJECT, SectionHeader64, Sym64};
-use object::read::elf::FileHeader;
+use object::elf::{FileHeader64, SHT_SYMTAB, STB_LOCAL, STT_FUNC, STT_NOTYPE, STV_HIDDEN, SectionHeader64, Sym64};
+use object::read::elf::{FileHeader, Sym};
 use object::write::StringTable;
 use object::{LittleEndian, U32, pod};
 
@@ -20,7 +20,12 @@ pub fn thin_out(linked: &[u8]) -> Option<Vec<u8>> {
     (of_symbols.sh_type.get(ENDIAN) == SHT_SYMTAB).then_some(())?;
 
     let is_local = |symbol: &Sym64<_>| symbol.st_bind() == STB_LOCAL;
-    let is_wanted = |symbol: &Sym64<_>| !is_local(symbol) || ![STT_OBJECT, STT_FILE].contains(&symbol.st_type());
+    // The first has no name. One with no type may be a function in assembly, but that is hidden, unlike a mere label.
+    let is_wanted = |symbol: &Sym64<_>| match symbol.st_type() {
+        _ if !is_local(symbol) || symbol.st_name(ENDIAN) == 0 => true,
+        STT_NOTYPE => symbol.st_visibility() == STV_HIDDEN,
+        kind => kind == STT_FUNC,
+    };
     let mut symbols: Vec<_> = table.iter().copied().filter(is_wanted).collect();
     let names = symbols.iter().map(|symbol| table.symbol_name(ENDIAN, symbol).ok().map(without_hash));
     let names: Vec<_> = names.collect::<Option<_>>()?;

@@ -10,6 +10,7 @@ use crate::{Env, Result, class, field, method, natives};
 
 const SNAPSHOT: &str = "jdk/internal/vm/ThreadSnapshot";
 const LOCK: &str = "jdk/internal/vm/ThreadSnapshot$ThreadLock";
+const ELEMENT: &str = "java/lang/StackTraceElement";
 const THREAD: &str = "java/lang/Thread";
 
 natives! {
@@ -44,7 +45,9 @@ fn snapshot<'s>(env: &'s Env, thread: Object<'s>) -> Result<Option<Object<'s>>> 
         |world: &StoppedWorld<'s>| Survey::new(world, Wanted { monitors: true, synchronizers: None }).of(thread);
     let state = lifecycle::peer_of(thread).and_then(|_| safepoint::stop_the_world(env, survey));
     let trace = match &state {
-        Some(state) => backtrace::to_elements(env, &state.frames)?,
+        // As in a `Throwable`, and unlike in a `ThreadInfo`, the JDK's own loaders go unnamed.
+        Some(state) => method!(ELEMENT, "of", "([Ljava/lang/StackTraceElement;)[Ljava/lang/StackTraceElement;")
+            .call::<Object>(env, (backtrace::to_elements(env, &state.frames)?,))?,
         None => method!(THREAD, "getStackTrace", "()[Ljava/lang/StackTraceElement;").call(env, (thread,))?,
     };
     snapshot.set(field!(SNAPSHOT, "stackTrace"), Some(trace));
