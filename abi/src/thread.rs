@@ -7,6 +7,10 @@ use crate::reflection::Arguments;
 /// [`ThreadState::stack_limit`] when the runtime wants the thread's attention, to stop it for a collection, say.
 pub const POLL_REQUESTED: usize = usize::MAX;
 
+/// A thread zeroes its allocation buffer this many bytes at a time. Each allocation fetches the memory as far ahead into
+/// the cache, so that zeroing need not wait for it.
+pub const ALLOCATION_STEP: u32 = 8 << 10;
+
 /// References here are whole addresses, and roots for the collector.
 #[repr(C)]
 #[derive(Debug, Default)]

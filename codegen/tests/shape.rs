@@ -1,7 +1,8 @@
 //! What the back end makes of small functions, where running them could not show it.
 
-use iced_x86::{Decoder, DecoderOptions, FlowControl, Instruction, Register};
+use iced_x86::{Decoder, DecoderOptions, FlowControl, Instruction, Mnemonic, Register};
 use jaot_abi::calls::{Helper, routine};
+use jaot_abi::thread::ALLOCATION_STEP;
 use jaot_classfile::{Kind, Operator};
 use jaot_codegen::{Error, MachineCode, compile};
 use jaot_ir::{
@@ -62,6 +63,8 @@ fn only_hot_code_allocates_locks_and_dispatches_inline() {
         let path = straight_path(&code);
         assert_eq!(count(&path, FlowControl::Call), if is_hot { 0 } else { shared.len() });
         assert_eq!(count(&path, FlowControl::IndirectCall), 1, "the site has a branch of its own");
+        let fetched = path.iter().find(|it| it.mnemonic() == Mnemonic::Prefetcht1);
+        assert_eq!(fetched.map(Instruction::memory_displacement32), is_hot.then_some(ALLOCATION_STEP));
     }
 }
 

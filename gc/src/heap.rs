@@ -17,7 +17,7 @@ use crate::vm::{Extent, Vm};
 
 /// A bigger object that does not fit a thread's buffer is allocated by itself, and the thread keeps the buffer.
 pub const MAX_BUFFERED_SIZE: usize = 2 << 10;
-/// A buffer is zeroed just before it is used, and this much is still in the first-level cache by then.
+/// Every thread that allocates leaves part of a buffer unused at a collection.
 const LARGEST_BUFFER: usize = 32 << 10;
 const SMALLEST_BUFFER: usize = 4 << 10;
 const SMALLEST_HEAP: usize = 2 << 20;

@@ -7,6 +7,7 @@
 //! 2. If that gives nothing, stop the world, drop every thread's buffer, [`Heap::collect`] with
 //!    [`Cause::Allocation`], and go back to step 1.
 //! 3. Release the lock, take the memory with [`Block::zeroed`], and write the header before the next safepoint.
+//!    A buffer may be taken piece by piece.
 //!
 //! Every store of a reference into an object is followed by [`write_barrier`] or [`write_barrier_range`].
 

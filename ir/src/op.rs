@@ -59,6 +59,8 @@ pub enum Op {
     /// The location's arguments: its address, as a long. Objects move, so it must be used before the next safepoint.
     /// Only expansion makes this, after the last pass.
     Address(Access),
+    /// `address`, a long: the memory this many bytes further on is soon used. It need not be mapped. Only expansion makes this.
+    Prefetch(u32),
     Fence(MemoryOrder),
     /// `object`: its final fields are frozen, so no later store may overtake theirs.
     Publish,

@@ -211,6 +211,7 @@ fn fits(op: Op, arguments: &[Kind], result: Option<Kind>) -> bool {
         Op::CompareExchange(access) => accesses(access, 2, true),
         Op::Exchange(access) | Op::FetchAdd(access) => accesses(access, 1, true),
         Op::Address(access) => is(address(access.location), Some(Long)),
+        Op::Prefetch(_) => is(&[Long], None),
         Op::Move => is(&[Reference, Long, Reference, Long, Long], None),
 
         Op::Fence(_) | Op::Initialize(_) | Op::Poll => is(&[], None),

@@ -8,7 +8,7 @@ use jaot_abi::object::{
     ALIGNMENT, CLASS_OFFSET, ELEMENTS_OFFSET, LENGTH_OFFSET, STATUS_OFFSET, array_size, size_shift,
 };
 use jaot_abi::record::{ClassRecord, RecordFlags};
-use jaot_abi::thread::ThreadState;
+use jaot_abi::thread::{ALLOCATION_STEP, ThreadState};
 use jaot_classfile::{Kind, Operator, Storage};
 use jaot_ir::{Access, Builtin, Chance, ClassId, Const, Location, MemoryOrder, Op, Predicate, Symbol, Type, Value};
 use smallvec::smallvec;
@@ -80,6 +80,7 @@ impl Builder<'_> {
         let full = self.branch_off(is_full, Some(nearly_always(false)));
 
         self.store(ALLOCATION_TOP, Storage::Long, &[new_top]);
+        self.emit(Op::Prefetch(ALLOCATION_STEP), &[new_top], None);
         let object = self.compute(Op::Builtin(Builtin::Reinterpret), &[top], Kind::Reference);
         for (offset, &word) in [CLASS_OFFSET, LENGTH_OFFSET].into_iter().zip(header) {
             self.store(Location::Header(offset), Storage::Int, &[object, word]);

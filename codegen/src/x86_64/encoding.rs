@@ -392,6 +392,11 @@ impl Assembler {
         self.plain(width, opcode, number(register), place);
     }
 
+    /// `prefetcht1`, which fills the second-level cache.
+    pub fn prefetch(&mut self, address: Operand) {
+        self.plain(Width::Dword, &[TWO_BYTE, 0x18], 2, address);
+    }
+
     /// Any locked instruction is a full fence, and is quicker than `mfence`.
     pub fn full_fence(&mut self) {
         self.bytes(&[LOCK]);

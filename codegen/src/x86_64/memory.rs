@@ -83,6 +83,11 @@ impl Generator<'_> {
         self.define(RAX);
     }
 
+    pub(super) fn prefetch(&mut self, address: Value, distance: u32) {
+        let base = self.register(address);
+        self.code.prefetch(Memory::at(base, distance as i32));
+    }
+
     pub(super) fn fence(&mut self, order: MemoryOrder) {
         if order == MemoryOrder::Volatile {
             self.code.full_fence();

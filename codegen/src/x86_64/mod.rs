@@ -102,6 +102,7 @@ impl Generator<'_> {
                 self.update(op, access, arguments);
             }
             Op::Select => self.select(arguments[0], arguments[1], arguments[2]),
+            Op::Prefetch(distance) => self.prefetch(arguments[0], distance),
             Op::Fence(order) => self.fence(order),
             // The processor keeps stores in order, and being an argument has kept the object live up to here.
             Op::Publish | Op::KeepAlive => {}

@@ -238,7 +238,7 @@ pub fn objects_in(range: Range<Address>) -> impl Iterator<Item = Object> {
 
 /// Newly allocated memory. It is zeroed in a separate step so that the heap's lock need not be held meanwhile.
 #[must_use]
-#[derive(Debug)]
+#[derive(Debug, Default)]
 pub struct Block {
     range: Range<Address>,
     is_zero: bool,
@@ -247,6 +247,17 @@ pub struct Block {
 impl Block {
     pub(crate) fn dirty(start: Address, size: usize) -> Self {
         Self { range: start..start + size, is_zero: false }
+    }
+
+    pub fn range(&self) -> Range<Address> {
+        self.range.clone()
+    }
+
+    /// Takes that many bytes from its start, or all that it has.
+    pub fn split_front(&mut self, size: usize) -> Self {
+        let front = self.range.start..self.range.start + size.min(self.range.len());
+        self.range.start = front.end;
+        Self { range: front, is_zero: self.is_zero }
     }
 
     /// # Safety

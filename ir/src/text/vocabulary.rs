@@ -36,6 +36,7 @@ notation! { Op:
     (Op::Exchange(access)) => ["Exchange[" access "]"],
     (Op::FetchAdd(access)) => ["FetchAdd[" access "]"],
     (Op::Address(access)) => ["Address[" access "]"],
+    (Op::Prefetch(distance)) => ["Prefetch[" distance "]"],
     (Op::Fence(order)) => ["Fence[" order "]"],
     (Op::Publish) => ["Publish"],
     (Op::KeepAlive) => ["KeepAlive"],

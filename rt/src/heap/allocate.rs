@@ -4,7 +4,8 @@ use std::sync::atomic::{Ordering, fence};
 
 use jaot_abi::memory::Address;
 use jaot_abi::object::{self, CLASS_OFFSET, HEADER_SIZE, LENGTH_OFFSET};
-use jaot_gc::{Cause, MAX_BUFFERED_SIZE};
+use jaot_abi::thread::ALLOCATION_STEP;
+use jaot_gc::{Block, Cause, MAX_BUFFERED_SIZE};
 
 use super::{Classes, Onlookers};
 use crate::object::{Object, Raw, Record};
@@ -22,14 +23,37 @@ impl Env {
         })
     }
 
+    fn zeroed_room(&self) -> usize {
+        self.with_state(|state| state.allocation_end - state.allocation_top)
+    }
+
     /// The bytes that all its threads have allocated. It is the current thread's, or stopped.
     pub fn allocated(&self) -> u64 {
-        self.taken.get() - self.with_state(|state| state.allocation_end - state.allocation_top) as u64
+        self.taken.get() - self.zeroed_room() as u64
+    }
+
+    fn replace_buffer(&self, buffer: Block) {
+        self.taken.set(self.allocated());
+        let start = buffer.range().start;
+        self.with_state(|state| (state.allocation_top, state.allocation_end) = (start, start));
+        self.unzeroed.set(buffer);
     }
 
     pub(super) fn drop_allocation_buffer(&self) {
-        self.taken.set(self.allocated());
-        self.with_state(|state| (state.allocation_top, state.allocation_end) = (0, 0));
+        self.replace_buffer(Block::default());
+    }
+
+    /// Allocates from the buffer, if zeroing more of it makes room.
+    fn zero_and_bump(&self, size: usize) -> Option<Address> {
+        let (mut rest, lacking) = (self.unzeroed.take(), size.saturating_sub(self.zeroed_room()));
+        if lacking <= rest.range().len() {
+            // SAFETY: a collection drops every thread's buffer.
+            let step = unsafe { rest.split_front(lacking.max(ALLOCATION_STEP as usize)).zeroed() };
+            self.taken.set(self.taken.get() + step.len() as u64);
+            self.with_state(|state| state.allocation_end = step.end);
+        }
+        self.unzeroed.set(rest);
+        self.bump(size)
     }
 
     /// Zeroed memory, which must have its header before the next safepoint.
@@ -40,6 +64,9 @@ impl Env {
 
     #[inline(never)]
     fn reserve_slowly(&self, record: Record, size: usize) -> Result<Address> {
+        if let Some(address) = self.zero_and_bump(size) {
+            return Ok(address);
+        }
         if record.is_mortal() {
             Runtime::keep_alive(self, record);
         }
@@ -56,13 +83,13 @@ impl Env {
             }
         };
         drop(heap);
+        if is_buffered {
+            self.replace_buffer(block);
+            return Ok(self.zero_and_bump(size).expect("a new buffer has room"));
+        }
         // SAFETY: no collection can start until this thread reaches a safepoint.
         let memory = unsafe { block.zeroed() };
         self.taken.set(self.taken.get() + memory.len() as u64);
-        if is_buffered {
-            self.drop_allocation_buffer();
-            self.with_state(|state| (state.allocation_top, state.allocation_end) = (memory.start + size, memory.end));
-        }
         Ok(memory.start)
     }
 

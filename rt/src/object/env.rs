@@ -5,7 +5,7 @@ use std::mem::offset_of;
 use std::sync::atomic::{AtomicBool, AtomicU32, AtomicUsize, Ordering};
 
 use jaot_abi::thread::{POLL_REQUESTED, ThreadState};
-use jaot_gc::RootVisitor;
+use jaot_gc::{Block, RootVisitor};
 
 use super::scope::HandleStack;
 use super::{Object, Raw};
@@ -38,8 +38,10 @@ pub struct Env {
     pub(super) pending: Cell<Raw>,
     hash_state: Cell<u32>,
     is_exiting: Cell<bool>,
-    /// The bytes that all its threads have taken from the heap, with what is left of its buffer.
+    /// The bytes that all its threads have taken from the heap, up to [`ThreadState::allocation_end`].
     pub taken: Cell<u64>,
+    /// The rest of its allocation buffer, from there on.
+    pub unzeroed: Cell<Block>,
     pub own: <Runtime as EnvParts>::Own,
     pub jni: <Runtime as EnvParts>::Jni,
     shared: Shared,
@@ -76,6 +78,7 @@ impl Peer {
             hash_state: Cell::new(id.wrapping_mul(0x9e37_79b9)),
             is_exiting: Cell::new(false),
             taken: Cell::new(0),
+            unzeroed: Cell::default(),
             own: Default::default(),
             jni: Default::default(),
             shared: Shared { id, ..Shared::default() },

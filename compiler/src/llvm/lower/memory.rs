@@ -71,6 +71,16 @@ impl<'ctx> Lowering<'_, 'ctx> {
         self.leaf("memmove", &operands, Kind::Reference, false).map(drop)
     }
 
+    pub(super) fn prefetch(&mut self, address: Value, distance: u32) -> Result<()> {
+        let address = self.get_int(address)?;
+        let ahead = self.to_pointer(self.ir().build_int_add(address, self.long(distance.into()), "")?)?;
+        // For reading, into the second-level cache, as data.
+        let [access, locality, cache] = [0, 2, 1].map(|it| self.int(it).into());
+        let intrinsic = self.unit.intrinsic("llvm.prefetch", &[self.unit.pointer.into()]);
+        self.ir().build_call(intrinsic, &[ahead.into(), access, locality, cache], "")?;
+        Ok(())
+    }
+
     pub(super) fn fence(&self, order: MemoryOrder) -> Result<()> {
         self.ir().build_fence(ordering(order), false, "")?;
         Ok(())

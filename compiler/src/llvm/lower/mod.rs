@@ -206,6 +206,7 @@ impl<'ctx> Lowering<'_, 'ctx> {
             Op::CompareExchange(access) | Op::Exchange(access) | Op::FetchAdd(access) => {
                 self.update(op, access, arguments)?
             }
+            Op::Prefetch(distance) => return self.prefetch(arguments[0], distance).map(|()| None),
             Op::Fence(order) => return self.fence(order).map(|()| None),
             Op::Publish => return self.publish().map(|()| None),
             // Being an argument has kept it live up to here.

@@ -7,7 +7,7 @@ use jaot_abi::calls::{Helper, NULL_PAGE_SIZE};
 use jaot_abi::memory::REFERENCE_SHIFT;
 use jaot_abi::object::{ALIGNMENT, CLASS_OFFSET, ELEMENTS_OFFSET, LENGTH_OFFSET, STATUS_OFFSET};
 use jaot_abi::record::{ClassRecord, DISPLAY_LENGTH, RecordFlags, Secondary};
-use jaot_abi::thread::ThreadState;
+use jaot_abi::thread::{ALLOCATION_STEP, ThreadState};
 
 use super::bridges::ARGUMENTS_IN_XMM;
 use super::context::{interrupted_at, registers_in};
@@ -31,6 +31,7 @@ global_asm!(
     cmp r10, gs:[{allocation_end}]
     ja 9f
     mov gs:[{allocation_top}], r10
+    prefetcht1 [r10 + {allocation_step}]
     movd dword ptr [r11 + {class}], xmm0
 .endm
 
@@ -156,6 +157,7 @@ quick_routine jaot_null_fault
     in_xmm = const ARGUMENTS_IN_XMM,
     allocation_top = const offset_of!(ThreadState, allocation_top),
     allocation_end = const offset_of!(ThreadState, allocation_end),
+    allocation_step = const ALLOCATION_STEP,
     lock_word = const offset_of!(ThreadState, lock_word),
     instance_size = const offset_of!(ClassRecord, instance_size),
     mirror_slot = const offset_of!(ClassRecord, mirror),
