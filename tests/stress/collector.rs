@@ -1,6 +1,6 @@
 //! Many threads, huge arrays, huge heaps, full heaps, large tables, and classes that come and go.
 
-use crate::support::heat::{Heat, eager_options};
+use crate::support::heat::{Heat, eager_options, is_long};
 use crate::support::process::{Outcome, isolated};
 use crate::{finish, program, sized, stress, stress_with};
 
@@ -90,7 +90,12 @@ fn dropped_classes_leave_nothing_behind() {
         ("compiled", sized(10_000, 300_000)),
     ];
     for (sort, count) in workloads {
-        let compiling = if sort == "compiled" { eager_options().join(" ") } else { String::new() };
+        // The compiler takes memory once, when it starts. Only a long run is sure to see that in its first half.
+        let compiling = match sort {
+            "compiled" => eager_options().join(" "),
+            _ if is_long() => String::new(),
+            _ => "-XX:-UseCompiler".into(),
+        };
         stress(&format!("{VERIFYING} {compiling}"), &["churn", sort], sized(200, 2000));
         let outcome = stress(&format!("-Xmx32m {compiling}"), &["churn", sort], count);
         let (resident, peak) = (figures(&outcome, "VmRSS:"), figures(&outcome, "VmHWM:")[1]);
