@@ -3,7 +3,7 @@
 JDK = $$(scripts/find-jdk)
 DEMO = target/demo
 
-.PHONY: build demo test lint golden bench build-times start-up typical seeds ecosystem differential collector litmus load fuzz dist maven shipping prerequisites
+.PHONY: build demo test lint heats golden bench build-times start-up typical seeds ecosystem differential collector litmus load fuzz dist maven shipping prerequisites
 .NOTPARALLEL:
 
 build: prerequisites
@@ -29,6 +29,11 @@ lint: prerequisites
 		benchmarks/builds/*.java examples/*.java tests/shipping/*.java tests/golden/java/*.java tests/differential/java/*.java \
 		compiler/src/inputs/class_path/*.java tests/stress/java/*.java tests/ecosystem/javac/*.java
 	"$(JDK)/bin/javac" -Xlint:all -Werror -d target/lint/load tests/load/*.java tests/operating/*.java
+
+# Every golden program at every heat, of which `make test` runs a part. ONLY=language/ picks programs by name.
+heats: prerequisites
+	@scripts/install fonts
+	JAVA_HOME="$(JDK)" cargo test --release --workspace --test golden -- --include-ignored $(ONLY)
 
 # Records the expected output from the reference JVM. ONLY=language/ picks programs by name.
 golden: prerequisites

@@ -1,7 +1,9 @@
 //! Golden tests: every program in `tests/programs` and `examples` must do what the reference JVM did.
 //!
 //! Each program is eight tests, `<group>/<Name>::compiled`, `::interpreted`, `::collecting`, `::quick`, `::sparing`,
-//! `::profiled`, `::warming` and `::replacing`.
+//! `::profiled`, `::warming` and `::replacing`. Four of them take most of the time, so only programs that are about the
+//! compilers run all four by default. Other programs run one, and have the rest marked as ignored.
+//!
 //! When goldenfile is told to update its files, those are not listed at all and `::reference` runs `java`
 //! instead, so that jaot's own output can never become the expectation. With `RECORD_SEEDS` set, the programs only
 //! serve to measure the [`seeds`].
@@ -27,6 +29,12 @@ use support::jaot::Executable;
 use support::jdk;
 use support::process::{Outcome, RUN_LIMIT, run_with_input};
 
+/// The groups whose programs were written to find faults in compiled code.
+const ABOUT_COMPILERS: [&str; 3] = ["bytecode/", "compiling/", "optimizer/"];
+/// Each needs a build of its own.
+const COSTLY: [(&str, Heat); 4] =
+    [("quick", Heat::Quick), ("sparing", Heat::Sparing), ("profiled", Heat::Profiled), ("warming", Heat::AtRunTime)];
+
 fn main() -> ExitCode {
     if env::var_os("RECORD_SEEDS").is_some() {
         let programs = Program::all();
@@ -39,8 +47,8 @@ fn main() -> ExitCode {
 
     let mut trials = Vec::new();
     let mut selected = Vec::new();
-    for program in Program::all().leak().iter() {
-        let own = if recording { vec![reference_trial(program)] } else { jaot_trials(program) };
+    for (position, program) in Program::all().leak().iter().enumerate() {
+        let own = if recording { vec![reference_trial(program)] } else { jaot_trials(program, position) };
         if own.iter().any(|trial| !arguments.is_filtered_out(trial)) {
             selected.push(program);
         }
@@ -59,22 +67,24 @@ fn reference_trial(program: &'static Program) -> Trial {
 }
 
 /// JVM options reach the compiled program at build time and the interpreted one at run time, to cover both ways.
-fn jaot_trials(program: &'static Program) -> Vec<Trial> {
+fn jaot_trials(program: &'static Program, position: usize) -> Vec<Trial> {
     // Built by whichever of its tests runs first, and deleted after the last.
     let compiled = Arc::new(LazyLock::new(move || build(program, Heat::Usual)));
     let [collecting, replacing] = [(); 2].map(|()| Arc::clone(&compiled));
-    vec![
+    let mut trials = vec![
         trial(program, "compiled", move || check(program, &mut compiled.command())),
         trial(program, "interpreted", move || compare(program, &run_interpreted(program, ""))),
         trial(program, "collecting", move || check_collecting(program, &collecting)),
-        trial(program, "quick", move || check_collecting(program, &build(program, Heat::Quick))),
-        trial(program, "sparing", move || check_collecting(program, &build(program, Heat::Sparing))),
-        trial(program, "profiled", move || check_collecting(program, &build(program, Heat::Profiled))),
-        trial(program, "warming", move || check_collecting(program, &build(program, Heat::AtRunTime))),
         trial(program, "replacing", move || {
             check(program, replacing.command().env("JAOT_OPTIONS", replacing_options(program)))
         }),
-    ]
+    ];
+    let runs_all = ABOUT_COMPILERS.iter().any(|group| program.name.starts_with(group));
+    trials.extend(COSTLY.into_iter().enumerate().map(|(turn, (mode, heat))| {
+        trial(program, mode, move || check_collecting(program, &build(program, heat)))
+            .with_ignored_flag(!runs_all && turn != position % COSTLY.len())
+    }));
+    trials
 }
 
 fn build(program: &Program, heat: Heat) -> Executable {
