@@ -35,7 +35,7 @@ fn a_small_program_starts_under_ample_limits() {
     compare("allocated", |platform| run_limited(with_heap(platform, "small", "5g"), RLIMIT_AS, 8000));
     // Strict overcommit counts the same mappings as this limit.
     compare("allocated", |platform| run_limited(with_heap(platform, "small", "16g"), RLIMIT_DATA, 4000));
-    assert!(run_limited(Platform::Jaot.command("small"), RLIMIT_DATA, 800).starts_with("allocated"));
+    assert!(run_limited(Platform::Jaot.command("small"), RLIMIT_DATA, 750).starts_with("allocated"));
 }
 
 /// HotSpot dies here, so there is nothing to compare with.

@@ -24,7 +24,7 @@ use crate::object::{Object, Record, space};
 use crate::os::{self, dispatch, machine, users};
 use crate::program::embedded::library;
 use crate::program::options::command_line::{self, Target};
-use crate::program::{image, options, run};
+use crate::program::{code_space, image, options, run};
 use crate::thread::lifecycle;
 use crate::{Env, Result, Thrown, class, fatal, field, interpreter, method, natives};
 
@@ -45,6 +45,7 @@ fn start(arguments: Vec<&'static [u8]>) -> ! {
     os::uptime();
     natives::reserve_descriptors();
     os::grow_arenas_in_strides();
+    code_space::prepare();
     space::prepare();
     heap::create();
     gc_log::open().unwrap_or_else(|fault| fatal(fault));

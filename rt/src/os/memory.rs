@@ -28,6 +28,16 @@ pub fn reserve(range: Range<usize>) -> io::Result<()> {
     if mapped.addr() == range.start { Ok(()) } else { Err(io::ErrorKind::AlreadyExists.into()) }
 }
 
+/// Turns mapped pages into [reserved](reserve) addresses. `mprotect` would leave them counted under strict overcommit.
+///
+/// # Safety
+/// Nothing uses the pages.
+pub unsafe fn decommit(pages: Range<usize>) -> io::Result<()> {
+    let flags = libc::MAP_PRIVATE | libc::MAP_ANONYMOUS | libc::MAP_NORESERVE | libc::MAP_FIXED;
+    // SAFETY: the caller's promise.
+    check(unsafe { libc::mmap(pages.start as _, pages.len(), libc::PROT_NONE, flags, -1, 0) } != libc::MAP_FAILED)
+}
+
 /// Zeroed and writable pages, which are never freed.
 pub fn allocate_pages(count: usize) -> io::Result<*mut u8> {
     map(0, count * PAGE_SIZE, WRITABLE, 0)

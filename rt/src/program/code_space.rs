@@ -8,7 +8,7 @@ use std::sync::Mutex;
 use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::Relaxed;
 
-use crate::os;
+use crate::{fatal, os};
 
 pub const CAPACITY: usize = 128 << 20;
 /// Each write makes a mapping of its own, and a process can have only so many. So it replaces whole pieces of this size.
@@ -44,6 +44,14 @@ fn start() -> usize {
 #[inline(always)]
 pub fn contains(address: usize) -> bool {
     address.wrapping_sub(start()) < CAPACITY
+}
+
+/// The space starts as writable data, which would count against the limits on memory. This comes before [`open`].
+#[inline]
+pub fn prepare() {
+    // SAFETY: no block exists yet.
+    unsafe { os::decommit(start()..start() + CAPACITY) }
+        .unwrap_or_else(|error| fatal(format!("cannot reserve the space for code: {error}")));
 }
 
 /// Makes up to `size` bytes available. It fails where the system refuses executable memory.
