@@ -1,35 +1,30 @@
-//! How compiled code and the runtime call each other on x86-64.
+//! How compiled code and the runtime call each other. Each [processor](crate::processor) has its own registers for that.
 //!
 //! # Java calls
 //!
-//! Every method, compiled or not, is called with LLVM's `preserve_nonecc`. Integers and references (as whole
-//! addresses) go in `r12 r13 r14 r15 rdi rsi rdx rcx r8 r9 r11 rax`, floats and doubles in `xmm0`-`xmm7`, and what
-//! does not fit goes on the stack, eight bytes each, first argument lowest, popped by the caller. The result is in
-//! `rax` or `xmm0`. Types narrower than `int` are extended to 32 bits; the upper half of an `int` is garbage. Only
-//! `rbp` survives a call, and every frame starts with `push rbp; mov rbp, rsp`.
+//! Every method, compiled or not, is called with LLVM's `preserve_nonecc`. Twelve integers and references (as whole
+//! addresses) and eight floats and doubles go in registers. What does not fit goes on the stack, eight bytes each, first
+//! argument lowest, popped by the caller. Types narrower than `int` are extended to 32 bits; the upper half of an `int` is
+//! garbage. Only the frame pointer survives a call. It points at the caller's frame pointer, and the return address and the
+//! stacked arguments follow that.
 //!
 //! The caller has checked the receiver for null and initialised the class of a static method. A `synchronized`
 //! method takes its own lock.
 //!
-//! A method that is native, replaced or not compiled has a stub for an entry: it puts its [`MethodId`] in `r10` and
+//! A method that is native, replaced or not compiled has a stub for an entry: it puts its [`MethodId`] in a register and
 //! jumps to [`ENTER_SYMBOL`].
 //!
 //! # The entry check
 //!
-//! A compiled method that calls others starts like this, before it has a frame:
+//! A compiled method that calls others first compares the stack pointer with the thread's limit, before it has a frame. If
+//! the pointer is not above that, the method calls [`ENTRY_CHECK_SYMBOL`] from just before its entry.
 //!
-//! ```text
-//!         call jaot_entry_check_failed     ; returns to `entry`
-//! entry:  cmp rsp, gs:[stack_limit]
-//!         jbe <the call above>
-//! ```
-//!
-//! The routine must keep the arguments (whose types it learns from the [site](crate::sites::Site) at `entry`),
+//! That routine must keep the arguments (whose types it learns from the [site](crate::sites::Site) at the entry),
 //! and either serve a poll or throw an error, such as `StackOverflowError`, into the method's caller.
 //!
 //! # Exceptions
 //!
-//! To throw, the runtime follows `rbp` to the first call site that has a [handler](crate::sites::Site::handler), sets
+//! To throw, the runtime follows frame pointers to the first call site that has a [handler](crate::sites::Site::handler), sets
 //! [`ThreadState::exception`](crate::thread::ThreadState::exception), and returns to that handler. In LLVM's code it is
 //! the site itself, which tests for an exception. A compiled frame that holds a lock always has a handler that
 //! releases it.
@@ -72,9 +67,9 @@ pub const NULL_PAGE_SIZE: u32 = 4096;
 
 /// What a failed entry check calls.
 pub const ENTRY_CHECK_SYMBOL: &str = "jaot_entry_check_failed";
-/// The runtime's routine that runs the method in `r10`.
+/// The runtime's routine that runs the method that a stub names.
 pub const ENTER_SYMBOL: &str = "jaot_enter";
-/// The runtime's routine that runs the [`Helper`] in `r11`.
+/// The runtime's routine that runs the [`Helper`] that a stub names.
 pub const HELPER_SYMBOL: &str = "jaot_helper";
 
 macro_rules! listed_enum {
@@ -94,9 +89,9 @@ macro_rules! listed_enum {
 listed_enum! {
     /// The slow paths of compiled code. Each may collect, run Java code and throw.
     ///
-    /// They use `preserve_allcc`: up to three arguments in `rdi rsi rdx` (the upper half of an `int` or a class is
-    /// garbage), and every register but `r11` survives, `xmm0`-`xmm15` included, even when the helper throws to
-    /// a handler at the site that called it. A result goes to `r11` and to
+    /// They use `preserve_allcc`, with up to three arguments (the upper half of an `int` or a class is garbage). All
+    /// registers but the processor's scratch ones survive, 128 bits of each vector register included, even when the
+    /// helper throws to a handler at the site that called it. A result goes to a scratch register and to
     /// [`ThreadState::helper_result`](crate::thread::ThreadState::helper_result).
     pub enum Helper {
         /// `()`: a loop saw [`POLL_REQUESTED`](crate::thread::POLL_REQUESTED).
@@ -147,12 +142,12 @@ listed_enum! {
 /// How far below its caller's stack pointer a helper keeps the register that has this number in instructions.
 /// A site can list that place among its roots.
 pub const fn saved_register_offset(register: u8) -> u32 {
-    const RETURN_ADDRESS_AND_RBP: u32 = 16;
-    RETURN_ADDRESS_AND_RBP + 8 * (register as u32 + 1)
+    const RETURN_ADDRESS_AND_FRAME_POINTER: u32 = 16;
+    RETURN_ADDRESS_AND_FRAME_POINTER + 8 * (register as u32 + 1)
 }
 
-/// Helpers with their fast paths, for code that is to be small. They take `r10` and `r11`, give `r11`, keep every
-/// other general register and no `xmm` register.
+/// Helpers with their fast paths, for code that is to be small. They take and give values in scratch registers,
+/// and keep every other general register and no vector register.
 pub mod routine {
     /// `(class) -> object`
     pub const NEW: &str = "jaot_new";

@@ -15,6 +15,7 @@ pub mod memory;
 pub mod object;
 pub mod options;
 pub mod package;
+pub mod processor;
 pub mod profile;
 pub mod record;
 pub mod reflection;

@@ -39,7 +39,7 @@ pub struct Site {
     /// Where a call returns to. For an instruction that may fault on null, it is one byte into that.
     pub return_offset: u32,
     pub position: Position,
-    /// For each live reference, how many bytes below `rbp` it is, in order. It is a whole address, and may be null.
+    /// For each live reference, how many bytes below the frame pointer it is, in order. It is a whole address, or null.
     pub roots: Vec<u32>,
     /// Where to return instead, with an exception.
     pub handler: Option<u32>,

@@ -1,4 +1,4 @@
-//! The part of a thread that compiled code uses. The `gs` segment register points at it.
+//! The part of a thread that compiled code uses. A [register](crate::processor) points at it.
 
 use crate::loops::LoopValues;
 use crate::memory::Address;

@@ -10,23 +10,28 @@
 //! | `allocator` | Chooses registers and slots, while the processor's module generates the instructions. |
 //! | `layout` | Orders the blocks. |
 //!
-//! Only `x86_64` knows a processor.
+//! Only `x86_64` and `aarch64` know a processor.
 
+mod aarch64;
 mod allocator;
 mod expand;
 mod flow;
+mod glue;
 mod grouped;
 mod layout;
 mod machine_code;
+mod relocation;
 mod x86_64;
 
 use std::fmt;
 
 pub use expand::expand;
 pub use flow::Flow;
-use jaot_ir::Function;
-pub use machine_code::{CallSite, MachineCode, Relocation};
-pub use x86_64::{dispatcher, initializer};
+pub use glue::{Glue, Stub};
+use jaot_abi::processor::Processor;
+use jaot_ir::{Function, Lookup};
+pub use machine_code::{CallSite, MachineCode};
+pub use relocation::{Field, Relocation};
 
 /// Why the back end has given up on a function, which can still be interpreted.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -44,8 +49,23 @@ impl fmt::Display for Error {
 
 impl std::error::Error for Error {}
 
-pub fn compile(mut function: Function) -> Result<MachineCode, Error> {
+/// It is inlined, so that a running program has the back end for its own processor alone.
+#[inline(always)]
+pub fn compile(mut function: Function, processor: Processor) -> Result<MachineCode, Error> {
     expand::expand_where_busy(&mut function);
     layout::duplicate_returns(&mut function);
-    x86_64::generate(&function, &Flow::new(&function))
+    let flow = Flow::new(&function);
+    match processor {
+        Processor::X86_64 => x86_64::generate(&function, &flow),
+        Processor::Aarch64 => unimplemented!("the back end for arm64"),
+    }
+}
+
+/// The code of a [`Symbol::Dispatcher`](jaot_ir::Symbol::Dispatcher).
+#[inline(always)]
+pub fn dispatcher(lookup: Lookup, processor: Processor) -> MachineCode {
+    match processor {
+        Processor::X86_64 => x86_64::dispatcher(lookup),
+        Processor::Aarch64 => unimplemented!("the back end for arm64"),
+    }
 }

@@ -9,6 +9,8 @@ use serde::{Deserialize, Serialize};
 use jaot_ir::MethodName;
 use jaot_ir::{FrameId, Function, Symbol};
 
+use crate::{Field, Relocation};
+
 /// Offsets are from the start of `bytes`, which must be placed at a multiple of `alignment`.
 #[derive(Debug, Default, Serialize, Deserialize)]
 pub struct MachineCode {
@@ -30,16 +32,6 @@ pub struct MachineCode {
     pub wide: Option<Box<MachineCode>>,
 }
 
-/// A 32-bit field that is to hold a symbol plus `addend`: as it is if the symbol is absolute, and otherwise less the
-/// field's own address.
-#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
-pub struct Relocation {
-    pub offset: u32,
-    /// An index into the function's symbols.
-    pub symbol: u32,
-    pub addend: i32,
-}
-
 /// A [`Site`] in the SSA form's terms.
 #[derive(Clone, Debug, Default)]
 pub struct CallSite {
@@ -57,6 +49,11 @@ impl MachineCode {
 
     pub fn versions(&self) -> impl Iterator<Item = &Self> {
         std::iter::once(self).chain(self.wide.as_deref())
+    }
+
+    /// The symbols that it has a [branch](Field::Branch) to, some perhaps twice.
+    pub fn branch_targets(&self) -> impl Iterator<Item = Symbol> {
+        self.relocations.iter().filter(|it| it.field == Field::Branch).map(|it| self.symbols[it.symbol as usize])
     }
 
     /// Completes the code of a function.

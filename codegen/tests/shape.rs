@@ -2,6 +2,7 @@
 
 use iced_x86::{Decoder, DecoderOptions, FlowControl, Instruction, Mnemonic, Register};
 use jaot_abi::calls::{Helper, routine};
+use jaot_abi::processor::Processor;
 use jaot_abi::thread::ALLOCATION_STEP;
 use jaot_classfile::{Kind, Operator};
 use jaot_codegen::{Error, MachineCode, compile};
@@ -57,7 +58,7 @@ fn only_hot_code_allocates_locks_and_dispatches_inline() {
         append(&mut function, Function::ENTRY, Op::Call(Callee::Selected(METHOD, lookup)), &[object], None);
         function[Function::ENTRY].exit = Exit::Return(Some(new));
 
-        let code = compile(function).unwrap();
+        let code = compile(function, Processor::X86_64).unwrap();
         assert_eq!(shared.map(|symbol| code.symbols.contains(&symbol)), [!is_hot; 3]);
         assert_eq!(code.symbols.contains(&Symbol::Helper(Helper::New as u8)), is_hot);
         let path = straight_path(&code);
@@ -85,7 +86,7 @@ fn counting_loop(chance_of_call: f64) -> MachineCode {
     [calling, quiet].into_iter().for_each(|block| function[block].exit = Exit::Jump(latch, Vec::new()));
     let next = append(&mut function, latch, Op::Arithmetic(Operator::Add), &[counter, one], Some(Kind::Int));
     function[latch].exit = Exit::Jump(header, vec![next]);
-    compile(function).unwrap()
+    compile(function, Processor::X86_64).unwrap()
 }
 
 #[test]
@@ -114,5 +115,5 @@ fn too_many_live_values_are_an_error() {
         block = next;
     }
     append(&mut function, block, CALL, &values, None);
-    assert_eq!(compile(function).err(), Some(Error::TooManyLiveValues));
+    assert_eq!(compile(function, Processor::X86_64).err(), Some(Error::TooManyLiveValues));
 }

@@ -140,7 +140,7 @@ pub fn build(options: &BuildOptions, runtime: &[u8]) -> Result<()> {
         |program| image::lay_out(&program, &snapshot::get(&inputs.jdk, &layer, runtime)?, &jars, options.debug_info);
     let code: NativeCode = program.map(lay_out).transpose()?.unwrap_or_default();
     let application = executable::pack_application(inputs, &jars, &selection, &layer, &options.java_options)?;
-    let object = executable::object(&code, &application, &library)?;
+    let object = executable::object(inputs.jdk.target, &code, &application, &library)?;
     let loads_libraries = !selection.native_libraries().is_empty();
     linker.missing_vm_functions = loads_libraries.then(|| executable::missing_vm_functions(&inputs.jdk));
     output.replace_with_program(&linker.link(&object, runtime)?)?;

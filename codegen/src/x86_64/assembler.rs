@@ -10,7 +10,7 @@ use rustc_hash::FxBuildHasher;
 
 use super::encoding::Condition;
 use crate::layout::{MAX_HOPS, Placed};
-use crate::{MachineCode, Relocation};
+use crate::{Field, MachineCode, Relocation};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Label(usize);
@@ -184,7 +184,7 @@ impl Assembler {
     /// Writes the field of a [`Relocation`].
     pub fn symbol(&mut self, symbol: Symbol, addend: i32) {
         let symbol = self.symbols.insert_full(symbol).0 as u32;
-        self.relocations.push(Relocation { offset: self.bytes.len() as u32, symbol, addend });
+        self.relocations.push(Relocation { offset: self.bytes.len() as u32, symbol, addend, field: Field::Word });
         self.bytes(&[0; 4]);
     }
 

@@ -6,14 +6,14 @@
 
 use std::mem::offset_of;
 
-use jaot_abi::calls::{Entry, Helper, routine};
+use jaot_abi::calls::{Entry, Helper};
 use jaot_abi::object::CLASS_OFFSET;
 use jaot_abi::record::{ClassRecord, Secondary, VTABLE_OFFSET};
 use jaot_ir::{ClassId, Lookup, Symbol};
 
 use super::assembler::Assembler;
 use super::encoding::{Binary, Condition, Memory, Operand, Shift, Width};
-use super::registers::{R10, R11, RDI, RECEIVER, RSI, TARGET};
+use super::registers::{R10, RDI, RECEIVER, RSI, TARGET};
 use crate::MachineCode;
 
 /// It uses only the two registers that carry no argument.
@@ -52,15 +52,6 @@ pub fn dispatcher(lookup: Lookup) -> MachineCode {
         give(&mut code, Helper::ThrowNotImplemented);
     }
     MachineCode { alignment: Assembler::ALIGNMENT, ..code.finish(&[], std::iter::empty()).code }
-}
-
-/// The code of a [`Symbol::Initializer`].
-pub fn initializer(class: ClassId) -> MachineCode {
-    let mut code = Assembler::new(0);
-    code.mov(Width::Dword, R10, record_of(class));
-    code.lea(Width::Qword, R11, Operand::Global(Symbol::Runtime(routine::INITIALIZE), 0));
-    code.jump_to_register(R11);
-    MachineCode { alignment: 1, ..code.finish(&[], std::iter::empty()).code }
 }
 
 fn record_of(class: ClassId) -> Operand {

@@ -10,15 +10,17 @@ mod dispatchers;
 mod encoding;
 mod floats;
 mod frame;
+mod glue;
 mod lanes;
 mod memory;
 mod registers;
 mod selection;
 
 use assembler::Assembler;
-pub use dispatchers::{dispatcher, initializer};
+pub use dispatchers::dispatcher;
 use encoding::{Memory, Operand, Width};
 use frame::Frame;
+pub use glue::GLUE;
 use jaot_abi::calls::{leaf, routine};
 use jaot_abi::object::size_shift;
 use jaot_classfile::Kind;

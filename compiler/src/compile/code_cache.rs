@@ -5,13 +5,14 @@ use serde::{Deserialize, Serialize};
 
 pub use crate::cache::Key;
 use crate::cache::{Cache, Store};
-use crate::llvm::{self, Cpu};
+use crate::llvm::{self, Machine};
 
 pub struct CodeCache(Store);
 
 impl CodeCache {
-    pub fn open(cpu: Cpu) -> Result<Self> {
-        let backend = format!("{:?}", (env!("JAOT_BACKEND_HASH"), llvm::version(), cpu.attributes()));
+    pub fn open(machine: Machine) -> Result<Self> {
+        let backend =
+            format!("{:?}", (env!("JAOT_BACKEND_HASH"), llvm::version(), machine.processor, machine.attributes()));
         let version = &blake3::hash(backend.as_bytes()).to_hex()[..16];
         Store::open(Cache::find()?, &format!("code/{version}")).map(Self)
     }

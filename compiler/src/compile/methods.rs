@@ -11,7 +11,7 @@ use super::watching::{Timer, Timings, Verifier};
 use crate::classes::{Catalog, Method, MethodName, with_assumptions};
 use crate::environment::BuildEnvironment;
 use crate::inputs::Inputs;
-use crate::llvm::{self, Cpu};
+use crate::llvm::{self, Machine};
 use crate::progress::Progress;
 use crate::reachability::Reachability;
 use crate::reachability::dependencies::{self, Dependency};
@@ -46,7 +46,7 @@ pub struct Compiler {
     /// Stands for all that a method of the JDK depends on, unless a profile guides it. A closed world has none, since
     /// only translating a method shows all the classes that it names.
     library: Option<Key>,
-    cpu: Cpu,
+    machine: Machine,
     is_quick: bool,
     pub cache: CodeCache,
     pub timings: Option<Timings>,
@@ -80,12 +80,13 @@ impl Compiler {
         environment.is_sparing = options.sparing;
         let constants = postcard::to_stdvec(snapshot)?;
         let library = Key::of(&(env!("JAOT_COMPILER_HASH"), catalog.jdk.fingerprint(), constants, options.instrument));
-        let (library, cache) = ((!is_closed).then_some(library), CodeCache::open(options.cpu)?);
+        let machine = options.machine(inputs.jdk.target)?;
+        let (library, cache) = ((!is_closed).then_some(library), CodeCache::open(machine)?);
         Ok(Self {
             catalog,
             environment,
             library,
-            cpu: options.cpu,
+            machine,
             is_quick: options.quick,
             cache,
             timings: options.timings.then(Timings::default),
@@ -123,7 +124,7 @@ impl Compiler {
         match code.filter(|&key| !self.cache.contains(key)) {
             Some(key) if tier == Tier::Codegen => {
                 let mut timer = self.timer();
-                match jaot_codegen::compile(function) {
+                match jaot_codegen::compile(function, self.machine.processor) {
                     Ok(code) => self.cache.put(key, &code),
                     // The interpreter runs it.
                     Err(_) => summary.code = None,
@@ -161,7 +162,7 @@ impl Compiler {
         }
         units.into_iter().par_bridge().try_for_each(|(keys, functions)| {
             let mut timer = self.timer();
-            let codes = llvm::compile(functions, self.cpu)?;
+            let codes = llvm::compile(functions, self.machine)?;
             timer.stop("LLVM");
             keys.iter().zip(codes).for_each(|(&key, code)| self.cache.put(key, &code));
             progress.finish_methods(keys.len());

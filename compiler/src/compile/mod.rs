@@ -12,8 +12,9 @@ mod watching;
 use std::cmp::Reverse;
 use std::path::PathBuf;
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 pub use chain::chain_to;
+use jaot_abi::processor::Processor;
 use methods::Compiler;
 pub use methods::optimized;
 use rayon::prelude::*;
@@ -21,7 +22,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::classes::{Catalog, Class, Method, MethodName};
 use crate::inputs::Inputs;
-use crate::llvm::Cpu;
+use crate::llvm::{Cpu, Machine};
 use crate::profile::Profile;
 use crate::progress::Progress;
 use crate::reachability::{Reachability, seeds};
@@ -64,6 +65,14 @@ pub struct CodeOptions {
 }
 
 impl CodeOptions {
+    fn machine(&self, processor: Processor) -> Result<Machine> {
+        ensure!(
+            self.cpu != Cpu::Native || processor == Processor::HOST,
+            "--cpu native means this machine's processor, which cannot run {processor}: leave out --cpu or --target"
+        );
+        Ok(Machine { processor, cpu: self.cpu })
+    }
+
     fn gather_profile(&self, catalog: &Catalog) -> Result<Option<Profile>> {
         let uses_jars = !(self.no_jar_profiles || self.instrument || self.quick);
         Profile::gather(&self.profile, uses_jars.then_some(catalog.class_path), catalog)

@@ -18,7 +18,10 @@ pub use application::{BootLayer, CarriedJars, pack_application};
 pub use archive::Blocks;
 pub use contents::Contents;
 pub use debug_info::Source;
+pub use elf::PAGE_OFFSETS;
 use jaot_abi::package::{APPLICATION_SYMBOL, LIBRARY_SYMBOL};
+use jaot_abi::processor::Processor;
+use jaot_codegen::Field;
 pub use java_home::missing_vm_functions;
 pub use library::pack_library;
 pub use linker::Linker;
@@ -40,9 +43,10 @@ pub struct NativeCode {
     pub methods: usize,
 }
 
-/// Four bytes of the text that are to hold `symbol + addend`, less their own address.
+/// A field of the text that is to stand for `symbol + addend`.
 pub struct Import {
     pub offset: u32,
+    pub field: Field,
     /// A function or variable of the runtime, or a function of the C library.
     pub symbol: &'static str,
     pub addend: i64,
@@ -61,12 +65,12 @@ pub struct CodeSymbol {
 pub fn boot_object(jdk: &Jdk, layer: &BootLayer) -> Result<Vec<u8>> {
     let selection = Selection::base(jdk);
     let application = layer.pack(jdk, &selection)?;
-    object(&NativeCode::default(), &application, &pack_library(jdk, &selection)?)
+    object(Processor::HOST, &NativeCode::default(), &application, &pack_library(jdk, &selection)?)
 }
 
 /// The object file with the code and all that is carried.
-pub fn object(code: &NativeCode, application: &[u8], library: &[u8]) -> Result<Vec<u8>> {
-    let mut object = ObjectFile::new();
+pub fn object(processor: Processor, code: &NativeCode, application: &[u8], library: &[u8]) -> Result<Vec<u8>> {
+    let mut object = ObjectFile::new(processor);
     object.add_code(code)?;
     object.add_image(&code.image);
     object.add_table(APPLICATION_SYMBOL, application);

@@ -10,8 +10,6 @@ use jaot_abi::snapshot::{self, Object, PROCESSOR_COUNT, Reference, Snapshot};
 use super::{Builder, take};
 use crate::classes::{Field, Linked, Type};
 
-const PAGE_SIZE: u32 = 4096;
-
 /// Writes references to the snapshot's objects.
 struct References<'a> {
     snapshot: &'a Snapshot,
@@ -91,8 +89,9 @@ impl Builder {
                 .collect();
             self.image.add(&parts)
         });
-        let heap = self.image.add_bytes(&self.heap, PAGE_SIZE);
-        self.image.align(PAGE_SIZE);
+        let page = self.catalog.jdk.target.largest_page() as u32;
+        let heap = self.image.add_bytes(&self.heap, page);
+        self.image.align(page);
         Boot { heap, root_slots, static_values, ..boot }
     }
 

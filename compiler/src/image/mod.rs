@@ -13,6 +13,7 @@ mod literals;
 mod presets;
 mod sites;
 mod stubs;
+mod veneers;
 
 use anyhow::{Result, ensure};
 use bytes::ImageBytes;
@@ -21,21 +22,19 @@ use jaot_abi::calls::{
     Entry, LinkCell, ROOT_SLOTS_CAPACITY, ROOT_SLOTS_SYMBOL, STATIC_VALUES_CAPACITY, STATIC_VALUES_SYMBOL,
 };
 use jaot_abi::image::{CODE_SYMBOL, Gate, Header};
+use jaot_abi::processor::Processor;
 use jaot_abi::profile::ProbeSite;
 use jaot_abi::snapshot::Snapshot;
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 use stubs::Stub;
+use veneers::Veneers;
 
 use crate::classes::{Catalog, Loader, Method, MethodName, Type};
 use crate::compile::Program;
 use crate::executable::{CarriedJars, CodeSymbol, Import, NativeCode};
-use jaot_codegen::MachineCode;
+use jaot_codegen::{Field, Glue, MachineCode, Relocation};
 use jaot_ir::Symbol;
 
-/// `int3`, for the gaps in the code.
-const PADDING: u8 = 0xcc;
-/// The runtime may put a jump at any function's entry.
-const JUMP_SIZE: u32 = 5;
 const STUB_ALIGNMENT: u32 = 16;
 
 /// `has_lines` asks for the functions' source lines.
@@ -43,10 +42,13 @@ pub fn lay_out(program: &Program, snapshot: &Snapshot, jars: &CarriedJars, has_l
     let Program { catalog, functions, classes, assumptions, .. } = program;
     let mut builder = Builder::new(catalog);
     builder.code.methods = functions.len();
-    let dispatchers = dispatchers(functions);
+    let dispatchers = dispatchers(functions, catalog.jdk.target);
+    let codes = dispatchers.values().chain(functions.iter().map(|(_, code)| code));
+    builder.veneers = Veneers::for_code(codes.map(|code| code.bytes.len()).sum(), builder.glue);
     let mut placed: Vec<_> = dispatchers.iter().map(|(symbol, code)| builder.place_dispatcher(*symbol, code)).collect();
     builder.name_text_from(0, "jaot_dispatchers");
     placed.extend(functions.iter().flat_map(|(method, code)| builder.place(*method, code, has_lines)));
+    builder.veneers.iter_mut().for_each(|veneers| veneers.end_zone(&mut builder.code.text));
     builder.first_stub = builder.align_text(STUB_ALIGNMENT) as Entry;
     let gated = functions.iter().filter_map(|(it, _)| Some((*it, &assumptions.get(it)?[..])));
     let (nested, others): (Vec<_>, Vec<_>) = gated.partition(|(method, _)| method.class.loader() == Loader::Adopter);
@@ -69,11 +71,14 @@ pub fn lay_out(program: &Program, snapshot: &Snapshot, jars: &CarriedJars, has_l
 }
 
 /// Those that the functions call, in the order that they are first named.
-fn dispatchers(functions: &[(Method, MachineCode)]) -> IndexMap<Symbol, MachineCode, FxBuildHasher> {
+fn dispatchers(
+    functions: &[(Method, MachineCode)],
+    processor: Processor,
+) -> IndexMap<Symbol, MachineCode, FxBuildHasher> {
     let mut dispatchers = IndexMap::default();
     for &symbol in functions.iter().flat_map(|(_, code)| code.versions()).flat_map(|code| &code.symbols) {
         if let Symbol::Dispatcher(lookup) = symbol {
-            dispatchers.entry(symbol).or_insert_with(|| jaot_codegen::dispatcher(lookup));
+            dispatchers.entry(symbol).or_insert_with(|| jaot_codegen::dispatcher(lookup, processor));
         }
     }
     dispatchers
@@ -82,7 +87,9 @@ fn dispatchers(functions: &[(Method, MachineCode)]) -> IndexMap<Symbol, MachineC
 /// The code and the image so far, and where each thing in them lies.
 struct Builder {
     catalog: &'static Catalog,
+    glue: &'static Glue,
     code: NativeCode,
+    veneers: Option<Veneers>,
     image: ImageBytes,
     entries: FxHashMap<Method, Entry>,
     llvm_entries: Vec<Entry>,
@@ -113,10 +120,13 @@ enum Target {
 
 impl Builder {
     fn new(catalog: &'static Catalog) -> Self {
+        let glue = Glue::of(catalog.jdk.target);
         Self {
             catalog,
+            glue,
             // No entry may be zero.
-            code: NativeCode { text: vec![PADDING], ..NativeCode::default() },
+            code: NativeCode { text: vec![glue.padding], ..NativeCode::default() },
+            veneers: None,
             image: ImageBytes::new(),
             entries: FxHashMap::default(),
             llvm_entries: Vec::new(),
@@ -138,7 +148,7 @@ impl Builder {
 
     fn align_text(&mut self, alignment: u32) -> u32 {
         let end = self.code.text.len().next_multiple_of(alignment as usize);
-        self.code.text.resize(end, PADDING);
+        self.code.text.resize(end, self.glue.padding);
         end as u32
     }
 
@@ -159,6 +169,13 @@ impl Builder {
         placed
     }
 
+    /// Appends the entry of a method that has two versions.
+    fn choose_version(&mut self, portable: Entry, wide: Entry) -> Entry {
+        let (entry, choice) = (self.align_text(STUB_ALIGNMENT) as Entry, self.glue.choice.expect("it has versions"));
+        self.code.text.extend_from_slice(&choice(portable - entry, wide - entry).bytes);
+        entry
+    }
+
     fn place_dispatcher<'a>(&mut self, symbol: Symbol, code: &'a MachineCode) -> (&'a MachineCode, u32) {
         let offset = self.append(code);
         self.resolved.insert(symbol, Target::Code(offset as Entry));
@@ -166,9 +183,11 @@ impl Builder {
     }
 
     fn append(&mut self, code: &MachineCode) -> u32 {
+        self.veneers.iter_mut().for_each(|veneers| veneers.make_way(code, &mut self.code.text));
         let offset = self.align_text(code.alignment);
         self.code.text.extend_from_slice(&code.bytes);
-        self.code.text.resize(self.code.text.len().max((offset + code.entry + JUMP_SIZE) as usize), PADDING);
+        let end = self.code.text.len().max((offset + code.entry + self.glue.jump_size) as usize);
+        self.code.text.resize(end, self.glue.padding);
         offset
     }
 
@@ -185,24 +204,33 @@ impl Builder {
     fn relocate(&mut self, code: &MachineCode, start: u32) {
         let cells = take(&mut self.static_values, code.cells * size_of::<LinkCell>() as u32);
         let targets: Vec<Target> = code.symbols.iter().map(|&symbol| self.resolve(symbol, cells)).collect();
-        for relocation in &code.relocations {
-            self.patch(start + relocation.offset, targets[relocation.symbol as usize], relocation.addend);
+        for &Relocation { offset, symbol, addend, field } in &code.relocations {
+            self.patch(start + offset, field, targets[symbol as usize], addend);
         }
     }
 
-    fn patch(&mut self, offset: u32, target: Target, addend: i32) {
-        let value = match target {
-            Target::Number(number) => number as i32 + addend,
-            Target::Code(entry) => entry + addend - offset as i32,
+    fn patch(&mut self, offset: u32, field: Field, target: Target, addend: i32) {
+        let (place, value) = match target {
+            Target::Number(number) => (0, number as i32),
+            Target::Code(entry) => match &mut self.veneers {
+                Some(veneers) if !field.reaches(offset.into(), entry.into()) => {
+                    (offset, veneers.lead(offset as usize, entry, &mut self.code.text))
+                }
+                _ => (offset, entry),
+            },
+            // The linker has veneers of its own, but only at the ends of the code.
+            Target::Runtime(name, _)
+                if field == Field::Branch && self.veneers.is_some() && (offset as Entry) < self.first_stub =>
+            {
+                let stub = Target::Code(self.stub(Stub::Import(name)));
+                return self.patch(offset, field, stub, addend);
+            }
             Target::Runtime(symbol, inside) => {
-                return self.code.imports.push(Import {
-                    offset,
-                    symbol,
-                    addend: i64::from(inside) + i64::from(addend),
-                });
+                let addend = i64::from(inside) + i64::from(addend);
+                return self.code.imports.push(Import { offset, field, symbol, addend });
             }
         };
-        self.code.text[offset as usize..][..4].copy_from_slice(&value.to_le_bytes());
+        field.fill(&mut self.code.text[offset as usize..], place.into(), i64::from(value) + i64::from(addend));
     }
 
     /// `cells` is where the link cells of the function in question are.
@@ -222,8 +250,8 @@ impl Builder {
             Symbol::Object(..) | Symbol::Surprises => unreachable!("only a running program has {symbol}"),
             Symbol::Dispatcher(_) => unreachable!("dispatchers are placed first"),
             Symbol::Initializer(name) => {
-                let stub = Stub::Initialize(self.class_named(name.key()).record);
-                Target::Code(self.stub(stub))
+                self.class_named(name.key());
+                Target::Code(self.stub(Stub::Initialize(name)))
             }
             Symbol::Helper(number) => Target::Code(self.stub(Stub::Helper(number))),
             Symbol::Class(name) => Target::Number(self.class_named(name.key()).record),
@@ -272,6 +300,11 @@ impl Builder {
         ensure!(
             fits && self.code.text.len() < 1 << 30,
             "the program is too large: it has over 1 GiB of code or static fields"
+        );
+        ensure!(
+            self.glue.veneer.is_none() || self.veneers.is_some() || code_size < Field::BRANCH_REACH,
+            "the program is too large: it has {} methods that are called but not compiled",
+            self.stubs.len()
         );
         let header = Header {
             code_size,

@@ -9,6 +9,7 @@ use std::process::{Command, Stdio};
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use jaot_abi::jdk::{INJECTED_FIELDS, REPLACED_METHODS};
 use jaot_abi::package::jimage::{Jimage, Location};
+use jaot_abi::processor::Processor;
 use jaot_classfile::{ClassFile, check_format, package_of};
 use memmap2::Mmap;
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -26,6 +27,8 @@ pub struct Jdk {
     /// The module of each package that has classes.
     packages: FxHashMap<&'static str, &'static str>,
     modules: BTreeMap<&'static str, ModuleInfo>,
+    /// The processor that the executable is for.
+    pub target: Processor,
     /// Those that the executable is to have, if not all.
     pub carried: Option<Modules>,
     /// The boot layer's, if the application has modules of its own.
@@ -67,6 +70,7 @@ impl Jdk {
             fingerprint: hasher.finalize(),
             packages: FxHashMap::default(),
             modules: BTreeMap::new(),
+            target: Processor::HOST,
             carried: None,
             exported: FxHashSet::default(),
             providers: FxHashMap::default(),

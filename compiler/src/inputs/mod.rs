@@ -13,6 +13,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
 use jaot_abi::options::ENABLE_PREVIEW;
+use jaot_abi::processor::Processor;
 use jaot_jar::{JAVA_VERSION, Manifest};
 
 pub use additions::Additions;
@@ -42,6 +43,10 @@ pub struct InputOptions {
     #[arg(long, value_name = "FOLDER")]
     pub jdk: Option<PathBuf>,
 
+    /// What the executable is to run on: x86_64-linux or aarch64-linux
+    #[arg(long, value_name = "TARGET", default_value_t = Processor::HOST)]
+    pub target: Processor,
+
     #[command(flatten)]
     pub modules: ModuleOptions,
 }
@@ -68,6 +73,7 @@ impl InputOptions {
             additions.add_to_boot_class_path(&mut opening, &paths)?;
         }
         let (mut class_path, mut jdk) = (opening.finish(), Jdk::find(self.jdk.as_deref())?);
+        jdk.target = self.target;
         if !self.modules.is_empty() {
             // The JVM adds that module for an agent.
             let for_agents = (!additions.agents.is_empty()).then(|| "--add-modules=java.instrument".to_owned());

@@ -99,7 +99,7 @@ fn describe_compiled(
         let mut dump = Dump::default();
         let observer: &mut dyn Observer = if view == View::Passes { &mut dump } else { &mut () };
         let text = match compile::optimized(&environment, method, is_quick, observer) {
-            Some((function, _)) if view == View::Llvm => llvm::to_text(function)?,
+            Some((function, _)) if view == View::Llvm => llvm::to_text(function, catalog.jdk.target)?,
             Some(_) if view == View::Passes => dump.text,
             Some((function, _)) => function.to_string(),
             None => format!("; {} is left to the runtime", MethodName::from(method)),

@@ -7,6 +7,7 @@ use inkwell::OptimizationLevel;
 use inkwell::passes::PassBuilderOptions;
 use inkwell::targets::{CodeModel, InitializationConfig, RelocMode, Target, TargetMachine, TargetTriple};
 use inkwell::values::FunctionValue;
+use jaot_abi::processor::Processor;
 
 use super::{failure, raw};
 use jaot_ir::{Block, Dominators, Function, Loop, Op, Order};
@@ -42,21 +43,24 @@ const OPTIONS: &[&std::ffi::CStr] = &[
 ];
 
 pub struct Backend {
+    pub processor: Processor,
     pub machine: TargetMachine,
 }
 
 impl Backend {
-    pub fn new() -> Result<Self> {
+    pub fn new(processor: Processor) -> Result<Self> {
         static INITIALIZED: std::sync::Once = std::sync::Once::new();
         INITIALIZED.call_once(|| {
             Target::initialize_x86(&InitializationConfig::default());
+            Target::initialize_aarch64(&InitializationConfig::default());
             raw::set_options(OPTIONS);
         });
-        let triple = TargetTriple::create("x86_64-unknown-linux-gnu");
+        let triple = TargetTriple::create(processor.triple());
         let target = Target::from_triple(&triple).map_err(failure)?;
+        // Each function names its own processor.
         let level = OptimizationLevel::Less;
-        let machine = target.create_target_machine(&triple, "x86-64", "", level, RelocMode::PIC, CodeModel::Small);
-        Ok(Self { machine: machine.context("LLVM cannot generate code for x86-64")? })
+        let machine = target.create_target_machine(&triple, "", "", level, RelocMode::PIC, CodeModel::Small);
+        Ok(Self { processor, machine: machine.with_context(|| format!("LLVM cannot generate code for {processor}"))? })
     }
 
     /// Returns whether it has vectorised a loop.

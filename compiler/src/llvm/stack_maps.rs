@@ -1,6 +1,7 @@
 //! Reads LLVM's `.llvm_stackmaps` section, version 3.
 
 use anyhow::{Context, Result, ensure};
+use jaot_abi::processor::Processor;
 
 /// The number that ties a record to what it describes.
 #[derive(Clone, Copy)]
@@ -22,15 +23,15 @@ pub struct Record {
     pub id: RecordId,
     /// From the function's entry.
     pub offset: u32,
-    /// For the root array, how far below `rbp` it starts.
+    /// For the root array, how far below the frame pointer it starts.
     pub below_frame_pointer: u32,
 }
 
-pub fn parse(section: &[u8]) -> Result<Vec<Record>> {
+pub fn parse(section: &[u8], processor: Processor) -> Result<Vec<Record>> {
     const FUNCTION_SIZE: usize = 24;
     const LOCATION_SIZE: usize = 12;
-    /// The first eight bytes of a location that is an 8-byte address relative to `rbp`.
-    const DIRECT_FROM_RBP: [u32; 2] = [2 | 8 << 16, 6];
+    // The first eight bytes of a location that is an 8-byte address relative to the frame pointer.
+    let in_frame = [2 | 8 << 16, processor.link_registers()[0].into()];
     let word = |at: usize| {
         let bytes = section.get(at..).and_then(<[u8]>::first_chunk).context("LLVM's stack map is cut short")?;
         anyhow::Ok(u32::from_le_bytes(*bytes))
@@ -44,8 +45,8 @@ pub fn parse(section: &[u8]) -> Result<Vec<Record>> {
         let mut record = Record { id, offset: word(at + 8)?, below_frame_pointer: 0 };
         if id.site == RecordId::ROOT_ARRAY {
             ensure!(
-                [word(at + 16)?, word(at + 20)?] == DIRECT_FROM_RBP,
-                "LLVM did not place the roots relative to rbp"
+                [word(at + 16)?, word(at + 20)?] == in_frame,
+                "LLVM did not place the roots relative to the frame pointer"
             );
             record.below_frame_pointer = word(at + 24)?.wrapping_neg();
         }

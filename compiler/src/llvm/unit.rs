@@ -9,6 +9,7 @@ use inkwell::values::{FunctionValue, MetadataValue, PointerValue};
 use inkwell::{AddressSpace, GlobalVisibility};
 use jaot_abi::calls::ROOT_SLOTS_SYMBOL;
 use jaot_abi::image::CODE_SYMBOL;
+use jaot_abi::processor::Processor;
 use jaot_classfile::{Kind, Storage};
 use rustc_hash::FxHashMap;
 
@@ -16,6 +17,7 @@ use super::pipeline::Backend;
 use jaot_ir::{Location, Symbol};
 
 pub struct Unit<'ctx> {
+    pub processor: Processor,
     pub context: &'ctx Context,
     pub module: Module<'ctx>,
     pub builder: Builder<'ctx>,
@@ -44,6 +46,7 @@ impl<'ctx> Unit<'ctx> {
         module.set_triple(&backend.machine.get_triple());
         module.set_data_layout(&backend.machine.get_target_data().get_data_layout());
         Self {
+            processor: backend.processor,
             context,
             module,
             builder: context.create_builder(),
@@ -95,12 +98,18 @@ impl<'ctx> Unit<'ctx> {
         } else {
             self.module.add_global(self.context.i8_type().array_type(0), None, &name)
         };
-        global.set_visibility(GlobalVisibility::Hidden);
         if symbol.is_absolute() {
             let range = [0, i32::MAX as u64].map(|bound| self.long.const_int(bound, false).into());
             global.set_metadata(self.context.metadata_node(&range), self.context.get_kind_id("absolute_symbol"));
-            // LLVM would load from an absolute symbol relative to `rip`, unless it takes it for large data.
-            global.set_section((!matches!(symbol, Symbol::Entry(_))).then_some(".ldata"));
+        }
+        match (symbol.is_absolute(), self.processor) {
+            // LLVM has no absolute addresses there. It reads that of a foreign symbol from a word, which the function gets.
+            (true, Processor::Aarch64) => {}
+            (is_absolute, _) => {
+                global.set_visibility(GlobalVisibility::Hidden);
+                // LLVM would load from an absolute symbol relative to the instruction, unless it takes it for large data.
+                global.set_section((is_absolute && !matches!(symbol, Symbol::Entry(_))).then_some(".ldata"));
+            }
         }
         self.symbols_by_name.insert(name, symbol);
         *self.declared.entry(symbol).or_insert(global.as_pointer_value())

@@ -10,20 +10,32 @@ use inkwell::types::AnyType;
 use inkwell::values::{BasicMetadataValueEnum, BasicValueEnum, PointerValue};
 use jaot_abi::calls::Helper;
 use jaot_abi::image::CODE_SYMBOL;
+use jaot_abi::processor::{Processor, aarch64};
 use jaot_abi::thread::{POLL_REQUESTED, ThreadState};
 use jaot_classfile::Kind;
 
 use super::memory::instruction;
 use super::{Lowering, Odds, Safepoint, function_type};
-use crate::llvm::Cpu;
 use crate::llvm::raw::Statepoint;
 use crate::llvm::stack_maps::RecordId;
 use crate::llvm::unit::Region;
-use jaot_ir::{Callee, Symbol, Value};
+use jaot_ir::{Callee, Function, Symbol, Value};
 
 pub const PRESERVE_NONE: u32 = 21;
 const PRESERVE_MOST: u32 = 14;
 const PRESERVE_ALL: u32 = 15;
+
+/// The arguments of a method as LLVM has to be given them, with `None` for each register that the convention leaves out.
+pub fn spread(processor: Processor, function: &Function, arguments: &[Value]) -> impl Iterator<Item = Option<Value>> {
+    let gaps = if processor == Processor::Aarch64 { aarch64::UNUSED_ARGUMENT_REGISTERS } else { &[] };
+    let mut integers = 0;
+    arguments.iter().flat_map(move |&argument| {
+        let is_integer = !matches!(function.kind(argument), Kind::Float | Kind::Double);
+        let gap = gaps.iter().find(|&&(before, _)| is_integer && before == integers).map_or(0, |&(_, count)| count);
+        integers += usize::from(is_integer);
+        std::iter::repeat_n(None, gap).chain([Some(argument)])
+    })
+}
 
 impl<'ctx> Lowering<'_, 'ctx> {
     pub(super) fn call(
@@ -40,7 +52,12 @@ impl<'ctx> Lowering<'_, 'ctx> {
                 (self.index(self.unit.context.i8_type(), code, entry)?, &arguments[1..])
             }
         };
-        let arguments = self.get_all(arguments)?;
+        // One of the registers that are left out is the thread's, and has to stay so.
+        let arguments = spread(self.machine.processor, self.function, arguments).map(|argument| match argument {
+            Some(argument) => self.get(argument),
+            None => self.thread_register(),
+        });
+        let arguments = arguments.collect::<Result<Vec<_>>>()?;
         let result = self.safepoint(target, PRESERVE_NONE, &arguments, result)?;
         self.check_exception()?;
         Ok(result)
@@ -59,9 +76,8 @@ impl<'ctx> Lowering<'_, 'ctx> {
         result.map(read).transpose()
     }
 
-    /// A helper keeps the `xmm` registers, but not the upper halves that wider ones have.
     fn helper_convention(&self) -> u32 {
-        if self.cpu == Cpu::Portable { PRESERVE_ALL } else { PRESERVE_MOST }
+        if self.machine.has_long_vectors() { PRESERVE_MOST } else { PRESERVE_ALL }
     }
 
     pub(super) fn check(&mut self, expected: bool, failure: Helper, arguments: &[Value]) -> Result<()> {

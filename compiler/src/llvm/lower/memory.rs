@@ -9,6 +9,7 @@ use inkwell::values::{BasicValue, BasicValueEnum, InstructionValue, IntValue, Po
 use inkwell::{AddressSpace, AtomicOrdering, AtomicRMWBinOp};
 use jaot_abi::memory::{CARD_TABLE, REFERENCE_SHIFT};
 use jaot_abi::object::{CLASS_OFFSET, ELEMENTS_OFFSET, LENGTH_OFFSET, size_shift};
+use jaot_abi::processor::{Processor, aarch64};
 use jaot_classfile::{Kind, Storage};
 
 use super::Lowering;
@@ -16,8 +17,10 @@ use crate::llvm::raw;
 use crate::llvm::unit::Region;
 use jaot_ir::{Access, Location, MemoryOrder, Op, Value};
 
-/// LLVM's address space for the `gs` segment.
+/// LLVM's address space for the segment that the thread is on x86-64.
 const THREAD_SPACE: u16 = 256;
+/// The operand of arm64's `dmb ishst`.
+const AMONG_STORES: i32 = 0b1010;
 
 impl<'ctx> Lowering<'_, 'ctx> {
     pub(super) fn load(&mut self, access: Access, arguments: &[Value]) -> Result<BasicValueEnum<'ctx>> {
@@ -86,9 +89,13 @@ impl<'ctx> Lowering<'_, 'ctx> {
         Ok(())
     }
 
-    /// Keeps earlier stores before later ones, which on x86-64 restrains only the compiler.
+    /// Keeps earlier stores before later ones. LLVM has no such fence, and its next stronger one is free only on x86-64.
     pub(super) fn publish(&self) -> Result<()> {
-        self.fence(MemoryOrder::Release)
+        if self.machine.processor == Processor::X86_64 {
+            return self.fence(MemoryOrder::Release);
+        }
+        self.ir().build_call(self.unit.intrinsic("llvm.aarch64.dmb", &[]), &[self.int(AMONG_STORES).into()], "")?;
+        Ok(())
     }
 
     pub(super) fn length(&mut self, array: Value) -> Result<IntValue<'ctx>> {
@@ -135,7 +142,7 @@ impl<'ctx> Lowering<'_, 'ctx> {
                 let number = self.get_int(arguments[0])?;
                 self.to_pointer(self.ir().build_int_add(number, self.long(CARD_TABLE.start as i64), "")?)
             }
-            Location::Thread(_) => unreachable!("the thread is in another address space"),
+            Location::Thread(_) => unreachable!("the thread's fields have no address in the code"),
         }
     }
 
@@ -216,15 +223,27 @@ impl<'ctx> Lowering<'_, 'ctx> {
     }
 
     pub(super) fn read_thread(&mut self, of: impl BasicType<'ctx>, field: usize) -> Result<BasicValueEnum<'ctx>> {
-        self.read(of, self.thread_field(field), Some(Region::Java(Location::Thread(field as u32))))
+        self.read(of, self.thread_field(field)?, Some(Region::Java(Location::Thread(field as u32))))
     }
 
     pub(super) fn write_thread(&mut self, field: usize, value: impl BasicValue<'ctx>) -> Result<()> {
-        self.write(self.thread_field(field), value, Some(Region::Java(Location::Thread(field as u32)))).map(drop)
+        self.write(self.thread_field(field)?, value, Some(Region::Java(Location::Thread(field as u32)))).map(drop)
     }
 
-    fn thread_field(&self, field: usize) -> PointerValue<'ctx> {
-        self.long(field as i64).const_to_pointer(self.unit.context.ptr_type(AddressSpace::from(THREAD_SPACE)))
+    fn thread_field(&self, field: usize) -> Result<PointerValue<'ctx>> {
+        let segment = self.unit.context.ptr_type(AddressSpace::from(THREAD_SPACE));
+        match self.machine.processor {
+            Processor::X86_64 => Ok(self.long(field as i64).const_to_pointer(segment)),
+            Processor::Aarch64 => self.offset(self.to_pointer(self.thread_register()?.into_int_value())?, field as u32),
+        }
+    }
+
+    /// On arm64. LLVM takes this for a read of memory, so it keeps none across a call, which may end on another thread.
+    pub(super) fn thread_register(&self) -> Result<BasicValueEnum<'ctx>> {
+        let context = self.unit.context;
+        let name = context.metadata_node(&[context.metadata_string(aarch64::THREAD_REGISTER).into()]);
+        let intrinsic = self.unit.intrinsic("llvm.read_register", &[self.unit.long.into()]);
+        Ok(self.ir().build_call(intrinsic, &[name.into()], "")?.try_as_basic_value().unwrap_basic())
     }
 }
 

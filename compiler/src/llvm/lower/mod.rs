@@ -5,8 +5,6 @@ mod arithmetic;
 mod calls;
 mod memory;
 
-use std::mem::offset_of;
-
 use anyhow::Result;
 use inkwell::IntPredicate;
 use inkwell::attributes::{Attribute, AttributeLoc};
@@ -14,11 +12,11 @@ use inkwell::basic_block::BasicBlock;
 use inkwell::builder::Builder;
 use inkwell::types::{BasicMetadataTypeEnum, BasicType, BasicTypeEnum, FunctionType};
 use inkwell::values::{BasicValue, BasicValueEnum, FunctionValue, IntValue, PhiValue, PointerValue};
-use jaot_abi::thread::ThreadState;
 use jaot_classfile::Kind;
+use jaot_codegen::Glue;
 use rustc_hash::FxHashMap;
 
-use super::Cpu;
+use super::Machine;
 use super::raw;
 use super::roots::Roots;
 use super::unit::{Region, Unit, readable};
@@ -38,9 +36,14 @@ pub struct Safepoint {
 }
 
 /// `number` tells the function's stack map records from those of others in the unit.
-pub fn lower<'ctx>(unit: &mut Unit<'ctx>, function: &Function, number: usize, cpu: Cpu) -> Result<Lowered<'ctx>> {
+pub fn lower<'ctx>(
+    unit: &mut Unit<'ctx>,
+    function: &Function,
+    number: usize,
+    machine: Machine,
+) -> Result<Lowered<'ctx>> {
     let llvm = declare(unit, function, number);
-    for (name, value) in cpu.attributes() {
+    for (name, value) in machine.attributes() {
         llvm.add_attribute(AttributeLoc::Function, unit.context.create_string_attribute(name, &value));
     }
     if function.checks_stack() {
@@ -54,7 +57,7 @@ pub fn lower<'ctx>(unit: &mut Unit<'ctx>, function: &Function, number: usize, cp
         function,
         llvm,
         number,
-        cpu,
+        machine,
         roots: Roots::new(function, &order),
         values: vec![None; function.values.len()],
         movable: FxHashMap::default(),
@@ -71,7 +74,8 @@ pub fn lower<'ctx>(unit: &mut Unit<'ctx>, function: &Function, number: usize, cp
 }
 
 fn declare<'ctx>(unit: &Unit<'ctx>, function: &Function, number: usize) -> FunctionValue<'ctx> {
-    let parameters = function[Function::ENTRY].parameters.iter().map(|&it| unit.register_type(function.kind(it)));
+    let type_of = |it: Option<Value>| unit.register_type(it.map_or(Kind::Long, |it| function.kind(it)));
+    let parameters = calls::spread(unit.processor, function, &function[Function::ENTRY].parameters).map(type_of);
     let name = format!("{}.{number}", readable(function.method));
     let llvm = unit.module.add_function(&name, function_type(unit, parameters, function.result), None);
     llvm.set_call_conventions(calls::PRESERVE_NONE);
@@ -102,13 +106,10 @@ fn function_type<'ctx>(
 
 /// See [`jaot_abi::calls`]. As plain bytes it costs LLVM nothing, and the arguments stay in their registers.
 fn add_entry_check<'ctx>(unit: &Unit<'ctx>, llvm: FunctionValue<'ctx>) {
-    // Its distance gets a relocation once the function has been cut out.
-    let call = [0xe8, 0, 0, 0, 0];
-    let mut compare =
-        [&[0x65, 0x48, 0x3b, 0x24, 0x25][..], &(offset_of!(ThreadState, stack_limit) as u32).to_le_bytes()].concat();
-    let back_to_call = -((call.len() + compare.len() + 2) as i8);
-    compare.extend([0x76, back_to_call as u8]);
-    raw::surround_entry(llvm, unit.context.const_string(&call, false), unit.context.const_string(&compare, false));
+    // Its call gets a relocation once the function has been cut out.
+    let check = (Glue::of(unit.processor).entry_check)();
+    let (before, first) = check.bytes.split_at(check.entry as usize);
+    raw::surround_entry(llvm, unit.context.const_string(before, false), unit.context.const_string(first, false));
 }
 
 struct Lowering<'a, 'ctx> {
@@ -116,7 +117,7 @@ struct Lowering<'a, 'ctx> {
     function: &'a Function,
     llvm: FunctionValue<'ctx>,
     number: usize,
-    cpu: Cpu,
+    machine: Machine,
     roots: Roots,
     /// The address of each slot in the root array. Made once, in the entry block, none ever needs a `phi`.
     slots: Vec<PointerValue<'ctx>>,
@@ -164,9 +165,13 @@ impl<'ctx> Lowering<'_, 'ctx> {
     fn lower_block(&mut self, block: Block) -> Result<()> {
         let data = &self.function[block];
         self.ir().position_at_end(self.blocks[&block]);
-        for (position, &parameter) in data.parameters.iter().enumerate() {
-            let phi = self.phis.get(&parameter).map(|phi| phi.as_basic_value());
-            self.define(parameter, phi.or_else(|| self.llvm.get_nth_param(position as u32)).expect("it was declared"))?;
+        if block == Function::ENTRY {
+            let parameters = calls::spread(self.machine.processor, self.function, &data.parameters);
+            for (parameter, received) in parameters.zip(self.llvm.get_params()) {
+                parameter.map(|parameter| self.define(parameter, received)).transpose()?;
+            }
+        } else {
+            data.parameters.iter().try_for_each(|&it| self.define(it, self.phis[&it].as_basic_value()))?;
         }
         for (position, &value) in data.instructions.iter().enumerate() {
             self.current = value;

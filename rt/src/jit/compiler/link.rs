@@ -2,9 +2,10 @@
 
 use jaot_abi::calls::LinkCell;
 use jaot_abi::loops::Handovers;
+use jaot_abi::processor::Processor;
 use jaot_abi::record;
 use jaot_abi::sites::Scope;
-use jaot_codegen::MachineCode;
+use jaot_codegen::{Glue, MachineCode, Relocation, Stub};
 use jaot_frontend::ObjectId;
 use jaot_ir::{ClassId, Lookup, MethodName, Symbol};
 
@@ -32,7 +33,7 @@ pub fn link(
     environment: RunEnvironment,
     handovers: Option<Handovers>,
 ) -> Result<NewFunction, Failure> {
-    let companions: Vec<_> = code.symbols.iter().filter_map(|&symbol| Some((symbol, companion(symbol)?))).collect();
+    let companions = companions(code);
     let mut bytes = Vec::new();
     let mut append = |code: &MachineCode| {
         assert!(code.alignment as usize <= code_space::ALIGNMENT);
@@ -41,12 +42,14 @@ pub fn link(
         bytes.len() - code.bytes.len()
     };
     append(code);
-    let offsets: Vec<_> = companions.iter().map(|(symbol, code)| (*symbol, append(code))).collect();
+    let offsets: Vec<_> = companions.iter().map(|(_, code)| append(code)).collect();
     let mut block = Block::allocate(bytes.len()).ok_or(Failure::NoRoom)?;
 
-    let linker = Linker::new(env, job.method, code, &environment, block.range().start, &offsets);
+    let placed = || companions.iter().zip(&offsets);
+    let entries: Vec<_> = placed().map(|((role, code), offset)| (*role, offset + code.entry as usize)).collect();
+    let linker = Linker::new(env, job.method, code, &environment, block.range().start, &entries);
     linker.relocate(code, 0, &mut bytes);
-    companions.iter().zip(&offsets).for_each(|((_, code), &(_, offset))| linker.relocate(code, offset, &mut bytes));
+    placed().for_each(|((_, code), &offset)| linker.relocate(code, offset, &mut bytes));
     let Linker { data, start, .. } = linker;
     if let Err(error) = block.fill(&bytes) {
         functions::discard(block, data);
@@ -63,13 +66,32 @@ pub fn link(
     Ok(NewFunction { job, code: block, entry, data, sources, sites, handovers })
 }
 
-/// The code that a symbol stands for, where the build would share one copy among all functions.
-fn companion(symbol: Symbol) -> Option<MachineCode> {
-    match symbol {
-        Symbol::Dispatcher(lookup) => Some(jaot_codegen::dispatcher(lookup)),
-        Symbol::Initializer(class) => Some(jaot_codegen::initializer(class)),
+/// Code that lies with a function, for the sake of one of its symbols.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Companion {
+    /// What the symbol stands for. The build would share one copy among all functions.
+    Itself(Symbol),
+    /// A jump to it, for branches that do not reach it.
+    Veneer(Symbol),
+}
+
+fn companions(code: &MachineCode) -> Vec<(Companion, MachineCode)> {
+    const GLUE: &Glue = Glue::of(Processor::HOST);
+    let itself = |symbol| match symbol {
+        Symbol::Dispatcher(lookup) => Some(jaot_codegen::dispatcher(lookup, Processor::HOST)),
+        Symbol::Initializer(class) => Some((GLUE.stub)(Stub::Initialize(class))),
         _ => None,
+    };
+    let mut all: Vec<_> = code.symbols.iter().filter_map(|&it| Some((Companion::Itself(it), itself(it)?))).collect();
+    if let Some(veneer) = GLUE.veneer {
+        let codes = std::iter::once(code).chain(all.iter().map(|(_, code)| code));
+        let mut far: Vec<_> = codes.flat_map(MachineCode::branch_targets).collect();
+        far.retain(|it| !matches!(it, Symbol::Dispatcher(_) | Symbol::Initializer(_)));
+        far.sort_unstable();
+        far.dedup();
+        all.extend(far.into_iter().map(|symbol| (Companion::Veneer(symbol), veneer(symbol))));
     }
+    all
 }
 
 /// The class that a symbol is of no use without. An object keeps its own class loaded, and an interface its superinterfaces.
@@ -87,7 +109,7 @@ fn class_behind(symbol: Symbol) -> Option<ClassId> {
 
 struct Linker<'a> {
     start: usize,
-    companions: &'a [(Symbol, usize)],
+    companions: &'a [(Companion, usize)],
     data: CodeData,
     /// The objects in the data's root slots, from the position `first_object` on.
     objects: Vec<ObjectId>,
@@ -101,7 +123,7 @@ impl<'a> Linker<'a> {
         code: &MachineCode,
         environment: &RunEnvironment,
         start: usize,
-        companions: &'a [(Symbol, usize)],
+        companions: &'a [(Companion, usize)],
     ) -> Self {
         let named =
             code.symbols.iter().filter_map(|&it| class_behind(it)).chain(code.scopes.iter().map(|it| it.method.class));
@@ -124,12 +146,19 @@ impl<'a> Linker<'a> {
     /// The code lies at `offset` in the bytes.
     fn relocate(&self, code: &MachineCode, offset: usize, bytes: &mut [u8]) {
         let targets: Vec<_> = code.symbols.iter().map(|&symbol| self.resolve(symbol)).collect();
-        for relocation in &code.relocations {
-            let (field, symbol) = (offset + relocation.offset as usize, relocation.symbol as usize);
-            let origin = if code.symbols[symbol].is_absolute() { 0 } else { self.start + field };
-            let value = (targets[symbol].wrapping_sub(origin) as i32).wrapping_add(relocation.addend);
-            bytes[field..][..size_of::<i32>()].copy_from_slice(&value.to_le_bytes());
+        for &Relocation { offset: inside, symbol, addend, field } in &code.relocations {
+            let (at, name) = (offset + inside as usize, code.symbols[symbol as usize]);
+            let place = if name.is_absolute() { 0 } else { self.start + at } as i64;
+            let mut target = targets[symbol as usize] as i64 + i64::from(addend);
+            if !field.reaches(place, target) {
+                target = self.companion(Companion::Veneer(name)) as i64;
+            }
+            field.fill(&mut bytes[at..], place, target);
         }
+    }
+
+    fn companion(&self, wanted: Companion) -> usize {
+        self.start + self.companions.iter().find(|it| it.0 == wanted).expect("it has been placed").1
     }
 
     fn resolve(&self, symbol: Symbol) -> usize {
@@ -153,9 +182,7 @@ impl<'a> Linker<'a> {
             Symbol::Cell(cell) => value(self.data.values() + FIRST_CELL + cell * CELL_SIZE),
             Symbol::Helper(number) => arch::helper_address(number),
             Symbol::Runtime(name) => arch::symbol_address(name).unwrap_or_else(|| panic!("there is no symbol {name}")),
-            Symbol::Dispatcher(_) | Symbol::Initializer(_) => {
-                self.start + self.companions.iter().find(|it| it.0 == symbol).expect("it has been placed").1
-            }
+            Symbol::Dispatcher(_) | Symbol::Initializer(_) => self.companion(Companion::Itself(symbol)),
             Symbol::Literal(_) | Symbol::LiteralBytes(_) | Symbol::Singleton(_) | Symbol::Probe(..) => {
                 unreachable!("only a build has {symbol}")
             }

@@ -10,6 +10,7 @@ pub mod types;
 use std::{fmt, io};
 
 use environment::RunEnvironment;
+use jaot_abi::processor::Processor;
 use jaot_codegen::MachineCode;
 use jaot_frontend::Hierarchy;
 use jaot_ir::Function;
@@ -61,7 +62,7 @@ fn generate(mut function: Function) -> Result<MachineCode, Failure> {
     let mut optimizer = Optimizer { classes: &Hierarchy(types::with_id), observer: &mut Verifier };
     optimizer.run_stage(Stage::Common, &mut function);
     optimizer.run_stage(Stage::ForOwnBackEnd, &mut function);
-    jaot_codegen::compile(function).map_err(|_| Failure::TooLarge)
+    jaot_codegen::compile(function, Processor::HOST).map_err(|_| Failure::TooLarge)
 }
 
 struct Verifier;

@@ -1,0 +1,5 @@
+//! Code for arm64.
+
+mod glue;
+
+pub use glue::GLUE;
