@@ -7,20 +7,26 @@
 //! | --- | --- |
 //! | [`Flow`] | Finds the loops and estimates how often each block runs. *Busy* code is made fast, and the rest small. |
 //! | [`expand`] | Turns allocation, barriers, locks, type tests and dispatch into plain operations. |
-//! | `allocator` | Chooses registers and slots, while the processor's module generates the instructions. |
+//! | `selection` | Finds the instructions that the processor can do as part of others. |
+//! | `generator` | Has the processor's module write the code for each step, while `allocator` chooses registers and slots. |
 //! | `layout` | Orders the blocks. |
+//! | `assembler` | Joins them, and gives each jump its shortest form. |
 //!
-//! Only `x86_64` and `aarch64` know a processor.
+//! Only `x86_64` and `aarch64` know a processor. Each is a `generator::Backend`.
 
 mod aarch64;
 mod allocator;
+mod assembler;
+mod convention;
 mod expand;
 mod flow;
+mod generator;
 mod glue;
 mod grouped;
 mod layout;
 mod machine_code;
 mod relocation;
+mod selection;
 mod x86_64;
 
 use std::fmt;
@@ -61,7 +67,11 @@ pub fn compile(mut function: Function, processor: Processor) -> Result<MachineCo
     }
 }
 
-/// The code of a [`Symbol::Dispatcher`](jaot_ir::Symbol::Dispatcher).
+/// The code of a [`Symbol::Dispatcher`](jaot_ir::Symbol::Dispatcher), which finds what a receiver runs for a virtual or an
+/// interface method.
+///
+/// It returns the address, and its caller makes the call. So each site has an indirect branch of its own for the processor
+/// to predict. If the receiver is null or of the wrong class, the address is that of a helper that throws.
 #[inline(always)]
 pub fn dispatcher(lookup: Lookup, processor: Processor) -> MachineCode {
     match processor {

@@ -3,10 +3,22 @@
 use jaot_classfile::Kind;
 use jaot_ir::Value;
 
-const MAX_REGISTERS: usize = 32;
+const MAX_REGISTERS: usize = u64::BITS as usize;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Register(pub u8);
+
+impl Register {
+    /// This one and those that follow it.
+    pub const fn onwards<const COUNT: usize>(self) -> [Self; COUNT] {
+        let (mut all, mut index) = ([self; COUNT], 0);
+        while index < COUNT {
+            all[index].0 += index as u8;
+            index += 1;
+        }
+        all
+    }
+}
 
 /// The two sorts of register. As a number it is an index into arrays of two.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -45,11 +57,11 @@ pub enum Place {
 }
 
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
-pub struct RegisterSet(u32);
+pub struct RegisterSet(u64);
 
 impl RegisterSet {
     pub const EMPTY: Self = Self(0);
-    pub const ALL: Self = Self(u32::MAX);
+    pub const ALL: Self = Self(u64::MAX);
 
     pub const fn of(mut registers: &[Register]) -> Self {
         let mut bits = 0;
@@ -68,7 +80,7 @@ impl RegisterSet {
     }
 
     pub fn set(&mut self, register: Register, is_member: bool) {
-        self.0 = self.0 & !(1 << register.0) | u32::from(is_member) << register.0;
+        self.0 = self.0 & !(1 << register.0) | u64::from(is_member) << register.0;
     }
 
     pub fn iter(mut self) -> impl Iterator<Item = Register> {

@@ -6,11 +6,12 @@ use jaot_abi::thread::ThreadState;
 use jaot_classfile::{Kind, Operator, Storage};
 use jaot_ir::{Builtin, Const, Op, Value};
 
+use super::Generator;
 use super::encoding::{Binary, Condition, Memory, Operand, Shift, Unary, Width};
 use super::memory::width_in_memory;
 use super::registers::{R10, R11, RAX, RCX, RDX};
-use super::{Generator, selection};
 use crate::allocator::{Place, RegisterSet};
+use crate::selection;
 
 impl Generator<'_> {
     pub(super) fn arithmetic(&mut self, operator: Operator, left: Value, right: Value) {

@@ -1,15 +1,25 @@
-//! Comparisons and checks, as flags and jumps.
+//! Comparisons, as flags.
 
-use jaot_abi::calls::{Helper, NULL_PAGE_SIZE, routine};
+use jaot_abi::calls::routine;
 use jaot_classfile::Operator;
-use jaot_ir::{Callee, Const, Exit, Location, Op, Predicate, Value};
+use jaot_ir::{Const, Op, Predicate, Value};
 
-use super::encoding::{Binary, Condition, Memory, Operand, Width};
-use super::registers::{R10, R11, RAX};
-use super::{Generator, memory, selection};
+use super::encoding::{Binary, Condition, Operand, Width};
+use super::registers::{R10, R11};
+use super::{Generator, memory};
+use crate::selection;
 
-/// How many steps of arithmetic a null check is carried past, to reach an access that can stand in for it.
-const MAX_POSTPONEMENT: usize = 3;
+impl Condition {
+    /// What holds after a comparison of integers if the predicate does, and the same if the operands were swapped.
+    pub fn as_written_and_mirrored(predicate: Predicate) -> (Self, Self) {
+        match predicate {
+            Predicate::Equal => (Self::EQUAL, Self::EQUAL),
+            Predicate::Less => (Self::LESS, Self::GREATER),
+            Predicate::LessOrEqual => (!Self::GREATER, !Self::LESS),
+            Predicate::Below => (Self::BELOW, Self::ABOVE),
+        }
+    }
+}
 
 impl Generator<'_> {
     /// Sets the flags, and gives what they say if the value is nonzero.
@@ -36,7 +46,7 @@ impl Generator<'_> {
     pub(super) fn select(&mut self, condition: Value, yes: Value, no: Value) {
         let (width, yes, target) = (self.width(no), self.register(yes), self.fresh());
         self.code.mov(width, target, self.place(no));
-        self.zero_flag = None;
+        self.backend.zero_flag = None;
         let holds = self.condition(condition);
         self.code.mov_if(holds, width, target, yes.into());
         self.define(target);
@@ -64,12 +74,7 @@ impl Generator<'_> {
         if predicate == Predicate::Equal && is_zero && self.is_in_zero_flag(left) {
             return Condition::EQUAL;
         }
-        let (as_written, mirrored) = match predicate {
-            Predicate::Equal => (Condition::EQUAL, Condition::EQUAL),
-            Predicate::Less => (Condition::LESS, Condition::GREATER),
-            Predicate::LessOrEqual => (!Condition::GREATER, !Condition::LESS),
-            Predicate::Below => (Condition::BELOW, Condition::ABOVE),
-        };
+        let (as_written, mirrored) = Condition::as_written_and_mirrored(predicate);
         let load = selection::read_by(self.function, left).filter(|_| self.is_absorbed(left));
         let (first, second, is_swapped) = self.pair(left, right);
         self.code.cmp(load.map_or(self.width(left), memory::width_of), first, second);
@@ -78,12 +83,12 @@ impl Generator<'_> {
 
     /// Says that the current step leaves the zero flag set if its result is zero. Saving a value does not change that.
     pub(super) fn note_zero_flag(&mut self) {
-        self.zero_flag = Some(self.step);
+        self.backend.zero_flag = Some(self.step);
     }
 
     /// A step that is no exit is followed by one of the same block.
     fn is_in_zero_flag(&self, value: Value) -> bool {
-        self.zero_flag.is_some_and(|last| (last.value, last.position + 1) == (value, self.step.position))
+        self.backend.zero_flag.is_some_and(|last| (last.value, last.position + 1) == (value, self.step.position))
     }
 
     /// Two operands for one instruction, and whether they are swapped. Only the second can be a constant, and if it is
@@ -126,75 +131,5 @@ impl Generator<'_> {
         self.code.binary(Binary::Sub, Width::Byte, R10, R11);
         self.code.extend(Width::Byte, true, target, R10);
         self.define(target);
-    }
-
-    pub(super) fn check(&mut self, expected: bool, failure: Helper, arguments: &[Value]) {
-        let object =
-            self.tested_for_null(arguments[0]).filter(|_| (expected, failure) == (false, Helper::ThrowNullPointer));
-        if !object.is_some_and(|object| self.check_null_implicitly(object)) {
-            let holds = self.condition(arguments[0]);
-            self.out_of_line_if(holds.is(!expected), |this| this.throw(failure, &arguments[1..]));
-        }
-    }
-
-    fn tested_for_null(&self, condition: Value) -> Option<Value> {
-        let test = &self.function[condition];
-        let is_null_test = self.is_absorbed(condition)
-            && test.op == Op::Test(Predicate::Equal)
-            && self.function.constant(test.arguments[1]) == Some(Const::Null);
-        is_null_test.then(|| test.arguments[0]).filter(|&object| !self.is_absorbed(object))
-    }
-
-    /// Reading through null faults. Usually the next step does that anyway, or is a call that checks. If not, a read
-    /// for the purpose is the smallest check, but it may miss the cache.
-    fn check_null_implicitly(&mut self, object: Value) -> bool {
-        let (function, end) = (self.function, self.lifetimes.blocks[self.step.block.index()].positions.end);
-        let upcoming = &self.lifetimes.steps[self.step.position as usize + 1..end as usize];
-        let is_dispatch = |next: Value| {
-            matches!(function[next].op, Op::Call(Callee::Selected(..)))
-                && (function[next].arguments[0], function[next].frame) == (object, function[self.step.value].frame)
-        };
-        if upcoming[0].value.is_some_and(is_dispatch) {
-            return true;
-        }
-        let mut upcoming = upcoming.iter().take(MAX_POSTPONEMENT + 1).map(|step| step.value);
-        let next = upcoming.find(|value| !value.is_some_and(|value| self.is_harmless(value)));
-        let next = next.and_then(|value| value.or(self.branch_condition()));
-        if next.and_then(|next| self.first_touched_by(next)) == Some(object) {
-            self.fault_if_null();
-        } else if self.lifetimes.flow.is_busy(self.step.block) {
-            return false;
-        } else {
-            let object = self.register(object);
-            self.fault_if_null();
-            self.code.test(Width::Dword, Memory::at(object, 0), RAX.into());
-        }
-        true
-    }
-
-    fn branch_condition(&self) -> Option<Value> {
-        let Exit::Branch { condition, .. } = self.function[self.step.block].exit else { return None };
-        Some(condition).filter(|&it| self.is_absorbed(it))
-    }
-
-    /// Whether a step touches no memory but the frame, and does not mind coming before a null check.
-    fn is_harmless(&self, value: Value) -> bool {
-        let instruction = &self.function[value];
-        matches!(instruction.op, Op::Arithmetic(_) | Op::Convert(_) | Op::Negate)
-            && !instruction.arguments.iter().any(|&it| self.is_absorbed(it) || self.is_float(it))
-    }
-
-    /// The object that a step begins by reading or writing near the start of.
-    fn first_touched_by(&self, value: Value) -> Option<Value> {
-        let instruction = &self.function[value];
-        let stored = if let Op::Store(access) = instruction.op { Some(access) } else { None };
-        let mut absorbed = instruction.arguments.iter().copied().filter(|&it| self.is_absorbed(it));
-        match stored.or(selection::read_by(self.function, value)).map(|access| access.location) {
-            Some(Location::Field { offset, .. } | Location::Header(offset)) if offset < NULL_PAGE_SIZE => {
-                Some(instruction.arguments[0])
-            }
-            Some(_) => None,
-            None => self.first_touched_by(absorbed.next()?),
-        }
     }
 }

@@ -1,8 +1,5 @@
-//! Dispatchers: shared code that finds what a receiver runs for a virtual or an interface method.
-//!
-//! One returns the address, and its caller makes the call. So each site has an indirect branch of its own for the
-//! processor to predict, and takes seven bytes where looking the method up in place takes up to eighty. If the receiver
-//! is null or of the wrong class, the address is that of a helper that throws.
+//! The code of a [dispatcher](crate::dispatcher). A site takes seven bytes, where looking the method up in place takes up to
+//! eighty.
 
 use std::mem::offset_of;
 
@@ -11,10 +8,11 @@ use jaot_abi::object::CLASS_OFFSET;
 use jaot_abi::record::{ClassRecord, Secondary, VTABLE_OFFSET};
 use jaot_ir::{ClassId, Lookup, Symbol};
 
-use super::assembler::Assembler;
+use super::Assembler;
 use super::encoding::{Binary, Condition, Memory, Operand, Shift, Width};
 use super::registers::{R10, RDI, RECEIVER, RSI, TARGET};
 use crate::MachineCode;
+use crate::assembler::HOT_ALIGNMENT;
 
 /// It uses only the two registers that carry no argument.
 pub fn dispatcher(lookup: Lookup) -> MachineCode {
@@ -51,7 +49,7 @@ pub fn dispatcher(lookup: Lookup) -> MachineCode {
         code.mov(Width::Dword, RSI, record_of(named));
         give(&mut code, Helper::ThrowNotImplemented);
     }
-    MachineCode { alignment: Assembler::ALIGNMENT, ..code.finish(&[], std::iter::empty()).code }
+    MachineCode { alignment: HOT_ALIGNMENT, ..code.finish_alone() }
 }
 
 fn record_of(class: ClassId) -> Operand {

@@ -3,9 +3,12 @@
 use jaot_classfile::Kind;
 use jaot_ir::Symbol;
 
-use super::assembler::{Assembler, Label};
+use super::Assembler;
+use super::jumps::Displacement;
 use super::registers::{R11, RAX, RBP, RSP, is_xmm, number};
+use crate::Field;
 use crate::allocator::Register;
+use crate::assembler::Label;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Memory {
@@ -100,18 +103,13 @@ impl Condition {
     pub const UNORDERED: Self = Self(0xa);
     pub const LESS: Self = Self(0xc);
     pub const GREATER: Self = Self(0xf);
-
-    /// Itself if `holds`, and otherwise its negation.
-    pub fn is(self, holds: bool) -> Self {
-        Self(self.0 ^ u8::from(!holds))
-    }
 }
 
 impl std::ops::Not for Condition {
     type Output = Self;
 
     fn not(self) -> Self {
-        self.is(false)
+        Self(self.0 ^ 1)
     }
 }
 
@@ -541,9 +539,7 @@ impl Assembler {
             }
             Operand::Local(label) => {
                 self.bytes(&[field | NO_BASE]);
-                let end = self.label();
-                self.distance(end, label);
-                self.bind(end);
+                self.refer(Displacement, label);
             }
             Operand::Thread(offset) => {
                 self.bytes(&[field | SIB, SIB << 3 | NO_BASE]);
@@ -551,6 +547,11 @@ impl Assembler {
             }
             Operand::Number(_) | Operand::Absolute(_) => unreachable!("{operand:?} is no place"),
         }
+    }
+
+    fn symbol(&mut self, symbol: Symbol, addend: i32) {
+        self.relocate(Field::Word, symbol, addend);
+        self.bytes(&[0; 4]);
     }
 
     fn immediate(&mut self, (constant, size): Immediate) {

@@ -2,17 +2,12 @@
 
 use jaot_abi::object::size_shift;
 use jaot_classfile::Storage;
-use jaot_ir::{Access, Const, Function, Lanes, Location, Op, PART_SIZE, Value};
+use jaot_ir::{Access, Const, Lanes, Location, PART_SIZE, Value};
 
 use super::Generator;
 use super::encoding::{Operand, Vex, Width};
 use super::registers::{R10, XMM15, number};
 use crate::allocator::Place;
-
-/// Whether a double of the function may be a part, so that all of them have to be moved whole.
-pub fn has_parts(function: &Function) -> bool {
-    function.instructions().any(|it| matches!(it.op, Op::Lanes(..) | Op::LoadPart(_) | Op::StorePart(_)))
-}
 
 /// The instruction for an operation on two parts, or on one.
 fn instruction(lanes: Lanes, lane: Storage) -> Vex {

@@ -9,6 +9,7 @@ use super::Generator;
 use super::encoding::{Atomic, Binary, Memory, Operand, Shift, Width};
 use super::registers::{R11, RAX, is_xmm};
 use crate::allocator::Register;
+use crate::selection::storage_of;
 
 pub fn width_in_memory(storage: Storage) -> Width {
     [Width::Byte, Width::Word, Width::Dword, Width::Qword][size_shift(storage) as usize]
@@ -16,14 +17,6 @@ pub fn width_in_memory(storage: Storage) -> Width {
 
 pub fn width_of(access: Access) -> Width {
     width_in_memory(storage_of(access))
-}
-
-/// The thread keeps its references as whole addresses.
-fn storage_of(access: Access) -> Storage {
-    match (access.location, access.storage) {
-        (Location::Thread(_), Storage::Reference) => Storage::Long,
-        (_, storage) => storage,
-    }
 }
 
 impl Generator<'_> {

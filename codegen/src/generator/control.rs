@@ -1,12 +1,10 @@
 //! Blocks and the ways between them.
 
-use jaot_ir::{Block, Chance, Exit, Function};
+use jaot_ir::{Block, Chance, Exit, Function, Predicate};
 
-use super::assembler::{Label, Section};
-use super::encoding::{Binary, Condition, Memory, Operand, Width};
-use super::registers::{BANKS, JAVA, R10, R11};
-use super::{Generator, Step};
-use crate::allocator::{Allocator, Bank, Place, Register};
+use super::{Backend, Generator, Step};
+use crate::allocator::{Allocator, Bank, Move, Place, Register};
+use crate::assembler::{Label, Section};
 
 /// So many cases are tested for one by one.
 const MAX_LINEAR_CASES: usize = 4;
@@ -15,7 +13,7 @@ const MAX_EARLY_CASES: usize = 2;
 /// A jump table may have this many entries for each case.
 const MAX_TABLE_SPREAD: usize = 3;
 
-impl Generator<'_> {
+impl<B: Backend> Generator<'_, B> {
     /// Generates all of a block but a jump or a return at its end.
     pub(super) fn block(&mut self, block: Block) {
         let data = &self.function[block];
@@ -58,7 +56,7 @@ impl Generator<'_> {
     fn receive_parameters(&mut self) {
         let function = self.function;
         let parameters = &function[Function::ENTRY].parameters;
-        let places = || JAVA.places(parameters.iter().map(|&it| function.kind(it)), Place::Incoming);
+        let places = || B::JAVA.places(parameters.iter().map(|&it| function.kind(it)), Place::Incoming);
         for (&parameter, place) in parameters.iter().zip(places()) {
             if let Place::Register(register) = place {
                 self.clean(parameter, register);
@@ -72,60 +70,55 @@ impl Generator<'_> {
             Exit::Jump(..) | Exit::Return(None) => {}
             Exit::Branch { condition, targets: [yes, no], .. } => {
                 // If neither falls through, the likelier takes only one jump.
-                let (holds, flow) = (self.condition(condition), self.lifetimes.flow);
+                let (holds, flow) = (B::condition(self, condition), self.lifetimes.flow);
                 let usually_holds = flow.frequency(yes) >= flow.frequency(no);
                 let [first, second] = if usually_holds { [yes, no] } else { [no, yes] };
-                self.code.jump_if(holds.is(usually_holds), first);
+                self.code.jump_if(if usually_holds { holds } else { !holds }, first);
                 self.code.jump(second);
             }
             Exit::Switch { key, ref cases, ref targets, ref chances } => {
                 let (key, mut cases) = (self.register(key), cases.clone());
                 for (case, target) in take_commonest(&mut cases, chances) {
-                    self.code.cmp(Width::Dword, key, Operand::Number(case.into()));
-                    self.code.jump_if(Condition::EQUAL, targets[target as usize]);
+                    self.jump_if_equal(key, case, targets[target as usize].into());
                 }
                 let cases: Vec<_> = cases.iter().map(|&(key, it)| (key, targets[it as usize].into())).collect();
                 self.switch(key, &cases, targets[0].into());
             }
             Exit::Catch([normal, _]) => self.code.jump(normal),
             Exit::Return(Some(value)) => {
-                let register = BANKS[Bank::from(self.function.kind(value)) as usize].result;
-                self.code.mov(self.width(value), register, self.place(value));
+                let (kind, source) = (self.function.kind(value), self.allocator.place(value));
+                let target = Place::Register(B::BANKS[Bank::from(kind) as usize].result);
+                B::copy(self, Move { kind, target, source });
             }
-            Exit::Unreachable => self.code.trap(),
+            Exit::Unreachable => B::trap(&mut self.code),
         }
     }
 
     /// The cases are in order.
     fn switch(&mut self, key: Register, cases: &[(i32, Label)], default: Label) {
-        let number = |key: i32| Operand::Number(key.into());
         if cases.len() <= MAX_LINEAR_CASES {
-            for &(case, target) in cases {
-                self.code.cmp(Width::Dword, key, number(case));
-                self.code.jump_if(Condition::EQUAL, target);
-            }
+            cases.iter().for_each(|&(case, target)| self.jump_if_equal(key, case, target));
             self.code.jump(default);
         } else if cases[cases.len() - 1].0.abs_diff(cases[0].0) as usize <= MAX_TABLE_SPREAD * cases.len() {
             self.jump_through_table(key, cases, default);
         } else {
             let ((low, high), upper_half) = (cases.split_at(cases.len() / 2), self.code.label());
-            self.code.cmp(Width::Dword, key, number(high[0].0));
-            self.code.jump_if(!Condition::LESS, upper_half);
+            let is_low = B::test_int(&mut self.code, Predicate::Less, key, high[0].0);
+            self.code.jump_if(!is_low, upper_half);
             self.switch(key, low, default);
             self.code.bind(upper_half);
             self.switch(key, high, default);
         }
     }
 
+    fn jump_if_equal(&mut self, key: Register, case: i32, target: Label) {
+        let is_equal = B::test_int(&mut self.code, Predicate::Equal, key, case);
+        self.code.jump_if(is_equal, target);
+    }
+
     fn jump_through_table(&mut self, key: Register, mut cases: &[(i32, Label)], default: Label) {
         let (first, last, table) = (cases[0].0, cases[cases.len() - 1].0, self.code.label());
-        self.code.lea(Width::Dword, R10, Memory::at(key, first.wrapping_neg()));
-        self.code.binary(Binary::Cmp, Width::Dword, R10, Operand::Number(last.abs_diff(first).into()));
-        self.code.jump_if(Condition::ABOVE, default);
-        self.code.lea(Width::Qword, R11, Operand::Local(table));
-        self.code.extend(Width::Dword, true, R10, Memory::indexed(R11, R10, 2, 0));
-        self.code.binary(Binary::Add, Width::Qword, R10, R11);
-        self.code.jump_to_register(R10);
+        B::jump_through_table(&mut self.code, key, first..=last, table, default);
 
         let section = self.code.switch_to(Section::DATA);
         self.code.bind(table);
@@ -136,8 +129,8 @@ impl Generator<'_> {
         self.code.switch_to(section);
     }
 
-    /// Writes code after all the blocks, for when the flags meet a condition. It must not change what the registers hold.
-    pub(super) fn out_of_line_if(&mut self, condition: Condition, write: impl FnOnce(&mut Self)) {
+    /// Writes code after all the blocks, for when a condition holds. It must not change what the registers hold.
+    pub fn out_of_line_if(&mut self, condition: B::Condition, write: impl FnOnce(&mut Self)) {
         let start = self.code.label();
         self.code.jump_if(condition, start);
         let section = self.code.switch_to(Section::OUT_OF_LINE);
@@ -147,7 +140,7 @@ impl Generator<'_> {
     }
 
     /// The same for code that comes back, at its end or by a jump to the label that it is given.
-    pub(super) fn detour_if(&mut self, condition: Condition, write: impl FnOnce(&mut Self, Label)) {
+    pub fn detour_if(&mut self, condition: B::Condition, write: impl FnOnce(&mut Self, Label)) {
         let back = self.code.label();
         self.out_of_line_if(condition, |this| {
             write(this, back);

@@ -2,15 +2,38 @@
 //!
 //! Jumps stay symbolic until then, so that needless ones can be dropped and the rest given their shortest form.
 
-use std::ops::Range;
+use std::ops::{Not, Range};
 
 use indexmap::{IndexMap, IndexSet};
 use jaot_ir::{Block, Symbol};
 use rustc_hash::FxBuildHasher;
 
-use super::encoding::Condition;
 use crate::layout::{MAX_HOPS, Placed};
 use crate::{Field, MachineCode, Relocation};
+
+/// What hot functions and loops start at a multiple of.
+pub const HOT_ALIGNMENT: u32 = 16;
+
+/// A processor's code for what depends on where the labels end up.
+///
+/// A `distance` is from the start of that code to its label. Sizes only ever grow, so code may have to be written in a
+/// longer form than its final distance needs.
+pub trait Encoding {
+    /// What a jump can depend on.
+    type Condition: Copy + Not<Output = Self::Condition>;
+    /// A use of a label other than to jump there.
+    type Reference: Copy;
+
+    /// What every instruction starts at a multiple of.
+    const ALIGNMENT: u32;
+
+    fn jump_size(condition: Option<Self::Condition>, distance: i32) -> u32;
+    fn write_jump(bytes: &mut Vec<u8>, condition: Option<Self::Condition>, distance: i32, size: u32);
+    fn reference_size(reference: Self::Reference, distance: i32) -> u32;
+    fn write_reference(bytes: &mut Vec<u8>, reference: Self::Reference, distance: i32, size: u32);
+    /// Writes so many bytes of instructions that do nothing.
+    fn pad(bytes: &mut Vec<u8>, size: u32);
+}
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Label(usize);
@@ -40,21 +63,22 @@ impl From<Block> for Section {
     }
 }
 
-enum Piece {
+enum Piece<E: Encoding> {
     /// A part of [`Assembler::bytes`].
     Bytes(Range<usize>),
     /// Four bytes that hold how far the second label is past the first.
     Distance(Label, Label),
     Label(Label),
-    Jump(Option<Condition>, Label),
-    /// Instructions that do nothing, up to a multiple of [`Assembler::ALIGNMENT`].
+    Jump(Option<E::Condition>, Label),
+    Reference(E::Reference, Label),
+    /// Instructions that do nothing, up to a multiple of [`HOT_ALIGNMENT`].
     Padding,
     /// Control never runs past this point.
     Stop,
 }
 
-pub struct Assembler {
-    sections: Vec<Vec<Piece>>,
+pub struct Assembler<E: Encoding> {
+    sections: Vec<Vec<Piece<E>>>,
     current: Section,
     label_count: usize,
     bytes: Vec<u8>,
@@ -82,10 +106,7 @@ impl Assembled {
     }
 }
 
-impl Assembler {
-    /// What hot functions and loops start at a multiple of.
-    pub const ALIGNMENT: u32 = 16;
-
+impl<E: Encoding> Assembler<E> {
     pub fn new(blocks: usize) -> Self {
         Self {
             sections: (0..Section::FIRST_BLOCK + blocks).map(|_| Vec::new()).collect(),
@@ -116,7 +137,7 @@ impl Assembler {
     }
 
     pub fn bind(&mut self, label: Label) {
-        self.add(Piece::Label(label));
+        self.push(Piece::Label(label));
     }
 
     pub fn here(&mut self) -> Label {
@@ -125,7 +146,7 @@ impl Assembler {
         label
     }
 
-    /// Gives the label of the next instruction that reads or writes through a register other than `rbp`.
+    /// Gives the label of the next instruction that reads or writes through a register, outside the frame.
     pub fn label_next_access(&mut self) -> Label {
         let label = self.label();
         assert!(self.next_access.replace(label).is_none(), "no access has stood in for the last null check");
@@ -157,19 +178,23 @@ impl Assembler {
     }
 
     pub fn jump(&mut self, target: impl Into<Label>) {
-        self.add(Piece::Jump(None, target.into()));
+        self.push(Piece::Jump(None, target.into()));
     }
 
-    pub fn jump_if(&mut self, condition: Condition, target: impl Into<Label>) {
-        self.add(Piece::Jump(Some(condition), target.into()));
+    pub fn jump_if(&mut self, condition: E::Condition, target: impl Into<Label>) {
+        self.push(Piece::Jump(Some(condition), target.into()));
+    }
+
+    pub fn refer(&mut self, reference: E::Reference, target: Label) {
+        self.push(Piece::Reference(reference, target));
     }
 
     pub fn distance(&mut self, from: Label, to: Label) {
-        self.add(Piece::Distance(from, to));
+        self.push(Piece::Distance(from, to));
     }
 
     pub fn stop(&mut self) {
-        self.add(Piece::Stop);
+        self.push(Piece::Stop);
     }
 
     pub fn bytes(&mut self, bytes: &[u8]) {
@@ -177,19 +202,23 @@ impl Assembler {
         self.bytes.extend_from_slice(bytes);
         match self.sections[self.current.0].last_mut() {
             Some(Piece::Bytes(range)) if range.end == start => range.end += bytes.len(),
-            _ => self.add(Piece::Bytes(start..self.bytes.len())),
+            _ => self.push(Piece::Bytes(start..self.bytes.len())),
         }
     }
 
-    /// Writes the field of a [`Relocation`].
-    pub fn symbol(&mut self, symbol: Symbol, addend: i32) {
+    /// Says that the next bytes have a field for a symbol.
+    pub fn relocate(&mut self, field: Field, symbol: Symbol, addend: i32) {
         let symbol = self.symbols.insert_full(symbol).0 as u32;
-        self.relocations.push(Relocation { offset: self.bytes.len() as u32, symbol, addend, field: Field::Word });
-        self.bytes(&[0; 4]);
+        self.relocations.push(Relocation { offset: self.bytes.len() as u32, symbol, addend, field });
     }
 
-    fn add(&mut self, piece: Piece) {
+    fn push(&mut self, piece: Piece<E>) {
         self.sections[self.current.0].push(piece);
+    }
+
+    /// Ends code that has no blocks.
+    pub fn finish_alone(self) -> MachineCode {
+        self.finish(&[], std::iter::empty()).code
     }
 
     /// Joins the blocks in this order. Besides the start, control comes from outside to the `entered` labels.
@@ -213,14 +242,15 @@ impl Assembler {
         }
         let pieces = without_needless_jumps(pieces, is_target);
         let (sizes, offsets) = measure(&pieces, self.label_count);
-        let alignment = if blocks.iter().any(|placed| placed.is_aligned) { Self::ALIGNMENT } else { 1 };
+        let alignment = if blocks.iter().any(|placed| placed.is_aligned) { HOT_ALIGNMENT } else { E::ALIGNMENT };
         Assembled { code: MachineCode { alignment, ..self.write(&pieces, &sizes, &offsets) }, offsets, destinations }
     }
 
-    fn write(self, pieces: &[Piece], sizes: &[u32], offsets: &[u32]) -> MachineCode {
+    fn write(self, pieces: &[Piece<E>], sizes: &[u32], offsets: &[u32]) -> MachineCode {
         let (mut bytes, mut relocations) = (Vec::new(), Vec::new());
         for (piece, &size) in pieces.iter().zip(sizes) {
             let start = bytes.len() as u32;
+            let distance = |target: Label| offsets[target.0].wrapping_sub(start) as i32;
             match *piece {
                 Piece::Bytes(ref range) => {
                     let first = self.relocations.partition_point(|it| (it.offset as usize) < range.start);
@@ -230,16 +260,9 @@ impl Assembler {
                     bytes.extend(&self.bytes[range.clone()]);
                 }
                 Piece::Distance(from, to) => bytes.extend(offsets[to.0].wrapping_sub(offsets[from.0]).to_le_bytes()),
-                Piece::Jump(condition, target) => {
-                    let distance = offsets[target.0].wrapping_sub(start + size).to_le_bytes();
-                    match (condition, size == SHORT_JUMP_SIZE) {
-                        (None, true) => bytes.extend([0xeb, distance[0]]),
-                        (Some(Condition(code)), true) => bytes.extend([0x70 | code, distance[0]]),
-                        (None, false) => bytes.extend([0xe9].into_iter().chain(distance)),
-                        (Some(Condition(code)), false) => bytes.extend([0x0f, 0x80 | code].into_iter().chain(distance)),
-                    }
-                }
-                Piece::Padding => pad(&mut bytes, size as usize),
+                Piece::Jump(condition, target) => E::write_jump(&mut bytes, condition, distance(target), size),
+                Piece::Reference(it, target) => E::write_reference(&mut bytes, it, distance(target), size),
+                Piece::Padding => E::pad(&mut bytes, size),
                 Piece::Label(_) | Piece::Stop => {}
             }
         }
@@ -247,27 +270,8 @@ impl Assembler {
     }
 }
 
-/// Fills so many bytes with as few instructions as will do.
-fn pad(bytes: &mut Vec<u8>, mut size: usize) {
-    const NO_OPERATIONS: [&[u8]; 8] = [
-        &[0x90],
-        &[0x66, 0x90],
-        &[0x0f, 0x1f, 0x00],
-        &[0x0f, 0x1f, 0x40, 0x00],
-        &[0x0f, 0x1f, 0x44, 0x00, 0x00],
-        &[0x66, 0x0f, 0x1f, 0x44, 0x00, 0x00],
-        &[0x0f, 0x1f, 0x80, 0x00, 0x00, 0x00, 0x00],
-        &[0x0f, 0x1f, 0x84, 0x00, 0x00, 0x00, 0x00, 0x00],
-    ];
-    while size > 0 {
-        let longest = NO_OPERATIONS[size.min(NO_OPERATIONS.len()) - 1];
-        bytes.extend(longest);
-        size -= longest.len();
-    }
-}
-
 /// For each label, where control first does something other than jump.
-fn destinations(pieces: &[Piece], label_count: usize) -> Vec<Label> {
+fn destinations<E: Encoding>(pieces: &[Piece<E>], label_count: usize) -> Vec<Label> {
     let mut onward = vec![None; label_count];
     let mut next_jump = None;
     for piece in pieces.iter().rev() {
@@ -283,7 +287,7 @@ fn destinations(pieces: &[Piece], label_count: usize) -> Vec<Label> {
 }
 
 /// Drops the jumps that nothing reaches or that go nowhere, and merges a branch with the one jump that it skips.
-fn without_needless_jumps(mut pieces: Vec<Piece>, mut is_target: Vec<bool>) -> Vec<Piece> {
+fn without_needless_jumps<E: Encoding>(mut pieces: Vec<Piece<E>>, mut is_target: Vec<bool>) -> Vec<Piece<E>> {
     for piece in &pieces {
         if let Piece::Jump(_, target) = piece {
             is_target[target.0] = true;
@@ -296,14 +300,14 @@ fn without_needless_jumps(mut pieces: Vec<Piece>, mut is_target: Vec<bool>) -> V
             Piece::Label(label) => is_reached || is_target[label.0],
             Piece::Jump(None, _) | Piece::Stop => false,
             Piece::Jump(..) | Piece::Padding => is_reached,
-            Piece::Bytes(_) | Piece::Distance(..) => true,
+            Piece::Bytes(_) | Piece::Distance(..) | Piece::Reference(..) => true,
         };
         !is_dead
     });
 
     // From the end, so that what follows a jump is final. `kept` is backwards too.
-    let mut kept: Vec<Piece> = Vec::with_capacity(pieces.len());
-    let starts_at = |kept: &[Piece], target: Label| {
+    let mut kept: Vec<Piece<E>> = Vec::with_capacity(pieces.len());
+    let starts_at = |kept: &[Piece<E>], target: Label| {
         let mut start = kept.iter().rev().take_while(|it| matches!(it, Piece::Label(_) | Piece::Padding));
         start.any(|it| matches!(*it, Piece::Label(label) if label == target))
     };
@@ -327,14 +331,13 @@ fn without_needless_jumps(mut pieces: Vec<Piece>, mut is_target: Vec<bool>) -> V
     kept
 }
 
-const SHORT_JUMP_SIZE: u32 = 2;
-
 /// The size of each piece and the offset of each label. Jumps start short, and grow until all of them reach.
-fn measure(pieces: &[Piece], label_count: usize) -> (Vec<u32>, Vec<u32>) {
-    let least_size = |piece: &Piece| match piece {
-        Piece::Bytes(range) => range.len() as u32,
+fn measure<E: Encoding>(pieces: &[Piece<E>], label_count: usize) -> (Vec<u32>, Vec<u32>) {
+    let least_size = |piece: &Piece<E>| match *piece {
+        Piece::Bytes(ref range) => range.len() as u32,
         Piece::Distance(..) => 4,
-        Piece::Jump(..) => SHORT_JUMP_SIZE,
+        Piece::Jump(condition, _) => E::jump_size(condition, 0),
+        Piece::Reference(reference, _) => E::reference_size(reference, 0),
         Piece::Label(_) | Piece::Padding | Piece::Stop => 0,
     };
     let (mut sizes, mut offsets) = (pieces.iter().map(least_size).collect::<Vec<_>>(), vec![0; label_count]);
@@ -343,19 +346,22 @@ fn measure(pieces: &[Piece], label_count: usize) -> (Vec<u32>, Vec<u32>) {
         for (piece, size) in pieces.iter().zip(&mut sizes) {
             match piece {
                 Piece::Label(label) => offsets[label.0] = end,
-                Piece::Padding => *size = u32::next_multiple_of(end, Assembler::ALIGNMENT) - end,
+                Piece::Padding => *size = u32::next_multiple_of(end, HOT_ALIGNMENT) - end,
                 _ => {}
             }
             end += *size;
         }
-        let (mut end, mut has_grown) = (0, false);
+        let (mut start, mut has_grown) = (0, false);
         for (piece, size) in pieces.iter().zip(&mut sizes) {
-            end += *size;
-            if let Piece::Jump(condition, target) = piece
-                && *size == SHORT_JUMP_SIZE
-                && i8::try_from(offsets[target.0] as i32 - end as i32).is_err()
-            {
-                (*size, has_grown) = (if condition.is_some() { 6 } else { 5 }, true);
+            let distance = |target: Label| offsets[target.0].wrapping_sub(start) as i32;
+            let needed = match *piece {
+                Piece::Jump(condition, target) => E::jump_size(condition, distance(target)),
+                Piece::Reference(reference, target) => E::reference_size(reference, distance(target)),
+                _ => 0,
+            };
+            start += *size;
+            if needed > *size {
+                (*size, has_grown) = (needed, true);
             }
         }
         if !has_grown {

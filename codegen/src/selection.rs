@@ -1,29 +1,48 @@
-//! Chooses the instructions that become part of others: conditions, and operands in memory above all.
+//! Chooses the instructions that become part of others. Conditions do on any processor, and its [`Patterns`] name the rest.
+
+use std::marker::PhantomData;
 
 use fixedbitset::FixedBitSet;
 use jaot_abi::calls::leaf;
 use jaot_classfile::{Kind, Operator, Storage};
-use jaot_ir::{Access, Builtin, Callee, Const, Exit, Function, Location, MemoryOrder, Op, Order, Predicate, Value};
+use jaot_ir::{Access, Builtin, Callee, Const, Exit, Function, Location, Op, Order, Value};
 use smallvec::{SmallVec, smallvec};
 
-use super::registers::{C, JAVA, TARGET};
-use crate::allocator::{self, Bank, Place, Register};
+use crate::allocator::{self, Place, Register};
+use crate::convention::Registers;
 use crate::grouped::Grouped;
 
 /// The instructions that a step could absorb, if one of them came just before it.
-type Candidates = SmallVec<[Value; 2]>;
+pub type Candidates = SmallVec<[Value; 2]>;
 
-pub struct Selection<'a> {
-    function: &'a Function,
+/// What a processor can do in one instruction.
+pub trait Patterns: Registers + Sized {
+    /// The arithmetic that is part of an instruction, if nothing else uses any of it. `before` is what comes before the
+    /// instruction in its block.
+    fn parts_of<'a>(selection: &Selection<'a, Self>, value: Value, before: &'a [Value]) -> &'a [Value];
+
+    /// The loads that could be part of an instruction other than a check or a call.
+    fn candidates_of(selection: &Selection<Self>, value: Value) -> Candidates;
+
+    /// Whether the last argument of a location is an int that an access reads from the whole of its register.
+    fn needs_zeros_above(location: Location) -> bool;
+
+    /// Whether there is an instruction for an operation that would otherwise call the C library.
+    fn has_instruction(op: Op) -> bool;
+}
+
+pub struct Selection<'a, P> {
+    pub function: &'a Function,
     absorbed: FixedBitSet,
     /// The ints that become part of an address, and so must have zeros in the upper half of their register.
     addressing: FixedBitSet,
     /// For each value, how often it is used, and how often as a condition.
     uses: Vec<u32>,
     tests: Vec<u32>,
+    patterns: PhantomData<P>,
 }
 
-impl allocator::Selection for Selection<'_> {
+impl<P: Patterns> allocator::Selection for Selection<'_, P> {
     fn is_absorbed(&self, value: Value) -> bool {
         self.absorbed.contains(value.index())
     }
@@ -31,8 +50,8 @@ impl allocator::Selection for Selection<'_> {
     fn argument_registers(&self, value: Value) -> Option<impl Iterator<Item = Option<Register>>> {
         let instruction = &self.function[value];
         let (convention, target) = match instruction.op {
-            Op::Call(callee) => (&JAVA, (callee == Callee::Indirect).then_some(Place::Register(TARGET))),
-            _ => c_function(self.function, value).map(|_| (&C, None))?,
+            Op::Call(callee) => (P::JAVA, (callee == Callee::Indirect).then_some(Place::Register(P::TARGET))),
+            _ => self.c_function(value).map(|_| (P::C, None))?,
         };
         let kinds = instruction.arguments[usize::from(target.is_some())..].iter().map(|&it| self.function.kind(it));
         let places = target.into_iter().chain(convention.places(kinds, Place::Outgoing));
@@ -40,11 +59,17 @@ impl allocator::Selection for Selection<'_> {
     }
 }
 
-impl<'a> Selection<'a> {
+impl<'a, P: Patterns> Selection<'a, P> {
     pub fn new(function: &'a Function, order: &Order) -> Self {
         let (none, zeros) = (FixedBitSet::with_capacity(function.values.len()), vec![0; function.values.len()]);
-        let mut selection =
-            Self { function, absorbed: none.clone(), addressing: none, uses: zeros.clone(), tests: zeros };
+        let mut selection = Self {
+            function,
+            absorbed: none.clone(),
+            addressing: none,
+            uses: zeros.clone(),
+            tests: zeros,
+            patterns: PhantomData,
+        };
         for data in order.blocks.iter().map(|&block| &function[block]) {
             for instruction in data.instructions.iter().map(|&value| &function[value]) {
                 selection.count(&instruction.arguments, matches!(instruction.op, Op::Check { .. } | Op::Select));
@@ -69,12 +94,12 @@ impl<'a> Selection<'a> {
         }
     }
 
-    fn is_used_once(&self, value: Value) -> bool {
+    pub fn is_used_once(&self, value: Value) -> bool {
         self.uses[value.index()] == 1
     }
 
     /// A load is only absorbed by the very next step, so it keeps its place among the accesses to memory.
-    fn absorb_in(&mut self, instructions: &[Value], exit: &Exit) {
+    fn absorb_in(&mut self, instructions: &'a [Value], exit: &Exit) {
         let mut candidates = match *exit {
             Exit::Branch { condition, .. } => self.candidates_of_condition(condition),
             _ => Candidates::new(),
@@ -87,7 +112,10 @@ impl<'a> Selection<'a> {
                 continue;
             }
             self.note_addressing(value);
-            self.absorb_arithmetic(value, &instructions[..position]);
+            let parts = P::parts_of(self, value, &instructions[..position]);
+            if parts.iter().all(|&part| self.is_used_once(part)) {
+                self.absorbed.extend(parts.iter().map(|part| part.index()));
+            }
             if self.absorbed.contains(index) {
                 continue;
             }
@@ -104,36 +132,12 @@ impl<'a> Selection<'a> {
 
     fn candidates_of(&self, value: Value) -> Candidates {
         let instruction = &self.function[value];
-        let whole = |operands: &[Value]| operands.iter().copied().filter(|&it| self.is_whole_load(it)).collect();
-        match (instruction.op, instruction.kind.map(Bank::from)) {
-            (Op::Check { .. }, _) => self.candidates_of_condition(instruction.arguments[0]),
-            (Op::Test(predicate), _) => {
-                let [left, right] = [0, 1].map(|side| instruction.arguments[side]);
-                if predicate == Predicate::Equal && self.is_comparable_in_memory(left, right) {
-                    smallvec![left]
-                } else if Bank::from(self.function.kind(left)) == Bank::Integer {
-                    whole(&instruction.arguments)
-                } else {
-                    Candidates::new()
-                }
-            }
-            (Op::Call(Callee::Indirect), _) if is_record_load(self.function, instruction.arguments[0]) => {
+        match instruction.op {
+            Op::Check { .. } => self.candidates_of_condition(instruction.arguments[0]),
+            Op::Call(Callee::Indirect) if is_record_load(self.function, instruction.arguments[0]) => {
                 smallvec![instruction.arguments[0]]
             }
-            (Op::Arithmetic(Operator::And), _) if self.is_unsigned_load(&instruction.arguments) => {
-                smallvec![instruction.arguments[0]]
-            }
-            // The constant would have to be loaded instead.
-            (Op::Arithmetic(operator), Some(Bank::Integer))
-                if operator != Operator::Mul && self.function.constant(instruction.arguments[1]).is_some() =>
-            {
-                Candidates::new()
-            }
-            (Op::Arithmetic(operator), _) if is_commutative(operator) => whole(&instruction.arguments),
-            (Op::Arithmetic(Operator::Sub), _) | (Op::Arithmetic(Operator::Div), Some(Bank::Float)) => {
-                whole(&instruction.arguments[1..])
-            }
-            _ => Candidates::new(),
+            _ => P::candidates_of(self, value),
         }
     }
 
@@ -145,14 +149,8 @@ impl<'a> Selection<'a> {
         }
     }
 
-    /// Whether it reads a number that needs no widening.
-    fn is_whole_load(&self, value: Value) -> bool {
-        let storage = self.absorbable(value);
-        matches!(storage, Some(Storage::Int | Storage::Long | Storage::Float | Storage::Double))
-    }
-
     /// Whether the operands of an `and` are a load and the mask that undoes its extension of the sign.
-    fn is_unsigned_load(&self, operands: &[Value]) -> bool {
+    pub fn is_unsigned_load(&self, operands: &[Value]) -> bool {
         let storage = self.absorbable(operands[0]);
         matches!(
             (storage, self.function.int_constant(operands[1])),
@@ -162,49 +160,28 @@ impl<'a> Selection<'a> {
 
     /// What a load reads, if it can be part of another instruction. A raw one may fault, and the runtime then has to
     /// understand the instruction.
-    fn absorbable(&self, value: Value) -> Option<Storage> {
+    pub fn absorbable(&self, value: Value) -> Option<Storage> {
         read_by(self.function, value).filter(|it| it.location != Location::Raw).map(|it| it.storage)
     }
 
-    /// Whether it reads something narrow that the constant has the same bits as, if the two are equal.
-    fn is_comparable_in_memory(&self, value: Value, constant: Value) -> bool {
-        let storage = self.absorbable(value);
-        matches!(
-            (storage, self.function.constant(constant)),
-            (Some(Storage::Reference), Some(Const::Null))
-                | (Some(Storage::Boolean | Storage::Byte | Storage::Char | Storage::Short), Some(Const::Int(0..=127)))
-        )
-    }
-
-    /// Marks the arithmetic that is part of an instruction. `before` is what comes before that in its block.
-    fn absorb_arithmetic(&mut self, value: Value, before: &[Value]) {
-        let function = self.function;
-        let arguments = &function[value].arguments[..];
-        let parts = match function[value].op {
-            Op::Test(Predicate::Equal) if self.is_used_once(value) && is_bit_test(function, arguments) => {
-                &arguments[..1]
-            }
-            Op::Arithmetic(Operator::Or) if rotation(function, value).is_some() => arguments,
-            Op::Arithmetic(Operator::Mul) if widened_symbol(function, arguments[1]).is_some() => &arguments[1..],
-            Op::Store(access) => {
-                before.last_chunk::<2>().filter(|it| self.is_update(access, arguments, **it)).map_or(&[][..], |it| it)
-            }
-            _ => &[],
+    /// The function with the C convention that an instruction calls.
+    pub fn c_function(&self, value: Value) -> Option<&'static str> {
+        let by_kind = |float, double| match self.function.kind(value) {
+            Kind::Float => Some(float),
+            Kind::Double => Some(double),
+            _ => None,
         };
-        if parts.iter().all(|&part| self.is_used_once(part)) {
-            self.absorbed.extend(parts.iter().map(|part| part.index()));
+        match self.function[value].op {
+            op if P::has_instruction(op) => None,
+            Op::Pure(leaf::IS_SUBTYPE) => None,
+            Op::Leaf(name) | Op::Pure(name) => Some(name),
+            Op::Move => Some("memmove"),
+            Op::Arithmetic(Operator::Rem) => by_kind("fmodf", leaf::REMAINDER),
+            Op::Builtin(Builtin::Floor) => by_kind("floorf", "floor"),
+            Op::Builtin(Builtin::Ceiling) => by_kind("ceilf", "ceil"),
+            Op::Builtin(Builtin::RoundToEven) => by_kind("rintf", "rint"),
+            _ => None,
         }
-    }
-
-    /// Whether a store puts back the sum or the difference of something and what has just been loaded from there.
-    fn is_update(&self, access: Access, arguments: &[Value], [load, change]: [Value; 2]) -> bool {
-        let (function, (address, stored)) = (self.function, arguments.split_at(arguments.len() - 1));
-        (access.order, stored) == (MemoryOrder::Plain, &[change])
-            && matches!(access.storage, Storage::Int | Storage::Long)
-            && access.location != Location::Raw
-            && matches!(function[change].op, Op::Arithmetic(Operator::Add | Operator::Sub))
-            && function[change].arguments[0] == load
-            && (function[load].op, &function[load].arguments[..]) == (Op::Load(access), address)
     }
 
     fn note_addressing(&mut self, value: Value) {
@@ -215,7 +192,7 @@ impl<'a> Selection<'a> {
         | Op::CompareExchange(it)
         | Op::Exchange(it)
         | Op::FetchAdd(it) = instruction.op
-            && matches!(it.location, Location::Element(_) | Location::Record(_))
+            && P::needs_zeros_above(it.location)
         {
             self.addressing.insert(instruction.arguments[it.location.argument_count() - 1].index());
         }
@@ -253,7 +230,7 @@ fn is_record_load(function: &Function, value: Value) -> bool {
 }
 
 /// Whether the operands of a comparison are an `and` and zero.
-fn is_bit_test(function: &Function, operands: &[Value]) -> bool {
+pub fn is_bit_test(function: &Function, operands: &[Value]) -> bool {
     function[operands[0]].op == Op::Arithmetic(Operator::And)
         && matches!(function.constant(operands[1]), Some(Const::Int(0) | Const::Long(0)))
 }
@@ -281,27 +258,10 @@ pub fn rotation(function: &Function, or: Value) -> Option<(Value, u32)> {
     (left.0 == right.0 && left.1 + right.1 == bits).then_some(left)
 }
 
-/// The symbol that a value is, as a long.
-pub fn widened_symbol(function: &Function, value: Value) -> Option<Value> {
-    let source = *function[value].arguments.first().filter(|_| function[value].op == Op::Convert(Storage::Long))?;
-    matches!(function.constant(source), Some(Const::Symbol(_))).then_some(source)
-}
-
-/// The function with the C convention that an instruction calls. Rounding in one instruction needs SSE4.1.
-pub fn c_function(function: &Function, value: Value) -> Option<&'static str> {
-    let by_kind = |float, double| match function.kind(value) {
-        Kind::Float => Some(float),
-        Kind::Double => Some(double),
-        _ => None,
-    };
-    match function[value].op {
-        Op::Pure(leaf::IS_SUBTYPE) => None,
-        Op::Leaf(name) | Op::Pure(name) => Some(name),
-        Op::Move => Some("memmove"),
-        Op::Arithmetic(Operator::Rem) => by_kind("fmodf", leaf::REMAINDER),
-        Op::Builtin(Builtin::Floor) => by_kind("floorf", "floor"),
-        Op::Builtin(Builtin::Ceiling) => by_kind("ceilf", "ceil"),
-        Op::Builtin(Builtin::RoundToEven) => by_kind("rintf", "rint"),
-        _ => None,
+/// What an access finds in memory. The thread keeps its references as whole addresses.
+pub fn storage_of(access: Access) -> Storage {
+    match (access.location, access.storage) {
+        (Location::Thread(_), Storage::Reference) => Storage::Long,
+        (_, storage) => storage,
     }
 }
