@@ -63,7 +63,7 @@ pub fn compile(mut function: Function, processor: Processor) -> Result<MachineCo
     let flow = Flow::new(&function);
     match processor {
         Processor::X86_64 => x86_64::generate(&function, &flow),
-        Processor::Aarch64 => unimplemented!("the back end for arm64"),
+        Processor::Aarch64 => aarch64::generate(&function, &flow),
     }
 }
 
@@ -76,6 +76,6 @@ pub fn compile(mut function: Function, processor: Processor) -> Result<MachineCo
 pub fn dispatcher(lookup: Lookup, processor: Processor) -> MachineCode {
     match processor {
         Processor::X86_64 => x86_64::dispatcher(lookup),
-        Processor::Aarch64 => unimplemented!("the back end for arm64"),
+        Processor::Aarch64 => aarch64::dispatcher(lookup),
     }
 }
