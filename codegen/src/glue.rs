@@ -24,9 +24,10 @@ pub struct Glue {
     pub padding: u8,
     /// The runtime may put a jump of this size at any entry.
     pub jump_size: u32,
-    /// No stub is larger, and all have their entry at `stub_entry`.
+    /// It may also fill so many bytes before any entry. A stub starts with those, and the entry check has them too.
+    pub room: u32,
+    /// No stub is larger.
     pub stub_size: u32,
-    pub stub_entry: u32,
     pub stub: fn(Stub) -> MachineCode,
     /// The [entry check](jaot_abi::calls), for a function that does not come from jaot's own back end.
     pub entry_check: fn() -> MachineCode,

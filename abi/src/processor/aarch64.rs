@@ -25,7 +25,8 @@
 //! ```
 //!
 //! A thread may be stopped after any instruction, so only one can be replaced in code that runs. The runtime therefore puts
-//! its long jump in the *room*, and replaces the first instruction with a branch to that. The image's stubs have room too.
+//! its long jump in the *room*, and replaces the first instruction with a branch to that. Every other entry in the image
+//! has room before it too.
 
 use std::mem::offset_of;
 
@@ -39,10 +40,8 @@ pub const UNUSED_ARGUMENT_REGISTERS: &[(usize, usize)] = &[(8, 1), (12, 11)];
 
 pub const INSTRUCTION_SIZE: usize = 4;
 
-/// The size of a jump that reaches the whole executable. Every entry has as much after it, for the runtime to overwrite
-/// before the code has run.
-pub const JUMP_SIZE: usize = 3 * INSTRUCTION_SIZE;
-pub const ROOM: usize = JUMP_SIZE;
+/// The size of a jump that reaches the whole executable.
+pub const ROOM: usize = 3 * INSTRUCTION_SIZE;
 
 /// From `fail` up to the entry. The branch has yet to get its distance.
 pub const BEFORE_ENTRY: [u32; 5] = [0xaa1e_03e8, 0x9400_0000, 0, 0, 0];

@@ -1,7 +1,7 @@
 //! The [glue](crate::glue) for arm64.
 
 use jaot_abi::calls::{ENTER_SYMBOL, ENTRY_CHECK_SYMBOL, HELPER_SYMBOL, MethodId, STATIC_VALUES_SYMBOL, routine};
-use jaot_abi::processor::aarch64::{BEFORE_ENTRY, ENTRY_CHECK, INSTRUCTION_SIZE, JUMP_SIZE, ROOM};
+use jaot_abi::processor::aarch64::{BEFORE_ENTRY, ENTRY_CHECK, INSTRUCTION_SIZE, ROOM};
 use jaot_ir::Symbol;
 
 use crate::glue::{Glue, Stub, Writer};
@@ -10,9 +10,9 @@ use crate::{Field, MachineCode};
 pub const GLUE: Glue = Glue {
     // Four of them are `udf`.
     padding: 0,
-    jump_size: JUMP_SIZE as u32,
+    jump_size: INSTRUCTION_SIZE as u32,
+    room: ROOM as u32,
     stub_size: (ROOM + 6 * INSTRUCTION_SIZE) as u32,
-    stub_entry: ROOM as u32,
     stub,
     entry_check,
     veneer: Some(veneer),

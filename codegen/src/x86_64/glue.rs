@@ -13,8 +13,8 @@ use crate::{Field, MachineCode};
 pub const GLUE: Glue = Glue {
     padding: INT3,
     jump_size: JUMP_SIZE as u32,
+    room: 0,
     stub_size: 16,
-    stub_entry: 0,
     stub,
     entry_check,
     veneer: None,

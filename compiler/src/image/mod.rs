@@ -184,6 +184,8 @@ impl Builder {
 
     fn append(&mut self, code: &MachineCode) -> u32 {
         self.veneers.iter_mut().for_each(|veneers| veneers.make_way(code, &mut self.code.text));
+        let lacking_room = self.glue.room.saturating_sub(code.entry) as usize;
+        self.code.text.extend(std::iter::repeat_n(self.glue.padding, lacking_room));
         let offset = self.align_text(code.alignment);
         self.code.text.extend_from_slice(&code.bytes);
         let end = self.code.text.len().max((offset + code.entry + self.glue.jump_size) as usize);

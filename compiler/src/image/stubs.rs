@@ -27,7 +27,7 @@ impl Builder {
     }
 
     pub(super) fn existing_stub(&self, stub: Stub) -> Option<Entry> {
-        let entry = |index| self.first_stub + (index as u32 * self.glue.stub_size + self.glue.stub_entry) as Entry;
+        let entry = |index| self.first_stub + (index as u32 * self.glue.stub_size + self.glue.room) as Entry;
         self.stubs.get_index_of(&stub).map(entry)
     }
 
@@ -46,7 +46,7 @@ impl Builder {
                 Stub::Import(name) => jaot_codegen::Stub::Import(name),
             };
             let (start, code) = (self.code.text.len(), (self.glue.stub)(stub));
-            assert!(code.bytes.len() <= self.glue.stub_size as usize && code.entry == self.glue.stub_entry);
+            assert!(code.bytes.len() <= self.glue.stub_size as usize && code.entry == self.glue.room);
             self.code.text.extend_from_slice(&code.bytes);
             self.code.text.resize(start + self.glue.stub_size as usize, self.glue.padding);
             self.relocate(&code, start as u32);
