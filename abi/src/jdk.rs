@@ -24,6 +24,8 @@ pub const REPLACED_METHODS: &[(&str, &str, &str)] = &[
     ("java/lang/Math", "exp", "(D)D"),
     ("java/lang/Math", "log", "(D)D"),
     ("java/lang/Math", "pow", "(DD)D"),
+    // The constant would be in the snapshot, and pages differ between machines.
+    ("jdk/internal/misc/Unsafe", "pageSize", "()I"),
     // No class loader saw a compiled class being defined, so its code source and package are made on demand.
     ("java/lang/Class", "getProtectionDomain", "()Ljava/security/ProtectionDomain;"),
     ("java/lang/Class", "getSigners", "()[Ljava/lang/Object;"),

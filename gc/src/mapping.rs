@@ -7,9 +7,20 @@ use std::sync::atomic::{AtomicU32, AtomicU64};
 use std::{fmt, io, ptr, slice};
 
 use jaot_abi::memory::{Address, HEAP};
+use jaot_abi::processor::Processor;
 
-pub const PAGE_SIZE: usize = 4 << 10;
+pub const SMALLEST_PAGE: usize = 4 << 10;
+/// With the smallest pages. With larger ones it is 32 or 512 MiB, which is too much to round a space up to.
 pub const HUGE_PAGE_SIZE: usize = 2 << 20;
+
+#[inline]
+pub fn page_size() -> usize {
+    if Processor::HOST.largest_page() == SMALLEST_PAGE {
+        return SMALLEST_PAGE;
+    }
+    // SAFETY: this has no preconditions.
+    unsafe { libc::sysconf(libc::_SC_PAGESIZE) as usize }
+}
 
 /// The operating system refused the address space for the heap.
 #[derive(Debug)]
@@ -59,7 +70,7 @@ impl Mapping {
 
 /// Asks for transparent huge pages, or declines them. A kernel without them refuses, which does no harm.
 fn use_huge_pages(range: &Range<Address>, wanted: bool) {
-    let advice = if wanted { libc::MADV_HUGEPAGE } else { libc::MADV_NOHUGEPAGE };
+    let advice = if wanted && page_size() == SMALLEST_PAGE { libc::MADV_HUGEPAGE } else { libc::MADV_NOHUGEPAGE };
     // SAFETY: the advice does not change the memory's contents.
     unsafe { libc::madvise(range.start as _, range.len(), advice) };
 }
@@ -135,7 +146,7 @@ impl Drop for HeapMap {
 ///
 /// The range is mapped, and nothing uses its contents.
 pub unsafe fn release(range: Range<Address>) {
-    let pages = range.start.next_multiple_of(PAGE_SIZE)..range.end / PAGE_SIZE * PAGE_SIZE;
+    let pages = range.start.next_multiple_of(page_size())..range.end / page_size() * page_size();
     // SAFETY: the caller's promise. Locked pages cannot be released, but must still become zero.
     unsafe {
         if !pages.is_empty() && libc::madvise(pages.start as _, pages.len(), libc::MADV_DONTNEED) != 0 {
@@ -173,7 +184,7 @@ impl Integer for u64 {
 
 impl<T: Integer> Table<T> {
     pub fn new(length: usize) -> Result<Self, ReserveError> {
-        let mapping = Mapping::new(0, (length * size_of::<T>()).next_multiple_of(PAGE_SIZE), 0)?;
+        let mapping = Mapping::new(0, (length * size_of::<T>()).next_multiple_of(page_size()), 0)?;
         mapping.decline_huge_pages();
         Ok(Self { mapping, entries: PhantomData })
     }

@@ -227,9 +227,10 @@ fn a_layer_uses_only_those_before_it() {
 fn linux_and_the_processor_stay_in_their_folders() {
     let (runtime, none) = (Crate::read(), Vec::<&Path>::new());
     // The JDK's own classes for Linux speak in the C library's constants.
-    assert_eq!(runtime.users_outside(&["os", "arch/x86_64", "natives/linux"], &["libc"]), none);
-    let instructions = ["asm", "x86_64", "target_feature", "target_arch", "is_x86_feature_detected", "Rax"];
-    assert_eq!(runtime.users_outside(&["arch"], &instructions), none);
+    assert_eq!(runtime.users_outside(&["os", "arch/aarch64", "arch/x86_64", "natives/linux"], &["libc"]), none);
+    let instructions = ["asm", "target_feature", "is_aarch64_feature_detected", "is_x86_feature_detected"];
+    assert_eq!(runtime.users_outside(&["arch/aarch64", "arch/x86_64"], &instructions), none);
+    assert_eq!(runtime.users_outside(&["arch"], &["aarch64", "x86_64", "target_arch"]), none);
 }
 
 #[test]

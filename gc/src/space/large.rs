@@ -10,7 +10,7 @@ use jaot_abi::memory::Address;
 use jaot_abi::object::ELEMENTS_OFFSET;
 
 use super::{Block, POISON, cards};
-use crate::mapping::{self, PAGE_SIZE};
+use crate::mapping::{self, SMALLEST_PAGE, page_size};
 use crate::object::Object;
 
 /// Objects of at least this size are large.
@@ -51,7 +51,7 @@ impl LargeSpace {
 
     /// The most that an object of `size` bytes adds to [`Self::used`].
     pub fn footprint(size: usize) -> usize {
-        size.next_multiple_of(PAGE_SIZE) + PAGE_SIZE
+        (size + SMALLEST_PAGE).next_multiple_of(page_size())
     }
 
     pub fn addresses(&self) -> Range<Address> {
@@ -115,7 +115,7 @@ impl LargeSpace {
     fn next_offset(&mut self) -> usize {
         const CACHE_LINE: usize = 64;
         self.allocations += 1;
-        (self.allocations * 11 * CACHE_LINE - ELEMENTS_OFFSET as usize) % PAGE_SIZE
+        (self.allocations * 11 * CACHE_LINE - ELEMENTS_OFFSET as usize) % SMALLEST_PAGE
     }
 
     /// Marks an object as live in a young collection.
@@ -160,7 +160,7 @@ impl LargeSpace {
         let pages = self.objects.remove(&object).expect("only allocated objects die");
         if poison {
             // SAFETY: the page is the dead object's.
-            unsafe { mapping::fill(object..pages.start + 2 * PAGE_SIZE, POISON) };
+            unsafe { mapping::fill(object..pages.start + 2 * SMALLEST_PAGE, POISON) };
         }
         cards::clean(pages.clone());
         self.used -= pages.len();
@@ -173,7 +173,7 @@ impl LargeSpace {
     }
 
     fn release_warm(&mut self, bytes: usize) {
-        let mut remaining = bytes.min(self.warm.size()).next_multiple_of(PAGE_SIZE);
+        let mut remaining = bytes.min(self.warm.size()).next_multiple_of(page_size());
         while let Some(pages) = self.warm.take_last(remaining) {
             remaining -= pages.len();
             // SAFETY: the pages are free.

@@ -19,7 +19,7 @@ use jaot_abi::memory::{Address, CARD_SHIFT, CARD_TABLE, HEAP};
 
 use self::large::LargeSpace;
 use self::old::OldSpace;
-use crate::mapping::{self, HUGE_PAGE_SIZE, HeapMap, Mapping, PAGE_SIZE, ReserveError};
+use crate::mapping::{self, HUGE_PAGE_SIZE, HeapMap, Mapping, ReserveError, page_size};
 use crate::object::{COPY_OVERRUN, Object};
 
 /// Read as a class, four of these bytes point to the unmapped gap below the heap.
@@ -177,8 +177,8 @@ impl BumpSpace {
     pub fn rotate(&mut self, capacity: usize) {
         const SPAN: usize = 4 << 20;
         let end = self.reserved.end.min(self.reserved.start + SPAN);
-        self.start = if self.touched + PAGE_SIZE + capacity + COPY_OVERRUN <= end {
-            self.touched.next_multiple_of(PAGE_SIZE)
+        self.start = if self.touched + page_size() + capacity + COPY_OVERRUN <= end {
+            self.touched.next_multiple_of(page_size())
         } else {
             self.reserved.start
         };
@@ -210,7 +210,7 @@ impl BumpSpace {
 
     /// Gives back the unused memory past the first `kept` bytes.
     pub fn shrink_to(&mut self, kept: usize) {
-        let end = self.top.max(self.start + kept).next_multiple_of(PAGE_SIZE);
+        let end = self.top.max(self.start + kept).next_multiple_of(page_size());
         if end < self.touched {
             // SAFETY: the range is in this space and above its top.
             unsafe { mapping::release(end..self.touched.next_multiple_of(HUGE_PAGE_SIZE)) };

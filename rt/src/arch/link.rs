@@ -15,7 +15,7 @@ impl Link {
     /// Where the live frame at `frame_pointer` returns to.
     #[inline(always)]
     pub fn of_frame(frame_pointer: usize) -> Self {
-        // SAFETY: every frame starts by pushing its caller's frame pointer below the return address. Volatile, because one
+        // SAFETY: every frame starts by putting its caller's frame pointer below the return address. Volatile, because one
         // wide load would have to wait for those two stores.
         let word = |index| unsafe { (frame_pointer as *const usize).add(index).read_volatile() };
         Self { frame_pointer: word(0), return_address: word(1) }

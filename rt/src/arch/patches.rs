@@ -9,12 +9,12 @@ use std::sync::Mutex;
 use jaot_abi::calls::Entry;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
-use super::{Patch, is_entry_check, jump};
-use crate::os::{self, PAGE_SIZE};
+use super::processor::{Patch, is_entry_check, jumps};
+use crate::os::{self, LARGEST_PAGE, machine};
 use crate::program::image;
 
 /// Entries that are no further apart are patched in one step.
-const NEARBY: Entry = 4 * PAGE_SIZE as Entry;
+const NEARBY: Entry = 4 * LARGEST_PAGE as Entry;
 
 /// The lock is also the right to patch.
 static PATCHED: Mutex<FxHashMap<Entry, Patched>> = Mutex::new(FxHashMap::with_hasher(FxBuildHasher));
@@ -31,11 +31,7 @@ fn start_of(entry: Entry) -> Patch {
     unsafe { *(image::entry_address(entry) as *const Patch) }
 }
 
-fn jump_at(entry: Entry, address: usize) -> Patch {
-    jump(image::entry_address(entry), address)
-}
-
-/// Code without an entry check may start with shorter instructions than a jump, and a thread may be among those.
+/// Only an entry check or a stub is sure to start with an instruction that a jump can replace.
 fn is_patchable(patched: &FxHashMap<Entry, Patched>, entry: Entry) -> bool {
     patched.contains_key(&entry) || entry >= image::first_stub() || is_entry_check(start_of(entry))
 }
@@ -51,14 +47,14 @@ pub fn divert(entry: Entry, address: usize) -> io::Result<()> {
         return Err(io::ErrorKind::Unsupported.into());
     }
     patched.entry(entry).or_insert_with(|| Patched { original: start_of(entry), detour: None });
-    write(&[(entry, jump_at(entry, address))])
+    lead(&[(entry, address)])
 }
 
 /// Undoes [`divert`].
 pub fn restore(entry: Entry) -> io::Result<()> {
     let patched = PATCHED.lock().unwrap();
     let Some(&Patched { original, detour }) = patched.get(&entry) else { return Ok(()) };
-    write(&[(entry, detour.map_or(original, |address| jump_at(entry, address)))])
+    detour.map_or_else(|| put_back(entry, original), |address| lead(&[(entry, address)]))
 }
 
 /// Leads each entry to its address. Nothing can have called any of them.
@@ -69,7 +65,7 @@ pub fn close(mut detours: Vec<(Entry, usize)>) -> io::Result<()> {
     for nearby in detours.chunk_by(|one, next| next.0 - one.0 <= NEARBY) {
         let states = nearby.iter().map(|&(entry, to)| (entry, Patched { original: start_of(entry), detour: Some(to) }));
         let states: Vec<_> = states.collect();
-        write(&nearby.iter().map(|&(entry, to)| (entry, jump_at(entry, to))).collect::<Vec<_>>())?;
+        lead(nearby)?;
         patched.extend(states);
     }
     Ok(())
@@ -83,21 +79,36 @@ pub fn is_closed(entry: Entry) -> bool {
 pub fn open(entry: Entry) -> io::Result<()> {
     let mut patched = PATCHED.lock().unwrap();
     if let Some(&Patched { original, detour: Some(_) }) = patched.get(&entry) {
-        write(&[(entry, original)])?;
+        put_back(entry, original)?;
         patched.remove(&entry);
     }
     Ok(())
 }
 
 /// The entries are in order.
-fn write(patches: &[(Entry, Patch)]) -> io::Result<()> {
-    let [first, last] = [0, patches.len() - 1].map(|index| image::entry_address(patches[index].0));
-    let pages = first / PAGE_SIZE * PAGE_SIZE..(last + size_of::<Patch>()).next_multiple_of(PAGE_SIZE);
+fn lead(detours: &[(Entry, usize)]) -> io::Result<()> {
+    let detours: Vec<_> = detours.iter().map(|&(entry, to)| (image::entry_address(entry), to)).collect();
+    let patches: Vec<_> = detours.iter().map(|&(from, _)| from).zip(jumps(&detours)?).collect();
+    // SAFETY: the bytes are within one instruction, or have never run. The callers hold the lock.
+    unsafe { write(&patches) }
+}
+
+fn put_back(entry: Entry, original: Patch) -> io::Result<()> {
+    // SAFETY: the bytes are one jump. The callers hold the lock.
+    unsafe { write(&[(image::entry_address(entry), original)]) }
+}
+
+/// Puts bytes at addresses of the built code, which are in order.
+///
+/// # Safety
+/// No thread is among the bytes of any patch, and the caller has the right to patch.
+pub(super) unsafe fn write<const SIZE: usize>(patches: &[(usize, [u8; SIZE])]) -> io::Result<()> {
+    let (Some((first, _)), Some((last, _))) = (patches.first(), patches.last()) else { return Ok(()) };
+    let page = machine::page_size();
+    let pages = first / page * page..(last + SIZE).next_multiple_of(page);
     let edit = |bytes: &mut [u8]| {
-        for (entry, start) in patches {
-            bytes[image::entry_address(*entry) - pages.start..][..start.len()].copy_from_slice(start);
-        }
+        patches.iter().for_each(|(address, new)| bytes[address - pages.start..][..SIZE].copy_from_slice(new));
     };
-    // SAFETY: the bytes are within one instruction, or have never run, so no thread is among them. The callers hold the lock.
+    // SAFETY: the caller's promise.
     unsafe { os::replace_code(pages.clone(), edit) }
 }

@@ -3,15 +3,14 @@
 //! Each stub loads a word of data and jumps through another, at first to `jaot_enter`. Both lie at a fixed distance from
 //! it, so the stubs are all alike, and a page of them is a copy of one in the executable.
 
-use std::cell::UnsafeCell;
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering};
 
 use jaot_abi::calls::Entry;
 
-use super::{enter_address, stub_page};
+use super::enter_address;
 use crate::fatal;
-use crate::os::{PAGE_SIZE, copy_code_page};
+use crate::os::{StaticPages, copy_code_page, machine};
 use crate::program::image;
 
 const CAPACITY: usize = 4 << 20;
@@ -25,18 +24,13 @@ pub(super) struct Data {
     pub target: AtomicUsize,
 }
 
-#[repr(C, align(4096))]
-struct Area {
-    code: UnsafeCell<[[u8; SIZE]; CAPACITY]>,
-    data: [Data; CAPACITY],
+unsafe extern "C" {
+    /// As many stubs as the largest page holds.
+    static jaot_stub_page: u8;
 }
 
-// SAFETY: the code is only written under the lock on `STUBS`.
-unsafe impl Sync for Area {}
-
-/// In the executable's own zeroed data, and so within an entry's reach of the compiled code.
-// SAFETY: it is all integers.
-static AREA: Area = unsafe { std::mem::zeroed() };
+/// The code, and then the data. It is within an entry's reach of the compiled code.
+static AREA: StaticPages<{ 2 * DISTANCE }> = StaticPages::new();
 static STUBS: Mutex<Stubs> = Mutex::new(Stubs { used: 0, free: Vec::new() });
 
 struct Stubs {
@@ -46,7 +40,7 @@ struct Stubs {
 
 #[inline(always)]
 fn address(index: usize) -> usize {
-    AREA.code.get().expose_provenance() + index * SIZE
+    AREA.start() + index * SIZE
 }
 
 /// A new stub that enters the runtime with `word` for its method.
@@ -70,9 +64,9 @@ impl Stubs {
         if index == CAPACITY {
             fatal("there is no room for more methods");
         }
-        if index.is_multiple_of(PAGE_SIZE / SIZE) {
+        if index.is_multiple_of(machine::page_size() / SIZE) {
             // SAFETY: no stub of this page has been handed out.
-            let copied = unsafe { copy_code_page(stub_page(), address(index)) };
+            let copied = unsafe { copy_code_page((&raw const jaot_stub_page).expose_provenance(), address(index)) };
             copied.unwrap_or_else(|error| fatal(format!("cannot make stubs: {error}")));
         }
         self.used += 1;
@@ -82,7 +76,9 @@ impl Stubs {
 
 #[inline(always)]
 fn data_at(entry: Entry) -> Option<&'static Data> {
-    AREA.data.get(image::entry_address(entry).wrapping_sub(address(0)) / SIZE)
+    // SAFETY: the second half of the area is only used as this, which is all integers.
+    let data = unsafe { &*((AREA.start() + DISTANCE) as *const [Data; CAPACITY]) };
+    data.get(image::entry_address(entry).wrapping_sub(address(0)) / SIZE)
 }
 
 /// The word of the stub at `entry`, unless that is in the image.

@@ -14,7 +14,7 @@ pub fn map(env: &Env) {
     // SAFETY: the objects have their pages to themselves, and were laid out for the start of the heap.
     unsafe {
         super::lock(env).adopt(size).unwrap_or_else(|error| fatal(error));
-        let moved = os::move_pages(boot.heap.address as usize, size.next_multiple_of(os::PAGE_SIZE), HEAP.start);
+        let moved = os::move_pages(boot.heap.address as usize, size.next_multiple_of(os::LARGEST_PAGE), HEAP.start);
         moved.unwrap_or_else(|error| fatal(format!("cannot map the heap's first objects: {error}")));
     }
     for (slice, start) in

@@ -197,7 +197,7 @@ pub trait JniFunction<'s, Parameters> {
 pub fn serve(frame: &mut CFrame, function: fn(&Env, Rest) -> u64) {
     // SAFETY: C code has just called.
     let env = unsafe { Env::try_current() }.unwrap_or_else(|| fatal("JNI was used by a thread that is not attached"));
-    let mut arguments = Rest(frame.arguments());
+    let mut arguments = Rest(CArguments::of(frame));
     let _jni_env = arguments.take(Kind::Long);
     // SAFETY: the closure has no handles.
     frame.set_result(unsafe { env.called_from_c(|env| function(env, arguments)) });

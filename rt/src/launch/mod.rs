@@ -128,7 +128,6 @@ fn boot(env: &Env) -> Result<Object<'_>> {
     if !run::has_snapshot() {
         const CONSTANTS: &str = "jdk/internal/misc/UnsafeConstants";
         field!(CONSTANTS, "ADDRESS_SIZE0").set_static(env, size_of::<usize>() as i32)?;
-        field!(CONSTANTS, "PAGE_SIZE").set_static(env, os::PAGE_SIZE as i32)?;
         field!(CONSTANTS, "UNALIGNED_ACCESS").set_static(env, true)?;
     }
     initialize(&["java/lang/reflect/Method", "java/lang/ref/Finalizer"])?;

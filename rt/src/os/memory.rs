@@ -1,11 +1,38 @@
 //! Pages of memory on Linux.
 
+use std::cell::UnsafeCell;
 use std::io;
 use std::ops::Range;
 
+use jaot_abi::processor::Processor;
+
 use super::lent::Lent;
 
-pub const PAGE_SIZE: usize = 4096;
+/// A multiple of the [size of a page](super::machine::page_size), for what is laid out before that is known.
+pub const LARGEST_PAGE: usize = Processor::HOST.largest_page();
+const SMALLEST_PAGE: usize = 4096;
+
+/// Whole pages in the executable's own zeroed data.
+///
+/// Linux before 5.10 aligns an executable only to the pages that it uses itself. So this asks for no more than the
+/// smallest, and has spare bytes to make up the rest.
+#[repr(C, align(4096))]
+pub struct StaticPages<const SIZE: usize>(UnsafeCell<[u8; SIZE]>, UnsafeCell<[u8; LARGEST_PAGE - SMALLEST_PAGE]>);
+
+// SAFETY: it gives out only an address.
+unsafe impl<const SIZE: usize> Sync for StaticPages<SIZE> {}
+
+impl<const SIZE: usize> StaticPages<SIZE> {
+    pub const fn new() -> Self {
+        Self(UnsafeCell::new([0; _]), UnsafeCell::new([0; _]))
+    }
+
+    #[inline(always)]
+    pub fn start(&self) -> usize {
+        let address = std::ptr::from_ref(self).expose_provenance();
+        if LARGEST_PAGE == SMALLEST_PAGE { address } else { address.next_multiple_of(LARGEST_PAGE) }
+    }
+}
 
 pub(super) fn check(succeeded: bool) -> io::Result<()> {
     if succeeded { Ok(()) } else { Err(io::Error::last_os_error()) }
@@ -38,9 +65,9 @@ pub unsafe fn decommit(pages: Range<usize>) -> io::Result<()> {
     check(unsafe { libc::mmap(pages.start as _, pages.len(), libc::PROT_NONE, flags, -1, 0) } != libc::MAP_FAILED)
 }
 
-/// Zeroed and writable pages, which are never freed.
+/// So many of the largest pages, zeroed and writable, which are never freed.
 pub fn allocate_pages(count: usize) -> io::Result<*mut u8> {
-    map(0, count * PAGE_SIZE, WRITABLE, 0)
+    map(0, count * LARGEST_PAGE, WRITABLE, 0)
 }
 
 /// `realloc`, which allocates if the address is zero. It gives zero if there is no room.

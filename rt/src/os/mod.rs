@@ -112,7 +112,7 @@ fn check_returned(number: i32) -> Result<()> {
 
 /// The C string at the start of a fixed-size field.
 fn until_nul(field: &[c_char]) -> Vec<u8> {
-    field.iter().map(|&unit| unit as u8).take_while(|&byte| byte != 0).collect()
+    field.iter().map(|&unit| bytemuck::cast(unit)).take_while(|&byte| byte != 0).collect()
 }
 
 /// A C structure of integers and raw pointers.

@@ -80,7 +80,7 @@ impl From<libc::stat> for Status {
             device: raw.st_dev,
             inode: raw.st_ino,
             special_device: raw.st_rdev,
-            links: raw.st_nlink as u32,
+            links: raw.st_nlink as _,
             owner: raw.st_uid,
             group: raw.st_gid,
             size: raw.st_size,

@@ -7,7 +7,7 @@ use std::sync::atomic::AtomicU32;
 use std::time::Duration;
 use std::{io, ptr};
 
-use super::PAGE_SIZE;
+use super::LARGEST_PAGE;
 
 /// Sleeps if `word` still holds `expected`, until woken or for no reason.
 pub fn futex_wait(word: &AtomicU32, expected: u32, timeout: Option<Duration>) {
@@ -56,7 +56,7 @@ pub fn spawn(stack_sizes: impl Iterator<Item = usize>, body: Box<dyn FnOnce(usiz
             (*start).stack_size = stack_size;
             let (mut attributes, mut thread) = std::mem::zeroed();
             libc::pthread_attr_init(&mut attributes);
-            libc::pthread_attr_setstacksize(&mut attributes, stack_size.next_multiple_of(PAGE_SIZE));
+            libc::pthread_attr_setstacksize(&mut attributes, stack_size.next_multiple_of(LARGEST_PAGE));
             libc::pthread_attr_setdetachstate(&mut attributes, libc::PTHREAD_CREATE_DETACHED);
             error = libc::pthread_create(&mut thread, &attributes, run, start.cast());
             libc::pthread_attr_destroy(&mut attributes);

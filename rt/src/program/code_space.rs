@@ -1,6 +1,5 @@
 //! The memory for code that is compiled at run time.
 
-use std::cell::UnsafeCell;
 use std::collections::BTreeMap;
 use std::io;
 use std::ops::Range;
@@ -8,22 +7,17 @@ use std::sync::Mutex;
 use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::Relaxed;
 
-use crate::{fatal, os};
+use crate::fatal;
+use crate::os::{self, LARGEST_PAGE, StaticPages};
 
 pub const CAPACITY: usize = 128 << 20;
 /// Each write makes a mapping of its own, and a process can have only so many. So it replaces whole pieces of this size.
-const PIECE: usize = 32 << 10;
+const PIECE: usize = (32usize << 10).next_multiple_of(LARGEST_PAGE);
 /// A line of the processor's cache.
 pub const ALIGNMENT: usize = 64;
 
-#[repr(C, align(4096))]
-struct Space(UnsafeCell<[u8; CAPACITY]>);
-
-// SAFETY: it is never written in place.
-unsafe impl Sync for Space {}
-
-/// In the executable's own zeroed data, and so within a 32-bit distance of all that code refers to.
-static SPACE: Space = Space(UnsafeCell::new([0; _]));
+/// It is within a 32-bit distance of all that code refers to, and is never written in place.
+static SPACE: StaticPages<CAPACITY> = StaticPages::new();
 /// The start and the end of each free range. No two touch.
 static FREE: Mutex<BTreeMap<usize, usize>> = Mutex::new(BTreeMap::new());
 static USED: AtomicUsize = AtomicUsize::new(0);
@@ -38,7 +32,7 @@ pub fn used_and_committed() -> (usize, usize) {
 
 #[inline(always)]
 fn start() -> usize {
-    SPACE.0.get().expose_provenance()
+    SPACE.start()
 }
 
 #[inline(always)]
@@ -56,7 +50,7 @@ pub fn prepare() {
 
 /// Makes up to `size` bytes available. It fails where the system refuses executable memory.
 pub fn open(size: usize) -> io::Result<()> {
-    // SAFETY: see `Space`.
+    // SAFETY: see `SPACE`.
     unsafe { os::make_executable(start()..start() + CAPACITY)? };
     FREE.lock().unwrap().insert(start(), start() + size.min(CAPACITY));
     Ok(())

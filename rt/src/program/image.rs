@@ -21,7 +21,7 @@ unsafe extern "C" {
 /// It gives the bytes that the image takes.
 pub fn map() -> usize {
     let (start, end) = ((&raw const jaot_image).addr(), (&raw const jaot_image_end).addr());
-    let size = (end - start).next_multiple_of(os::PAGE_SIZE);
+    let size = (end - start).next_multiple_of(os::LARGEST_PAGE);
     // SAFETY: the image's pages hold nothing else, and from here on it is only used at its new address.
     let mapped = os::reserve(CLASS_SPACE).and_then(|()| unsafe { os::move_pages(start, size, CLASS_SPACE.start) });
     mapped.unwrap_or_else(|error| fatal(format!("cannot map the class space: {error}")));

@@ -1,42 +1,17 @@
-//! The bridges between compiled code, the interpreter and Rust, under the [calling convention](jaot_abi::calls).
-//!
-//! Arguments and results cross in the thread's [`Registers`]. The interpreter is a Rust function that *returns* to a
-//! small loop here whenever it wants compiled code called, so no Rust frame is live across a call from Java to Java.
+//! The assembly of the [bridges](crate::arch::bridges).
 
 use std::arch::{asm, global_asm};
 use std::cell::{Cell, UnsafeCell};
 use std::mem::offset_of;
 
-use jaot_abi::calls::{FLOAT_ARGUMENT_REGISTERS, INTEGER_ARGUMENT_REGISTERS};
 use jaot_abi::reflection::ProxyPlan;
 use jaot_abi::thread::ThreadState;
-use jaot_classfile::Kind;
 
-use crate::arch::{Event, Link, Next, Services};
+use crate::arch::{Event, Link, Next, Registers, SLACK, Services};
 use crate::{Runtime, fatal};
 
 /// What `os.arch` is.
 pub const ARCHITECTURE: &str = "amd64";
-
-/// How much stack the loop sets aside below the interpreter's frame, for it to push more frames without returning.
-pub const SLACK: usize = 1024;
-
-/// A call or a result in transit. References here are not roots.
-#[repr(C)]
-pub struct Registers {
-    /// The first is also a result.
-    integers: [u64; INTEGER_ARGUMENT_REGISTERS],
-    floats: [u64; FLOAT_ARGUMENT_REGISTERS],
-    /// `r10`: the method that `jaot_enter` is to run.
-    pub method: u64,
-    /// The code to call.
-    pub target: usize,
-    /// What the interpreter wants the loop to put in `rbp` and, unless it is leaving the frame, in `rsp`.
-    pub frame_pointer: usize,
-    pub stack_pointer: usize,
-    stacked_count: usize,
-    stacked: [u64; 256],
-}
 
 /// What compiled code and the assembly reach through `gs`.
 #[repr(C)]
@@ -87,78 +62,11 @@ impl ThreadBlock {
     }
 }
 
-/// Deals out the places of a call's arguments, in order.
-pub struct Places {
-    registers: *mut Registers,
-    stack: *mut u64,
-    integers: usize,
-    floats: usize,
-    stacked: usize,
-}
-
-impl Places {
-    /// The arguments that arrived for the frame at `frame_pointer`.
-    #[inline(always)]
-    pub fn incoming(registers: *mut Registers, frame_pointer: usize) -> Self {
-        Self { registers, stack: (frame_pointer + size_of::<Link>()) as *mut u64, integers: 0, floats: 0, stacked: 0 }
-    }
-
-    /// The arguments of a call about to be made. [`Places::finish`] must follow them.
-    #[inline(always)]
-    pub fn outgoing(registers: *mut Registers) -> Self {
-        let stack = registers.wrapping_byte_add(offset_of!(Registers, stacked)).cast();
-        Self { registers, stack, integers: 0, floats: 0, stacked: 0 }
-    }
-
-    #[inline(always)]
-    pub fn next(&mut self, kind: Kind) -> *mut u64 {
-        let take = |first: *mut u64, used: &mut usize| {
-            *used += 1;
-            first.wrapping_add(*used - 1)
-        };
-        let array = |offset| self.registers.wrapping_byte_add(offset).cast();
-        match is_float(kind) {
-            true if self.floats < FLOAT_ARGUMENT_REGISTERS => {
-                take(array(offset_of!(Registers, floats)), &mut self.floats)
-            }
-            false if self.integers < INTEGER_ARGUMENT_REGISTERS => {
-                take(array(offset_of!(Registers, integers)), &mut self.integers)
-            }
-            _ => take(self.stack, &mut self.stacked),
-        }
-    }
-
-    /// # Safety
-    /// The registers are the current thread's.
-    #[inline(always)]
-    pub unsafe fn finish(self, target: usize) {
-        // SAFETY: the caller's promise.
-        unsafe { ((*self.registers).target, (*self.registers).stacked_count) = (target, self.stacked) };
-    }
-}
-
-#[inline(always)]
-fn is_float(kind: Kind) -> bool {
-    matches!(kind, Kind::Float | Kind::Double)
-}
-
-impl Registers {
-    #[inline(always)]
-    pub fn result(&self, kind: Kind) -> u64 {
-        if is_float(kind) { self.floats[0] } else { self.integers[0] }
-    }
-
-    #[inline(always)]
-    pub fn set_result(&mut self, bits: u64) {
-        (self.integers[0], self.floats[0]) = (bits, bits);
-    }
-}
-
 /// Added to a helper's number when its arguments are in `xmm0` and `xmm1`.
 pub(super) const ARGUMENTS_IN_XMM: u32 = 0x100;
 
 /// What [`upcall`] keeps below its frame pointer: five saved registers, then the link to the Java frames beyond it.
-const UPCALL_LINK_OFFSET: usize = 56;
+pub const UPCALL_LINK_OFFSET: usize = 56;
 
 global_asm!(
     r#"
@@ -370,21 +278,7 @@ jaot_helper_return:
 );
 
 unsafe extern "C" {
-    static jaot_enter: u8;
-    static jaot_resume: u8;
-    static jaot_upcall_return: u8;
-    static jaot_helper_return: u8;
     fn jaot_upcall(frame_pointer: usize, return_address: usize);
-}
-
-pub fn enter_address() -> usize {
-    (&raw const jaot_enter).addr()
-}
-
-/// The return address of every call that an interpreted frame makes.
-#[inline(always)]
-pub fn resume_address() -> usize {
-    (&raw const jaot_resume).addr()
 }
 
 /// Makes the call that is in transit, from Rust code that the Java frames at `beyond` called.
@@ -394,20 +288,6 @@ pub fn resume_address() -> usize {
 pub unsafe fn upcall(beyond: Link) {
     // SAFETY: the caller's promise.
     unsafe { jaot_upcall(beyond.frame_pointer, beyond.return_address) }
-}
-
-/// If `link` returns into an [`upcall`], the link that the upcall was given.
-#[inline]
-pub fn beyond_upcall(link: Link) -> Option<Link> {
-    // SAFETY: the frame is `jaot_upcall`'s.
-    (link.return_address == (&raw const jaot_upcall_return).addr())
-        .then(|| unsafe { *((link.frame_pointer - UPCALL_LINK_OFFSET) as *const Link) })
-}
-
-/// Whether `link` returns into the frame of a helper, which has no references and is no method's.
-#[inline]
-pub fn is_in_helper(link: Link) -> bool {
-    link.return_address == (&raw const jaot_helper_return).addr()
 }
 
 #[inline(always)]

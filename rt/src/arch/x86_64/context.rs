@@ -15,3 +15,9 @@ pub fn interrupted_at(fault: &Fault) -> Link {
     let register = |name| unsafe { (*fault.context()).gregs[name as usize] } as usize;
     Link { frame_pointer: register(libc::REG_RBP), return_address: register(libc::REG_RIP) }
 }
+
+/// Moves the thread to other code, with another stack pointer.
+pub fn go_on_at(fault: &mut Fault, code: usize, stack_pointer: usize) {
+    let registers = registers_in(fault);
+    (registers[libc::REG_RIP as usize], registers[libc::REG_RSP as usize]) = (code as i64, stack_pointer as i64);
+}

@@ -10,7 +10,7 @@ use libc::{REG_RCX, REG_RDI, REG_RIP, REG_RSI};
 
 use super::context::registers_in;
 use crate::os::faults::Fault;
-use crate::os::{PAGE_SIZE, allocate_pages, make_executable, make_writable};
+use crate::os::{LARGEST_PAGE, allocate_pages, make_executable, make_writable};
 
 /// Has room for an instruction and the jump.
 type Code = [u8; 32];
@@ -49,9 +49,9 @@ impl Detours {
         if self.0.get() == 0 {
             self.0.set(allocate_pages(2).ok()?.expose_provenance());
         }
-        let (page, scratch) = (self.0.get(), self.0.get() + PAGE_SIZE);
+        let (page, scratch) = (self.0.get(), self.0.get() + LARGEST_PAGE);
         // A loop faults at the same few instructions again and again, and finds their copies still there.
-        let place = page + start * size_of::<Code>() % PAGE_SIZE;
+        let place = page + start * size_of::<Code>() % LARGEST_PAGE;
         let code = access.redirected(scratch - place, start + access.length);
         // SAFETY: both pages are this thread's, which is not running in them.
         unsafe {

@@ -11,12 +11,13 @@ mod linkage;
 mod routines;
 mod vectors;
 
-pub use attempts::*;
 pub use bridges::*;
 pub use c_calls::*;
-pub use context::interrupted_at;
+pub use context::{go_on_at, interrupted_at};
 pub use detours::Detours;
 pub use float_mode::FloatMode;
 pub use linkage::*;
 pub use routines::*;
 pub use vectors::*;
+
+pub use super::digests::*;

@@ -3,16 +3,15 @@
 use std::arch::global_asm;
 use std::mem::offset_of;
 
-use jaot_abi::calls::{Helper, NULL_PAGE_SIZE};
+use jaot_abi::calls::Helper;
 use jaot_abi::memory::REFERENCE_SHIFT;
 use jaot_abi::object::{ALIGNMENT, CLASS_OFFSET, ELEMENTS_OFFSET, LENGTH_OFFSET, STATUS_OFFSET};
 use jaot_abi::record::{ClassRecord, DISPLAY_LENGTH, RecordFlags, Secondary};
 use jaot_abi::thread::{ALLOCATION_STEP, ThreadState};
 
 use super::bridges::ARGUMENTS_IN_XMM;
-use super::context::{interrupted_at, registers_in};
-use crate::os::faults::{BadAccess, Fault};
-use crate::program::sites;
+use super::context::registers_in;
+use crate::os::faults::Fault;
 
 global_asm!(
     r#"
@@ -192,17 +191,9 @@ unsafe extern "C" {
     static jaot_null_fault: u8;
 }
 
-/// Code from jaot's own back end leaves most null checks to the processor. If the fault is such a check, this makes the thread throw
-/// `NullPointerException` from it once the handler has returned.
-pub fn fail_null_check(fault: &mut Fault) -> bool {
-    // Only a null check has a site one byte into an instruction.
-    let site = interrupted_at(fault).return_address + 1;
-    let is_null = matches!(fault.access, Some(BadAccess::Forbidden(address)) if address < NULL_PAGE_SIZE as usize);
-    let is_check = is_null && sites::is_code(site) && sites::find(site).is_some();
-    if is_check {
-        let registers = registers_in(fault);
-        registers[libc::REG_R10 as usize] = site as i64;
-        registers[libc::REG_RIP as usize] = (&raw const jaot_null_fault).addr() as i64;
-    }
-    is_check
+/// Makes the thread throw `NullPointerException`, as if it had called the helper from this site.
+pub fn throw_null_pointer_from(fault: &mut Fault, site: usize) {
+    let registers = registers_in(fault);
+    registers[libc::REG_R10 as usize] = site as i64;
+    registers[libc::REG_RIP as usize] = (&raw const jaot_null_fault).addr() as i64;
 }

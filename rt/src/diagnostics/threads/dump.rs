@@ -100,7 +100,7 @@ impl<'s> Dump<'_, 's> {
             status::priority(thread).unwrap_or_default(),
             allocated.unwrap_or_default(),
             peer.to_bits(),
-            env.top().frame_pointer / os::PAGE_SIZE * os::PAGE_SIZE,
+            env.top().frame_pointer / os::machine::page_size() * os::machine::page_size(),
         ));
         match self.world.carried_by(env).and_then(|carried| self.survey.of(carried)) {
             Some(carried) => {

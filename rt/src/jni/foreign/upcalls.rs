@@ -3,7 +3,7 @@
 use smallvec::{SmallVec, smallvec};
 
 use super::storage::{self, Location};
-use crate::arch::{self, CFrame};
+use crate::arch::{self, CFrame, CPlace};
 use crate::class::MethodExt;
 use crate::class::invoke::member_name;
 use crate::interpreter::Runnable;
@@ -59,7 +59,7 @@ fn run_handle(env: &Env, frame: &mut CFrame, upcall: *const Upcall) -> Result<()
     let (handle, buffered) = (handle.get(env), (results.len() > 1).then(|| results.clone()));
     let form: Object = handle.get_present(field!("java/lang/invoke/MethodHandle", "form"));
     let entry = member_name::resolved_method(form.get_present(field!("java/lang/invoke/LambdaForm", "vmentry")));
-    let mut result_buffer = [0u64; 4];
+    let mut result_buffer = [0u64; CPlace::MAX_BUFFERED_WORDS];
     let result_address = result_buffer.as_mut_ptr().expose_provenance() as u64;
     let mut values: SmallVec<[_; 8]> = smallvec![Value::Reference(Some(handle))];
     for (location, &kind) in arguments.iter().zip(&entry.body().signature.parameters[1..]) {

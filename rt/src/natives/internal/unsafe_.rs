@@ -46,6 +46,7 @@ natives! {
         "compareAndSetReference" => compare_and_set::<Base>, "compareAndExchangeReference" => compare_and_exchange::<Base>,
         "fullFence" => |_: &Env| fence(SeqCst),
 
+        "pageSize" => |_: &Env, _: Object| machine::page_size() as i32,
         "allocateMemory0" => |_: &Env, _: Object, size: i64| os::allocate(size as usize) as i64,
         "reallocateMemory0" => |_: &Env, _: Object, block: Lent, size: i64| os::reallocate(block, size as usize) as i64,
         "freeMemory0" => |_: &Env, _: Object, block: Lent| os::free(block),
