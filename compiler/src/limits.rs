@@ -44,9 +44,10 @@ fn warnings(inputs: &Inputs, classes: &[&ClassFile], is_static: bool) -> Vec<Str
         .filter_map(|(purpose, start)| Some((first_use(&|name| name.starts_with(start))?, purpose)))
         .map(|(usage, purpose)| format!("{usage}, and jaot's executables do not support {purpose}"))
         .collect();
-    if let Some(usage) = is_static.then(|| first_use(&|name| needs_libraries(&inputs.jdk, name))).flatten() {
-        warnings
-            .push(format!("{usage}, which may need the JDK's native libraries: after --static, none can be loaded"));
+    if let Some(lack) = lack_of_libraries(&inputs.jdk, is_static)
+        && let Some(usage) = first_use(&|name| needs_libraries(&inputs.jdk, name))
+    {
+        warnings.push(format!("{usage}, which may need the JDK's native libraries: {lack}"));
     }
     for jar in inputs.additions.agents.iter().map(|&(jar, _)| &inputs.class_path.jars()[jar]) {
         let asks = |name| jar.manifest().get(name).is_some_and(|value| value.trim().eq_ignore_ascii_case("true"));
@@ -56,6 +57,14 @@ fn warnings(inputs: &Inputs, classes: &[&ClassFile], is_static: bool) -> Vec<Str
         }
     }
     warnings
+}
+
+fn lack_of_libraries(jdk: &Jdk, is_static: bool) -> Option<String> {
+    if is_static {
+        return Some("after --static, none can be loaded".into());
+    }
+    let cure = || format!("to carry them, name a JDK for {} with --target-jdk", jdk.target);
+    (!jdk.has_libraries_for_target()).then(cure)
 }
 
 fn needs_libraries(jdk: &Jdk, class: &str) -> bool {

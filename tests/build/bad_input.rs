@@ -2,6 +2,8 @@ use std::fs;
 use std::os::unix::fs::symlink;
 use std::process::Command;
 
+use jaot_abi::processor::Processor;
+
 use crate::project::{CLASSES, MANIFEST, Project, jar_of, zip};
 use crate::support::jdk;
 use crate::support::process::{BUILD_LIMIT, RUN_LIMIT, run};
@@ -172,4 +174,14 @@ fn unusable_cache() {
 #[test]
 fn bad_java_option() {
     Project::new().refuses("app.jar -Xmx1GB", "-Xmx1GB needs a size", "512k, 64m or 2g");
+}
+
+#[test]
+fn a_target_jdk_that_is_not_the_targets() {
+    let project = Project::new().with("old/release", "JAVA_VERSION=\"17.0.2\"\n");
+    project.refuses("app.jar --target-jdk old", "--target-jdk names old, which is a JDK 17", "JDK 25");
+    symlink(jdk::home(), project.path("host")).unwrap();
+    let other = Processor::ALL.into_iter().find(|&it| it != Processor::HOST).unwrap();
+    let cause = format!("--target-jdk names host, which is for {}", Processor::HOST);
+    project.refuses(&format!("app.jar --target {other} --target-jdk host"), &cause, &format!("a JDK for {other}"));
 }

@@ -7,3 +7,4 @@ mod call_sites;
 mod inspect;
 mod jdk_names;
 mod library;
+mod targets;

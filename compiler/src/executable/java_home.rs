@@ -1,10 +1,10 @@
 //! The files that an executable has under `java.home`.
 
 use std::collections::BTreeMap;
-use std::fs::{self, File};
+use std::fs::File;
 use std::path::Path;
 
-use anyhow::{Context, Result, anyhow};
+use anyhow::{Context, Result};
 use jaot_abi::package::native_libraries::{FOLDER, VM_FUNCTIONS, path_of};
 use jaot_abi::package::{JAVA_HOME, JIMAGE_PATH, SYMBOLS_PATH, TOOL_FOLDER, TOOLS, is_compressed};
 use jaot_jar::{Budget, Jar, JarWriter};
@@ -70,8 +70,8 @@ impl JavaHome {
         let names = DATA_FILES.iter().filter(|name| selection.has_jdk_file(name)).chain(of_modules);
         let entries = names.flat_map(|name| WalkDir::new(jdk.home().join(name)).follow_links(true)).flatten();
         for entry in entries.filter(|entry| entry.file_type().is_file()) {
-            let name = entry.path().strip_prefix(jdk.home())?.display();
-            home.files.insert(format!("{JAVA_HOME}/{name}"), read(entry.path())?);
+            let name = entry.path().strip_prefix(jdk.home())?;
+            home.files.insert(format!("{JAVA_HOME}/{}", name.display()), jdk.file(name)?);
         }
         let tools =
             TOOLS.iter().filter(|(_, target)| selection.modules.iter().any(|it| target.split('/').next() == Some(it)));
@@ -83,16 +83,13 @@ impl JavaHome {
         home.files.insert(format!("{JAVA_HOME}/lib/jrt-fs.jar"), empty.finish()?);
 
         let mut large: Vec<_> = home.files.extract_if(.., |path, _| is_compressed(path.as_bytes())).collect();
-        for library in selection.native_libraries() {
+        for library in selection.native_libraries().into_iter().filter(|_| jdk.has_libraries_for_target()) {
             home.add_library(jdk, path_of(library), &mut large)?;
         }
-        let symbols = jdk.home().join("lib/ct.sym");
-        large.extend(
-            (selection.has_symbols() && symbols.exists())
-                .then(|| read(&symbols))
-                .transpose()?
-                .map(|it| (SYMBOLS_PATH.into(), it)),
-        );
+        let symbols = Path::new("lib/ct.sym");
+        if selection.has_symbols() && jdk.home().join(symbols).exists() {
+            large.push((SYMBOLS_PATH.into(), jdk.file(symbols)?));
+        }
         let compressed = large.into_par_iter().map(|(path, bytes)| Ok((path.clone(), compress(&path, &bytes)?)));
         home.files.extend(compressed.collect::<Result<Vec<_>>>()?);
         Ok(home)
@@ -100,10 +97,11 @@ impl JavaHome {
 
     /// Tells whether the JDK has the library. Where a JDK is built to use the machine's in place of one, it has not.
     fn add_library(&mut self, jdk: &Jdk, path: String, contents: &mut Vec<(String, Vec<u8>)>) -> Result<bool> {
-        let file = jdk.home().join("lib").join(&path[FOLDER.len()..]);
+        let name = Path::new("lib").join(&path[FOLDER.len()..]);
+        let file = jdk.home().join(&name);
         let exists = path.ends_with(".so") && file.is_file();
         if exists && self.needed_libraries.insert(path.clone(), Vec::new()).is_none() {
-            let (bytes, mut carried) = (read(&file)?, Vec::new());
+            let (bytes, mut carried) = (jdk.file(&name)?, Vec::new());
             let needed =
                 needed_by(&bytes).with_context(|| format!("{} is damaged: install the JDK again", file.display()))?;
             for other in needed.into_iter().map(|name| format!("{FOLDER}{name}")) {
@@ -114,10 +112,6 @@ impl JavaHome {
         }
         Ok(exists)
     }
-}
-
-fn read(path: &Path) -> Result<Vec<u8>> {
-    fs::read(path).map_err(|error| anyhow!("cannot read {} ({error}): check the JDK's permissions", path.display()))
 }
 
 /// The names of the libraries that one is linked against.

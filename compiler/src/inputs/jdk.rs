@@ -1,7 +1,9 @@
 //! The user's JDK, whose classes are read from its `lib/modules`. Classes and packages are named in internal form.
+//!
+//! If it is for another processor than the executable, its files are shown [as the target's JDK has them](retarget).
 
 use std::collections::BTreeMap;
-use std::fs::File;
+use std::fs::{self, File};
 use std::os::unix::fs::MetadataExt;
 use std::path::{self, Path, PathBuf};
 use std::process::{Command, Stdio};
@@ -15,14 +17,20 @@ use memmap2::Mmap;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::modules::ModuleInfo;
-use super::{JAVA_VERSION, Jar};
+use super::{JAVA_VERSION, Jar, find_jdk, retarget};
 use crate::trim::Modules;
 
 const DAMAGED: &str = "its lib/modules is damaged";
 
 pub struct Jdk {
     home: PathBuf,
+    /// The processor that it was built for.
+    processor: Processor,
+    /// The folder of a JDK that runs on this machine, if one is known.
+    host_home: Option<PathBuf>,
     image: Jimage<'static>,
+    /// The files of the image that differ for the target, by their offsets.
+    retargeted: FxHashMap<u64, &'static [u8]>,
     fingerprint: blake3::Hash,
     /// The module of each package that has classes.
     packages: FxHashMap<&'static str, &'static str>,
@@ -41,18 +49,35 @@ pub struct Jdk {
 }
 
 impl Jdk {
-    /// Opens the JDK in the folder that the user has named, or else the one that is found.
+    /// Opens the JDK in the folder that the user has named, or else the one that is found, to build for this machine.
     pub fn find(named: Option<&Path>) -> Result<Self> {
-        let home = super::find_jdk::find(named)?;
-        Self::read(&home).map_err(|error| {
-            anyhow!(
-                "the JDK in {} cannot be used ({error:#}): name another JDK {JAVA_VERSION} with --jdk",
-                home.display()
-            )
+        Self::find_for(Processor::HOST, named, None)
+    }
+
+    /// Like [`Self::find`], but `of_target` is opened if there is one. The other JDK then only serves to run Java code.
+    pub fn find_for(target: Processor, named: Option<&Path>, of_target: Option<&Path>) -> Result<Self> {
+        let Some(of_target) = of_target else { return Self::open("--jdk", &find_jdk::find(named)?, target) };
+        let mut jdk = Self::open("--target-jdk", &find_jdk::named("--target-jdk", of_target)?, target)?;
+        ensure!(
+            jdk.processor == target,
+            "--target-jdk names {}, which is for {}: give it the folder of a JDK for {target}, or leave it out",
+            of_target.display(),
+            jdk.processor
+        );
+        if let Some(named) = named {
+            jdk.host_home = Some(find_jdk::named("--jdk", named)?);
+        }
+        Ok(jdk)
+    }
+
+    fn open(option: &str, home: &Path, target: Processor) -> Result<Self> {
+        Self::read(home, target).map_err(|error| {
+            let home = home.display();
+            anyhow!("the JDK in {home} cannot be used ({error:#}): name another JDK {JAVA_VERSION} with {option}")
         })
     }
 
-    fn read(home: &Path) -> Result<Self> {
+    fn read(home: &Path, target: Processor) -> Result<Self> {
         let file = File::open(home.join("lib/modules")).context("its lib/modules cannot be read")?;
         // SAFETY: a JDK is updated by replacing its files, since every running JVM has this one mapped too.
         let bytes: &[u8] = Box::leak(Box::new(unsafe { Mmap::map(&file) }?));
@@ -63,14 +88,18 @@ impl Jdk {
         let mut hasher = blake3::Hasher::new();
         hasher.update(&bytes[..bytes.len() - image.contents.len()]);
         hasher.update([metadata.mtime(), metadata.mtime_nsec()].map(i64::to_le_bytes).as_flattened());
+        hasher.update(target.name().as_bytes());
 
         let mut jdk = Self {
             home: home.to_owned(),
+            processor: target,
+            host_home: None,
             image,
+            retargeted: FxHashMap::default(),
             fingerprint: hasher.finalize(),
             packages: FxHashMap::default(),
             modules: BTreeMap::new(),
-            target: Processor::HOST,
+            target,
             carried: None,
             exported: FxHashSet::default(),
             providers: FxHashMap::default(),
@@ -79,6 +108,7 @@ impl Jdk {
             upgraded: FxHashSet::default(),
         };
         jdk.index_modules()?;
+        jdk.retarget()?;
         jdk.check_departures()?;
         Ok(jdk)
     }
@@ -96,6 +126,20 @@ impl Jdk {
                 [module, package, _, "class"] if !package.is_empty() => _ = self.packages.insert(package, module),
                 _ => {}
             }
+        }
+        Ok(())
+    }
+
+    fn retarget(&mut self) -> Result<()> {
+        let image = self.image;
+        self.processor = retarget::processor_of(image)?;
+        self.host_home = (self.processor == Processor::HOST).then(|| self.home.clone());
+        if self.processor != self.target {
+            let convert = |location: Location| {
+                let (name, bytes) = image.name(&location).zip(image.stored(&location))?;
+                Some((location.offset, &*retarget::library_file(name, bytes, self.processor, self.target)?.leak()))
+            };
+            self.retargeted = image.used_location_offsets().filter_map(|it| convert(image.location(it)?)).collect();
         }
         Ok(())
     }
@@ -147,9 +191,22 @@ impl Jdk {
         self.upgraded.contains(module)
     }
 
-    /// Its `java`, which sees nothing of this process's environment.
+    /// The folder of the JDK that runs Java code for the build: this one, unless it is for another machine.
+    pub fn host_home(&self) -> Result<PathBuf> {
+        self.host_home.clone().or_else(find_jdk::for_host).with_context(|| {
+            format!(
+                "modules and signed jars need a JDK that runs here, and the one in {} is for {}: name that one with \
+                 --target-jdk, and a JDK {JAVA_VERSION} for {} with --jdk",
+                self.home.display(),
+                self.processor,
+                Processor::HOST
+            )
+        })
+    }
+
+    /// That JDK's `java`, which sees nothing of this process's environment.
     pub fn java(&self) -> Result<Command> {
-        let mut command = Command::new(path::absolute(self.home.join("bin/java"))?);
+        let mut command = Command::new(path::absolute(self.host_home()?.join("bin/java"))?);
         command.env_clear().env("LC_ALL", "C.UTF-8").stdin(Stdio::null());
         command.args(["-XX:+UseSerialGC", "-XX:-UsePerfData", "-Xlog:disable"]);
         Ok(command)
@@ -178,19 +235,40 @@ impl Jdk {
         &self.home
     }
 
-    /// Its `lib/modules`, in which every entry is whole and none is compressed.
+    /// Its `lib/modules`, in which every entry is whole and none is compressed. It knows nothing of the target.
     pub fn image(&self) -> Jimage<'static> {
         self.image
     }
 
-    /// Changes whenever the class library does.
+    /// The contents of a file of the image, as the executable is to have them.
+    pub fn contents(&self, location: &Location) -> Option<&'static [u8]> {
+        // An empty file may have the offset of the next.
+        let retargeted = self.retargeted.get(&location.offset).filter(|_| location.size > 0);
+        retargeted.copied().or_else(|| self.image.stored(location))
+    }
+
+    /// A file under its folder, as the executable is to have it.
+    pub fn file(&self, name: &Path) -> Result<Vec<u8>> {
+        let path = self.home.join(name);
+        let bytes = fs::read(&path)
+            .map_err(|error| anyhow!("cannot read {} ({error}): check the JDK's permissions", path.display()))?;
+        let release = str::from_utf8(&bytes).ok().filter(|_| name == Path::new("release"));
+        Ok(release.map(|text| retarget::release_file(text, self.processor, self.target).into()).unwrap_or(bytes))
+    }
+
+    /// Whether the executable can load its native libraries.
+    pub fn has_libraries_for_target(&self) -> bool {
+        self.processor == self.target
+    }
+
+    /// Changes whenever the class library does, and with the target.
     pub fn fingerprint(&self) -> blake3::Hash {
         self.fingerprint
     }
 
     pub fn class_file(&self, name: &str) -> Option<&'static [u8]> {
         let module = self.module_of_package(package_of(name)).filter(|module| !self.is_upgraded(module));
-        self.overlay.get(name).copied().or_else(|| self.image.stored(&self.image.find_class(module?, name)?))
+        self.overlay.get(name).copied().or_else(|| self.contents(&self.image.find_class(module?, name)?))
     }
 
     /// Every class but the `module-info`s, in an order that depends only on the JDK.

@@ -7,6 +7,7 @@ mod folder;
 mod jdk;
 mod main_class;
 mod modules;
+mod retarget;
 
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
@@ -47,6 +48,10 @@ pub struct InputOptions {
     #[arg(long, value_name = "TARGET", default_value_t = Processor::HOST)]
     pub target: Processor,
 
+    /// A JDK 25 for the target, whose class library and native libraries are used in place of the other's
+    #[arg(long, value_name = "FOLDER")]
+    pub target_jdk: Option<PathBuf>,
+
     #[command(flatten)]
     pub modules: ModuleOptions,
 }
@@ -72,8 +77,8 @@ impl InputOptions {
             let paths = additions::boot_class_path_of(jar, urls);
             additions.add_to_boot_class_path(&mut opening, &paths)?;
         }
-        let (mut class_path, mut jdk) = (opening.finish(), Jdk::find(self.jdk.as_deref())?);
-        jdk.target = self.target;
+        let mut class_path = opening.finish();
+        let mut jdk = Jdk::find_for(self.target, self.jdk.as_deref(), self.target_jdk.as_deref())?;
         if !self.modules.is_empty() {
             // The JVM adds that module for an agent.
             let for_agents = (!additions.agents.is_empty()).then(|| "--add-modules=java.instrument".to_owned());

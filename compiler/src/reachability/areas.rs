@@ -5,6 +5,7 @@
 //! A module other than `java.base` is one area, less its parts. What is left out is interpreted if it does run.
 
 use jaot_abi::jdk::PUBLIC_EVENT;
+use jaot_abi::processor::Processor;
 
 use crate::classes::{Class, Linked};
 use crate::inputs::Jdk;
@@ -46,7 +47,8 @@ const PARTS: &[Part] = &[
             "com/sun/org/apache/bcel/",
             "com/sun/org/apache/xalan/internal/xsltc/compiler/",
             "java/applet/",
-            "jdk/internal/foreign/abi/aarch64/",
+            "jdk/internal/foreign/abi/aarch64/macos/",
+            "jdk/internal/foreign/abi/aarch64/windows/",
             "jdk/internal/foreign/abi/fallback/",
             "jdk/internal/foreign/abi/ppc64/",
             "jdk/internal/foreign/abi/riscv64/",
@@ -194,6 +196,10 @@ const PARTS: &[Part] = &[
     },
 ];
 
+/// The foreign linker's classes for each processor. Only the target's can run.
+const LINKERS: [(Processor, &str); 2] =
+    [(Processor::X86_64, "jdk/internal/foreign/abi/x64/"), (Processor::Aarch64, "jdk/internal/foreign/abi/aarch64/")];
+
 /// Methods that lead straight into an area: class, name, area.
 const GATEWAYS: &[(&str, &str, Area)] = &[
     ("java/nio/file/FileSystems", "newFileSystem", "jdk.zipfs"),
@@ -235,6 +241,7 @@ pub fn of_class(jdk: &Jdk, class: Class) -> Option<Area> {
     let is_among = |prefixes: &[&str]| prefixes.iter().any(|prefix| class.name().starts_with(prefix));
     match module(jdk, class)? {
         BASE if is_among(CORE) => None,
+        BASE if LINKERS.iter().any(|&(processor, start)| processor != jdk.target && is_among(&[start])) => Some(NEVER),
         // Programs make events whether or not they ever record.
         _ if class.name() == PUBLIC_EVENT => None,
         module => {

@@ -90,7 +90,7 @@ impl Selection {
         }
     }
 
-    /// The JDK's native libraries to carry, other than those that they are linked against.
+    /// The JDK's native libraries that the program may load, other than those that they are linked against.
     pub fn native_libraries(&self) -> Vec<&'static str> {
         let mut libraries: Vec<_> = self.modules.iter().flat_map(native_libraries::of_module).copied().collect();
         libraries.extend((self.may_load_libraries || !libraries.is_empty()).then_some(native_libraries::SUPPORT));

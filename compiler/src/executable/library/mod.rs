@@ -85,7 +85,7 @@ fn selected_files(jdk: &Jdk, selection: &Selection) -> Option<Vec<File>> {
         if jdk.is_upgraded(name[0]) && !name[1].is_empty() {
             continue;
         }
-        files.extend(selection.library_file(name, image.stored(&location)?).map(|contents| File {
+        files.extend(selection.library_file(name, jdk.contents(&location)?).map(|contents| File {
             origin,
             name,
             contents,

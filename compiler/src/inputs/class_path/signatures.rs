@@ -94,7 +94,8 @@ fn packages_of_mixed_signers<'a>(
 /// What the verifier prints. Each jar's name is its index among these.
 fn report(jdk: &Jdk, jars: &[(usize, &Jar)]) -> Result<&'static [u8]> {
     let hashes: Vec<_> = jars.iter().map(|(_, jar)| blake3::hash(jar.bytes())).collect();
-    let policy = fs::read(jdk.home().join("conf/security/java.security")).unwrap_or_default();
+    let home = jdk.host_home()?;
+    let policy = ["release", "conf/security/java.security"].map(|name| fs::read(home.join(name)).unwrap_or_default());
     let key = Key::of(&(VERIFIER, jdk.fingerprint(), policy, hashes));
     cache::get_or_make(&format!("signatures/{key}"), || verify(jdk, jars))
 }

@@ -7,7 +7,7 @@ use jaot_abi::package::native_libraries::{BY_MODULE, SUPPORT, TOOLKIT, path_of};
 use crate::arch::FloatMode;
 use crate::object::Object;
 use crate::os::library::{self, Library};
-use crate::program::embedded::native_libraries as carried;
+use crate::program::embedded::{self, native_libraries as carried};
 use crate::{Env, Result, field, jni, method, natives};
 
 const UNSATISFIED: &str = "java/lang/UnsatisfiedLinkError";
@@ -64,8 +64,14 @@ fn lack_of(library: &str) -> Option<String> {
         return Some(format!("no {library}: jaot's executables do not support {purpose}"));
     }
     let (module, _) = BY_MODULE.iter().find(|it| it.1.contains(&library))?;
-    (library::is_static_executable())
-        .then(|| format!("no {library}: {module} needs that, and jaot's executables load no libraries after --static"))
+    let cause = if library::is_static_executable() {
+        "jaot's executables load no libraries after --static"
+    } else if embedded::library::is_carried(module) && !carried::is_carried(&path_of(SUPPORT)) {
+        "this executable was built with a JDK for another processor: name one for its own with --target-jdk"
+    } else {
+        return None;
+    };
+    Some(format!("no {library}: {module} needs that, and {cause}"))
 }
 
 fn is_loading_machinery(class: &str) -> bool {

@@ -1,4 +1,4 @@
-//! `sun.nio.fs.UnixNativeDispatcher`. Its paths are C strings in native memory, and its flags are the system's own.
+//! `sun.nio.fs.UnixNativeDispatcher`. Its paths are C strings in native memory, and its flags are Linux's own.
 
 use std::os::unix::ffi::OsStringExt;
 
@@ -90,7 +90,24 @@ fn id_or_unknown(id: Option<u32>) -> i32 {
 }
 
 fn open_at(env: &Env, directory: RawFd, path: Lent, flags: i32, mode: i32) -> Result<RawFd> {
+    let flags = translate_open_flags(env, flags)?;
     call(env, || files::open(directory, path.c_str(), flags, mode as u32))
+}
+
+/// Two flags have the values of the processor that the JDK was built for, which need not be this one.
+fn translate_open_flags(env: &Env, flags: i32) -> Result<i32> {
+    const CONSTANTS: &str = "sun/nio/fs/UnixConstants";
+    /// The bits that mean different things on different processors.
+    const VARYING: i32 = 0o740_000;
+    if flags & VARYING == 0 {
+        return Ok(flags);
+    }
+    let meanings = [
+        (field!(CONSTANTS, "O_DIRECT").get_static::<i32>(env)?, libc::O_DIRECT),
+        (field!(CONSTANTS, "O_NOFOLLOW").get_static::<i32>(env)?, libc::O_NOFOLLOW),
+    ];
+    let own = meanings.iter().filter(|(given, _)| flags & given != 0).fold(0, |all, (_, own)| all | own);
+    Ok(flags & !(meanings[0].0 | meanings[1].0) | own)
 }
 
 fn read(env: &Env, fd: RawFd, mut buffer: Lent, length: i32) -> Result<i32> {
