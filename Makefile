@@ -2,8 +2,9 @@
 
 JDK = $$(scripts/find-jdk)
 DEMO = target/demo
+OTHER_PROCESSOR = $(if $(filter aarch64,$(shell uname -m)),x86_64,aarch64)
 
-.PHONY: build demo test lint heats golden bench build-times start-up typical seeds ecosystem differential collector litmus load fuzz dist maven shipping prerequisites
+.PHONY: build demo test lint heats arm64 golden bench build-times start-up typical seeds ecosystem differential collector litmus load fuzz dist maven shipping prerequisites
 .NOTPARALLEL:
 
 build: prerequisites
@@ -16,14 +17,15 @@ demo: build
 	$(DEMO)/wordcount --top 5 examples/README.md
 
 test: prerequisites
-	@scripts/install fonts
+	@scripts/install fonts arm64
 	JAVA_HOME="$(JDK)" cargo test --release --workspace --no-fail-fast
 
 lint: prerequisites
-	@scripts/install linters
+	@scripts/install linters arm64
 	cargo fmt --all --check
 	cargo clippy --release --workspace --all-targets -- -D warnings
 	cargo clippy --release --package jaot-fuzz --features targets -- -D warnings
+	cargo clippy --release --package jaot-rt --target $(OTHER_PROCESSOR)-unknown-linux-gnu -- -D warnings
 	shellcheck .ci/run scripts/*
 	"$(JDK)/bin/javac" -Xlint:all -Werror -d target/lint --add-exports java.base/jdk.internal.access=ALL-UNNAMED \
 		benchmarks/builds/*.java examples/*.java tests/shipping/*.java tests/golden/java/*.java tests/differential/java/*.java \
@@ -34,6 +36,15 @@ lint: prerequisites
 heats: prerequisites
 	@scripts/install fonts
 	JAVA_HOME="$(JDK)" cargo test --release --workspace --test golden -- --include-ignored $(ONLY)
+
+# Every golden program at every heat, and 5,000 generated methods, for arm64: under qemu-user, unless this machine is one.
+# ONLY=language/ picks programs by name, and PAGE=65536 has the emulator show pages of that size.
+ARM64 = JAVA_HOME="$(JDK)" JAOT_TEST_TARGET=aarch64-linux JAOT_TEST_PAGE=$(PAGE)
+arm64: SEEDS = 0..50
+arm64: prerequisites
+	@scripts/install arm64
+	$(ARM64) cargo test --release --workspace --test golden -- --include-ignored $(ONLY)
+	$(if $(ONLY),,$(ARM64) JAOT_SEEDS=$(SEEDS) cargo test --release --workspace --test differential -- --nocapture generated)
 
 # Records the expected output from the reference JVM. ONLY=language/ picks programs by name.
 golden: prerequisites

@@ -5,6 +5,7 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::PathBuf;
 
 use crate::program::Program;
+use crate::support::machine::Machine;
 use crate::support::process::{BUILD_LIMIT, run};
 use crate::support::{cache_folder, files_under, jdk, repository};
 
@@ -17,6 +18,9 @@ pub fn path(program: &Program) -> PathBuf {
     for file in [program.files(), files_under(&builder_sources()), vec![jdk::home().join("release")]].concat() {
         (&file, fs::read(&file).expect("a source is readable")).hash(&mut hasher);
     }
+    if program.files().iter().any(|file| file.extension().is_some_and(|it| it == "c")) {
+        Machine::chosen().c_compiler().hash(&mut hasher);
+    }
     cache_folder("jars").join(format!("{}-{:016x}.jar", program.name.replace('/', "-"), hasher.finish()))
 }
 
@@ -26,7 +30,7 @@ pub fn build_missing(programs: &[&Program]) {
     let missing: Vec<_> = jobs.filter(|[_, jar]| !jar.exists()).flatten().collect();
     if !missing.is_empty() {
         let mut java = jdk::tool("java");
-        java.args(["-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC"]).arg(builder_sources().join("BuildJars.java"));
-        run(java.args(missing), BUILD_LIMIT).expect_success();
+        java.args(["-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", &format!("-Dcc={}", Machine::chosen().c_compiler())]);
+        run(java.arg(builder_sources().join("BuildJars.java")).args(missing), BUILD_LIMIT).expect_success();
     }
 }

@@ -15,10 +15,10 @@ mod jars;
 mod program;
 mod seeds;
 
-use std::env;
 use std::io::Write;
 use std::process::{Command, ExitCode};
 use std::sync::{Arc, LazyLock};
+use std::{env, fs};
 
 use goldenfile::Mint;
 use libtest_mimic::{Arguments, Trial};
@@ -27,6 +27,7 @@ use program::Program;
 use support::heat::{Heat, eager_options};
 use support::jaot::Executable;
 use support::jdk;
+use support::machine::Machine;
 use support::process::{Outcome, RUN_LIMIT, run_with_input};
 
 /// The groups whose programs were written to find faults in compiled code.
@@ -44,6 +45,7 @@ fn main() -> ExitCode {
     }
     let arguments = Arguments::from_args();
     let recording = ["UPDATE_GOLDENFILES", "REGENERATE_GOLDENFILES"].iter().any(|name| env::var_os(name).is_some());
+    assert!(!recording || !Machine::chosen().is_emulated(), "the reference JVM runs on this machine only");
 
     let mut trials = Vec::new();
     let mut selected = Vec::new();
@@ -119,7 +121,11 @@ fn run_interpreted(program: &Program, more_options: &str) -> Outcome {
 /// Runs the program in an empty folder.
 fn run(program: &Program, command: &mut Command) -> Outcome {
     let folder = support::scratch();
-    run_with_input(command.args(&program.arguments).current_dir(&folder), &program.stdin, RUN_LIMIT)
+    run_with_input(
+        command.args(&program.arguments).current_dir(&folder),
+        &program.stdin,
+        Machine::chosen().patience(RUN_LIMIT),
+    )
 }
 
 fn check(program: &Program, command: &mut Command) {
@@ -129,6 +135,12 @@ fn check(program: &Program, command: &mut Command) {
 /// Holds what the program did against its golden file.
 fn compare(program: &Program, outcome: &Outcome) {
     let expected = program.source.with_extension("expected");
+    if Machine::chosen().is_emulated() && !program.changed_by_emulator.is_empty() {
+        let recorded = fs::read_to_string(&expected).expect("the program has been recorded");
+        let [ours, recorded] = [transcript(outcome), recorded].map(|text| program.without_changed_lines(&text));
+        assert_eq!(ours, recorded, "stderr of {}:\n{}", program.name, outcome.stderr);
+        return;
+    }
     let mut mint = Mint::new(expected.parent().expect("a file has a folder"));
     let mut golden = mint.new_goldenfile(expected.file_name().expect("a file has a name")).expect("a temporary file");
     golden.write_all(transcript(outcome).as_bytes()).expect("a temporary file is writable");

@@ -21,6 +21,8 @@ pub struct Program {
     pub stdin: String,
     /// From `// collect-every:`.
     pub collect_every: u64,
+    /// How the lines of output start that the emulator changes, each from an `// emulator-changes:`.
+    pub changed_by_emulator: Vec<String>,
 }
 
 impl Program {
@@ -47,8 +49,15 @@ impl Program {
             collect_every: setting("collect-every:")
                 .next()
                 .map_or(COLLECT_EVERY, |bytes| bytes.parse().expect("collect-every is a number of bytes")),
+            changed_by_emulator: setting("emulator-changes:").map(String::from).collect(),
             source,
         }
+    }
+
+    /// The output, with only the start of each line that the emulator changes.
+    pub fn without_changed_lines(&self, output: &str) -> Vec<String> {
+        let start = |line: &str| self.changed_by_emulator.iter().find(|start| line.starts_with(*start)).cloned();
+        output.lines().map(|line| start(line).unwrap_or_else(|| line.into())).collect()
     }
 
     /// The main source, and everything in the folder of the same name.

@@ -6,6 +6,7 @@ pub mod bare_root;
 pub mod heat;
 pub mod jaot;
 pub mod jdk;
+pub mod machine;
 pub mod process;
 
 use std::fs;

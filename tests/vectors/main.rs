@@ -8,7 +8,7 @@ use std::sync::LazyLock;
 use tempfile::TempDir;
 
 use support::jaot::Executable;
-use support::process::{BUILD_LIMIT, RUN_LIMIT, run};
+use support::process::{BUILD_LIMIT, run};
 use support::{files_under, heat, jdk, repository, scratch};
 
 const MODULE: &str = "--add-modules=jdk.incubator.vector";
@@ -39,9 +39,10 @@ fn each_operation_gives_what_the_jdks_java_code_does() {
 }
 
 #[test]
+#[cfg(target_arch = "x86_64")]
 fn hot_loops_allocate_nothing() {
     if is_x86_feature_detected!("avx2") && is_x86_feature_detected!("fma") {
         let (expected, executable) = prepare("Products", "-Xmx256m", &[]);
-        assert_eq!(run(&mut executable.command(), RUN_LIMIT).expect_success().stdout, expected);
+        assert_eq!(run(&mut executable.command(), support::process::RUN_LIMIT).expect_success().stdout, expected);
     }
 }

@@ -12,7 +12,7 @@ import java.util.spi.ToolProvider;
  *
  * <p>Beside {@code Name.java} there may be a folder {@code Name}. Its {@code .jasm} files are assembled first, so that
  * Java code can call them, and its {@code .java} files are compiled with the program. Each {@code name.c} becomes
- * the resource {@code libname.so}.
+ * the resource {@code libname.so}, by the compiler that the property {@code cc} names.
  */
 public class BuildJars {
     public static void main(String[] args) throws IOException {
@@ -44,8 +44,8 @@ public class BuildJars {
     private static void compileLibrary(Path source, Path classes) throws IOException {
         Path headers = Path.of(System.getProperty("java.home"), "include");
         Path library = classes.resolve("lib" + source.getFileName().toString().replace(".c", ".so"));
-        var cc = new ProcessBuilder("cc", "-shared", "-fPIC", "-O1", "-Wall", "-Werror", "-pthread", "-I" + headers,
-                "-I" + headers.resolve("linux"), "-o", library.toString(), source.toString());
+        var cc = new ProcessBuilder(System.getProperty("cc"), "-shared", "-fPIC", "-O1", "-Wall", "-Werror", "-pthread",
+                "-I" + headers, "-I" + headers.resolve("linux"), "-o", library.toString(), source.toString());
         if (cc.inheritIO().start().onExit().join().exitValue() != 0) throw new IllegalStateException("cc failed: " + source);
     }
 

@@ -1,17 +1,26 @@
 #include <jni.h>
 #include <pthread.h>
-#include <xmmintrin.h>
 
 #define JNI(function, ...) (*env)->function(env __VA_OPT__(,) __VA_ARGS__)
 #define NATIVE(result, name, ...) \
     JNIEXPORT result JNICALL Java_LibraryHabits_##name(JNIEnv *env, jclass class __VA_OPT__(,) __VA_ARGS__)
 
-enum { FLUSH_TO_ZERO = 0x8040, ROUND_UP = 0x4000, OTHER_MODE = FLUSH_TO_ZERO | ROUND_UP };
+#ifdef __aarch64__
+enum { FLUSH_TO_ZERO = 1 << 24, ROUND_UP = 1 << 22 };
+#define get_mode __builtin_aarch64_get_fpcr
+#define set_mode __builtin_aarch64_set_fpcr
+#else
+enum { FLUSH_TO_ZERO = 0x8040, ROUND_UP = 0x4000 };
+#define get_mode __builtin_ia32_stmxcsr
+#define set_mode __builtin_ia32_ldmxcsr
+#endif
+
+enum { OTHER_MODE = FLUSH_TO_ZERO | ROUND_UP };
 
 /* What the start-up code of -ffast-math does. */
-__attribute__((constructor)) static void use_fast_math(void) { _mm_setcsr(_mm_getcsr() | FLUSH_TO_ZERO); }
+__attribute__((constructor)) static void use_fast_math(void) { set_mode(get_mode() | FLUSH_TO_ZERO); }
 
-NATIVE(jboolean, flushesToZero) { return (_mm_getcsr() & FLUSH_TO_ZERO) != 0; }
+NATIVE(jboolean, flushesToZero) { return (get_mode() & FLUSH_TO_ZERO) != 0; }
 
 static void *report(void *vm_pointer) {
     JavaVM *vm = vm_pointer;
@@ -20,19 +29,19 @@ static void *report(void *vm_pointer) {
     jclass class = JNI(FindClass, "LibraryHabits");
     JNI(CallStaticVoidMethod, class, JNI(GetStaticMethodID, class, "report", "()V"));
     (*vm)->DetachCurrentThread(vm);
-    return (_mm_getcsr() & OTHER_MODE) == OTHER_MODE ? vm : NULL;
+    return (get_mode() & OTHER_MODE) == OTHER_MODE ? vm : NULL;
 }
 
 NATIVE(jboolean, callBackInOtherMode) {
     JavaVM *vm;
     JNI(GetJavaVM, &vm);
-    unsigned before = _mm_getcsr();
-    _mm_setcsr(before | OTHER_MODE);
+    unsigned before = get_mode();
+    set_mode(before | OTHER_MODE);
     void *kept_here = report(vm), *kept_there;
     pthread_t thread;
     pthread_create(&thread, NULL, report, vm);
     pthread_join(thread, &kept_there);
-    _mm_setcsr(before);
+    set_mode(before);
     return kept_here && kept_there;
 }
 
