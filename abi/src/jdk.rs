@@ -84,6 +84,8 @@ pub const REPLACED_METHODS: &[(&str, &str, &str)] = &[
     ("jdk/internal/reflect/Reflection", "isCallerSensitive", "(Ljava/lang/reflect/Method;)Z"),
 ];
 
+/// The annotation of a field of the JDK's that keeps the first value other than zero that it gets.
+pub const STABLE: &str = "Ljdk/internal/vm/annotation/Stable;";
 pub const VECTOR_PACKAGE: &str = "jdk/incubator/vector";
 pub const SYSTEM_MODULE_FINDER: &str = "jdk/internal/module/SystemModuleFinders$SystemModuleFinder";
 pub const MODULE_REFERENCE: &str = "jdk/internal/module/ModuleReferenceImpl";

@@ -3,6 +3,7 @@
 #[path = "../support/mod.rs"]
 mod support;
 
+mod fences;
 mod frames;
 mod inlining;
 mod loops;

@@ -19,6 +19,7 @@ pub mod vector_sources;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
+use jaot_abi::jdk::STABLE;
 use jaot_abi::linking::Method;
 use jaot_abi::profile::Probe;
 use jaot_classfile::{Access, Instruction, Kind, Member};
@@ -163,8 +164,7 @@ impl<'a, 'e, C: Class> Walk<'a, 'e, C> {
         if let Some(lock) = self.lock {
             self.code.emit_uncaught(Op::MonitorExit, &[lock], None);
         }
-        let is_final = |field: &Member| !field.is_static() && field.access.contains(Access::FINAL);
-        if self.method.info().name == "<init>" && self.method.class.file().fields.iter().any(is_final) {
+        if self.method.info().name == "<init>" && freezes_fields(self.method.class) {
             self.code.perform(Op::Publish, &[arguments[0].value]);
         }
         Ok(result)
@@ -356,4 +356,12 @@ impl<'a, 'e, C: Class> Walk<'a, 'e, C> {
         self.returns.push(self.code.outcome(result));
         Err(Stop::DeadEnd)
     }
+}
+
+/// Whether its constructors promise a field's value even to a thread that gets the object through a race. The JDK counts on
+/// that for its `@Stable` fields too.
+fn freezes_fields<C: Class>(class: C) -> bool {
+    let is_stable = |field: &Member| class.is_library() && field.attributes.has_annotation(&class.file().pool, STABLE);
+    let mut fields = class.file().fields.iter().filter(|field| !field.is_static());
+    fields.any(|field| field.access.contains(Access::FINAL) || is_stable(field))
 }

@@ -58,7 +58,7 @@ impl Action {
         match (self, storage) {
             (Self::Get | Self::Set, _) => Some(Access { location, storage, order }),
             (Self::GetAndAdd, Storage::Reference) => None,
-            // On x86-64 every atomic update is a full fence anyway.
+            // The strongest order suits every mode, and on x86-64 no update is weaker anyway.
             (_, Storage::Int | Storage::Long | Storage::Reference) => {
                 Some(Access { location, storage, order: MemoryOrder::Volatile })
             }

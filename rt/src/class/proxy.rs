@@ -75,7 +75,7 @@ pub fn cast_result(env: &Env, plan: &ProxyPlan, result: Object) -> Result<()> {
     let method = Method::from_id(plan.method);
     let cast = find(method, |_, it| if let Instruction::CheckCast(class) = it { Some(class) } else { None });
     let class = method.class.resolve_class(env, cast.expect("a proxy casts every result"))?;
-    plan.result_class.store(class.record().address(), Ordering::Relaxed);
+    plan.result_class.store(class.record().address(), Ordering::Release);
     if result.is_instance_of(class) { Ok(()) } else { Err(env.throw_class_cast(result.class(), class)) }
 }
 

@@ -1,14 +1,12 @@
 //! Taking memory for objects and arrays.
 
-use std::sync::atomic::{Ordering, fence};
-
 use jaot_abi::memory::Address;
 use jaot_abi::object::{self, CLASS_OFFSET, HEADER_SIZE, LENGTH_OFFSET};
 use jaot_abi::thread::ALLOCATION_STEP;
 use jaot_gc::{Block, Cause, MAX_BUFFERED_SIZE};
 
 use super::{Classes, Onlookers};
-use crate::object::{Object, Raw, Record};
+use crate::object::{Object, Raw, Record, publish};
 use crate::{Env, Result, Runtime};
 
 impl Env {
@@ -144,7 +142,7 @@ fn with_header(address: Address, record: Record) -> Raw {
     let object = Raw::at(address);
     // SAFETY: the memory is this object's.
     unsafe { *object.field(CLASS_OFFSET) = record.address() };
-    fence(Ordering::Release);
+    publish();
     object
 }
 

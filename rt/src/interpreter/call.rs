@@ -12,7 +12,7 @@ use super::locking::{self, Locking};
 use super::{Natives, Runnable, Signature, link, request, warming};
 use crate::arch::{self, Next, Places, SLACK, stubs};
 use crate::class::{Method, MethodExt};
-use crate::object::{Object, Raw, Value};
+use crate::object::{Object, Raw, Value, publish};
 use crate::program::image;
 use crate::{Env, Result, Runtime};
 
@@ -101,6 +101,8 @@ pub fn begin(env: &Env, frame: Frame) -> Result<Option<u64>> {
         Implementation::Script(_) => Ok(None),
         Implementation::Native(native) => {
             let result = env.scope(|env| (native.function)(env, Arguments::of(frame)))?;
+            // Natives make objects without constructors, and so does C code.
+            publish();
             env.check_memory_fault()?;
             locking::finish(env, frame)?;
             Ok(Some(result))
@@ -116,6 +118,7 @@ fn call_c(env: &Env, frame: Frame) -> Result<u64> {
         Implementation::Downcall => Runtime::downcall(env, frame),
         _ => return Err(refuse(env, frame)),
     };
+    publish();
     env.check_memory_fault()?;
     locking::finish(env, frame)?;
     Ok(result.to_bits())

@@ -11,7 +11,7 @@ use super::{link, locking};
 use crate::Result;
 use crate::arch::Next;
 use crate::class::{Class, Loadable};
-use crate::object::{Object, Raw};
+use crate::object::{KEEPS_ORDER, Object, Raw, publish};
 
 impl Machine<'_> {
     /// Runs until it needs the loop in assembly. After an error the thread's top frame is the one that threw.
@@ -174,6 +174,10 @@ impl Machine<'_> {
                     m.branch_if(true, table.jump(key));
                 }
                 Op::Return(kind) => {
+                    // It may be a constructor, whose final fields are now frozen.
+                    if KEEPS_ORDER || kind.is_none() {
+                        publish();
+                    }
                     let result = kind.map_or(0, |kind| m.pop_bits(kind));
                     transfer!(m.finish(result))
                 }

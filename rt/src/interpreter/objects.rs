@@ -9,7 +9,7 @@ use super::link::{self, FieldLink};
 use super::machine::{Machine, Operand};
 use super::op::Site;
 use crate::class::{Class, Method, MethodExt, NamedField};
-use crate::object::{Object, Raw};
+use crate::object::{Object, Order, Raw};
 use crate::{Env, Result, field};
 
 impl Machine<'_> {
@@ -66,33 +66,33 @@ impl Machine<'_> {
     #[inline(always)]
     pub fn load_field(&mut self, object: Raw, field: &FieldLink) {
         let place = (object.address() + field.place) as *const u8;
+        let order = Order::of_field(field.is_volatile);
         // SAFETY: the field was resolved in the object's class.
         unsafe {
             match field.storage {
-                Storage::Boolean | Storage::Byte => self.push(i32::from(place.cast::<i8>().read_volatile())),
-                Storage::Char => self.push(i32::from(place.cast::<u16>().read_volatile())),
-                Storage::Short => self.push(i32::from(place.cast::<i16>().read_volatile())),
-                Storage::Int | Storage::Float => self.push(place.cast::<i32>().read_volatile()),
-                Storage::Long | Storage::Double => self.push(place.cast::<i64>().read_volatile()),
-                Storage::Reference => self.push(place.cast::<Raw>().read_volatile()),
+                Storage::Boolean | Storage::Byte => self.push(i32::from(order.read(place.cast::<i8>()))),
+                Storage::Char => self.push(i32::from(order.read(place.cast::<u16>()))),
+                Storage::Short => self.push(i32::from(order.read(place.cast::<i16>()))),
+                Storage::Int | Storage::Float => self.push(order.read(place.cast::<i32>())),
+                Storage::Long | Storage::Double => self.push(order.read(place.cast::<i64>())),
+                Storage::Reference => self.push(order.read(place.cast::<Raw>())),
             }
         }
-        fence(Ordering::Acquire);
     }
 
     #[inline(always)]
     pub fn store_field(&mut self, object: Raw, field: &FieldLink, bits: u64) {
         let place = (object.address() + field.place) as *mut u8;
-        fence(Ordering::Release);
+        let order = Order::of_field(field.is_volatile);
         // SAFETY: the field was resolved in the object's class.
         unsafe {
             match field.storage {
-                Storage::Boolean => place.write_volatile(bits as u8 & 1),
-                Storage::Byte => place.write_volatile(bits as u8),
-                Storage::Char | Storage::Short => place.cast::<u16>().write_volatile(bits as u16),
-                Storage::Int | Storage::Float => place.cast::<u32>().write_volatile(bits as u32),
-                Storage::Long | Storage::Double => place.cast::<u64>().write_volatile(bits),
-                Storage::Reference => Raw(bits as u32).store_in(place.cast()),
+                Storage::Boolean => order.write(place, bits as u8 & 1),
+                Storage::Byte => order.write(place, bits as u8),
+                Storage::Char | Storage::Short => order.write(place.cast::<u16>(), bits as u16),
+                Storage::Int | Storage::Float => order.write(place.cast::<u32>(), bits as u32),
+                Storage::Long | Storage::Double => order.write(place.cast::<u64>(), bits),
+                Storage::Reference => Raw(bits as u32).store_in_order(place.cast(), order),
             }
         }
         if field.is_volatile {

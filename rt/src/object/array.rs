@@ -7,7 +7,7 @@ use jaot_abi::object::size_shift;
 use jaot_abi::record::Shape;
 use jaot_classfile::Storage;
 
-use super::{Handle, Handles, Object, Primitive, Stored, Value};
+use super::{Handle, Handles, Object, Order, Primitive, Stored, Value};
 use crate::Env;
 
 /// An array of a primitive type, or of nullable handles.
@@ -61,13 +61,13 @@ impl<'s, T: Stored<'s>> Array<'s, T> {
     /// Panics if the index is out of bounds.
     pub fn get(self, index: usize) -> T {
         // SAFETY: `place` is an element, whose type was checked when the handle was made.
-        unsafe { T::load(self.place(index)) }
+        unsafe { T::load(self.place(index), Order::Plain) }
     }
 
     /// Panics if the index is out of bounds. The class of a reference is not checked.
     pub fn set(self, index: usize, value: T) {
         // SAFETY: as in `get`.
-        unsafe { value.store(self.place(index)) }
+        unsafe { value.store(self.place(index), Order::Plain) }
     }
 
     pub fn iter(self) -> impl Iterator<Item = T> {
@@ -121,7 +121,7 @@ impl<'s> Object<'s> {
     pub fn element(self, index: usize) -> Value<'s> {
         let (storage, place) = self.element_at(index);
         // SAFETY: the place is an element of this storage.
-        unsafe { Value::load(storage, place) }
+        unsafe { Value::load(storage, place, Order::Plain) }
     }
 
     /// The class of a reference is not checked.
@@ -129,7 +129,7 @@ impl<'s> Object<'s> {
         let (storage, place) = self.element_at(index);
         assert_eq!(value.kind(), Some(storage.kind()));
         // SAFETY: as in `element`.
-        unsafe { value.store(storage, place) }
+        unsafe { value.store(storage, place, Order::Plain) }
     }
 
     /// Lends the bytes of some elements of a primitive array, as [`Array::with_slice`] does.

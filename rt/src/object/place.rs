@@ -7,7 +7,7 @@ use std::sync::atomic::{AtomicI32, AtomicI64, AtomicU32};
 use jaot_abi::memory::{Address, MIN_STATIC_OFFSET};
 use jaot_classfile::Storage;
 
-use super::{Object, Raw, Stored, Value};
+use super::{Object, Order, Raw, Stored, Value};
 use crate::Env;
 use crate::arch::unless_cut_short;
 
@@ -30,6 +30,9 @@ impl<'s> Offset<'s> {
 }
 
 /// An object and an [`Offset`], or an address alone. Whoever made the offset has vouched for each access.
+///
+/// Accesses are [strict](Order::Strict) unless they say otherwise, since many of the JDK's fields are volatile or are read
+/// without a lock.
 #[derive(Clone, Copy)]
 pub struct Place<'s> {
     base: Option<Object<'s>>,
@@ -52,24 +55,38 @@ impl<'s> Place<'s> {
     #[inline(always)]
     pub fn get<T: Stored<'s>>(self) -> T {
         // SAFETY: promised when the place was made.
-        unsafe { T::load(self.pointer()) }
+        unsafe { T::load(self.pointer(), Order::Strict) }
     }
 
     #[inline(always)]
     pub fn set<'v>(self, value: impl Stored<'v>) {
         // SAFETY: as in `get`.
-        unsafe { value.store(self.pointer()) }
+        unsafe { value.store(self.pointer(), Order::Strict) }
+    }
+
+    /// The place need not be aligned.
+    #[inline(always)]
+    pub fn get_plainly<T: Stored<'s>>(self) -> T {
+        // SAFETY: as in `get`.
+        unsafe { T::load(self.pointer(), Order::Plain) }
+    }
+
+    /// Likewise.
+    #[inline(always)]
+    pub fn set_plainly<'v>(self, value: impl Stored<'v>) {
+        // SAFETY: as in `get`.
+        unsafe { value.store(self.pointer(), Order::Plain) }
     }
 
     pub fn get_value(self, storage: Storage) -> Value<'s> {
         // SAFETY: as in `get`.
-        unsafe { Value::load(storage, self.pointer()) }
+        unsafe { Value::load(storage, self.pointer(), Order::Strict) }
     }
 
     pub fn set_value(self, storage: Storage, value: Value) {
         assert_eq!(value.kind(), Some(storage.kind()));
         // SAFETY: as in `get`.
-        unsafe { value.store(storage, self.pointer()) }
+        unsafe { value.store(storage, self.pointer(), Order::Strict) }
     }
 
     /// Stores `new` if the place holds `expected`, and returns what it held.

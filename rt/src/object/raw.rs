@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 use jaot_abi::memory::{self, Address};
 use jaot_abi::object::{CLASS_OFFSET, ELEMENTS_OFFSET, LENGTH_OFFSET, STATUS_OFFSET};
 
-use super::{Handles, Object, Record};
+use super::{Handles, Object, Order, Record};
 
 /// A compressed reference that the collector does not know about: it is stale after the next safepoint.
 /// Everything but [`Raw::is_null`] and [`Raw::address`] requires that it is fresh and not null.
@@ -84,7 +84,15 @@ impl Raw {
     #[inline(always)]
     pub unsafe fn store_in(self, slot: *mut Raw) {
         // SAFETY: the caller's promise.
-        unsafe { slot.write_volatile(self) };
+        unsafe { self.store_in_order(slot, Order::Plain) };
+    }
+
+    /// # Safety
+    /// As for [`Self::store_in`].
+    #[inline(always)]
+    pub unsafe fn store_in_order(self, slot: *mut Raw, order: Order) {
+        // SAFETY: the caller's promise.
+        unsafe { order.write(slot, self) };
         Self::mark_card(slot);
     }
 

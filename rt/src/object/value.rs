@@ -2,7 +2,7 @@
 
 use jaot_classfile::{Constant, Kind, Storage};
 
-use super::{Handle, Object, Raw};
+use super::{Handle, Object, Order, Raw};
 use crate::Env;
 
 /// A value as the operand stack has it.
@@ -19,34 +19,34 @@ pub enum Value<'s> {
 impl<'s> Value<'s> {
     /// # Safety
     /// `place` holds a value of this storage.
-    pub(super) unsafe fn load(storage: Storage, place: *const u8) -> Self {
+    pub(super) unsafe fn load(storage: Storage, place: *const u8, order: Order) -> Self {
         // SAFETY: the caller's promise.
         unsafe {
             match storage {
-                Storage::Boolean | Storage::Byte => Self::Int(i8::load(place).into()),
-                Storage::Char => Self::Int(u16::load(place).into()),
-                Storage::Short => Self::Int(i16::load(place).into()),
-                Storage::Int => Self::Int(i32::load(place)),
-                Storage::Long => Self::Long(i64::load(place)),
-                Storage::Float => Self::Float(f32::load(place)),
-                Storage::Double => Self::Double(f64::load(place)),
-                Storage::Reference => Self::Reference(Stored::load(place)),
+                Storage::Boolean | Storage::Byte => Self::Int(i8::load(place, order).into()),
+                Storage::Char => Self::Int(u16::load(place, order).into()),
+                Storage::Short => Self::Int(i16::load(place, order).into()),
+                Storage::Int => Self::Int(i32::load(place, order)),
+                Storage::Long => Self::Long(i64::load(place, order)),
+                Storage::Float => Self::Float(f32::load(place, order)),
+                Storage::Double => Self::Double(f64::load(place, order)),
+                Storage::Reference => Self::Reference(Stored::load(place, order)),
             }
         }
     }
 
     /// # Safety
     /// `place` holds a value of this storage, whose kind is this value's.
-    pub(super) unsafe fn store(self, storage: Storage, place: *mut u8) {
+    pub(super) unsafe fn store(self, storage: Storage, place: *mut u8, order: Order) {
         let bits = self.to_bits();
         // SAFETY: the caller's promise.
         unsafe {
             match (self, storage) {
-                (Self::Reference(object), _) => object.store(place),
-                (_, Storage::Boolean | Storage::Byte) => (bits as u8).store(place),
-                (_, Storage::Char | Storage::Short) => (bits as u16).store(place),
-                (_, Storage::Long | Storage::Double) => (bits as i64).store(place),
-                _ => (bits as i32).store(place),
+                (Self::Reference(object), _) => object.store(place, order),
+                (_, Storage::Boolean | Storage::Byte) => (bits as u8).store(place, order),
+                (_, Storage::Char | Storage::Short) => (bits as u16).store(place, order),
+                (_, Storage::Long | Storage::Double) => (bits as i64).store(place, order),
+                _ => (bits as i32).store(place, order),
             }
         }
     }
@@ -117,10 +117,10 @@ pub trait Stored<'s>: Copy {
     const STORAGE: Storage;
     /// # Safety
     /// `place` holds a value of this storage, and `'s` is the innermost scope's.
-    unsafe fn load(place: *const u8) -> Self;
+    unsafe fn load(place: *const u8, order: Order) -> Self;
     /// # Safety
     /// As for `load`.
-    unsafe fn store(self, place: *mut u8);
+    unsafe fn store(self, place: *mut u8, order: Order);
 }
 
 pub trait Primitive: for<'s> Stored<'s> + Default + Send + Sync + 'static {}
@@ -128,14 +128,16 @@ pub trait Primitive: for<'s> Stored<'s> + Default + Send + Sync + 'static {}
 impl<'s, H: Handle<'s>> Stored<'s> for Option<H> {
     const STORAGE: Storage = Storage::Reference;
 
-    unsafe fn load(place: *const u8) -> Self {
+    #[inline]
+    unsafe fn load(place: *const u8, order: Order) -> Self {
         // SAFETY: the caller's promise.
-        Object::push(unsafe { place.cast::<Raw>().read_volatile() }).map(H::from_object)
+        Object::push(unsafe { order.read(place.cast()) }).map(H::from_object)
     }
 
-    unsafe fn store(self, place: *mut u8) {
+    #[inline]
+    unsafe fn store(self, place: *mut u8, order: Order) {
         // SAFETY: the caller's promise.
-        unsafe { Raw::of(self.map(H::object)).store_in(place.cast()) }
+        unsafe { Raw::of(self.map(H::object)).store_in_order(place.cast(), order) }
     }
 }
 
@@ -144,14 +146,16 @@ macro_rules! primitives {
         impl Stored<'_> for $type {
             const STORAGE: Storage = Storage::$storage;
 
-            unsafe fn load(place: *const u8) -> Self {
+            #[inline]
+            unsafe fn load(place: *const u8, order: Order) -> Self {
                 // SAFETY: the caller's promise.
-                unsafe { place.cast::<Self>().read_volatile() }
+                unsafe { order.read(place.cast()) }
             }
 
-            unsafe fn store(self, place: *mut u8) {
+            #[inline]
+            unsafe fn store(self, place: *mut u8, order: Order) {
                 // SAFETY: the caller's promise.
-                unsafe { place.cast::<Self>().write_volatile(self) }
+                unsafe { order.write(place.cast(), self) }
             }
         }
 

@@ -34,6 +34,10 @@ pub fn access<C: Class>(code: &mut Builder<C>, method: Method<C>, operands: &[Op
                 code.either(is_volatile, |code, is_volatile| {
                     let order = if is_volatile { MemoryOrder::Volatile } else { MemoryOrder::Release };
                     code.store(ordered(order), &[base, offset], value.value);
+                    if !is_volatile {
+                        // Setting a final field freezes it again (JLS 17.5.3).
+                        code.perform(Op::Publish, &[base]);
+                    }
                     Ok(None)
                 })?
             }

@@ -4,7 +4,7 @@ use std::fmt;
 use std::ops::{Deref, Range};
 
 use crate::heap::strings;
-use crate::object::{ByteArray, Handle, Handles, Object};
+use crate::object::{ByteArray, Handle, Handles, Object, publish};
 use crate::{Env, Result, class, field};
 
 const LATIN1: u8 = 0;
@@ -70,6 +70,7 @@ impl<'s> JavaString<'s> {
         let string = env.allocate(class!("java/lang/String"))?;
         string.set(field!("java/lang/String", "value"), Some(value));
         string.set(field!("java/lang/String", "coder"), coder);
+        publish();
         Ok(Self(string))
     }
 

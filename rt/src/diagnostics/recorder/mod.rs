@@ -12,7 +12,7 @@ pub mod program_events;
 pub mod sampling;
 pub mod types;
 
-use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use std::sync::atomic::{AtomicBool, AtomicI64, AtomicUsize};
 use std::sync::{LazyLock, Mutex};
 use std::time::Duration;
@@ -66,7 +66,7 @@ struct Output {
 
 #[inline]
 pub fn is_recording() -> bool {
-    IS_RECORDING.load(Relaxed)
+    IS_RECORDING.load(Acquire)
 }
 
 /// A tick is a nanosecond of uptime.
@@ -130,7 +130,7 @@ fn with_output<R>(env: &Env, access: impl FnOnce(&mut Output) -> R + Send) -> R 
 
 pub fn begin(env: &Env) -> Result<()> {
     ORIGIN.store(time_at(0), Relaxed);
-    IS_RECORDING.store(true, Relaxed);
+    IS_RECORDING.store(true, Release);
     with_output(env, |output| output.open(ticks()));
     field!(jdk::IS_RECORDING.0, jdk::IS_RECORDING.1).set_static(env, true)
 }

@@ -3,7 +3,7 @@
 use std::cell::RefCell;
 
 use jaot_abi::calls::downcall::Role;
-use jaot_abi::jdk::{CONSTRUCTOR_ACCESSOR, METHOD_ACCESSOR, METHOD_ENTRY, VECTOR_PACKAGE};
+use jaot_abi::jdk::{CONSTRUCTOR_ACCESSOR, METHOD_ACCESSOR, METHOD_ENTRY, STABLE, VECTOR_PACKAGE};
 use jaot_abi::linking::{self, Class as _};
 use jaot_classfile::{Access, Instruction, Storage};
 use jaot_frontend::{Handle, Known, Linkage, ObjectId, Run};
@@ -142,7 +142,6 @@ fn assigned_late(class: Class) -> Vec<&'static str> {
 
 /// `@Stable` counts only in the JDK's own classes.
 fn is_stable(field: Field) -> bool {
-    const STABLE: &str = "Ljdk/internal/vm/annotation/Stable;";
     jaot_frontend::Class::is_library(field.class)
         && field.info().attributes.has_annotation(&field.class.file().pool, STABLE)
 }

@@ -3,7 +3,7 @@
 //! A place is an object and an offset, or null and an address. A static field is [either](Offset).
 //! As the class's name says, its callers answer for the places that they give.
 
-use std::sync::atomic::Ordering::{Acquire, Release, SeqCst};
+use std::sync::atomic::Ordering::SeqCst;
 use std::sync::atomic::fence;
 use std::time::Duration;
 
@@ -23,15 +23,15 @@ type Base<'s> = Option<Object<'s>>;
 
 natives! {
     "jdk/internal/misc/Unsafe" {
-        "getBoolean" => get_boolean, "getBooleanVolatile" => get_boolean,
-        "getByte" => get::<i8>, "getByteVolatile" => get::<i8>,
-        "getShort" => get::<i16>, "getShortVolatile" => get::<i16>,
-        "getChar" => get::<u16>, "getCharVolatile" => get::<u16>,
-        "getInt" => get::<i32>, "getIntVolatile" => get::<i32>,
-        "getLong" => get::<i64>, "getLongVolatile" => get::<i64>,
-        "getFloat" => get::<f32>, "getFloatVolatile" => get::<f32>,
-        "getDouble" => get::<f64>, "getDoubleVolatile" => get::<f64>,
-        "getReference" => get::<Base>, "getReferenceVolatile" => get::<Base>,
+        "getBoolean" => get_boolean, "getBooleanVolatile" => get_boolean_volatile,
+        "getByte" => get::<i8>, "getByteVolatile" => get_volatile::<i8>,
+        "getShort" => get::<i16>, "getShortVolatile" => get_volatile::<i16>,
+        "getChar" => get::<u16>, "getCharVolatile" => get_volatile::<u16>,
+        "getInt" => get::<i32>, "getIntVolatile" => get_volatile::<i32>,
+        "getLong" => get::<i64>, "getLongVolatile" => get_volatile::<i64>,
+        "getFloat" => get::<f32>, "getFloatVolatile" => get_volatile::<f32>,
+        "getDouble" => get::<f64>, "getDoubleVolatile" => get_volatile::<f64>,
+        "getReference" => get::<Base>, "getReferenceVolatile" => get_volatile::<Base>,
         "putBoolean" => put::<bool>, "putBooleanVolatile" => put_volatile::<bool>,
         "putByte" => put::<i8>, "putByteVolatile" => put_volatile::<i8>,
         "putShort" => put::<i16>, "putShortVolatile" => put_volatile::<i16>,
@@ -73,22 +73,27 @@ natives! {
 }
 
 fn get<'s, T: Stored<'s>>(_: &Env, _: Object, base: Base<'s>, offset: Offset<'s>) -> T {
-    let value = offset.of(base).get();
-    fence(Acquire);
-    value
+    offset.of(base).get_plainly()
+}
+
+fn get_volatile<'s, T: Stored<'s>>(_: &Env, _: Object, base: Base<'s>, offset: Offset<'s>) -> T {
+    offset.of(base).get()
 }
 
 fn get_boolean(env: &Env, this: Object, base: Base, offset: Offset) -> bool {
     get::<u8>(env, this, base, offset) != 0
 }
 
-fn put<'s, T: Stored<'s>>(_: &Env, _: Object, base: Base, offset: Offset, value: T) {
-    fence(Release);
-    offset.of(base).set(value);
+fn get_boolean_volatile(env: &Env, this: Object, base: Base, offset: Offset) -> bool {
+    get_volatile::<u8>(env, this, base, offset) != 0
 }
 
-fn put_volatile<'s, T: Stored<'s>>(env: &Env, this: Object, base: Base, offset: Offset, value: T) {
-    put(env, this, base, offset, value);
+fn put<'s, T: Stored<'s>>(_: &Env, _: Object, base: Base, offset: Offset, value: T) {
+    offset.of(base).set_plainly(value);
+}
+
+fn put_volatile<'s, T: Stored<'s>>(_: &Env, _: Object, base: Base, offset: Offset, value: T) {
+    offset.of(base).set(value);
     fence(SeqCst);
 }
 

@@ -44,7 +44,6 @@ fn index(_: &Env, member: Object) -> i64 {
 
 /// Every call reads the target afresh, so there is no code to discard.
 fn set_target(_: &Env, site: Object, target: Object) {
-    fence(Ordering::Release);
     site.set(field!("java/lang/invoke/CallSite", "target"), Some(target));
     fence(Ordering::SeqCst);
 }

@@ -53,8 +53,6 @@ fn new_accessor<'s>(env: &'s Env, reflected: Object<'s>, is_read_only: bool) -> 
     let constructor = class.declared_method("<init>", NEW).expect("the accessors have the same constructor");
     constructor.invoke(env, &[accessor_value, reflected, no_handle, no_handle, is_read_only, is_static])?;
     accessor.set(field!(ACCESSOR, "offset"), class::unsafe_offset(field));
-    // The JDK shares an accessor between threads without a lock.
-    fence(Ordering::Release);
     Ok(accessor)
 }
 
@@ -89,9 +87,7 @@ fn place<'s>(
 fn get<'s, T: Stored<'s>>(env: &'s Env, accessor: Object<'s>, object: Option<Object<'s>>) -> Result<T> {
     let place = place(env, accessor, object, method!(ACCESSOR, "newGetIllegalArgumentException", COMPLAINT))?;
     // The accessor's class was chosen by the field's type.
-    let value = place.get();
-    fence(Ordering::Acquire);
-    Ok(value)
+    Ok(place.get())
 }
 
 fn set<'s, T: Stored<'s> + IntoJava>(env: &Env, accessor: Object, object: Option<Object>, value: T) -> Result<()> {
@@ -101,7 +97,6 @@ fn set<'s, T: Stored<'s> + IntoJava>(env: &Env, accessor: Object, object: Option
     }
     let modifiers = reflected(accessor).get::<i32>(field!(FIELD, "modifiers"));
     let place = place(env, accessor, object, method!(ACCESSOR, "newSetIllegalArgumentException", COMPLAINT))?;
-    fence(Ordering::Release);
     place.set(value);
     if Access::from_bits_retain(modifiers as u16).contains(Access::VOLATILE) {
         fence(Ordering::SeqCst);

@@ -3,8 +3,6 @@
 //! Compiled code does not initialise the class. So an accessor that is made while its class is being initialised has no
 //! plan, and gets one from its first call after that.
 
-use std::sync::atomic::{Ordering, fence};
-
 use jaot_abi::jdk::{CONSTRUCTOR_ACCESSOR, METHOD_ACCESSOR};
 use jaot_abi::linking::Slot;
 use jaot_abi::reflection::{CallPlan, Parameter, Selection, TypeCode, Words};
@@ -62,8 +60,5 @@ fn new_plan<'s>(env: &'s Env, method: Method, class: Class, types: ObjectArray<'
         parameter_count: parameters.len() as u32,
         uses_stack: words.uses_stack().into(),
     };
-    let array = Array::from_slice(env, &[bytemuck::cast_slice(&[plan]), bytemuck::cast_slice(&parameters)].concat())?;
-    // Other threads may follow the plan as soon as they see it.
-    fence(Ordering::Release);
-    Ok(Some(array))
+    Array::from_slice(env, &[bytemuck::cast_slice(&[plan]), bytemuck::cast_slice(&parameters)].concat()).map(Some)
 }

@@ -34,7 +34,6 @@ fn state() -> &'static NamedField {
 
 /// A volatile store.
 fn set_state(thread: Object, value: i32) {
-    fence(SeqCst);
     thread.set(state(), value);
     fence(SeqCst);
 }
