@@ -108,6 +108,9 @@ impl<'a, P: Patterns> Selection<'a, P> {
             let (instruction, index) = (&self.function[value], value.index());
             if self.uses[index] == 0 && instruction.op.is_removable() {
                 instruction.arguments.iter().for_each(|argument| self.uses[argument.index()] -= 1);
+                if instruction.op == Op::Select {
+                    self.tests[instruction.arguments[0].index()] -= 1;
+                }
                 self.absorbed.insert(index);
                 continue;
             }
