@@ -206,6 +206,14 @@ impl<E: Encoding> Assembler<E> {
         }
     }
 
+    /// The bytes just written, if control cannot come from anywhere else to what follows them.
+    pub fn last_bytes(&mut self) -> &mut [u8] {
+        match self.sections[self.current.0].last() {
+            Some(Piece::Bytes(range)) => &mut self.bytes[range.clone()],
+            _ => &mut [],
+        }
+    }
+
     /// Says that the next bytes have a field for a symbol.
     pub fn relocate(&mut self, field: Field, symbol: Symbol, addend: i32) {
         let symbol = self.symbols.insert_full(symbol).0 as u32;

@@ -6,14 +6,17 @@ use std::process::{Command, Stdio};
 
 use jaot_abi::processor::Processor;
 use jaot_codegen::{Field, MachineCode, compile};
-use jaot_ir::Function;
+use jaot_ir::{Function, MemoryOrder, Op};
 
 const WORD: usize = 4;
 
 /// `text` is what follows the method's name in the text form.
+fn parsed(text: &str) -> Function {
+    format!("function T.test#0{text}").parse().unwrap_or_else(|error| panic!("{error}"))
+}
+
 fn compiled(text: &str) -> MachineCode {
-    let function: Function = format!("function T.test#0{text}").parse().unwrap_or_else(|error| panic!("{error}"));
-    compile(function, Processor::Aarch64).unwrap()
+    compile(parsed(text), Processor::Aarch64).unwrap()
 }
 
 fn disassemble(bytes: &[u8]) -> Vec<String> {
@@ -191,9 +194,26 @@ fn common_pairs_of_operations_take_one_instruction() {
     }
 }
 
-/// So many instructions.
-fn filler(count: usize) -> String {
-    "Fence[Volatile]()\n".repeat(count)
+#[test]
+fn slots_that_lie_side_by_side_are_moved_in_pairs() {
+    let body = "Call[T.other#1]()\nCall[T.another#2](v0, v1)\nreturn()";
+    let path = straight_path(&compiled(&format!("\nb0(v0: Int, v1: Reference):\n{body}")));
+    let moves: Vec<_> = path.iter().filter(|line| line.contains("[x29")).collect();
+    assert_eq!(moves, ["stp x21, x20, [x29, #-16]", "ldp x21, x20, [x29, #-16]"]);
+}
+
+#[test]
+fn a_test_outlives_an_unused_choice() {
+    let body = "v1: Int = Less(v0, 5)\nv2: Int = Select(v1, v0, 7)\nreturn(v1)";
+    assert_eq!(straight_path(&compiled(&format!(" -> Int\nb0(v0: Int):\n{body}"))), ["cmp w20, #5", "cset w0, lt"]);
+}
+
+/// Compiles a function with so many more instructions at the end of its last block.
+fn lengthened(text: &str, count: usize) -> MachineCode {
+    let mut function = parsed(text);
+    let filler: Vec<_> = (0..count).map(|_| function.add_value(Op::Fence(MemoryOrder::Volatile), &[], None)).collect();
+    function.blocks.last_mut().unwrap().instructions.extend(filler);
+    compile(function, Processor::Aarch64).unwrap()
 }
 
 /// The number at the end of an instruction.
@@ -211,9 +231,8 @@ fn a_branch_that_does_not_reach_skips_a_plain_one() {
         // The branch, what it passes and a return come to so many bytes.
         let spanning = |bytes: usize| {
             let branch = format!("v1: Int = {test}\nif v1 then b1 else b2, chance 1/1024");
-            let text =
-                format!("\nb0(v0: Int):\n{branch}\nb1():\nunreachable\nb2():\n{}return()", filler(bytes / WORD - 2));
-            let code = compiled(&text);
+            let code =
+                lengthened(&format!("\nb0(v0: Int):\n{branch}\nb1():\nunreachable\nb2():\nreturn()"), bytes / WORD - 2);
             (disassemble(&code.bytes[start..][..2 * WORD]), code.bytes)
         };
         assert_eq!(spanning(reach - WORD).0[0], format!("{near} #{}", reach - WORD));
@@ -226,10 +245,7 @@ fn a_branch_that_does_not_reach_skips_a_plain_one() {
 #[test]
 fn a_constant_is_found_however_far_away() {
     for count in [0, 1 << 18] {
-        let code = compiled(&format!(
-            "\nb0():\nv0: Double = Negate(0.1d)\nStore[double thread + 40](v0)\n{}return()",
-            filler(count)
-        ));
+        let code = lengthened("\nb0():\nv0: Double = Negate(0.1d)\nStore[double thread + 40](v0)\nreturn()", count);
         let lines = disassemble(&code.bytes[..3 * WORD]);
         let mut offset = distance(&lines[0]);
         if count > 0 {

@@ -129,10 +129,15 @@ impl Assembler {
                 (X16, SCALED)
             }
         };
+        let word = head | rest | number(base) << 5;
         if base != FP && base != SP {
             self.bind_access();
+        } else if let Some(last) = self.last_bytes().last_chunk_mut()
+            && let Some(both) = pair(u32::from_le_bytes(*last), word)
+        {
+            return *last = both.to_le_bytes();
         }
-        self.word(head | rest | number(base) << 5);
+        self.word(word);
     }
 
     /// Gives a register with the address: its own base if that will do, and otherwise the spare one.
@@ -174,4 +179,23 @@ impl Assembler {
     pub fn barrier(&mut self, barrier: Barrier) {
         self.word(0xd503_30bf | (barrier as u32) << 8);
     }
+}
+
+/// The `ldp` or `stp` that does the work of two instructions, if both load or both store slots that lie side by side.
+fn pair(first: u32, second: u32) -> Option<u32> {
+    const IS_LOAD: u32 = 1 << 22;
+    const IS_VECTOR: u32 = 1 << 26;
+    const OFFSET: u32 = 0x1ff << 12;
+    const REGISTER: u32 = 0x1f;
+    let sort = first & (IS_LOAD | IS_VECTOR);
+    // Each must be a `stur` of 64 bits from the frame pointer, but for its sort.
+    let slot = |word: u32| {
+        let is_it = word & !(OFFSET | REGISTER) == 0xf800_0000 | sort | number(FP) << 5;
+        is_it.then_some((((word << 11) as i32 >> 23) / 8, word & REGISTER))
+    };
+    let (one, other) = (slot(first)?, slot(second)?);
+    let ((index, lower), (next, upper)) = (one.min(other), one.max(other));
+    let opcode = if sort & IS_VECTOR == 0 { 0xa900_0000 } else { 0x6900_0000 };
+    let word = opcode | sort | (index as u32 & 0x7f) << 15 | upper << 10 | number(FP) << 5 | lower;
+    (next == index + 1 && (lower != upper || sort & IS_LOAD == 0)).then_some(word)
 }

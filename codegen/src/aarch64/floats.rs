@@ -48,9 +48,8 @@ impl Generator<'_> {
             (false, _) => (Transfer::IntegerToFloat, [from, to]),
             (_, false) => (Transfer::FloatToInteger, [to, from]),
             _ if from == to => return self.reinterpret(value),
-            _ => {
-                return self.float_unary(if to == Width::X { FloatUnary::ToDouble } else { FloatUnary::ToFloat }, value);
-            }
+            _ if to == Width::X => return self.float_unary(FloatUnary::ToDouble, value),
+            _ => return self.float_unary(FloatUnary::ToFloat, value),
         };
         self.compute([value], |code, target, [source]| code.transfer(op, widths, target, source));
     }

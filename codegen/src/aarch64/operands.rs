@@ -57,10 +57,10 @@ impl Generator<'_> {
         self.define(target);
     }
 
-    /// What goes to memory from anywhere but a register passes through `x17`.
+    /// What goes to memory from anywhere but a register passes through `x17`. A slot has all 64 bits of its register, so
+    /// that any two slots can be moved as a pair.
     pub(super) fn copy(&mut self, Move { kind, target, source }: Move) {
         let width = Width::from(kind);
-        let storage = if width == Width::X { Storage::Long } else { Storage::Int };
         let register = match (target, source) {
             _ if target == source => return,
             (Place::Register(register), _) | (_, Place::Register(register)) => register,
@@ -71,10 +71,11 @@ impl Generator<'_> {
             _ if register == ZERO => {}
             Place::Register(source) => self.code.mov(width, register, source),
             Place::Constant(value) => self.code.mov(width, register, self.constant(value).expect("it is a constant")),
-            _ => self.code.load(storage, register, self.in_frame(source)),
+            Place::Incoming(_) if width == Width::W => self.code.load(Storage::Int, register, self.in_frame(source)),
+            _ => self.code.load(Storage::Long, register, self.in_frame(source)),
         }
         if !matches!(target, Place::Register(_)) {
-            self.code.store(storage, register, self.in_frame(target));
+            self.code.store(Storage::Long, register, self.in_frame(target));
         }
     }
 
