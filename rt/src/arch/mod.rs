@@ -25,8 +25,8 @@ pub use callbacks::{CHandler, callback, free_callback};
 pub use link::Link;
 pub use null_checks::fail_null_check;
 pub use processor::{
-    ARCHITECTURE, ByteFinder, CArguments, Detours, FloatMode, ThreadBlock, aes, ghash, has_wide_vectors,
-    interrupted_at, sha1, sha256, sha512, stack_pointer, upcall, with_wide_vectors,
+    ARCHITECTURE, ByteFinder, CArguments, Detours, FloatMode, KEEPS_ORDER, ThreadBlock, aes, ghash, has_wide_vectors,
+    interrupted_at, order_stores, sha1, sha256, sha512, stack_pointer, upcall, with_wide_vectors,
 };
 pub use registers::{Places, Registers};
 pub use services::{Downcalls, Event, Next, Services};

@@ -5,6 +5,7 @@ use jaot_abi::linking::{self, Class as _, same_runtime_package};
 use jaot_classfile::{ClassFile, Hierarchy, VerifyError, verify};
 
 use super::{Class, Execution, MethodExt, Source, field_place};
+use crate::heap::safepoint;
 use crate::object::{Object, Record, RootSlot, statics};
 use crate::program::image;
 use crate::{Env, Result, Runtime, Thrown, class, field, method};
@@ -117,6 +118,8 @@ impl Class {
             }
         }
         self.run_initializers(env).map_err(|thrown| self.fail(env, thrown))?;
+        // Code that has an instance or a method handle may read the static fields without a look at the flag.
+        safepoint::show_stores_to_others(env);
         statics::set_flag(self.record().static_values);
         self.settle(State::Initialized);
         Ok(())

@@ -4,8 +4,8 @@
 //! objects moved. To stop the others, a thread raises a flag, asks each to poll, and waits until all are safe.
 //! A thread checks the flag whenever it stops being safe. At the end of the process it stays raised.
 
-use std::sync::atomic::AtomicU32;
 use std::sync::atomic::Ordering::{Release, SeqCst};
+use std::sync::atomic::{AtomicU32, fence};
 use std::sync::{Mutex, MutexGuard};
 use std::time::{Duration, Instant};
 
@@ -14,7 +14,7 @@ use jaot_gc::Heap;
 use super::{Holders, Onlookers};
 use crate::object::{Object, Peer};
 use crate::os::{self, futex_wait, futex_wake};
-use crate::{Env, Runtime};
+use crate::{Env, Runtime, arch};
 
 const SAFE: u32 = 0;
 const RUNNING: u32 = 1;
@@ -112,6 +112,20 @@ pub fn nudge_others(env: &Env) -> bool {
     let threads = THREADS.lock().unwrap();
     let running = threads.iter().filter(|&&peer| peer != env.peer() && peer.is_running());
     running.map(|peer| peer.request_poll()).count() > 0
+}
+
+/// Has every other thread see this one's stores so far, even with loads that it orders in no way. A thread that is safe
+/// needs nothing, since it acquires when it runs again.
+#[inline]
+pub fn show_stores_to_others(env: &Env) {
+    if arch::KEEPS_ORDER {
+        return;
+    }
+    fence(SeqCst);
+    let is_any_running = THREADS.lock().unwrap().iter().any(|&peer| peer != env.peer() && peer.is_running());
+    if is_any_running {
+        os::restart_other_cores();
+    }
 }
 
 /// Keeps every other thread from running Java code again, and so from calling libraries that are about to be torn

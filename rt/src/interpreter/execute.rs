@@ -9,9 +9,9 @@ use super::machine::Machine;
 use super::op::Op;
 use super::{link, locking};
 use crate::Result;
-use crate::arch::Next;
+use crate::arch::{KEEPS_ORDER, Next};
 use crate::class::{Class, Loadable};
-use crate::object::{KEEPS_ORDER, Object, Raw, publish};
+use crate::object::{Object, Raw, publish};
 
 impl Machine<'_> {
     /// Runs until it needs the loop in assembly. After an error the thread's top frame is the one that threw.

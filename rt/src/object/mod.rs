@@ -34,7 +34,7 @@ pub use env::{Env, EnvParts, Peer};
 pub use exception::{Result, Thrown};
 pub use global::Global;
 pub use handle::Handle;
-pub use order::{KEEPS_ORDER, Order, publish};
+pub use order::{Order, publish};
 pub use place::{Exchangeable, Offset, Place};
 pub use raw::Raw;
 pub use record::{Described, Record};

@@ -2,12 +2,9 @@
 
 use std::mem::transmute_copy;
 use std::sync::atomic::Ordering::{Release, SeqCst};
-use std::sync::atomic::{AtomicU8, AtomicU16, AtomicU32, AtomicU64, fence};
+use std::sync::atomic::{AtomicU8, AtomicU16, AtomicU32, AtomicU64};
 
-use jaot_abi::processor::Processor;
-
-/// Whether the processor lets nothing but a load overtake a store, so that [`Order::Strict`] costs nothing.
-pub const KEEPS_ORDER: bool = matches!(Processor::HOST, Processor::X86_64);
+use crate::arch::{self, KEEPS_ORDER};
 
 #[derive(Clone, Copy)]
 pub enum Order {
@@ -20,7 +17,7 @@ pub enum Order {
 }
 
 impl Order {
-    /// One that is enough for a field.
+    /// One that is enough for a field. Where the strict one costs nothing, that saves a branch.
     #[inline(always)]
     pub fn of_field(is_volatile: bool) -> Self {
         if KEEPS_ORDER || is_volatile { Self::Strict } else { Self::Plain }
@@ -62,5 +59,5 @@ impl Order {
 /// Follows the filling in of new objects: a thread that gets one, even through a race, finds what has been stored so far.
 #[inline(always)]
 pub fn publish() {
-    fence(Release);
+    arch::order_stores();
 }

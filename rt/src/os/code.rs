@@ -20,9 +20,9 @@ pub trait InstructionCache {
     unsafe fn refresh(code: Range<usize>);
 }
 
-/// Makes the other cores drop the instructions that they have fetched ahead. Without this call, which is in Linux from
-/// 4.16 on, a core does so at its next interrupt.
-fn restart_other_cores() {
+/// Makes the other cores drop the instructions that they have fetched ahead, and what those have loaded. Without this call,
+/// which is in Linux from 4.16 on, a core does so at its next interrupt.
+pub fn restart_other_cores() {
     // SAFETY: the call touches no memory.
     let ask = |command: i32| unsafe { libc::syscall(libc::SYS_membarrier, command, 0, 0) } == 0;
     let restart = || ask(libc::MEMBARRIER_CMD_PRIVATE_EXPEDITED_SYNC_CORE);

@@ -11,6 +11,7 @@ mod detours;
 mod downcall;
 mod float_mode;
 mod linkage;
+mod order;
 mod routines;
 mod vectors;
 
@@ -21,5 +22,6 @@ pub use crypto::*;
 pub use detours::Detours;
 pub use float_mode::FloatMode;
 pub use linkage::*;
+pub use order::*;
 pub use routines::*;
 pub use vectors::*;

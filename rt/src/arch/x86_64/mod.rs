@@ -8,6 +8,7 @@ mod detours;
 mod downcall;
 mod float_mode;
 mod linkage;
+mod order;
 mod routines;
 mod vectors;
 
@@ -17,6 +18,7 @@ pub use context::{go_on_at, interrupted_at};
 pub use detours::Detours;
 pub use float_mode::FloatMode;
 pub use linkage::*;
+pub use order::*;
 pub use routines::*;
 pub use vectors::*;
 
