@@ -12,6 +12,7 @@ use crate::support::process::{RUN_LIMIT, run};
 use crate::support::{jdk, repository, scratch};
 
 #[test]
+#[cfg_attr(not(target_arch = "x86_64"), ignore = "it decodes only x86-64's instructions")]
 fn no_method_of_a_whole_program_takes_an_address_in_its_frame() {
     let folder = scratch();
     let jar = folder.path().join("app.jar");

@@ -43,7 +43,9 @@ fn a_method_of_very_many_loops_builds_in_a_few_seconds() {
         run(limit_processor_time(&mut command, MAX_SECONDS), BUILD_LIMIT).expect_success();
         let reference = output(jdk::tool("java").current_dir(&folder).args(["-cp", ".", "Many"]));
         assert_eq!(output(&mut isolated(folder.path().join("many"))), reference);
-        frames::assert_takes_no_frame_address(&folder.path().join("many"), "Many.main");
+        if cfg!(target_arch = "x86_64") {
+            frames::assert_takes_no_frame_address(&folder.path().join("many"), "Many.main");
+        }
     }
 }
 

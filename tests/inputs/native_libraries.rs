@@ -8,7 +8,6 @@ use crate::support::jaot::{self, Executable};
 use crate::support::process::{BUILD_LIMIT, RUN_LIMIT, isolated, run};
 use crate::support::{self, jdk};
 
-const SYSTEM_LIBRARIES: &str = "/usr/lib/x86_64-linux-gnu";
 const FONT: &str = "/usr/share/fonts/truetype/dejavu/DejaVuSans.ttf";
 
 #[test]
@@ -29,10 +28,11 @@ fn pictures_and_text_have_the_jvms_pixels_in_a_root_with_no_jdk() {
     let closed = Executable::compiled(["-cp", &classes, "--main-class", "Pictures", "--closed-world"]);
     assert_eq!(run(&mut closed.command(), RUN_LIMIT).expect_success().stdout, reference);
 
-    let (root, fontconfig) = (Root::new(&executable), Path::new(SYSTEM_LIBRARIES).join("libfontconfig.so.1"));
+    let system_libraries = Path::new("/usr/lib").join(format!("{}-linux-gnu", std::env::consts::ARCH));
+    let (root, fontconfig) = (Root::new(&executable), system_libraries.join("libfontconfig.so.1"));
     root.add_libraries_of(&fontconfig);
     // The JDK's libraries name these parts of the C library, which are empty today.
-    let parts = ["libdl.so.2", "libpthread.so.0"].map(|name| Path::new(SYSTEM_LIBRARIES).join(name));
+    let parts = ["libdl.so.2", "libpthread.so.0"].map(|name| system_libraries.join(name));
     parts.iter().chain([&fontconfig, &FONT.into(), &"/etc/fonts/fonts.conf".into()]).for_each(|file| root.add(file));
     assert_eq!(run(&mut root.command(), RUN_LIMIT).expect_success().stdout, reference);
     assert_eq!(support::entries(&root.path("/tmp")), [] as [&Path; 0]);
