@@ -155,6 +155,22 @@ pub unsafe fn release(range: Range<Address>) {
     }
 }
 
+/// Like [`release`], but it also zeroes the parts of pages at either end.
+///
+/// # Safety
+///
+/// As for [`release`].
+pub unsafe fn clear(range: Range<Address>) {
+    let start = range.start.next_multiple_of(page_size()).min(range.end);
+    let end = (range.end / page_size() * page_size()).max(start);
+    // SAFETY: the caller's promise.
+    unsafe {
+        fill(range.start..start, 0);
+        release(start..end);
+        fill(end..range.end, 0);
+    }
+}
+
 /// # Safety
 ///
 /// As for [`release`].

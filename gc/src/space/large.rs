@@ -2,6 +2,8 @@
 //!
 //! They age like other objects, so a young collection frees a short-lived buffer. Its pages stay *warm* (resident)
 //! until the next collection, because zeroing them again costs far less than faulting in fresh ones.
+//!
+//! The pages here are the smallest, whatever the system's are, so that the heap holds as much on every machine.
 
 use std::collections::BTreeMap;
 use std::ops::Range;
@@ -51,7 +53,7 @@ impl LargeSpace {
 
     /// The most that an object of `size` bytes adds to [`Self::used`].
     pub fn footprint(size: usize) -> usize {
-        (size + SMALLEST_PAGE).next_multiple_of(page_size())
+        size.next_multiple_of(SMALLEST_PAGE) + SMALLEST_PAGE
     }
 
     pub fn addresses(&self) -> Range<Address> {
@@ -173,12 +175,14 @@ impl LargeSpace {
     }
 
     fn release_warm(&mut self, bytes: usize) {
-        let mut remaining = bytes.min(self.warm.size()).next_multiple_of(page_size());
+        let mut remaining = bytes.min(self.warm.size()).next_multiple_of(SMALLEST_PAGE);
         while let Some(pages) = self.warm.take_last(remaining) {
             remaining -= pages.len();
-            // SAFETY: the pages are free.
-            unsafe { mapping::release(pages.clone()) };
-            self.cold.insert(pages);
+            // One of the system's pages may also hold neighbours, and goes back with the last of them.
+            let (gap, size) = (self.cold.insert(pages.clone()), page_size());
+            let widened = gap.start.max(pages.start / size * size)..gap.end.min(pages.end.next_multiple_of(size));
+            // SAFETY: the pages are free, and mapped like the rest of the system's pages that they are in.
+            unsafe { mapping::clear(widened) };
         }
     }
 }
@@ -192,16 +196,18 @@ impl FreeList {
         self.0.iter().map(Range::len).sum()
     }
 
-    fn insert(&mut self, mut range: Range<Address>) {
+    /// Gives the range together with those that it has joined.
+    fn insert(&mut self, mut range: Range<Address>) -> Range<Address> {
         let index = self.0.partition_point(|other| other.start < range.start);
         if self.0.get(index).is_some_and(|next| next.start == range.end) {
             range.end = self.0.remove(index).end;
         }
         match self.0[..index].last_mut() {
-            Some(previous) if previous.end == range.start => previous.end = range.end,
+            Some(previous) if previous.end == range.start => (range.start, previous.end) = (previous.start, range.end),
             _ if range.is_empty() => {}
-            _ => self.0.insert(index, range),
+            _ => self.0.insert(index, range.clone()),
         }
+        range
     }
 
     /// First fit.
@@ -231,7 +237,7 @@ mod tests {
     #[test]
     fn free_ranges_merge_and_split() {
         let mut list = FreeList::default();
-        [50..60, 10..20, 30..40, 20..30].into_iter().for_each(|range| list.insert(range));
+        assert_eq!([50..60, 10..20, 30..40, 20..30].map(|range| list.insert(range)), [50..60, 10..20, 30..40, 10..40]);
         assert_eq!(list.0, [10..40, 50..60]);
         assert_eq!((list.take(31), list.take(25), list.take(10)), (None, Some(10..35), Some(50..60)));
         assert_eq!((list.take_last(2), list.take_last(0), list.take_last(9)), (Some(38..40), None, Some(35..38)));

@@ -8,15 +8,17 @@ use crate::machine::*;
 
 /// How much of the heap's first `reserved` bytes is resident.
 fn resident(reserved: usize) -> usize {
-    const PAGE: usize = 4 * KIB;
-    let mut pages = vec![0; reserved / PAGE];
-    for (index, part) in pages.chunks_mut(MIB / PAGE).enumerate() {
-        // SAFETY: there is a byte for each page.
-        let result = unsafe { libc::mincore((HEAP.start + index * MIB) as _, MIB, part.as_mut_ptr()) };
-        let is_unmapped = || std::io::Error::last_os_error().raw_os_error() == Some(libc::ENOMEM);
-        assert!(result == 0 || is_unmapped());
-    }
-    pages.iter().filter(|&page| page & 1 != 0).count() * PAGE
+    /// `mincore` writes a byte for each page, which also tells how large they are.
+    const UNWRITTEN: u8 = 2;
+    let in_mebibyte = |start: Address| {
+        let mut pages = [UNWRITTEN; MIB / (4 * KIB)];
+        // SAFETY: no page is smaller.
+        let result = unsafe { libc::mincore(start as _, MIB, pages.as_mut_ptr()) };
+        assert!(result == 0 || std::io::Error::last_os_error().raw_os_error() == Some(libc::ENOMEM));
+        let written = pages.iter().filter(|&&page| page != UNWRITTEN).count();
+        pages.iter().filter(|&page| page & 1 != 0).count() * MIB / written.max(1)
+    };
+    (HEAP.start..HEAP.start + reserved).step_by(MIB).map(in_mebibyte).sum()
 }
 
 /// Grows a list until memory runs out, and returns its length.
