@@ -5,6 +5,7 @@
 
 pub mod address;
 mod chaining;
+mod child;
 mod clocks;
 mod code;
 pub mod descriptor;
@@ -135,7 +136,7 @@ macro_rules! plain {
 
 plain!(u8, i32, u64, libc::stat, libc::statx, libc::statvfs, libc::flock, libc::termios, libc::rlimit, libc::tm);
 plain!(libc::sysinfo, libc::sigaction, libc::sigset_t, libc::siginfo_t, libc::passwd, libc::group, libc::addrinfo);
-plain!(libc::posix_spawnattr_t, libc::posix_spawn_file_actions_t, libc::pollfd, libc::epoll_event, libc::ifreq);
+plain!(libc::pollfd, libc::epoll_event, libc::ifreq);
 plain!(libc::sockaddr_storage, libc::sockaddr_un, libc::sockaddr_in, libc::sockaddr_in6, libc::in_addr);
 plain!(libc::linger, libc::ucred, libc::ip_mreqn, libc::ip_mreq_source, libc::ipv6_mreq, libc::group_source_req);
 

@@ -3,10 +3,11 @@
 use std::ffi::{CStr, CString, c_char};
 use std::os::unix::ffi::OsStringExt;
 
-use libc::{c_int, pid_t, posix_spawn_file_actions_t, posix_spawnattr_t, sigset_t};
+use libc::{c_int, pid_t};
 
+use super::child::Child;
 use super::signal::Handler;
-use super::{Errno, Plain, RawFd, Result, calls, check_returned, filled, path, restart};
+use super::{Errno, RawFd, Result, calls, filled, path, restart};
 
 calls! {
     pub fn kill(process: pid_t, signal: c_int);
@@ -28,10 +29,9 @@ pub struct Command<'a> {
 impl Command<'_> {
     /// Looks a bare name up on this process's `PATH`, not on the child's.
     pub fn spawn(&self) -> Result<pid_t> {
-        let setup = Setup::new(self)?;
         let name = self.program.to_bytes();
         if name.is_empty() || name.contains(&b'/') {
-            return self.spawn_file(&setup, self.substitute.unwrap_or(self.program));
+            return self.spawn_file(self.substitute.unwrap_or(self.program));
         }
         let search_path = std::env::var_os("PATH").map_or_else(|| b":/bin:/usr/bin".to_vec(), OsStringExt::into_vec);
         let mut failure = Errno(libc::ENOENT);
@@ -42,7 +42,7 @@ impl Command<'_> {
             if folder.starts_with(b"/") && path::access(&file, libc::F_OK) == Err(Errno(libc::ENOENT)) {
                 continue;
             }
-            match self.spawn_file(&setup, &file) {
+            match self.spawn_file(&file) {
                 Err(denied @ Errno(libc::EACCES)) => failure = denied,
                 Err(Errno(
                     libc::ENOENT | libc::ENOTDIR | libc::ELOOP | libc::ESTALE | libc::ENODEV | libc::ETIMEDOUT,
@@ -53,67 +53,24 @@ impl Command<'_> {
         Err(failure)
     }
 
-    fn spawn_file(&self, setup: &Setup, file: &CStr) -> Result<pid_t> {
-        match self.execute(setup, file, &[self.program]) {
+    fn spawn_file(&self, file: &CStr) -> Result<pid_t> {
+        match self.execute(file, &[self.program]) {
             // An executable file in no known format is a shell script.
-            Err(Errno(libc::ENOEXEC)) => self.execute(setup, c"/bin/sh", &[c"/bin/sh", file]),
+            Err(Errno(libc::ENOEXEC)) => self.execute(c"/bin/sh", &[c"/bin/sh", file]),
             result => result,
         }
     }
 
-    fn execute(&self, setup: &Setup, file: &CStr, leading: &[&CStr]) -> Result<pid_t> {
-        let arguments = pointers(leading.iter().chain(&self.arguments));
-        let environment = pointers(self.environment.iter());
-        let Setup { actions, attributes } = setup;
+    fn execute(&self, file: &CStr, leading: &[&CStr]) -> Result<pid_t> {
+        let arguments = &pointers(leading.iter().chain(&self.arguments));
+        let environment = &pointers(self.environment.iter());
         // SAFETY: both arrays are of C strings that outlive the call, and end in null.
-        filled(|child: &mut pid_t| unsafe {
-            let (arguments, environment) = (arguments.as_ptr(), environment.as_ptr());
-            check_returned(libc::posix_spawn(child, file.as_ptr(), actions, attributes, arguments, environment))
-        })
+        unsafe { Child { file, arguments, environment, directory: self.directory, streams: self.streams }.start() }
     }
 }
 
-fn pointers<'a>(strings: impl Iterator<Item = &'a &'a CStr>) -> Vec<*mut c_char> {
-    strings.map(|string| string.as_ptr().cast_mut()).chain([std::ptr::null_mut()]).collect()
-}
-
-/// What the child does before it executes the program.
-struct Setup {
-    actions: posix_spawn_file_actions_t,
-    attributes: posix_spawnattr_t,
-}
-
-impl Setup {
-    fn new(command: &Command) -> Result<Self> {
-        let mut setup = Self { actions: Plain::zeroed(), attributes: Plain::zeroed() };
-        let Self { actions, attributes } = &mut setup;
-        // SAFETY: each structure is initialised first, and the calls copy their other arguments.
-        unsafe {
-            check_returned(libc::posix_spawn_file_actions_init(actions))?;
-            check_returned(libc::posix_spawnattr_init(attributes))?;
-            for (target, source) in (0..).zip(command.streams).filter(|(target, source)| target != source) {
-                check_returned(libc::posix_spawn_file_actions_adddup2(actions, source, target))?;
-            }
-            check_returned(libc::posix_spawn_file_actions_addclosefrom_np(actions, 3))?;
-            if let Some(directory) = command.directory {
-                check_returned(libc::posix_spawn_file_actions_addchdir_np(actions, directory.as_ptr()))?;
-            }
-            // The runtime's signal handlers end with `exec`, but a blocked signal would stay blocked.
-            check_returned(libc::posix_spawnattr_setsigmask(attributes, &sigset_t::zeroed()))?;
-            check_returned(libc::posix_spawnattr_setflags(attributes, libc::POSIX_SPAWN_SETSIGMASK as libc::c_short))?;
-        }
-        Ok(setup)
-    }
-}
-
-impl Drop for Setup {
-    fn drop(&mut self) {
-        // SAFETY: both are initialised, and not used again.
-        unsafe {
-            libc::posix_spawn_file_actions_destroy(&mut self.actions);
-            libc::posix_spawnattr_destroy(&mut self.attributes);
-        }
-    }
+fn pointers<'a>(strings: impl Iterator<Item = &'a &'a CStr>) -> Vec<*const c_char> {
+    strings.map(|string| string.as_ptr()).chain([std::ptr::null()]).collect()
 }
 
 /// If this process inherited an ignored `SIGCHLD`, the kernel would throw its children's exit codes away.
