@@ -4,10 +4,12 @@ use std::io::Write;
 use std::path::PathBuf;
 
 use anyhow::{Result, ensure};
+use jaot_abi::processor::Processor;
 
 use crate::cache::Cache;
 use crate::executable::{BootLayer, Linker};
 use crate::inputs::Jdk;
+use crate::runtime::Runtimes;
 use crate::trim::Modules;
 use crate::{llvm, snapshot};
 
@@ -18,7 +20,7 @@ pub struct DoctorOptions {
     pub jdk: Option<PathBuf>,
 }
 
-pub fn examine(options: &DoctorOptions, runtime: &[u8], output: &mut impl Write) -> Result<()> {
+pub fn examine(options: &DoctorOptions, runtimes: Runtimes, output: &mut impl Write) -> Result<()> {
     let mut faults = 0;
     let mut report = |subject: &str, finding: Result<String>| {
         faults += usize::from(finding.is_err());
@@ -29,6 +31,13 @@ pub fn examine(options: &DoctorOptions, runtime: &[u8], output: &mut impl Write)
     };
     let (major, minor, patch) = llvm::version();
     report("jaot", Ok(format!("{}, with LLVM {major}.{minor}.{patch}", crate::VERSION)))?;
+    // Someone who builds only for this machine need not have the others.
+    let describe = |processor| match runtimes.get(processor) {
+        Ok(runtime) if runtime.static_glibc.is_empty() => format!("{processor}, without --static"),
+        Ok(_) => processor.to_string(),
+        Err(missing) => format!("({missing})"),
+    };
+    Processor::ALL.into_iter().try_for_each(|processor| report("target", Ok(describe(processor))))?;
 
     let mut jdk = None;
     let opened = Jdk::find(options.jdk.as_deref()).map(|opened| jdk.insert(opened).home().display().to_string());
@@ -40,7 +49,7 @@ pub fn examine(options: &DoctorOptions, runtime: &[u8], output: &mut impl Write)
     if let Some(jdk) = jdk.filter(|_| can_try) {
         report(
             "trial",
-            snapshot::take(&jdk, &BootLayer::plain(Modules::usual(&jdk)), runtime)
+            snapshot::take(&jdk, &BootLayer::plain(Modules::usual(&jdk)), runtimes.host())
                 .map(|_| "an executable links and starts".to_owned()),
         )?;
     }

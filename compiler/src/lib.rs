@@ -18,6 +18,7 @@ pub mod progress;
 pub mod reachability;
 pub mod reflection;
 pub mod report;
+pub mod runtime;
 pub mod scratch;
 pub mod snapshot;
 pub mod trim;
@@ -30,6 +31,7 @@ use crate::compile::CodeOptions;
 use crate::executable::{BootLayer, CarriedJars, Contents, Linker, NativeCode, Output};
 use crate::inputs::{InputOptions, Inputs, Outputs};
 use crate::progress::Progress;
+use crate::runtime::Runtimes;
 use crate::trim::{Selection, TrimOptions};
 
 /// The release, and the hashes that tell builds of it apart: the compiler's and the runtime's.
@@ -98,8 +100,9 @@ impl BuildOptions {
     }
 }
 
-/// Builds an executable. `runtime` is the static library that every executable contains.
-pub fn build(options: &BuildOptions, runtime: &[u8]) -> Result<()> {
+/// Builds an executable.
+pub fn build(options: &BuildOptions, runtimes: Runtimes) -> Result<()> {
+    let (host, runtime) = (runtimes.host(), runtimes.get(options.inputs.target)?);
     let progress = Progress::new(options.quiet);
     let (name, report) = (options.executable(), options.report()?);
     let output = Output::new(&name, "-o")?;
@@ -122,12 +125,12 @@ pub fn build(options: &BuildOptions, runtime: &[u8]) -> Result<()> {
     let mut library = executable::pack_library(&inputs.jdk, &selection)?;
     let mut program = None;
     if !options.interpret {
-        let snapshot = snapshot::usual(&inputs.jdk, runtime)?;
+        let snapshot = snapshot::usual(&inputs.jdk, host)?;
         progress.stage("Compiling");
         program = Some(compile::compile(inputs, snapshot, &options.code, &options.trim, &progress)?);
     }
     if let Some(program) = program.as_ref().filter(|_| options.trim.closed_world) {
-        selection.close(program.catalog, runtime, &options.trim);
+        selection.close(program.catalog, runtime.library, &options.trim);
         library = executable::pack_library(&inputs.jdk, &selection)?;
     }
     limits::warn(inputs, program.as_ref(), options.is_static);
@@ -137,7 +140,7 @@ pub fn build(options: &BuildOptions, runtime: &[u8]) -> Result<()> {
     let jars = CarriedJars::new(inputs, &selection)?;
     let layer = BootLayer::new(inputs, &jars, &selection, &options.java_options);
     let lay_out =
-        |program| image::lay_out(&program, &snapshot::get(&inputs.jdk, &layer, runtime)?, &jars, options.debug_info);
+        |program| image::lay_out(&program, &snapshot::get(&inputs.jdk, &layer, host)?, &jars, options.debug_info);
     let code: NativeCode = program.map(lay_out).transpose()?.unwrap_or_default();
     let application = executable::pack_application(inputs, &jars, &selection, &layer, &options.java_options)?;
     let object = executable::object(inputs.jdk.target, &code, &application, &library)?;

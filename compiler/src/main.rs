@@ -8,7 +8,8 @@ use clap::{CommandFactory, Parser, Subcommand};
 use clap_complete::Shell;
 use jaot::cache::Cache;
 use jaot::doctor::{self, DoctorOptions};
-use jaot::inspect::{InspectOptions, WhyOptions, inspect, why};
+use jaot::inspect::{InspectOptions, WhyOptions, inspect, notices, why};
+use jaot::runtime::Runtimes;
 use jaot::{BuildOptions, java_options};
 use jaot_abi::options::NO_ENV_OPTIONS;
 
@@ -19,7 +20,7 @@ static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 /// LLVM's analyses recur along a function, and expect as much stack as a process's first thread has.
 const STACK_SIZE: usize = 8 << 20;
 
-static RUNTIME: &[u8] = include_bytes!(env!("JAOT_RUNTIME_ARCHIVE"));
+static RUNTIMES: Runtimes = Runtimes(include!(concat!(env!("OUT_DIR"), "/runtimes.rs")));
 
 const BUILD_HELP: &str = "\
 Java options, written as for `java` (JAOT_OPTIONS and java's variables add more when the executable runs):
@@ -39,11 +40,13 @@ Examples:
   jaot build --module-path mods --module app/com.example.Main -o app
   jaot build app.jar -Xmx2g -Dlog.level=debug
   jaot build app.jar --profile import.profile --profile queries.profile
+  jaot build app.jar --target aarch64-linux
   jaot build app.jar --static --report";
 
 const INSPECT_HELP: &str = "\
 Examples:
   jaot inspect ./app
+  jaot inspect ./app --show notices
   jaot inspect java.util.ArrayList
   jaot inspect java.lang.String.hashCode --show ssa
   jaot inspect app.jar 'com.example.Main.parse(Ljava/lang/String;)I'
@@ -83,8 +86,10 @@ enum Command {
         #[command(subcommand)]
         action: Option<CacheAction>,
     },
-    /// Check the JDK, the linker and the cache
+    /// Check the JDK, the linker and the cache, and list the targets
     Doctor(DoctorOptions),
+    /// Print the licences of the runtimes that jaot puts into executables
+    Notices,
     /// Print a shell's script for completing jaot's arguments
     #[command(after_help = COMPLETIONS_HELP)]
     Completions { shell: Shell },
@@ -114,13 +119,14 @@ fn run() -> Result<()> {
     match Arguments::parse_from(arguments).command {
         Command::Build(options) => {
             java_options.extend(options.no_env_options.then(|| NO_ENV_OPTIONS.to_owned()));
-            jaot::build(&BuildOptions { java_options, ..options }, RUNTIME)
+            jaot::build(&BuildOptions { java_options, ..options }, RUNTIMES)
         }
-        Command::Inspect(options) => print(inspect(&options, &java_options, RUNTIME)?),
-        Command::Why(options) => print(why(&options, &java_options, RUNTIME)?),
+        Command::Inspect(options) => print(inspect(&options, &java_options, RUNTIMES)?),
+        Command::Why(options) => print(why(&options, &java_options, RUNTIMES.host())?),
         Command::Cache { action: None | Some(CacheAction::Show) } => print(Cache::find()?.describe()),
         Command::Cache { action: Some(CacheAction::Clear) } => print(Cache::find()?.clear()?),
-        Command::Doctor(options) => doctor::examine(&options, RUNTIME, &mut io::stdout()),
+        Command::Doctor(options) => doctor::examine(&options, RUNTIMES, &mut io::stdout()),
+        Command::Notices => print(notices::of_runtimes(RUNTIMES)),
         Command::Completions { shell } => {
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut Arguments::command(), "jaot", &mut script);

@@ -10,22 +10,23 @@ pub use jaot_abi::snapshot::Snapshot;
 use crate::cache::{self, Cache, Key};
 use crate::executable::{self, BootLayer, Linker};
 use crate::inputs::Jdk;
+use crate::runtime::Runtime;
 use crate::scratch::Scratch;
 use crate::trim::Modules;
 
-pub fn get(jdk: &Jdk, layer: &BootLayer, runtime: &[u8]) -> Result<Snapshot> {
+pub fn get(jdk: &Jdk, layer: &BootLayer, host: &Runtime) -> Result<Snapshot> {
     let name = format!("snapshot/{}", Key::of(&(env!("JAOT_RUNTIME_HASH"), jdk.fingerprint(), layer)));
-    postcard::from_bytes(cache::get_or_make(&name, || take(jdk, layer, runtime))?).context("the snapshot is malformed")
+    postcard::from_bytes(cache::get_or_make(&name, || take(jdk, layer, host))?).context("the snapshot is malformed")
 }
 
 /// The one that code is compiled against. Those for other modules have the same classes and constants.
-pub fn usual(jdk: &Jdk, runtime: &[u8]) -> Result<Snapshot> {
-    get(jdk, &BootLayer::plain(Modules::usual(jdk)), runtime)
+pub fn usual(jdk: &Jdk, host: &Runtime) -> Result<Snapshot> {
+    get(jdk, &BootLayer::plain(Modules::usual(jdk)), host)
 }
 
 /// Only the JDK's code runs, and it sees nothing of this process's environment.
-pub fn take(jdk: &Jdk, layer: &BootLayer, runtime: &[u8]) -> Result<Vec<u8>> {
-    let linked = Linker::find()?.link(&executable::boot_object(jdk, layer)?, runtime)?;
+pub fn take(jdk: &Jdk, layer: &BootLayer, host: &Runtime) -> Result<Vec<u8>> {
+    let linked = Linker::find()?.link(&executable::boot_object(jdk, layer)?, host)?;
     let boot_in = |folder: &Path| -> Result<Output> {
         let refusal = |error| {
             let folder = folder.display();

@@ -129,11 +129,9 @@ fn no_linker_or_a_failing_one() {
     let tools = project.path("tools");
     fs::create_dir(&tools).unwrap();
     let refuses = |cause, cure| project.refuses_command(project.command("app.jar").env("PATH", &tools), cause, cure);
-    refuses("no `cc` on the path", "install gcc");
-    symlink(which::which("false").unwrap(), tools.join("cc")).unwrap();
     refuses("no `ld.lld` on the path", "install lld");
     symlink(which::which("false").unwrap(), tools.join("ld.lld")).unwrap();
-    refuses("the linker failed", "libc6-dev");
+    refuses("the linker failed", "LLVM 22");
 }
 
 #[test]

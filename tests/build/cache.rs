@@ -140,8 +140,8 @@ fn concurrent_builds_and_damaged_entries_change_no_byte() {
 
 #[test]
 fn the_next_build_deletes_what_a_killed_one_left() {
-    let project = Project::new().with("bin/cc", "#!/bin/sh\nkill -KILL $PPID\n").with("tmp/other", "");
-    fs::set_permissions(project.path("bin/cc"), PermissionsExt::from_mode(0o755)).unwrap();
+    let project = Project::new().with("bin/ld.lld-22", "#!/bin/sh\nkill -KILL $PPID\n").with("tmp/other", "");
+    fs::set_permissions(project.path("bin/ld.lld-22"), PermissionsExt::from_mode(0o755)).unwrap();
     let listings = || [entries(&project.path("")), entries(&project.path("tmp"))];
     let (before, output) = (listings(), project.read("app"));
     let mut build = project.command("app.jar");

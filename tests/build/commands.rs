@@ -1,7 +1,10 @@
 //! What a build says, and the commands around it.
 
 use std::fs;
+use std::os::unix::fs::symlink;
 use std::process::Command;
+
+use jaot_abi::processor::Processor;
 
 use crate::project::{CLASSES, MANIFEST, Project, says, zip};
 use crate::support::jdk;
@@ -70,6 +73,29 @@ fn inspect_tells_what_an_executable_was_made_from() {
 }
 
 #[test]
+fn inspect_gives_the_notices_of_what_is_in_an_executable() {
+    let project = Project::new();
+    let notices = |options: &str| {
+        project.builds(&format!("app.jar {options}"));
+        says(&mut project.jaot("inspect app --show notices"))
+    };
+    let (dynamic, fixed) = (notices("--modules java.base"), notices("--modules java.xml --static"));
+    for part in ["JDK: legal/java.base/LICENSE\n", "zlib/LICENSE\n", "zstd/LICENSE\n", "\nRust's standard", "\nlibgcc"]
+    {
+        assert!(dynamic.contains(part) && fixed.contains(part), "no {part:?}");
+    }
+    for part in ["JDK: legal/java.xml/xerces.md\n", "=\nglibc"] {
+        assert!(!dynamic.contains(part) && fixed.contains(part), "{part:?}");
+    }
+
+    // Another JDK's notices might be the wrong ones.
+    let project = project.with("other/release", "JAVA_VERSION=\"25\"\n");
+    symlink(jdk::home().join("lib"), project.path("other/lib")).unwrap();
+    let refusal = run(&mut project.jaot("inspect app --show notices --jdk other"), BUILD_LIMIT);
+    assert!(refusal.stderr.contains("app was made from another JDK"), "{refusal:?}");
+}
+
+#[test]
 fn why_gives_the_chain_from_a_root() {
     let source = "class Main {
         public static void main(String[] args) { if (args.length > 0) Sums.deep(args.length); }
@@ -93,11 +119,13 @@ fn why_gives_the_chain_from_a_root() {
 #[test]
 fn doctor_names_every_fault() {
     let project = Project::new().with("old/release", "JAVA_VERSION=\"17.0.2\"\n");
-    assert!(says(&mut project.jaot("doctor")).ends_with("an executable links and starts\n"));
+    let findings = says(&mut project.jaot("doctor"));
+    assert!(findings.ends_with("an executable links and starts\n"));
+    assert!(Processor::ALL.iter().all(|processor| findings.contains(processor.target())), "{findings}");
     let outcome = run(project.jaot("doctor --jdk old").env("PATH", "").env("JAOT_CACHE", "app.jar"), BUILD_LIMIT);
     assert_eq!(outcome.status.code(), Some(1));
     let faults: Vec<_> = outcome.stdout.lines().filter(|line| line.starts_with("FAULT")).collect();
-    let causes = ["which is a JDK 17", "no `cc` on the path", "cannot write to the cache"];
+    let causes = ["which is a JDK 17", "no `ld.lld` on the path", "cannot write to the cache"];
     assert!(faults.len() == 3 && faults.iter().zip(causes).all(|(fault, cause)| fault.contains(cause)), "{outcome:?}");
 }
 

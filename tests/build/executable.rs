@@ -1,4 +1,4 @@
-use std::os::unix::fs::PermissionsExt;
+use std::os::unix::fs::{PermissionsExt, symlink};
 use std::process::Command;
 
 use crate::project::Project;
@@ -14,6 +14,17 @@ fn its_bytes_depend_only_on_the_inputs() {
         project.read("plain")
     });
     assert!(first == second);
+}
+
+#[test]
+fn linking_it_takes_no_program_but_lld() {
+    let project = Project::new().with("tools/nothing", "");
+    let lld = which::which("ld.lld-22").or_else(|_| which::which("ld.lld")).unwrap();
+    symlink(lld, project.path("tools/ld.lld")).unwrap();
+    for arguments in ["app.jar", "app.jar --static"] {
+        run(project.command(arguments).env("PATH", project.path("tools")), BUILD_LIMIT).expect_success();
+        run(&mut Command::new(project.path("app")), RUN_LIMIT).expect_success();
+    }
 }
 
 #[test]
@@ -49,7 +60,10 @@ fn it_is_position_independent_and_needs_only_the_c_library() {
     let lines_with = |word| headers.lines().filter(move |line| line.contains(word));
     assert!(lines_with("(FLAGS_1)").any(|line| line.contains("PIE")), "{headers}");
     assert!(lines_with("GNU_STACK").any(|line| line.contains(" RW ")), "{headers}");
-    assert_eq!(lines_with("_dl_find_object").next(), None, "glibc 2.34 lacks it");
-    let c_library = ["[libc.", "[libm.", "[ld-linux"];
+    let versions = headers.split("@GLIBC_2.").skip(1).filter_map(|rest| rest.split(['.', ' ']).next()?.parse().ok());
+    assert_eq!(versions.max(), Some(28), "{headers}");
+    let imports: Vec<_> = lines_with(" UND ").filter(|line| line.contains("GLOBAL")).collect();
+    assert!(!imports.is_empty() && imports.iter().all(|line| line.contains("@GLIBC_2.")), "{headers}");
+    let c_library = ["[libc.", "[libm.", "[libdl.", "[libpthread.", "[ld-linux"];
     assert!(lines_with("(NEEDED)").all(|line| c_library.iter().any(|name| line.contains(name))), "{headers}");
 }

@@ -6,15 +6,17 @@ use std::path::Path;
 use anyhow::{Context, Result, anyhow};
 use jaot_abi::image::IMAGE_SYMBOL;
 use jaot_abi::package::{APPLICATION_SYMBOL, Application, JAVA_HOME, LIBRARY_SYMBOL, Library, Table};
+use jaot_abi::processor::Processor;
 use memmap2::Mmap;
 use object::read::elf::ElfFile64;
-use object::{Object, ObjectSection, ObjectSymbol};
+use object::{Architecture, Object, ObjectSection, ObjectSymbol};
 
 use super::application::VERSION_PATH;
 use super::elf::{CODE_SECTION, section_of};
 
 pub struct Contents {
     file: ElfFile64<'static>,
+    pub processor: Processor,
     pub size: usize,
     pub application: Application<'static>,
     pub library: Library<'static>,
@@ -35,7 +37,12 @@ impl Contents {
         let table = |symbol| Table::new(file.section_by_name(&section_of(symbol))?.data().ok()?);
         let (application, library) =
             (Application::decode(table(APPLICATION_SYMBOL)?)?, Library::decode(table(LIBRARY_SYMBOL)?)?);
-        Some(Self { file, size: bytes.len(), application, library })
+        let processor = match file.architecture() {
+            Architecture::X86_64 => Processor::X86_64,
+            Architecture::Aarch64 => Processor::Aarch64,
+            _ => return None,
+        };
+        Some(Self { file, processor, size: bytes.len(), application, library })
     }
 
     fn text(&self, path: &str) -> Option<&'static str> {

@@ -9,13 +9,17 @@ use super::printable;
 use crate::executable::Contents;
 use crate::report::{describe_size, human_size};
 
+/// What tells JDKs apart in their `release` files.
+pub const JDK_KEYS: [&str; 2] = ["IMPLEMENTOR", "JAVA_RUNTIME_VERSION"];
+
 pub fn describe(path: &Path) -> Result<String> {
     let contents = Contents::open(path)?;
     let launch = &contents.application.launch;
-    let jdk = ["IMPLEMENTOR", "JAVA_RUNTIME_VERSION"].map(|key| contents.jdk_release(key).unwrap_or("unknown"));
+    let jdk = JDK_KEYS.map(|key| contents.jdk_release(key).unwrap_or("unknown"));
     let mut rows = vec![
         ("jaot", contents.version().unwrap_or("unknown").to_owned()),
         ("JDK", jdk.join(" ")),
+        ("target", contents.processor.to_string()),
         ("main class", launch.main_class.replace('/', ".")),
         ("modules", launch.modules.replace(',', " ")),
         ("C library", if contents.is_static() { "linked statically" } else { "the system's" }.to_owned()),

@@ -4,6 +4,7 @@ mod blocks;
 mod executable;
 mod graphviz;
 mod layout;
+pub mod notices;
 mod passes;
 mod target;
 mod why;
@@ -15,6 +16,7 @@ use anyhow::{Context, Result};
 use crate::classes::{Catalog, Class, Linked, Method, MethodName};
 use crate::environment::BuildEnvironment;
 use crate::inputs::InputOptions;
+use crate::runtime::{Runtime, Runtimes};
 use crate::{compile, llvm, snapshot};
 use blocks::Listing;
 use jaot_optimize::Observer;
@@ -53,10 +55,16 @@ pub enum View {
     Llvm,
     /// The class's field layout, vtable and interface tables
     Layout,
+    /// The licences of what jaot and the JDK have put into an executable
+    Notices,
 }
 
 /// The text to print.
-pub fn inspect(options: &InspectOptions, java_options: &[String], runtime: &[u8]) -> Result<String> {
+pub fn inspect(options: &InspectOptions, java_options: &[String], runtimes: Runtimes) -> Result<String> {
+    if options.show == Some(View::Notices) {
+        let InputOptions { jdk, target_jdk, .. } = &options.inputs;
+        return notices::of_executable(options.name.as_ref(), target_jdk.as_deref().or(jdk.as_deref()), runtimes);
+    }
     if !options.inputs.names_code() && options.show.is_none() && Path::new(&options.name).is_file() {
         return executable::describe(options.name.as_ref());
     }
@@ -68,9 +76,10 @@ pub fn inspect(options: &InspectOptions, java_options: &[String], runtime: &[u8]
         View::Blocks => listings()?.iter().map(Listing::to_string).collect::<Vec<_>>().join("\n"),
         View::Graph => graphviz::Digraph(&listings()?).to_string(),
         view @ (View::Ssa | View::Passes | View::Llvm) => {
-            describe_compiled(catalog, runtime, &target, view, options.quick)?
+            describe_compiled(catalog, runtimes.host(), &target, view, options.quick)?
         }
         View::Layout => layout::describe(load(catalog, &target)?),
+        View::Notices => unreachable!("those are an executable's"),
     })
 }
 
@@ -88,12 +97,12 @@ fn methods(catalog: &Catalog, target: &Target) -> Result<Vec<Method>> {
 
 fn describe_compiled(
     catalog: &'static Catalog,
-    runtime: &[u8],
+    host: &Runtime,
     target: &Target,
     view: View,
     is_quick: bool,
 ) -> Result<String> {
-    let (methods, snapshot) = (methods(catalog, target)?, Box::leak(Box::new(snapshot::usual(catalog.jdk, runtime)?)));
+    let (methods, snapshot) = (methods(catalog, target)?, Box::leak(Box::new(snapshot::usual(catalog.jdk, host)?)));
     let environment = BuildEnvironment::new(catalog, snapshot);
     let descriptions = methods.into_iter().map(|method| {
         let mut dump = Dump::default();

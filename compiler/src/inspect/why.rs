@@ -6,6 +6,7 @@ use super::target::Target;
 use super::{methods, printable};
 use crate::classes::{Method, MethodName};
 use crate::inputs::{InputOptions, Inputs};
+use crate::runtime::Runtime;
 use crate::{compile, snapshot};
 
 #[derive(clap::Args)]
@@ -18,10 +19,10 @@ pub struct WhyOptions {
 }
 
 /// The text to print: of the methods that the name stands for, the chain of the one that is reached first.
-pub fn why(options: &WhyOptions, java_options: &[String], runtime: &[u8]) -> Result<String> {
+pub fn why(options: &WhyOptions, java_options: &[String], host: &Runtime) -> Result<String> {
     let inputs: &Inputs = Box::leak(Box::new(Inputs::load(&options.inputs, java_options, Default::default())?));
     let target = Target::find(&options.name, &inputs.jdk, &inputs.class_path)?;
-    let chain = compile::chain_to(inputs, snapshot::usual(&inputs.jdk, runtime)?, |catalog| methods(catalog, &target))?;
+    let chain = compile::chain_to(inputs, snapshot::usual(&inputs.jdk, host)?, |catalog| methods(catalog, &target))?;
     let Some(&root) = chain.last() else {
         let name = printable(&options.name);
         return Ok(format!(

@@ -12,6 +12,7 @@ pub mod descriptor;
 pub mod directory;
 pub mod dispatch;
 pub mod faults;
+pub mod glibc;
 pub mod interfaces;
 pub mod lent;
 pub mod library;
@@ -29,7 +30,6 @@ pub mod socket;
 pub mod spawn;
 pub mod status;
 mod threads;
-mod unwinder;
 pub mod users;
 pub mod zlib;
 

@@ -9,6 +9,7 @@ mod context;
 mod crypto;
 mod detours;
 mod downcall;
+mod entry_point;
 mod float_mode;
 mod linkage;
 mod order;

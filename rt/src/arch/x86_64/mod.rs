@@ -6,6 +6,7 @@ mod c_calls;
 mod context;
 mod detours;
 mod downcall;
+mod entry_point;
 mod float_mode;
 mod linkage;
 mod order;
