@@ -4,7 +4,7 @@ JDK = $$(scripts/find-jdk)
 DEMO = target/demo
 OTHER_PROCESSOR = $(if $(filter aarch64,$(shell uname -m)),x86_64,aarch64)
 
-.PHONY: build demo test lint heats arm64 golden bench build-times start-up typical seeds ecosystem differential collector litmus load fuzz dist maven shipping prerequisites
+.PHONY: build demo test lint heats arm64 golden bench build-times start-up typical seeds ecosystem differential collector litmus load fuzz dist maven shipping every-target prerequisites
 .NOTPARALLEL:
 
 build: prerequisites
@@ -107,19 +107,24 @@ fuzz: prerequisites
 	scripts/fuzz $(ONLY)
 
 # An archive that runs without LLVM or Rust.
-dist: build
+dist: every-target
 	@scripts/install patchelf
 	scripts/dist
 
 # Installs the Maven plug-in in a repository under target, and packages and runs a few projects with it.
-maven: build
+maven: every-target
 	@scripts/install maven
 	JAVA_HOME="$(JDK)" scripts/test-maven
 
 # Static executables, the archive, Gradle and the like, tried for real. ONLY="empty-root gradle" picks cases.
-shipping: build
+shipping: every-target
 	@scripts/install patchelf shipping
 	scripts/test-shipping $(ONLY)
+
+# The tools come first, since a build takes the targets that it finds.
+every-target: prerequisites
+	@scripts/install arm64
+	cargo build --release
 
 prerequisites:
 	@scripts/install rust llvm jdk

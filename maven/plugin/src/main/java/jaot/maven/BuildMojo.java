@@ -19,7 +19,7 @@ import org.apache.maven.plugins.annotations.Parameter;
 import org.apache.maven.plugins.annotations.ResolutionScope;
 import org.apache.maven.project.MavenProject;
 
-/** Builds the project's jar and its run-time dependencies into an executable, and trains it first if asked to. */
+/** Builds the project's jar and its run-time dependencies into executables, after training one if asked to. */
 @Mojo(name = "build", defaultPhase = LifecyclePhase.PACKAGE, requiresDependencyResolution = ResolutionScope.RUNTIME,
         threadSafe = true)
 public class BuildMojo extends AbstractMojo {
@@ -48,6 +48,10 @@ public class BuildMojo extends AbstractMojo {
     /** The executable to write. */
     @Parameter(defaultValue = "${project.build.directory}/${project.build.finalName}")
     private File output;
+
+    /** What to build for, such as aarch64-linux. Each executable has its target after the output's name. */
+    @Parameter(property = "jaot.targets")
+    private List<String> targets = List.of();
 
     /** Whether the jar holds its dependencies, as a shaded one does. One that Spring Boot has repackaged always does. */
     @Parameter(defaultValue = "false")
@@ -95,7 +99,12 @@ public class BuildMojo extends AbstractMojo {
             new Training(project.getBasedir(), trainingArguments, trainingLoad, trainingSeconds, getLog())
                     .record(instrumented.toPath(), new File(profiles, trainingName + PROFILE_SUFFIX).toPath());
         }
-        build(output, profileOptions());
+        if (targets.isEmpty()) build(output, profileOptions());
+        for (String target : targets) {
+            List<String> moreOptions = new ArrayList<>(profileOptions());
+            moreOptions.add("--target=" + target);
+            build(new File(output + "-" + target), moreOptions);
+        }
     }
 
     private List<String> profileOptions() {
