@@ -55,6 +55,10 @@ impl Glibc {
 
     fn add(&mut self, file: &str, name: String, versions: BTreeMap<Vec<u32>, Export>) {
         self.names.insert(name.clone());
+        // What is kept only for old programs may have moved without a trace.
+        if versions.values().all(|export| !export.is_default) {
+            return;
+        }
         let has_moved = file == LIBC && MERGERS.iter().any(|&release| versions.contains_key(release));
         let home = match &*name {
             _ if !has_moved => file,
@@ -98,10 +102,12 @@ fn exports(library: &[u8]) -> object::Result<BTreeMap<String, BTreeMap<Vec<u32>,
         |it: &Sym64<_>| !it.is_undefined(ENDIAN) && it.st_shndx(ENDIAN) != SHN_ABS && it.st_type() != STT_TLS;
     let mut exports = BTreeMap::<_, BTreeMap<_, _>>::new();
     for (index, &symbol) in symbols.enumerate().filter(|(_, symbol)| is_export(symbol)) {
-        let Some(version) = versions.version(versions.version_index(ENDIAN, index).index())? else { continue };
+        let index = versions.version_index(ENDIAN, index);
+        let Some(version) = versions.version(index.index())? else { continue };
         let [name, version] = [symbols.symbol_name(ENDIAN, &symbol)?, version.name()].map(String::from_utf8_lossy);
         if let Some(release) = release_of(&version) {
-            exports.entry(name.into()).or_default().insert(release, Export { version: version.into(), symbol });
+            let export = Export { version: version.into(), is_default: !index.is_hidden(), symbol };
+            exports.entry(name.into()).or_default().insert(release, export);
         }
     }
     Ok(exports)

@@ -9,6 +9,8 @@ use object::{Endianness, LittleEndian};
 
 pub struct Export {
     pub version: String,
+    /// Whether a link against the real library would take this version.
+    pub is_default: bool,
     /// As the real library has it. The linker tells the aliases of a variable by their address.
     pub symbol: Sym64<LittleEndian>,
 }
