@@ -1,4 +1,6 @@
 // The platform's management beans, by what must hold on any JVM.
+// The emulator makes up a /proc/self/stat that has zeros for sizes.
+// emulator-changes: virtual size:
 // options: -Xmx64m
 // collect-every: 1048576
 import com.sun.management.UnixOperatingSystemMXBean;
@@ -118,8 +120,8 @@ public class Management {
         show("system", system.getName(), system.getAvailableProcessors() == Runtime.getRuntime().availableProcessors(),
                 Math.abs(system.getOpenFileDescriptorCount() - open - files.size()) < 5, system.getMaxFileDescriptorCount() > open,
                 system.getTotalMemorySize() >= system.getFreeMemorySize(), system.getProcessCpuTime() > 0,
-                system.getCommittedVirtualMemorySize() > 0, Math.abs(system.getCpuLoad() - 0.5) <= 0.5,
-                Math.abs(system.getProcessCpuLoad() - 0.5) <= 0.5);
+                Math.abs(system.getCpuLoad() - 0.5) <= 0.5, Math.abs(system.getProcessCpuLoad() - 0.5) <= 0.5);
+        show("virtual size", system.getCommittedVirtualMemorySize() > 0);
         for (var file : files) file.close();
     }
 

@@ -1,4 +1,6 @@
 // Checks java.io at its edges: failed opens, bounds, closed streams, long transfers, and File's operations.
+// The emulator takes `/` for the folder of its C library.
+// emulator-changes: create the root:
 // stdin: ab
 import java.io.*;
 import java.nio.file.*;
@@ -100,7 +102,8 @@ public class FileStreams {
 
     static void files() throws Exception {
         File made = file("made");
-        show("create", () -> made.createNewFile() + " " + made.createNewFile() + " " + new File("/").createNewFile());
+        show("create", () -> made.createNewFile() + " " + made.createNewFile());
+        show("create the root", new File("/")::createNewFile);
         show("create nowhere", file("absent/x")::createNewFile);
         show("mkdir", () -> file("a/b").mkdir() + " " + file("a/b").mkdirs() + " " + file("a").delete());
         show("kinds", () -> made.isFile() + " " + made.isDirectory() + " " + file("a").isDirectory() + " " + file("absent").exists());

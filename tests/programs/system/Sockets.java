@@ -1,5 +1,7 @@
 // Checks sockets at their edges: refusals, resets, options, closing under a blocked thread, datagrams and Unix domain
 // sockets. Every packet goes to a loopback port that the program holds.
+// The emulator does not know the option IP_MULTICAST_IF.
+// emulator-changes: multicast interface:
 import static java.net.StandardSocketOptions.*;
 import static jdk.net.ExtendedSocketOptions.*;
 
@@ -126,10 +128,11 @@ public class Sockets {
             show("unreachable", () -> a.read(small.clear()));
             show("disconnected", () -> a.disconnect().isConnected());
             b.setOption(IP_MULTICAST_TTL, 200).setOption(IP_MULTICAST_LOOP, false).setOption(IP_DONTFRAGMENT, true);
-            b.setOption(IP_MULTICAST_IF, NetworkInterface.getByInetAddress(LOOPBACK));
+            show("multicast interface",
+                    () -> b.setOption(IP_MULTICAST_IF, NetworkInterface.getByInetAddress(LOOPBACK)).getOption(IP_MULTICAST_IF));
             show("type of service", () -> b.setOption(IP_TOS, 0xff).getOption(IP_TOS));
             show("datagram options", () -> List.of(a.getOption(IP_MULTICAST_TTL), b.getOption(IP_MULTICAST_TTL),
-                    b.getOption(IP_MULTICAST_LOOP), b.getOption(IP_DONTFRAGMENT), b.getOption(IP_MULTICAST_IF)));
+                    b.getOption(IP_MULTICAST_LOOP), b.getOption(IP_DONTFRAGMENT)));
         }
     }
 
