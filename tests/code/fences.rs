@@ -34,9 +34,10 @@ fn each_access_and_fence_has_the_instruction_for_its_mode() {
         ("release", &["stlr"]),
         ("add", &["ldaxr", "stlxr"]),
         ("swap", &["ldaxr", "stlxr"]),
-        ("acquireFence", &["dmb ishld"]),
-        ("releaseFence", &["dmb ish"]),
-        ("fullFence", &["dmb ish"]),
+        // These first check that `VarHandle` is initialised.
+        ("acquireFence", &["ldar", "dmb ishld"]),
+        ("releaseFence", &["ldar", "dmb ish"]),
+        ("fullFence", &["ldar", "dmb ish"]),
     ];
     for (method, instructions) in expected {
         assert_eq!(ordering_instructions(method), instructions, "{method}");

@@ -65,12 +65,14 @@ fn a_program_runs_with_each_size_of_page_and_with_code_that_is_compiled_as_it_ru
     let expected = expected_of_tour(machine, &[WITH_C]);
     assert_eq!(output(executable.command().arg(WITH_C)), expected);
 
+    let with_pages = |bytes| {
+        let is_possible = bytes <= machine.processor.largest_page() && can_emulate_pages();
+        Machine { page: is_possible.then_some(bytes), ..machine }
+    };
     let compiling = format!("{} -XX:CollectEvery=4m", eager_options().join(" "));
-    let pages = [16 << 10, 64 << 10].into_iter().filter(|&it| it <= machine.processor.largest_page());
-    let pages = pages.filter(|_| can_emulate_pages()).map(Some);
-    for machine in [None].into_iter().chain(pages).map(|page| Machine { page, ..machine }) {
+    for (machine, options) in [(with_pages(16 << 10), ""), (with_pages(64 << 10), &compiling)] {
         let mut command = machine.command(&executable.path());
-        assert_eq!(output(command.env("JAOT_OPTIONS", &compiling)), expected_of_tour(machine, &[]));
+        assert_eq!(output(command.env("JAOT_OPTIONS", options)), expected_of_tour(machine, &[]));
     }
 }
 
