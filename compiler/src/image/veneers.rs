@@ -107,7 +107,7 @@ mod tests {
         for (place, target, veneer) in led {
             assert!(Field::Branch.reaches(place as i64, veneer.into()));
             assert!(!places.contains(&(veneer as usize)));
-            assert_eq!(destination(&text, veneer as usize), target.into());
+            assert_eq!(destination(&text, veneer as usize), i64::from(target));
         }
     }
 }
