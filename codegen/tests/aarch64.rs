@@ -82,14 +82,17 @@ fn copy(orders: [&str; 2], storage: &str, kind: &str) -> String {
 #[test]
 fn volatile_loads_acquire_and_volatile_stores_release() {
     for (storage, kind, _, size) in STORAGES {
-        assert_eq!(copy(["Volatile"; 2], storage, kind), format!("ldar{size}, stlr{size}"));
+        assert_eq!(copy(["Volatile"; 2], storage, kind), format!("ldar{size}, stlr{size}, dmb ish"));
     }
     assert_eq!(copy(["Acquire", "Release"], "long", "Long"), "ldar, stlr");
     for (location, arguments) in
         [("in static values of T + 8", ""), ("element of int array", "v0, v2, "), ("raw", "v0, v3, ")]
     {
         let load = format!("v9: Int = Load[Volatile int {location}]({})", arguments.trim_end_matches(", "));
-        assert_eq!(accesses(HOT, &format!("Store[Volatile int {location}]({arguments}v2)\n{load}")), "stlr, ldar");
+        assert_eq!(
+            accesses(HOT, &format!("Store[Volatile int {location}]({arguments}v2)\n{load}")),
+            "stlr, dmb ish, ldar"
+        );
     }
 }
 

@@ -29,7 +29,7 @@ fn ordering_instructions(method: &str) -> Vec<&'static str> {
 fn each_access_and_fence_has_the_instruction_for_its_mode() {
     let expected: [(&str, &[&str]); 9] = [
         ("plain", &[]),
-        ("storeThenLoad", &["stlr", "ldar"]),
+        ("storeThenLoad", &["stlr", "dmb ish", "ldar"]),
         ("acquire", &["ldar"]),
         ("release", &["stlr"]),
         ("add", &["ldaxr", "stlxr"]),

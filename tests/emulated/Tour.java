@@ -70,6 +70,39 @@ public class Tour {
         return sum;
     }
 
+    static final class Flags {
+        volatile boolean left, right;
+        boolean leftSaw, rightSaw;
+    }
+
+    /** Two threads each raise a flag and then read the other's. Counts how often neither has seen it. */
+    static long missedFlags() throws InterruptedException {
+        var all = new Flags[20_000];
+        Arrays.setAll(all, _ -> new Flags());
+        var arrivals = new AtomicLong();
+        var racers = new ArrayList<Thread>();
+        for (boolean isLeft : new boolean[] {true, false}) {
+            racers.add(Thread.ofPlatform().start(() -> {
+                for (int i = 0; i < all.length; i++) {
+                    if (i % 100 == 0) {
+                        arrivals.incrementAndGet();
+                        while (arrivals.get() < 2 * (i / 100 + 1)) Thread.onSpinWait();
+                    }
+                    Flags flags = all[i];
+                    if (isLeft) {
+                        flags.left = true;
+                        flags.leftSaw = flags.right;
+                    } else {
+                        flags.right = true;
+                        flags.rightSaw = flags.left;
+                    }
+                }
+            }));
+        }
+        for (Thread racer : racers) racer.join();
+        return Arrays.stream(all).filter(flags -> !flags.leftSaw && !flags.rightSaw).count();
+    }
+
     static String threads() {
         var sum = new AtomicLong();
         try (var executor = Executors.newVirtualThreadPerTaskExecutor()) {
@@ -110,7 +143,7 @@ public class Tour {
     }
 
     public static void main(String[] args) throws Throwable {
-        for (Object line : List.of(machine(), files(), loops(), garbage(), threads(), faults())) System.out.println(line);
+        List.of(machine(), files(), loops(), garbage(), missedFlags(), threads(), faults()).forEach(System.out::println);
         if (args.length > 0) System.out.println(c());
     }
 }

@@ -64,6 +64,10 @@ impl Generator<'_> {
                 }
             }
         }
+        // No processor lets an `ldar` overtake an `stlr`, but QEMU does.
+        if access.order == MemoryOrder::Volatile {
+            self.fence(access.order);
+        }
     }
 
     /// The atomic operations that read, modify and write. They acquire and release, and try until no other thread has come

@@ -165,7 +165,7 @@ impl Env {
 
     #[inline]
     pub fn become_running(&self) {
-        self.shared().activity.store(RUNNING, SeqCst);
+        self.shared().activity.swap(RUNNING, SeqCst);
         if STOPS.load(SeqCst) != 0 {
             self.sit_out_stops();
         }
@@ -182,7 +182,7 @@ impl Env {
                 self.become_safe();
                 futex_wait(&STOPS, stops, None);
             });
-            self.shared().activity.store(RUNNING, SeqCst);
+            self.shared().activity.swap(RUNNING, SeqCst);
         }
     }
 

@@ -121,7 +121,7 @@ impl Peer {
     }
 
     pub fn request_poll(self) {
-        self.polled_limit().store(POLL_REQUESTED, Ordering::SeqCst);
+        self.polled_limit().swap(POLL_REQUESTED, Ordering::SeqCst);
     }
 }
 
@@ -243,7 +243,7 @@ impl Env {
     }
 
     pub fn withdraw_poll_request(&self) {
-        self.peer().polled_limit().store(self.stack_limit.get(), Ordering::SeqCst);
+        self.peer().polled_limit().swap(self.stack_limit.get(), Ordering::SeqCst);
     }
 
     pub fn begin_exiting(&self) {

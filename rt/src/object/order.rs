@@ -11,8 +11,6 @@ pub enum Order {
     Plain,
     /// A load is a volatile one. A store is a release, which a full fence after it makes a volatile one. The place must
     /// be aligned.
-    ///
-    /// A plain load with a fence after it would not do: on arm64 it could overtake compiled code's volatile store.
     Strict,
 }
 

@@ -43,7 +43,7 @@ pub(super) struct Signals {
 
 impl Signals {
     pub fn reset(&self) {
-        self.permit.store(NO_PERMIT, SeqCst);
+        self.permit.swap(NO_PERMIT, SeqCst);
     }
 }
 

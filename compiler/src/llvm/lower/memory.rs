@@ -45,7 +45,12 @@ impl<'ctx> Lowering<'_, 'ctx> {
         }
         let address = self.address(access, arguments)?;
         let stored = self.write(address, self.shrink(value, access.storage)?, region(access))?;
-        order(stored, access).map(drop)
+        order(stored, access)?;
+        // No processor lets an acquiring load overtake a releasing store, but QEMU does.
+        if (access.order, self.machine.processor) == (MemoryOrder::Volatile, Processor::Aarch64) {
+            self.fence(access.order)?;
+        }
+        Ok(())
     }
 
     /// Lowers the atomic read-modify-write operations.

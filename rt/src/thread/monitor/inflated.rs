@@ -115,14 +115,14 @@ impl Monitor {
         let mut queues = self.queues.lock().unwrap();
         let queues = queues.get_or_insert_default();
         let result = update(queues);
-        self.has_entrants.store(!queues.entrants.is_empty(), SeqCst);
+        self.has_entrants.swap(!queues.entrants.is_empty(), SeqCst);
         result
     }
 
     /// `Object.wait`, for a thread that stays mounted.
     pub fn wait(&'static self, env: &Env, timeout: Option<Duration>) -> Result<()> {
         let (notifier, ticket) = (&env.shared().part.signals.notifier, new_ticket());
-        notifier.store(0, SeqCst);
+        notifier.swap(0, SeqCst);
         env.begin_waiting(if timeout.is_some() { Status::WaitingTimed } else { Status::Waiting });
         let waiter = Waiter::Mounted(env.peer(), Global::new(env.carrier()));
         self.update_queues(|queues| queues.waiters.insert(ticket, waiter));

@@ -144,7 +144,7 @@ pub fn notify(env: &Env, object: Object, count: usize) -> Result<()> {
             match queues.waiters.pop_first() {
                 Some((_, Waiter::Mounted(peer, thread))) => {
                     env.scope(|env| Status::Blocked.assign_to(thread.get(env)));
-                    peer.shared().part.signals.notifier.store(owner_id(env), SeqCst);
+                    peer.shared().part.signals.notifier.swap(owner_id(env), SeqCst);
                     peer.wake();
                 }
                 Some((ticket, Waiter::Unmounted(thread))) => {
