@@ -70,6 +70,8 @@ impl Queues {
     pub(super) fn notify_unmounted(&mut self, env: &Env, ticket: Ticket, waiter: Global) {
         let thread = waiter.get(env);
         thread.set(field!(VIRTUAL_THREAD, "notified"), true);
+        // That is a volatile store, and an exchange that fails is only a load.
+        fence(SeqCst);
         // In any other state it is yet to look at `notified`, or is on its way back already.
         for waiting in [WAIT, TIMED_WAIT] {
             thread.exchange(state(), waiting, BLOCKED);
