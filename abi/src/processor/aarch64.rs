@@ -43,6 +43,11 @@ pub const INSTRUCTION_SIZE: usize = 4;
 /// The size of a jump that reaches the whole executable.
 pub const ROOM: usize = 3 * INSTRUCTION_SIZE;
 
+/// A jump through a word in memory, which fills a room. The first two have yet to get the word's page and its place in that.
+pub const ADRP_X16: u32 = 0x9000_0010;
+pub const LDR_X16_X16: u32 = 0xf940_0210;
+pub const BR_X16: u32 = 0xd61f_0200;
+
 /// From `fail` up to the entry. The branch has yet to get its distance.
 pub const BEFORE_ENTRY: [u32; 5] = [0xaa1e_03e8, 0x9400_0000, 0, 0, 0];
 

@@ -1,7 +1,7 @@
 //! The [glue](crate::glue) for arm64.
 
 use jaot_abi::calls::{ENTER_SYMBOL, ENTRY_CHECK_SYMBOL, HELPER_SYMBOL, MethodId, STATIC_VALUES_SYMBOL, routine};
-use jaot_abi::processor::aarch64::{BEFORE_ENTRY, ENTRY_CHECK, INSTRUCTION_SIZE, ROOM};
+use jaot_abi::processor::aarch64::{ADRP_X16, BEFORE_ENTRY, BR_X16, ENTRY_CHECK, INSTRUCTION_SIZE, LDR_X16_X16, ROOM};
 use jaot_ir::Symbol;
 
 use crate::glue::{Glue, Stub, Writer};
@@ -24,10 +24,7 @@ const MOVK_W8_HIGH: u32 = 0x72a0_0008;
 const MOVZ_X8: u32 = 0xd280_0008;
 const MOVK_X8: u32 = 0xf280_0008;
 const MOVZ_W17: u32 = 0x5280_0011;
-const ADRP_X16: u32 = 0x9000_0010;
 const ADD_X16_X16: u32 = 0x9100_0210;
-const LDR_X16_X16: u32 = 0xf940_0210;
-const BR_X16: u32 = 0xd61f_0200;
 const B: u32 = 0x1400_0000;
 
 fn stub(stub: Stub) -> MachineCode {

@@ -1,7 +1,7 @@
 //! Loads, stores, atomic updates and fences.
 //!
 //! The processor reorders accesses to different places. A load that acquires never overtakes a store that releases, so
-//! that pair is all that volatile accesses need. Rust's sequentially consistent atomics use the same instructions.
+//! volatile accesses are that pair, as Rust's sequentially consistent atomics are. The fence after the store is for QEMU.
 
 use jaot_abi::memory::{CARD_TABLE, REFERENCE_SHIFT};
 use jaot_abi::object::{ELEMENTS_OFFSET, size_shift};

@@ -7,20 +7,13 @@ use std::sync::Mutex;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use jaot_abi::calls::Helper;
-use jaot_abi::processor::aarch64::{ENTRY_CHECK, INSTRUCTION_SIZE, ROOM};
+use jaot_abi::processor::aarch64::{ADRP_X16, BR_X16, ENTRY_CHECK, INSTRUCTION_SIZE, LDR_X16_X16, ROOM};
+use jaot_codegen::Field;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use crate::arch::symbols::{HELPER_STUB_SIZE, symbol_table};
 use crate::arch::{patches, stubs};
 use crate::os::LARGEST_PAGE;
-
-/// The unit of `adrp`, whatever the size of Linux's pages.
-const ADRP_PAGE: usize = 4096;
-
-/// `adrp x16`, to so many of those from its own.
-const fn page_into_x16(pages: isize) -> u32 {
-    0x9000_0010 | (pages as u32 & 3) << 29 | ((pages >> 2) as u32 & 0x7_ffff) << 5
-}
 
 global_asm!(
     r#"
@@ -30,7 +23,7 @@ global_asm!(
 jaot_stub_page:
 .set .Loffset, 0
 .rept {page_size} / {stub_size}
-    .inst {find_data}
+    adrp x16, {distance}
     ldr x8, [x16, .Loffset + {word}]
     ldr x16, [x16, .Loffset + {target}]
     br x16
@@ -52,9 +45,9 @@ jaot_helper_stubs:
 .popsection
 "#,
     page_size = const LARGEST_PAGE,
-    adrp_page = const ADRP_PAGE,
+    adrp_page = const Field::PAGE_SIZE,
     stub_size = const stubs::SIZE,
-    find_data = const page_into_x16((stubs::DISTANCE / ADRP_PAGE) as isize),
+    distance = const stubs::DISTANCE,
     word = const offset_of!(stubs::Data, word),
     target = const offset_of!(stubs::Data, target),
     helpers = const Helper::ALL.len(),
@@ -101,11 +94,12 @@ pub fn jumps(detours: &[(usize, usize)]) -> io::Result<Vec<Patch>> {
 
 /// The code that, at `from`, jumps to the address in the word.
 fn jump_through(from: usize, word: &AtomicUsize) -> [u8; ROOM] {
-    const LOAD_X16_FROM_X16: u32 = 0xf940_0210;
-    const BRANCH_TO_X16: u32 = 0xd61f_0200;
-    let word = word.as_ptr().expose_provenance();
-    let (pages, index) = ((word / ADRP_PAGE).wrapping_sub(from / ADRP_PAGE), word % ADRP_PAGE / size_of::<usize>());
-    bytemuck::cast([page_into_x16(pages as isize), LOAD_X16_FROM_X16 | (index as u32) << 10, BRANCH_TO_X16])
+    let mut code: [u8; ROOM] = bytemuck::cast([ADRP_X16, LDR_X16_X16, BR_X16]);
+    let word = word.as_ptr().expose_provenance() as i64;
+    for (offset, field) in [(0, Field::Page), (INSTRUCTION_SIZE, Field::PageOffset(3))] {
+        field.fill(&mut code[offset..], (from + offset) as i64, word);
+    }
+    code
 }
 
 /// Whether a function that starts so has the [entry check](jaot_abi::calls).
