@@ -14,6 +14,7 @@ use tempfile::TempDir;
 use support::heat::{Heat, eager_options};
 use support::jaot::Executable;
 use support::jdk;
+use support::machine::Machine;
 use support::process::{BUILD_LIMIT, run};
 
 const METHODS_PER_SEED: usize = 100;
@@ -46,7 +47,7 @@ fn tools() -> TempDir {
 }
 
 fn output(command: &mut Command) -> String {
-    run(command, BUILD_LIMIT).expect_success().stdout
+    run(command, Machine::chosen().patience(BUILD_LIMIT)).expect_success().stdout
 }
 
 /// Gives the folder of each seed's program.
@@ -63,43 +64,79 @@ fn assert_agrees(what: &str, ours: &str, reference: &str) {
     assert!(ours == reference, "{what} differs from the JVM, whose line is the second of each pair: {differing:#?}");
 }
 
-#[test]
-fn generated_programs_compute_what_they_do_on_the_jvm() {
-    let tools = tools();
-    let class_path = tools.path().display().to_string();
-    let interpreter = Executable::interpreted(["--class-path", &class_path, "--main-class", "Runner"]);
+/// Calls `check` with each seed, the folder of its program, and what the JVM printed for it.
+fn for_each_program(way: &str, class_path: &str, check: impl Fn(u64, &Path, &str)) {
     for seeds in batches() {
         let scratch = support::scratch();
-        let folders = generate(&class_path, &seeds, scratch.path());
-        let reference = output(java(&class_path, "Runner").arg(&class_path).args(&folders));
+        let folders = generate(class_path, &seeds, scratch.path());
+        let reference = output(java(class_path, "Runner").arg(class_path).args(&folders));
         let lines: Vec<_> = reference.split_inclusive('\n').collect();
         assert_eq!(lines.len(), seeds.len() * METHODS_PER_SEED);
 
-        for ((seed, folder), reference) in seeds.iter().zip(&folders).zip(lines.chunks(METHODS_PER_SEED)) {
-            let interpreted = output(interpreter.command().arg(&class_path).arg(folder));
-            assert_agrees(&format!("seed {seed}, interpreted,"), &interpreted, &reference.concat());
-            let jar = folder.with_extension("jar");
-            for shape in support::entries(tools.path()).iter().filter(|it| it.to_string_lossy().contains("/Shapes")) {
-                fs::copy(shape, folder.join(shape.file_name().expect("a file has a name"))).expect("it can be copied");
-            }
-            jdk::jar(folder, &["Main-Class: Generated"], &jar);
-            for heat in Heat::ALL {
-                let check = |command: &mut Command, options: &str| {
-                    let ours = output(command.env("JAOT_OPTIONS", options));
-                    assert_agrees(&format!("seed {seed}, {heat:?} {options},"), &ours, &reference.concat());
-                };
-                let compiled = heat.build(&jar, &[], |instrumented| check(instrumented, ""));
-                check(&mut compiled.command(), "");
-                check(&mut compiled.command(), "-XX:CollectEvery=4096");
-            }
+        for ((&seed, folder), reference) in seeds.iter().zip(&folders).zip(lines.chunks(METHODS_PER_SEED)) {
+            check(seed, folder, &reference.concat());
         }
-        println!("{} methods agree, up to seed {}", lines.len(), seeds[seeds.len() - 1]);
+        println!("{way}: {} methods agree, up to seed {}", lines.len(), seeds[seeds.len() - 1]);
     }
+}
+
+#[test]
+fn generated_programs_agree_when_interpreted() {
+    let tools = tools();
+    let class_path = tools.path().display().to_string();
+    let interpreter = Executable::interpreted(["--class-path", &class_path, "--main-class", "Runner"]);
+    for_each_program("Interpreted", &class_path, |seed, folder, reference| {
+        let ours = output(interpreter.command().arg(&class_path).arg(folder));
+        assert_agrees(&format!("seed {seed}, interpreted,"), &ours, reference);
+    });
+}
+
+fn check_programs_at(heat: Heat) {
+    let tools = tools();
+    for_each_program(&format!("{heat:?}"), &tools.path().display().to_string(), |seed, folder, reference| {
+        let jar = folder.with_extension("jar");
+        for shape in support::entries(tools.path()).iter().filter(|it| it.to_string_lossy().contains("/Shapes")) {
+            fs::copy(shape, folder.join(shape.file_name().expect("a file has a name"))).expect("it can be copied");
+        }
+        jdk::jar(folder, &["Main-Class: Generated"], &jar);
+        let check = |command: &mut Command, options: &str| {
+            let ours = output(command.env("JAOT_OPTIONS", options));
+            assert_agrees(&format!("seed {seed}, {heat:?} {options},"), &ours, reference);
+        };
+        let compiled = heat.build(&jar, &[], |instrumented| check(instrumented, ""));
+        check(&mut compiled.command(), "");
+        check(&mut compiled.command(), "-XX:CollectEvery=4096");
+    });
+}
+
+#[test]
+fn generated_programs_agree_when_compiled() {
+    check_programs_at(Heat::Usual);
+}
+
+#[test]
+fn generated_programs_agree_when_quick() {
+    check_programs_at(Heat::Quick);
+}
+
+#[test]
+fn generated_programs_agree_when_sparing() {
+    check_programs_at(Heat::Sparing);
+}
+
+#[test]
+fn generated_programs_agree_when_profiled() {
+    check_programs_at(Heat::Profiled);
+}
+
+#[test]
+fn generated_programs_agree_when_warming() {
+    check_programs_at(Heat::AtRunTime);
 }
 
 /// This needs no build for each seed, and so gets through many more. A method is compiled within its first round.
 #[test]
-fn generated_programs_do_so_when_they_are_compiled_at_run_time() {
+fn generated_programs_agree_when_loaded_at_run_time() {
     const ROUNDS: &str = "-Drounds=2";
     let tools = tools();
     let class_path = tools.path().display().to_string();
@@ -124,7 +161,7 @@ fn generated_programs_do_so_when_they_are_compiled_at_run_time() {
         let methods = seeds.len() * METHODS_PER_SEED;
         assert!(compiled > methods * 4 / 5, "only {compiled} of {methods} methods were compiled");
         println!(
-            "{methods} methods agree, with {compiled} compilations of them, up to seed {}",
+            "Loaded at run time: {methods} methods agree, with {compiled} compilations of them, up to seed {}",
             seeds[seeds.len() - 1]
         );
     }
